@@ -1,0 +1,1 @@
+"""Sabot, a Punto Banco backend. Its interface is HTTP, the command line and the log: no module is public."""

@@ -1,0 +1,142 @@
+"""Fields that take exactly one JSON type, and say what was wrong in plain words."""
+
+import re
+from typing import Any
+
+from marshmallow import Schema, ValidationError, fields, validate
+
+from sabot import ids
+from sabot.app.periods import parse_moment
+from sabot.house.currencies import EXPONENTS
+
+fields.Field.default_error_messages.update(required="is required", null="must not be null")
+
+_JSON_TYPES = {
+    bool: "a boolean",
+    int: "a number",
+    float: "a decimal",
+    str: "a string",
+    list: "a list",
+    dict: "an object",
+}
+
+
+class Input(Schema):
+    error_messages = {"unknown": "unknown field", "type": "must be an object"}  # noqa: RUF012
+
+
+def _require_type(value: object, kind: type, wanted: str) -> None:
+    if type(value) is not kind:
+        raise ValidationError(f"must be {wanted}, not {_JSON_TYPES[type(value)]}")
+
+
+class Whole(fields.Integer):
+    def __init__(self, least: int, most: int, **options: Any) -> None:
+        super().__init__(validate=validate.Range(least, most, error="must be from {min} to {max}"), **options)
+
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> int:
+        _require_type(value, int, "a whole number")
+        return int(value)
+
+
+class WholeInUrl(Whole):
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> int:
+        if not re.fullmatch(r"0|[1-9][0-9]{0,19}", value):
+            raise ValidationError("must be a whole number, without a sign or leading zeros")
+        return int(value)
+
+
+class Flag(fields.Boolean):
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> bool:
+        _require_type(value, bool, "true or false")
+        return bool(value)
+
+
+class Text(fields.String):
+    """A string that matches `pattern` whole; `rule` says so in words."""
+
+    def __init__(self, pattern: str, rule: str, **options: Any) -> None:
+        super().__init__(metadata={"pattern": f"^(?:{pattern})$", "description": rule}, **options)
+        self._matches, self._rule = re.compile(pattern).fullmatch, rule
+
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> str:
+        _require_type(value, str, "a string")
+        if not self._matches(value):
+            raise ValidationError(f"must be {self._rule}")
+        return str(value)
+
+
+class Currency(Text):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("[A-Z]{3}", "an ISO 4217 code in capitals, such as EUR", **options)
+
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> str:
+        if (code := super()._deserialize(value)) not in EXPONENTS:
+            raise ValidationError(f"unknown currency {code}: it is not in ISO 4217")
+        return code
+
+
+class Moment(fields.Field[int]):
+    def __init__(self, **options: Any) -> None:
+        description = "Milliseconds since 1970, or an ISO 8601 date or time (UTC unless it has an offset)."
+        super().__init__(metadata={"type": "string", "description": description}, **options)
+
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> int:
+        try:
+            return parse_moment(value)
+        except (ValueError, OverflowError):
+            raise ValidationError(
+                "must be milliseconds since 1970, or ISO 8601 such as 2026-12-25T18:00Z"
+            ) from None
+
+
+class Map(fields.Dict):
+    """An object with free names. An error's path is the member's own, such as `wagers.banker`."""
+
+    MAX_MEMBERS = 64
+
+    def __init__(self, values: fields.Field[Any], least: int = 0, **options: Any) -> None:
+        super().__init__(values=values, **options)
+        self.metadata = {**self.metadata, "minProperties": least, "maxProperties": self.MAX_MEMBERS}
+        self._least = least
+
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> dict[Any, Any]:
+        _require_type(value, dict, "an object")
+        if not self._least <= len(value) <= self.MAX_MEMBERS:
+            raise ValidationError(f"must have {self._least} to {self.MAX_MEMBERS} members")
+        try:
+            return dict(super()._deserialize(value, None, None))
+        except ValidationError as error:
+            raise ValidationError(
+                {name: fault["value"] for name, fault in error.normalized_messages().items()}
+            ) from None
+
+
+def amount(**options: Any) -> Whole:
+    return Whole(1, ids.MAX_AMOUNT, metadata={"description": "In the currency's minor unit."}, **options)
+
+
+def table_id(**options: Any) -> Text:
+    return Text(ids.ID, ids.ID_RULE, **options)
+
+
+def player_id(**options: Any) -> Text:
+    return Text(ids.PLAYER_ID, ids.PLAYER_ID_RULE, **options)
+
+
+def reason(**options: Any) -> Text:
+    return Text(r"(?=[\s\S]*\S)[\s\S]{1,1000}", "1 to 1000 characters, not all blank", **options)
+
+
+class Paged(Input):
+    limit = WholeInUrl(1, 1000, load_default=100)
+
+
+class PagedByNumber(Paged):
+    after = WholeInUrl(
+        0, ids.MAX_INTEGER, load_default=0, metadata={"description": "The `next` of the page before."}
+    )
+
+
+class Nothing(Input):
+    pass

@@ -1,0 +1,74 @@
+"""Reads a request strictly, before any schema sees it."""
+
+import re
+from typing import Any, NoReturn
+
+from flask import Request, request
+from marshmallow import RAISE, Schema, ValidationError
+from webargs.flaskparser import FlaskParser
+
+from sabot import canonical
+from sabot.errors import Code, Refusal, invalid
+from sabot.house.retries import Retry
+
+MAX_BODY_BYTES = 64 * 1024
+RETRY_HEADER = "Idempotency-Key"
+RETRY_KEY = r"[\x20-\x7e]{1,255}"
+
+
+class StrictParser(FlaskParser):
+    DEFAULT_UNKNOWN_BY_LOCATION = {"json": RAISE, "query": RAISE}  # noqa: RUF012
+
+    def load_json(self, req: Request, schema: Schema) -> Any:
+        body = _read_body(req)
+        if not body:
+            return {}
+        if not req.is_json:
+            raise Refusal(Code.UNSUPPORTED_MEDIA_TYPE, "must be application/json", "Content-Type")
+        try:
+            parsed = canonical.parse(body)
+        except canonical.BadJson as error:
+            raise Refusal(Code.MALFORMED_REQUEST, error.cause, error.path or "body") from None
+        if not isinstance(parsed, dict):
+            raise invalid("body", "must be a JSON object")
+        return parsed
+
+    def load_querystring(self, req: Request, schema: Schema) -> Any:
+        for name, values in req.args.lists():
+            if len(values) > 1:
+                raise invalid(name, "is given more than once")
+        return req.args.to_dict()
+
+    def handle_error(self, error: ValidationError, *_: object, **__: object) -> NoReturn:
+        (messages,) = error.normalized_messages().values()
+        raise ValidationError(messages)
+
+
+def _read_body(req: Request) -> bytes:
+    body = b""
+    if (req.content_length or 0) <= MAX_BODY_BYTES:
+        # A chunked body states no length.
+        while len(body) <= MAX_BODY_BYTES and (more := req.stream.read(MAX_BODY_BYTES + 1 - len(body))):
+            body += more
+        if len(body) <= MAX_BODY_BYTES:
+            return body
+    raise Refusal(Code.BODY_TOO_LARGE, f"must be at most {MAX_BODY_BYTES} bytes", "body")
+
+
+def bearer_key() -> str:
+    scheme, _, key = request.headers.get("Authorization", "").partition(" ")
+    return key.strip() if scheme.lower() == "bearer" else ""
+
+
+def retry_key() -> str:
+    key = request.headers.get(RETRY_HEADER)
+    if not key:
+        detail = "a call that moves money needs this header: any unique text, the same on every retry"
+        raise Refusal(Code.IDEMPOTENCY_KEY_MISSING, detail, RETRY_HEADER)
+    if not re.fullmatch(RETRY_KEY, key):
+        raise invalid(RETRY_HEADER, "must be 1 to 255 printable ASCII characters")
+    return key
+
+
+def optional_retry(body: object) -> Retry | None:
+    return Retry.of(retry_key(), [request.path, body]) if request.headers.get(RETRY_HEADER) else None

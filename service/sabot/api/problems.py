@@ -1,0 +1,129 @@
+"""Every error as an RFC 9457 problem."""
+
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from flask import Flask, Response
+from marshmallow import Schema, ValidationError, fields
+from werkzeug.exceptions import HTTPException, MethodNotAllowed
+
+from sabot.errors import Code, Refusal
+from sabot.store.connection import StoreError
+
+MEDIA_TYPE = "application/problem+json"
+
+_CODES_BY_STATUS = {
+    400: [Code.MALFORMED_REQUEST, Code.IDEMPOTENCY_KEY_MISSING],
+    401: [Code.UNAUTHORIZED],
+    403: [Code.FORBIDDEN],
+    404: [Code.ROUTE_NOT_FOUND, Code.TABLE_NOT_FOUND, Code.ROUND_NOT_FOUND, Code.BET_NOT_FOUND],
+    405: [Code.METHOD_NOT_ALLOWED],
+    409: [
+        Code.TABLE_EXISTS,
+        Code.ROUND_IN_PLAY,
+        Code.BETTING_CLOSED,
+        Code.ROUND_VOIDED,
+        Code.ROUND_NOT_VOIDABLE,
+        Code.ROUND_NOT_ABANDONABLE,
+        Code.SECRET_LOST,
+        Code.COMMITMENT_OUTDATED,
+        Code.TOO_MANY_CLIENT_SEEDS,
+        Code.INSUFFICIENT_FUNDS,
+        Code.BALANCE_TOO_LARGE,
+        Code.SPOT_LIMIT_REACHED,
+    ],
+    413: [Code.BODY_TOO_LARGE],
+    415: [Code.UNSUPPORTED_MEDIA_TYPE],
+    422: [
+        Code.INVALID_REQUEST,
+        Code.IDEMPOTENCY_KEY_REUSED,
+        Code.SPOT_NOT_OFFERED,
+        Code.CURRENCY_NOT_ACCEPTED,
+        Code.STAKE_BELOW_MINIMUM,
+        Code.STAKE_ABOVE_MAXIMUM,
+    ],
+    500: [Code.INTERNAL_ERROR],
+    503: [Code.STORE_UNAVAILABLE, Code.SECRET_UNAVAILABLE, Code.TABLE_BUSY],
+}
+STATUS = {code: status for status, codes in _CODES_BY_STATUS.items() for code in codes}
+
+_MAX_FAULTS = 20
+_MAX_FIELD_CHARACTERS = 200
+
+log = logging.getLogger("sabot.api")
+
+
+class FieldFaultSchema(Schema):
+    field = fields.String(required=True)
+    detail = fields.String(required=True)
+
+
+class ProblemSchema(Schema):
+    type = fields.String(required=True)
+    title = fields.String(required=True)
+    status = fields.Integer(required=True)
+    detail = fields.String(required=True)
+    code = fields.String(required=True, metadata={"description": "Stable; switch on this."})
+    errors = fields.List(fields.Nested(FieldFaultSchema), metadata={"description": "The inputs at fault."})
+
+
+def problem(code: Code, *faults: tuple[str | None, str]) -> Response:
+    """Each fault is the field at fault, if there is one, and the cause."""
+    shown = [(field and field[:_MAX_FIELD_CHARACTERS], detail) for field, detail in faults[:_MAX_FAULTS]]
+    body: dict[str, object] = {
+        "type": f"urn:sabot:problem:{code}",
+        "title": code.replace("_", " ").capitalize(),
+        "status": STATUS[code],
+        "detail": "; ".join(f"{field}: {detail}" if field else detail for field, detail in shown),
+        "code": code,
+    }
+    if errors := [{"field": field, "detail": detail} for field, detail in shown if field]:
+        body["errors"] = errors
+    response = Response(msgspec.json.encode(body) + b"\n", STATUS[code], mimetype=MEDIA_TYPE)
+    if STATUS[code] == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    if STATUS[code] == 503:
+        response.headers["Retry-After"] = "1"
+    return response
+
+
+def answer_with_problems(app: Flask) -> None:
+    app.register_error_handler(Refusal, lambda error: problem(error.code, (error.field, error.detail)))
+    app.register_error_handler(
+        ValidationError, lambda error: problem(Code.INVALID_REQUEST, *_faults(error.messages))
+    )
+    app.register_error_handler(StoreError, _store_failed)
+    app.register_error_handler(HTTPException, _not_routed)
+    app.register_error_handler(Exception, _crashed)
+
+
+def _faults(messages: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
+    if isinstance(messages, dict):
+        for name, inner in messages.items():
+            yield from _faults(inner, path if name == "_schema" else (*path, str(name)))
+    else:
+        yield ".".join(path) or "body", ", ".join(map(str, messages))
+
+
+def _store_failed(error: Exception) -> Response:
+    log.warning("the store failed: %s", error)
+    detail = "the store did not answer, so the outcome is unknown; send the same request again"
+    return problem(Code.STORE_UNAVAILABLE, (None, detail))
+
+
+def _not_routed(error: HTTPException) -> Response:
+    if isinstance(error, MethodNotAllowed):
+        allowed = ", ".join(sorted(error.valid_methods or ()))
+        response = problem(Code.METHOD_NOT_ALLOWED, (None, f"this route takes {allowed}"))
+        response.headers["Allow"] = allowed
+        return response
+    if error.code == 404:
+        return problem(Code.ROUTE_NOT_FOUND, (None, "there is no such route; /docs lists them"))
+    return problem(Code.MALFORMED_REQUEST, (None, error.description or error.name))
+
+
+def _crashed(error: Exception) -> Response:
+    log.error("a request failed", exc_info=error)
+    return problem(Code.INTERNAL_ERROR, (None, "the outcome is unknown; send the same request again"))

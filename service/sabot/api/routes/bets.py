@@ -1,0 +1,123 @@
+"""Bets: place and read."""
+
+from typing import Any
+
+from marshmallow import Schema, fields, validate
+
+from sabot.api import fields as f
+from sabot.api.endpoint import Routes
+from sabot.api.parsing import retry_key
+from sabot.app import bets
+from sabot.app.service import Caller, Service
+from sabot.errors import invalid
+from sabot.ids import MAX_INTEGER
+from sabot.store.bets import HISTORY_CURSOR
+
+routes = Routes("bets", "A bet is one request; a wager is its stake on one spot.")
+
+
+class NewBetSchema(f.Input):
+    player_id = f.player_id(required=True)
+    wagers = f.Map(
+        f.amount(),
+        least=1,
+        required=True,
+        metadata={"description": "Stakes by spot.", "examples": [{"banker": 1000}]},
+    )
+    currency = f.Currency()
+
+
+class BetReceiptSchema(Schema):
+    bet = fields.String(required=True)
+    round = fields.Integer(required=True)
+    currency = fields.String(required=True)
+    balance = fields.Integer(required=True)
+    receipt = fields.String(required=True, metadata={"description": "A signed note. Keep it."})
+
+
+class BetSchema(Schema):
+    bet = fields.String(required=True)
+    table = fields.String(required=True)
+    round = fields.Integer(required=True)
+    player_id = fields.String(required=True)
+    currency = fields.String(required=True)
+    status = fields.String(required=True, validate=validate.OneOf(["placed", "settled", "voided"]))
+    wagers = fields.Dict(values=fields.Integer(), required=True)
+    payouts = fields.Dict(values=fields.Integer(), required=True, allow_none=True)
+    payout = fields.Integer(required=True, allow_none=True, metadata={"description": "Stakes included."})
+    placed_at = fields.Integer(required=True)
+    settled_at = fields.Integer(required=True, allow_none=True)
+
+
+class RoundBetsSchema(Schema):
+    bets = fields.List(fields.Nested(BetSchema), required=True)
+    next = fields.Integer(required=True, allow_none=True)
+
+
+class PlayerBetsQuery(f.Paged):
+    start = f.Moment(data_key="from")
+    end = f.Moment(data_key="to")
+    after = f.Text(HISTORY_CURSOR, "the `next` of the page before")
+
+
+class PlayerBetsSchema(Schema):
+    bets = fields.List(fields.Nested(BetSchema), required=True)
+    next = fields.String(required=True, allow_none=True)
+
+
+def show_bet(view: bets.BetView) -> dict[str, object]:
+    placed, settled = view.placed, view.settled
+    return {
+        "bet": placed.bet,
+        "table": view.table_id,
+        "round": placed.round,
+        "player_id": placed.player_id,
+        "currency": placed.currency,
+        "status": view.status,
+        "wagers": placed.wagers,
+        "payouts": settled and settled.payouts,
+        "payout": settled and settled.payout,
+        "placed_at": view.placed_at,
+        "settled_at": view.settled_at,
+    }
+
+
+@routes.add(
+    "POST /tables/<table>/rounds/<round>/bets",
+    "integrator",
+    BetReceiptSchema,
+    status=201,
+    body=NewBetSchema,
+    retry_key="required",
+)
+def place_bet(service: Service, caller: Caller, table_id: str, number: int, body: dict[str, Any]) -> object:
+    """Place a bet and take its stakes from the player's balance."""
+    request = bets.BetRequest(table_id, number, body["player_id"], body["wagers"], body.get("currency"))
+    return bets.place_bet(service, caller, request, retry_key())._asdict()
+
+
+@routes.add("GET /tables/<table>/rounds/<round>/bets", "auditor", RoundBetsSchema, query=f.PagedByNumber)
+def list_round_bets(
+    service: Service, caller: Caller, table_id: str, number: int, query: dict[str, Any]
+) -> object:
+    """List a round's bets in the order placed."""
+    views, following = bets.list_round_bets(service, caller, table_id, number, query["after"], query["limit"])
+    return {"bets": list(map(show_bet, views)), "next": following}
+
+
+@routes.add("GET /bets/<bet>", "auditor", BetSchema)
+def read_bet(service: Service, caller: Caller, bet_id: str) -> object:
+    """Read a bet and what it paid."""
+    return show_bet(bets.read_bet(service, caller, bet_id))
+
+
+@routes.add("GET /players/<player_id>/bets", "auditor", PlayerBetsSchema, query=PlayerBetsQuery)
+def list_player_bets(service: Service, caller: Caller, player_id: str, query: dict[str, Any]) -> object:
+    """List the bets that a player placed from `from` up to, but not at, `to`, oldest first."""
+    period = (query.get("start", 0), query.get("end", MAX_INTEGER))
+    if period[0] > period[1]:
+        raise invalid("to", "is before `from`")
+    views, following = bets.list_player_bets(
+        service, caller, player_id, period, query.get("after"), query["limit"]
+    )
+    return {"bets": list(map(show_bet, views)), "next": following}

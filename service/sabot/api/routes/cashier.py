@@ -1,0 +1,59 @@
+"""Deposits, withdrawals and balances."""
+
+from typing import Any
+
+from marshmallow import Schema, fields
+
+from sabot.api import fields as f
+from sabot.api.endpoint import Routes
+from sabot.api.parsing import retry_key
+from sabot.app import cashier
+from sabot.app.service import Caller, Service
+from sabot.house.events import MoneyDeposited, MoneyWithdrawn
+
+routes = Routes("cashier", "Money in and out. An account exists from its first deposit.")
+
+
+class TransferSchema(f.Input):
+    currency = f.Currency(required=True)
+    amount = f.amount(required=True)
+
+
+class BalanceSchema(Schema):
+    balance = fields.Integer(required=True)
+
+
+class BalancesSchema(Schema):
+    balances = fields.Dict(values=fields.Integer(), required=True)
+
+
+@routes.add(
+    "POST /players/<player_id>/deposits",
+    "integrator",
+    BalanceSchema,
+    status=201,
+    body=TransferSchema,
+    retry_key="required",
+)
+def deposit(service: Service, caller: Caller, player_id: str, body: dict[str, Any]) -> object:
+    """Add money to a player's account."""
+    return {"balance": cashier.transfer(service, caller, MoneyDeposited, player_id, key=retry_key(), **body)}
+
+
+@routes.add(
+    "POST /players/<player_id>/withdrawals",
+    "integrator",
+    BalanceSchema,
+    status=201,
+    body=TransferSchema,
+    retry_key="required",
+)
+def withdraw(service: Service, caller: Caller, player_id: str, body: dict[str, Any]) -> object:
+    """Take money out of a player's account."""
+    return {"balance": cashier.transfer(service, caller, MoneyWithdrawn, player_id, key=retry_key(), **body)}
+
+
+@routes.add("GET /players/<player_id>/balances", "auditor", BalancesSchema)
+def read_balances(service: Service, caller: Caller, player_id: str) -> object:
+    """Read a player's balance in each currency."""
+    return {"balances": cashier.balances(service, caller, player_id)}

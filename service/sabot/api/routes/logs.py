@@ -1,0 +1,67 @@
+"""Events, checkpoint and export: the same three routes for every kind of stream."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+from flask import Response
+from marshmallow import Schema, fields
+
+from sabot.api import fields as f
+from sabot.api.endpoint import Routes
+from sabot.app import logs
+from sabot.app.service import Caller, Service
+from sabot.log.streams import CASHIER, HOUSE, table_stream
+
+routes = Routes("log", "The streams themselves, and what lets anyone check them.")
+
+_TEXT = {"type": "string"}
+_JSON_LINES = "application/x-ndjson"
+
+
+class LedgerSchema(Schema):
+    balance = fields.Integer(required=True)
+    entry = fields.Integer(required=True)
+
+
+class EventSchema(Schema):
+    at = fields.Integer(required=True)
+    data = fields.Dict(required=True)
+    ledger = fields.Nested(LedgerSchema)
+    seq = fields.Integer(required=True)
+    type = fields.String(required=True)
+
+
+class EventsSchema(Schema):
+    events = fields.List(fields.Nested(EventSchema), required=True)
+    next = fields.Integer(required=True, allow_none=True)
+
+
+def _add_routes(kind: str, prefix: str, stream_of: Callable[..., str]) -> None:
+    @routes.add(
+        f"GET {prefix}/events", "auditor", EventsSchema, name=f"list_{kind}_events", query=f.PagedByNumber
+    )
+    def events(service: Service, caller: Caller, *path: str, query: dict[str, Any]) -> Response:
+        """List the events after a sequence number, byte for byte as they are stored."""
+        lines, following = logs.read_events(service, caller, stream_of(*path), query["after"], query["limit"])
+        body = msgspec.json.encode({"events": list(map(msgspec.Raw, lines)), "next": following})
+        return Response(body + b"\n", mimetype="application/json")
+
+    @routes.add(
+        f"GET {prefix}/checkpoint", "auditor", _TEXT, name=f"read_{kind}_checkpoint", media_type="text/plain"
+    )
+    def checkpoint(service: Service, caller: Caller, *path: str) -> Response:
+        """Get a signed checkpoint over every acknowledged event."""
+        return Response(logs.read_checkpoint(service, caller, stream_of(*path)), mimetype="text/plain")
+
+    @routes.add(f"GET {prefix}/export", "auditor", _TEXT, name=f"export_{kind}", media_type=_JSON_LINES)
+    def export(service: Service, caller: Caller, *path: str) -> Response:
+        """Export every acknowledged event under a signed checkpoint, for `sabot verify`."""
+        return Response(
+            logs.export(service, caller, stream_of(*path)), content_type=f"{_JSON_LINES}; charset=utf-8"
+        )
+
+
+_add_routes("table", "/tables/<table>", table_stream)
+_add_routes("cashier", "/cashier", lambda: CASHIER)
+_add_routes("house", "/house", lambda: HOUSE)

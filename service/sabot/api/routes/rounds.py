@@ -1,0 +1,153 @@
+"""Rounds: open, deal, void, abandon, read."""
+
+from typing import Any
+
+from marshmallow import Schema, fields, validate
+
+from sabot.api import fields as f
+from sabot.api.endpoint import Routes
+from sabot.api.parsing import optional_retry
+from sabot.app import rounds
+from sabot.app.service import Caller, Service
+from sabot.audit.story import show_hand
+from sabot.table.projection import RoundRecord
+
+routes = Routes("rounds", "A round runs from the opening of betting to settlement.")
+
+
+class HandSchema(Schema):
+    cards = fields.List(fields.String(), required=True)
+    total = fields.Integer(required=True, allow_none=True)
+
+
+class TotalsSchema(Schema):
+    bets = fields.Integer(required=True)
+    staked = fields.Integer(required=True)
+    paid = fields.Integer(required=True)
+
+
+class RoundSchema(Schema):
+    round = fields.Integer(required=True)
+    shoe = fields.Integer(required=True)
+    status = fields.String(
+        required=True, validate=validate.OneOf(["open", "closed", "resolved", "settled", "voided"])
+    )
+    player = fields.Nested(HandSchema, required=True)
+    banker = fields.Nested(HandSchema, required=True)
+    winner = fields.String(
+        required=True, allow_none=True, validate=validate.OneOf(["player", "banker", "tie", None])
+    )
+    commitment = fields.String(required=True)
+    salt = fields.String(required=True)
+    position = fields.Integer(required=True, metadata={"description": "Of its first card in the shoe."})
+    opened_at = fields.Integer(required=True)
+    closed_at = fields.Integer(required=True, allow_none=True)
+    void_reason = fields.String(required=True, allow_none=True)
+    abandoned = fields.Boolean(required=True)
+    totals = fields.Dict(
+        values=fields.Nested(TotalsSchema),
+        required=True,
+        allow_none=True,
+        metadata={"description": "By currency. Null until every bet has been paid or refunded."},
+    )
+
+
+class RoundsSchema(Schema):
+    rounds = fields.List(fields.Nested(RoundSchema), required=True)
+    next = fields.Integer(required=True, allow_none=True)
+
+
+class WaitQuery(f.Input):
+    wait = fields.String(
+        validate=validate.OneOf(["settled"], error="must be `settled`"),
+        metadata={"description": f"Wait up to {rounds.WAIT_SECONDS} seconds for the workers."},
+    )
+
+
+class ReasonSchema(f.Input):
+    reason = f.reason(required=True)
+
+
+def show_round(record: RoundRecord) -> dict[str, object]:
+    opened = record.opened
+    return {
+        "round": opened.round,
+        "shoe": opened.shoe,
+        "status": record.status,
+        "player": show_hand(record.coup.player),
+        "banker": show_hand(record.coup.banker),
+        "winner": record.winner,
+        "commitment": opened.commitment,
+        "salt": opened.salt,
+        "position": opened.position,
+        "opened_at": record.opened_at,
+        "closed_at": record.closed_at,
+        "void_reason": record.void_reason,
+        "abandoned": record.abandoned,
+        "totals": record.totals,
+    }
+
+
+def _shown(
+    service: Service, caller: Caller, table_id: str, record: RoundRecord, query: dict[str, Any]
+) -> object:
+    return show_round(rounds.wait_until_settled(service, caller, table_id, record) if query else record)
+
+
+@routes.add("POST /tables/<table>/rounds", "integrator", RoundSchema, status=201)
+def open_round(service: Service, caller: Caller, table_id: str, body: object) -> object:
+    """Open betting on the next round.
+
+    The round before must be dealt or voided, but need not be settled. A new shoe is shuffled if none is live.
+    """
+    return show_round(rounds.open_round(service, caller, table_id, optional_retry(body)))
+
+
+@routes.add("GET /tables/<table>/rounds", "auditor", RoundsSchema, query=f.PagedByNumber)
+def list_rounds(service: Service, caller: Caller, table_id: str, query: dict[str, Any]) -> object:
+    """List a table's rounds, oldest first."""
+    records, following = rounds.list_rounds(service, caller, table_id, query["after"], query["limit"])
+    return {"rounds": list(map(show_round, records)), "next": following}
+
+
+@routes.add("GET /tables/<table>/rounds/<round>", "auditor", RoundSchema, query=WaitQuery)
+def read_round(service: Service, caller: Caller, table_id: str, number: int, query: dict[str, Any]) -> object:
+    """Read a round."""
+    return _shown(service, caller, table_id, rounds.read_round(service, caller, table_id, number), query)
+
+
+@routes.add("POST /tables/<table>/rounds/<round>/deal", "integrator", RoundSchema, query=WaitQuery)
+def deal_round(
+    service: Service, caller: Caller, table_id: str, number: int, query: dict[str, Any], body: object
+) -> object:
+    """Close betting and deal.
+
+    Dealing a round again returns it. Workers pay the bets afterwards.
+    """
+    record = rounds.deal_round(service, caller, table_id, number, optional_retry(body))
+    return _shown(service, caller, table_id, record, query)
+
+
+@routes.add(
+    "POST /tables/<table>/rounds/<round>/void", "admin", RoundSchema, query=WaitQuery, body=ReasonSchema
+)
+def void_round(
+    service: Service, caller: Caller, table_id: str, number: int, query: dict[str, Any], body: dict[str, Any]
+) -> object:
+    """Call off an open round and return its stakes."""
+    record = rounds.void_round(service, caller, table_id, number, body["reason"], optional_retry(body))
+    return _shown(service, caller, table_id, record, query)
+
+
+@routes.add(
+    "POST /tables/<table>/rounds/<round>/abandon", "admin", RoundSchema, query=WaitQuery, body=ReasonSchema
+)
+def abandon_round(
+    service: Service, caller: Caller, table_id: str, number: int, query: dict[str, Any], body: dict[str, Any]
+) -> object:
+    """Give up a closed round that cannot be dealt, and return its stakes.
+
+    Allowed only after the rules' `abandon_after_seconds`. Every audit of the table reports it.
+    """
+    record = rounds.abandon_round(service, caller, table_id, number, body["reason"], optional_retry(body))
+    return _shown(service, caller, table_id, record, query)

@@ -1,0 +1,127 @@
+"""Tables and their client seeds."""
+
+from typing import Any
+
+from marshmallow import Schema, fields
+
+from sabot.api import fields as f
+from sabot.api.endpoint import Routes
+from sabot.api.parsing import optional_retry
+from sabot.api.routes.rounds import RoundSchema, show_round
+from sabot.api.rule_schemas import LimitsSchema, RulesSchema
+from sabot.app import tables
+from sabot.app.service import Caller, Service
+from sabot.ids import HASH
+from sabot.table.limits import Limits
+
+routes = Routes("tables", "Open a table, read its rules and commitments, and add client seeds.")
+
+
+class NewTableSchema(f.Input):
+    id = f.table_id(required=True)
+    currency = f.Currency(required=True)
+    rules = fields.Nested(RulesSchema)
+    limits = fields.Nested(LimitsSchema)
+
+
+class LiveShoeSchema(Schema):
+    shoe = fields.Integer(required=True)
+    commitment = fields.String(required=True)
+    salt = fields.String(required=True)
+    coups = fields.Integer(required=True)
+    cards_left = fields.Integer(required=True)
+
+
+class NextShoeSchema(Schema):
+    shoe = fields.Integer(required=True)
+    commitment = fields.String(required=True)
+    client_seeds = fields.Integer(required=True)
+
+
+class TableSchema(Schema):
+    id = fields.String(required=True)
+    currency = fields.String(required=True)
+    rules = fields.Nested(RulesSchema, required=True)
+    limits = fields.Nested(LimitsSchema, required=True)
+    round = fields.Nested(RoundSchema, required=True, allow_none=True)
+    live_shoe = fields.Nested(LiveShoeSchema, required=True, allow_none=True)
+    next_shoe = fields.Nested(NextShoeSchema, required=True)
+
+
+class TablesQuery(f.Paged):
+    after = f.table_id()
+
+
+class TablesSchema(Schema):
+    tables = fields.List(fields.Nested(TableSchema), required=True)
+    next = fields.String(required=True, allow_none=True)
+
+
+class NewClientSeedSchema(f.Input):
+    seed = f.Text(r"[\s\S]{1,1024}", "1 to 1024 characters", required=True)
+    commitment = f.Text(HASH, "64 lower-case hex digits")
+
+
+class ClientSeedSchema(Schema):
+    shoe = fields.Integer(required=True)
+    seed_hash = fields.String(required=True)
+    receipt = fields.String(required=True)
+
+
+def show_table(view: tables.TableView) -> dict[str, object]:
+    table, live, waiting = view.table, view.table.live_shoe, view.table.waiting
+    return {
+        "id": table.id,
+        "currency": table.currency,
+        "rules": table.rules,
+        "limits": table.limits,
+        "round": view.round and show_round(view.round),
+        "live_shoe": live
+        and {
+            "shoe": live.committed.shoe,
+            "commitment": live.committed.commitment,
+            "salt": live.salt,
+            "coups": live.coups,
+            "cards_left": live.left,
+        },
+        "next_shoe": {
+            "shoe": waiting.committed.shoe,
+            "commitment": waiting.committed.commitment,
+            "client_seeds": len(waiting.seed_hashes),
+        },
+    }
+
+
+@routes.add("POST /tables", "admin", TableSchema, status=201, body=NewTableSchema)
+def open_table(service: Service, caller: Caller, body: dict[str, Any]) -> object:
+    """Open a table and commit to its first shoe."""
+    rules, limits = body.get("rules", {}), body.get("limits", Limits())
+    return show_table(
+        tables.open_table(service, caller, body["id"], body["currency"], rules, limits, optional_retry(body))
+    )
+
+
+@routes.add("GET /tables", "auditor", TablesSchema, query=TablesQuery)
+def list_tables(service: Service, caller: Caller, query: dict[str, Any]) -> object:
+    """List the tables by id."""
+    views, following = tables.list_tables(service, caller, query.get("after"), query["limit"])
+    return {"tables": list(map(show_table, views)), "next": following}
+
+
+@routes.add("GET /tables/<table>", "auditor", TableSchema)
+def read_table(service: Service, caller: Caller, table_id: str) -> object:
+    """Read a table's rules, latest round and commitments."""
+    return show_table(tables.read_table(service, caller, table_id))
+
+
+@routes.add(
+    "POST /tables/<table>/client-seeds", "integrator", ClientSeedSchema, status=201, body=NewClientSeedSchema
+)
+def add_client_seed(service: Service, caller: Caller, table_id: str, body: dict[str, Any]) -> object:
+    """Mix a seed into the next shoe.
+
+    Only the seed's hash is logged. With `commitment`, the call is refused if that shoe is no longer the next.
+    """
+    return tables.add_client_seed(
+        service, caller, table_id, body["seed"], body.get("commitment"), optional_retry(body)
+    )._asdict()

@@ -1,0 +1,1 @@
+"""Use cases: load, decide, append. The clock, randomness and secrets enter here."""

@@ -1,0 +1,132 @@
+"""Placing and reading bets."""
+
+import secrets
+from itertools import islice
+from typing import NamedTuple
+
+from sabot.app.deciding import attempts, do_duties, too_busy
+from sabot.app.service import Caller, Service
+from sabot.errors import Code, Refusal
+from sabot.house.retries import Retry
+from sabot.log.checkpoints import receipt_text
+from sabot.log.lines import Record, decode_line
+from sabot.log.streams import table_stream
+from sabot.store.append import Conflict, Repeat
+from sabot.store.bets import StoredBet, append_bet, read_bets, read_history
+from sabot.store.retries import recall
+from sabot.store.rounds import Rounds, event_of
+from sabot.store.tables import load_table
+from sabot.table.betting import accept_bet
+from sabot.table.events import BetPlaced, BetSettled
+
+
+class BetRequest(NamedTuple):
+    table_id: str
+    round: int
+    player_id: str
+    wagers: dict[str, int]
+    currency: str | None
+
+
+class BetReceipt(NamedTuple):
+    bet: str
+    round: int
+    currency: str
+    balance: int
+    receipt: str
+
+
+class BetView(NamedTuple):
+    table_id: str
+    placed: BetPlaced
+    placed_at: int
+    status: str
+    settled: BetSettled | None
+    settled_at: int | None
+
+
+def place_bet(service: Service, caller: Caller, request: BetRequest, key: str) -> BetReceipt:
+    retry = Retry.of(key, ["bet", *request], request.player_id)
+    try:
+        opened_line, record = _append(service, caller.operator, request, retry)
+    except (Repeat, Refusal) as outcome:
+        seq = outcome.seq if isinstance(outcome, Repeat) else recall(service.store, caller.operator, retry)
+        if seq is None:
+            raise
+        rounds = Rounds(service.store, caller.operator, request.table_id)
+        opened_line, record = rounds.opened_line(request.round), rounds.stream.record(seq)
+    origin = service.origin(caller.operator, caller.epoch, table_stream(request.table_id))
+    bet, receipt = (
+        event_of(record, BetPlaced),
+        service.signer.sign(receipt_text(origin, opened_line, record.line)),
+    )
+    return BetReceipt(bet.bet, bet.round, bet.currency, record.balance, receipt)
+
+
+def _append(service: Service, operator: str, request: BetRequest, retry: Retry) -> tuple[bytes, Record]:
+    for _ in attempts():
+        seen = load_table(service.store, operator, request.table_id)
+        live = seen.table.live_shoe
+        if seen.restarted or (live and service.has_lost(live.committed.secret_id)):
+            seen = do_duties(service, operator, request.table_id)
+        currency = request.currency or seen.table.currency
+        bet = BetPlaced(
+            secrets.token_hex(16), request.round, request.player_id, currency, request.wagers, retry.logged
+        )
+        try:
+            return seen.opened_line, decode_line(
+                append_bet(service.store, seen, bet, accept_bet(seen.table, bet))
+            )
+        except Conflict:
+            continue
+    raise too_busy(request.table_id)
+
+
+def read_bet(service: Service, caller: Caller, bet_id: str) -> BetView:
+    if found := _views(service, caller, [bet_id]):
+        return found[0]
+    raise Refusal(Code.BET_NOT_FOUND, f"there is no bet {bet_id}", "bet")
+
+
+def list_round_bets(
+    service: Service, caller: Caller, table_id: str, number: int, after: int, limit: int
+) -> tuple[list[BetView], int | None]:
+    rounds = Rounds(service.store, caller.operator, table_id)
+    span = rounds.require_span(number)
+    records = rounds.stream.records(
+        max(after, span.opened), span.closed or span.ended or rounds.stream.size()
+    )
+    bets = ((each.seq, each.event) for each in records if isinstance(each.event, BetPlaced))
+    found = list(islice(((seq, bet.bet) for seq, bet in bets if bet.round == number), limit + 1))
+    views = _views(service, caller, [bet_id for _, bet_id in found[:limit]])
+    return views, found[limit - 1][0] if len(found) > limit else None
+
+
+def list_player_bets(
+    service: Service,
+    caller: Caller,
+    player_id: str,
+    period_ms: tuple[int, int],
+    after: str | None,
+    limit: int,
+) -> tuple[list[BetView], str | None]:
+    found = read_history(service.store, caller.operator, player_id, period_ms, after, limit + 1)
+    views = _views(service, caller, [bet_id for _, bet_id in found[:limit]])
+    return views, found[limit - 1][0] if len(found) > limit else None
+
+
+def _views(service: Service, caller: Caller, bet_ids: list[str]) -> list[BetView]:
+    statuses: dict[tuple[str, int], str] = {}
+
+    def view(bet: StoredBet) -> BetView:
+        placed = event_of(bet.placed, BetPlaced)
+        if bet.settled is None:
+            return BetView(bet.table_id, placed, bet.placed.at, "placed", None, None)
+        round_ = (bet.table_id, placed.round)
+        if round_ not in statuses:
+            (record,) = Rounds(service.store, caller.operator, bet.table_id).read([placed.round])
+            statuses[round_] = "voided" if record.status == "voided" else "settled"
+        settled = event_of(bet.settled, BetSettled)
+        return BetView(bet.table_id, placed, bet.placed.at, statuses[round_], settled, bet.settled.at)
+
+    return list(map(view, read_bets(service.store, caller.operator, bet_ids)))

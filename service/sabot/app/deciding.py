@@ -1,0 +1,78 @@
+"""The loop around every change to a table: load, do what the table owes, decide, append, and again on conflict."""
+
+import random
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from sabot.app.service import Service
+from sabot.errors import Code, Refusal
+from sabot.event import Event
+from sabot.house.retries import Retry
+from sabot.store.append import Conflict, Repeat
+from sabot.store.retries import recall
+from sabot.store.tables import Snapshot, append_events, load_table
+from sabot.table.dealer import Dealer
+from sabot.table.duties import next_duty
+
+CONTENTION_SECONDS = 10
+
+Decision = Callable[[Snapshot, Dealer], list[Event]]
+
+
+def attempts() -> Iterator[None]:
+    """Go round until the caller leaves. A conflict means that someone else succeeded, so this ends."""
+    deadline, tries = time.monotonic() + CONTENTION_SECONDS, 0
+    while time.monotonic() < deadline:
+        yield
+        tries += 1
+        if tries > 4:
+            time.sleep(random.uniform(0, min(tries, 25) / 1000))
+
+
+def too_busy(table_id: str) -> Refusal:
+    return Refusal(Code.TABLE_BUSY, f"other commands keep changing table {table_id}; try again")
+
+
+def do_duties(service: Service, operator: str, table_id: str) -> Snapshot:
+    """Returns the table once it owes nothing."""
+    for _ in attempts():
+        seen = load_table(service.store, operator, table_id)
+        duty = next_duty(seen.table, service.dealer(operator, table_id), seen.restarted)
+        if not duty:
+            return seen
+        with suppress(Conflict):
+            append_events(service.store, seen, duty)
+    raise too_busy(table_id)
+
+
+def carry_out(
+    service: Service,
+    operator: str,
+    table_id: str,
+    retry: Retry | None,
+    decide: Decision,
+    prepare: Decision | None = None,
+) -> int:
+    """Append what `decide` gives, after anything that `prepare` gives in an append before it.
+
+    Returns the `seq` of the last event, now or when the request was first made; 0 if there was none.
+    """
+    store = service.store
+    for _ in attempts():
+        try:
+            seen, dealer = do_duties(service, operator, table_id), service.dealer(operator, table_id)
+            if prepare and (events := prepare(seen, dealer)):
+                append_events(store, seen, events, retry, remember=False)
+                continue
+            events = decide(seen, dealer)
+            return append_events(store, seen, events, retry) if events or retry else 0
+        except Conflict:
+            continue
+        except Repeat as repeat:
+            return repeat.seq
+        except Refusal:
+            if (seq := recall(store, operator, retry)) is None:
+                raise
+            return seq
+    raise too_busy(table_id)

@@ -1,0 +1,73 @@
+"""Ties a store to a secrets file, and checks before every start that the two still belong together."""
+
+from sabot.app.files import rename_durably, write_json
+from sabot.app.keyring import Keyring, new_keyring, read_keyring
+from sabot.app.settings import Settings
+from sabot.errors import Unusable
+from sabot.store.connection import MIN_VERSION, Store
+from sabot.store.deployment import FORMAT, Identity, read_identity, write_identity
+
+
+def check_store(store: Store, settings: Settings) -> None:
+    if int((version := store.version()).partition(".")[0]) < MIN_VERSION:
+        raise Unusable(f"the store is Redis {version}; Sabot needs Redis {MIN_VERSION} or later, or Valkey")
+    if not settings.accept_unsafe_store and (hazards := store.hazards()):
+        raise Unusable(
+            f"the store could lose or evict writes: {'; '.join(hazards)}. Change its configuration, or accept"
+            " the risk with --accept-unsafe-store or SABOT_ACCEPT_UNSAFE_STORE=1"
+        )
+
+
+def check_deployment(settings: Settings, store: Store | None = None) -> Identity:
+    store = store or Store(settings.redis_url)
+    check_store(store, settings)
+    stored = read_identity(store)
+    if stored is None and not settings.secrets_file.exists():
+        raise Unusable("this store has not been set up: run `sabot init`")
+    if stored is None:
+        # Starting afresh would sign a second history under the same origins.
+        raise Unusable(
+            f"the store is empty, but {settings.secrets_file} belongs to one that was set up. Point Sabot at"
+            " that store or bring its data back; to start afresh, move the secrets file away"
+        )
+    if stored != _identity(read_keyring(settings.secrets_file)):
+        raise Unusable(f"{settings.secrets_file} does not hold the secrets of this store, {stored.name}")
+    return stored
+
+
+def initialise(settings: Settings, name: str | None = None, secrets_lost: bool = False) -> Identity:
+    """Safe to run again, also after being interrupted."""
+    store, path = Store(settings.redis_url), settings.secrets_file
+    check_store(store, settings)
+    if path.exists() and secrets_lost:
+        raise Unusable(f"{path} exists, so the secrets are not lost")
+    if not path.exists():
+        _create_secrets(store, settings, name, secrets_lost)
+    identity = check_deployment(settings, store)
+    if name not in (None, identity.name):
+        raise Unusable(f"this store is already set up as {identity.name}")
+    return identity
+
+
+def _create_secrets(store: Store, settings: Settings, name: str | None, secrets_lost: bool) -> None:
+    # The file takes its name only once the store knows it, so a secrets file always implies a store.
+    path = settings.secrets_file
+    draft = path.with_name(path.name + ".new")
+    stored = read_identity(store)
+    keyring = read_keyring(draft) if draft.exists() else None
+    if not (stored and keyring and stored == _identity(keyring)):
+        if stored and not secrets_lost:
+            raise Unusable(
+                f"this store is set up as {stored.name}, but its secrets are not at {path}. Put them back; only"
+                " if every copy is gone, pass --secrets-lost"
+            )
+        lost = stored.secret_ids if stored else []
+        keyring = new_keyring(stored.name if stored else name, lost)
+        write_json(draft, keyring)
+        write_identity(store, _identity(keyring), replace=stored is not None)
+    rename_durably(draft, path)
+
+
+def _identity(keyring: Keyring) -> Identity:
+    secret_ids = [*keyring.lost_secret_ids, *keyring.master_secrets_by_id()]
+    return Identity(FORMAT, keyring.name, str(keyring.signer().verifier_key), secret_ids)

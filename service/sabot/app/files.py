@@ -1,0 +1,52 @@
+"""Small files that must never be seen half written."""
+
+import os
+import tempfile
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from sabot import canonical
+from sabot.errors import Unusable
+
+T = TypeVar("T")
+
+MAX_JSON_FILE_BYTES = 1 << 20
+
+
+def write_durably(path: Path, content: bytes, mode: int = 0o600) -> None:
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            os.fchmod(descriptor, mode)
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        rename_durably(Path(temporary), path)
+    finally:
+        Path(temporary).unlink(missing_ok=True)
+
+
+def rename_durably(source: Path, target: Path) -> None:
+    source.replace(target)
+    folder = os.open(target.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+
+
+def write_json(path: Path, value: object) -> None:
+    write_durably(path, msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+
+
+def read_json(path: Path, kind: type[T]) -> T:
+    with path.open("rb") as file:
+        content = file.read(MAX_JSON_FILE_BYTES + 1)
+    if len(content) > MAX_JSON_FILE_BYTES:
+        raise Unusable(f"{path} is larger than {MAX_JSON_FILE_BYTES} bytes")
+    try:
+        return msgspec.convert(canonical.parse(content), kind)
+    except (canonical.BadJson, msgspec.ValidationError) as error:
+        raise Unusable(f"{path} cannot be read: {error}") from None

@@ -1,0 +1,115 @@
+"""Opening, dealing, voiding and reading rounds."""
+
+import threading
+import time
+
+from sabot.app.deciding import carry_out, do_duties
+from sabot.app.service import Caller, Service
+from sabot.errors import Code, Refusal
+from sabot.event import Event
+from sabot.house.retries import Retry
+from sabot.store.rounds import Rounds, event_of
+from sabot.store.tables import Snapshot, load_table
+from sabot.table import commands
+from sabot.table.dealer import Dealer
+from sabot.table.events import RoundOpened
+from sabot.table.projection import RoundRecord
+
+WAIT_SECONDS = 5
+# A waiting request holds one of its process's threads. Past this many, a request is answered as things stand.
+MAX_WAITING = 24
+
+_POLL_SECONDS = 0.02
+_waiting = threading.BoundedSemaphore(MAX_WAITING)
+
+
+def open_round(service: Service, caller: Caller, table_id: str, retry: Retry | None) -> RoundRecord:
+    seq = carry_out(
+        service,
+        caller.operator,
+        table_id,
+        retry,
+        prepare=lambda seen, dealer: commands.shuffle_if_needed(seen.table, dealer),
+        decide=lambda seen, dealer: commands.open_round(seen.table, dealer),
+    )
+    record = Rounds(service.store, caller.operator, table_id).stream.record(seq)
+    return RoundRecord(event_of(record, RoundOpened), record.at)
+
+
+def deal_round(
+    service: Service, caller: Caller, table_id: str, number: int, retry: Retry | None
+) -> RoundRecord:
+    def close(seen: Snapshot, _: Dealer) -> list[Event]:
+        events = commands.close_betting(seen.table, number)
+        if not events:
+            _require_dealt(read_round(service, caller, table_id, number))
+        return events
+
+    carry_out(service, caller.operator, table_id, retry, close)
+    do_duties(service, caller.operator, table_id)
+    return _require_dealt(read_round(service, caller, table_id, number))
+
+
+def _require_dealt(record: RoundRecord) -> RoundRecord:
+    if record.status == "voided":
+        raise Refusal(Code.ROUND_VOIDED, f"round {record.opened.round} was voided", "round")
+    if record.status == "closed":
+        raise Refusal(
+            Code.SECRET_LOST, "the shoe's master secret is lost, so the round can only be abandoned"
+        )
+    return record
+
+
+def void_round(
+    service: Service, caller: Caller, table_id: str, number: int, reason: str, retry: Retry | None
+) -> RoundRecord:
+    def void(seen: Snapshot, _: Dealer) -> list[Event]:
+        is_over = commands.phase_of(seen.table, number) == "over"
+        if is_over and read_round(service, caller, table_id, number).status == "voided":
+            return []
+        return commands.void_round(seen.table, number, reason, caller.key_id)
+
+    carry_out(service, caller.operator, table_id, retry, void)
+    return read_round(service, caller, table_id, number)
+
+
+def abandon_round(
+    service: Service, caller: Caller, table_id: str, number: int, reason: str, retry: Retry | None
+) -> RoundRecord:
+    def abandon(seen: Snapshot, _: Dealer) -> list[Event]:
+        record = read_round(service, caller, table_id, number)
+        if record.abandoned:
+            return []
+        closed_for_ms = seen.now - (record.closed_at or seen.now)
+        return commands.abandon_round(seen.table, number, reason, caller.key_id, closed_for_ms)
+
+    carry_out(service, caller.operator, table_id, retry, abandon)
+    do_duties(service, caller.operator, table_id)
+    return read_round(service, caller, table_id, number)
+
+
+def read_round(service: Service, caller: Caller, table_id: str, number: int) -> RoundRecord:
+    return Rounds(service.store, caller.operator, table_id).read([number])[0]
+
+
+def wait_until_settled(service: Service, caller: Caller, table_id: str, record: RoundRecord) -> RoundRecord:
+    """The round once the workers have settled it, or as it stands when the time is up."""
+    if not _waiting.acquire(blocking=False):
+        return record
+    try:
+        deadline = time.monotonic() + WAIT_SECONDS
+        while record.totals is None and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
+            record = read_round(service, caller, table_id, record.opened.round)
+        return record
+    finally:
+        _waiting.release()
+
+
+def list_rounds(
+    service: Service, caller: Caller, table_id: str, after: int, limit: int
+) -> tuple[list[RoundRecord], int | None]:
+    latest = load_table(service.store, caller.operator, table_id).table.round.number
+    last = min(after + limit, latest)
+    records = Rounds(service.store, caller.operator, table_id).read(list(range(after + 1, last + 1)))
+    return records, last if last < latest else None

@@ -1,0 +1,41 @@
+"""The one place where the store, the secrets and the settings are wired together."""
+
+import secrets
+from typing import NamedTuple
+
+from sabot.app.keyring import read_keyring
+from sabot.app.settings import Settings
+from sabot.house.keys import Role
+from sabot.log.streams import Origin, table_stream
+from sabot.store.connection import Store
+from sabot.table.dealer import Dealer
+
+
+class Caller(NamedTuple):
+    operator: str
+    epoch: int
+    role: Role
+    key_id: str
+
+
+class Service:
+    """Holds no state that matters, and does not touch Redis until it is used."""
+
+    def __init__(self, settings: Settings) -> None:
+        keyring = read_keyring(settings.secrets_file)
+        self.settings = settings
+        self.store = Store(settings.redis_url)
+        self.signer = keyring.signer()
+        self._name = keyring.name
+        self._master_secrets = keyring.master_secrets_by_id()
+        self._lost_secret_ids = frozenset(keyring.lost_secret_ids)
+
+    def origin(self, operator: str, epoch: int, stream: str) -> Origin:
+        return Origin(self._name, operator, epoch, stream)
+
+    def has_lost(self, secret_id: str) -> bool:
+        return secret_id in self._lost_secret_ids
+
+    def dealer(self, operator: str, table_id: str) -> Dealer:
+        stream = f"{operator}/{table_stream(table_id)}"
+        return Dealer(stream, secrets.token_hex(16), self._master_secrets, self._lost_secret_ids)

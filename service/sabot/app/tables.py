@@ -1,0 +1,78 @@
+"""Opening and reading tables, and adding client seeds."""
+
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from sabot.app.deciding import carry_out
+from sabot.app.service import Caller, Service
+from sabot.game.rules import build_rules
+from sabot.house.retries import Retry
+from sabot.log.checkpoints import receipt_text
+from sabot.store.append import Repeat
+from sabot.store.rounds import Rounds, event_of
+from sabot.store.tables import append_opening, list_table_ids, load_table
+from sabot.table import commands, state
+from sabot.table import events as e
+from sabot.table.limits import Limits
+from sabot.table.projection import RoundRecord
+
+
+class TableView(NamedTuple):
+    table: state.Table
+    round: RoundRecord | None
+
+
+class SeedReceipt(NamedTuple):
+    shoe: int
+    seed_hash: str
+    receipt: str
+
+
+def open_table(
+    service: Service,
+    caller: Caller,
+    table_id: str,
+    currency: str,
+    rules: dict[str, Any],
+    limits: Limits,
+    retry: Retry | None,
+) -> TableView:
+    dealer = service.dealer(caller.operator, table_id)
+    opening = commands.open_table(table_id, currency, build_rules(rules), limits, dealer)
+    with suppress(Repeat):
+        append_opening(service.store, caller.operator, opening, caller.key_id, retry)
+    # From the log, so that a repeat gets the same answer.
+    first, second = Rounds(service.store, caller.operator, table_id).stream.records(0, 2)
+    return TableView(state.evolve(state.opened(event_of(first, e.TableOpened)), second.event), None)
+
+
+def read_table(service: Service, caller: Caller, table_id: str) -> TableView:
+    table = load_table(service.store, caller.operator, table_id).table
+    rounds = Rounds(service.store, caller.operator, table_id)
+    return TableView(table, rounds.read([table.round.number])[0] if table.round.number else None)
+
+
+def list_tables(
+    service: Service, caller: Caller, after: str | None, limit: int
+) -> tuple[list[TableView], str | None]:
+    ids = list_table_ids(service.store, caller.operator, after, limit + 1)
+    views = [read_table(service, caller, table_id) for table_id in ids[:limit]]
+    return views, ids[limit - 1] if len(ids) > limit else None
+
+
+def add_client_seed(
+    service: Service, caller: Caller, table_id: str, seed: str, commitment: str | None, retry: Retry | None
+) -> SeedReceipt:
+    seq = carry_out(
+        service,
+        caller.operator,
+        table_id,
+        retry,
+        lambda seen, _: commands.add_client_seed(seen.table, seed, commitment),
+    )
+    rounds = Rounds(service.store, caller.operator, table_id)
+    record = rounds.stream.record(seq)
+    added = event_of(record, e.ClientSeedAdded)
+    origin = service.origin(caller.operator, caller.epoch, rounds.stream.name)
+    text = receipt_text(origin, rounds.committed_line(added.shoe), record.line)
+    return SeedReceipt(added.shoe, added.seed_hash, service.signer.sign(text))

@@ -1,0 +1,39 @@
+"""Turns a line as it was saved into the line that was signed, and into its event."""
+
+import msgspec
+
+from sabot import canonical
+from sabot.audit.report import Examiner, Fault
+from sabot.log.lines import Record, UnknownEvent, decode_line, encode_line
+
+
+def read_event(saved: bytes, number: int, examiner: Examiner) -> tuple[bytes, Record | None]:
+    """The Merkle leaf, and the event unless it cannot be understood, which is then a finding."""
+    try:
+        record = decode_line(saved)
+        # A line that encodes back to itself is canonical, so it holds no duplicate key.
+        if encode_line(record.seq, record.at, record.event, record.ledger) == saved:
+            return saved, record
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        pass
+    return _read_strictly(saved, number, examiner)
+
+
+def _read_strictly(saved: bytes, number: int, examiner: Examiner) -> tuple[bytes, Record | None]:
+    try:
+        leaf = canonical.encode(canonical.parse(saved))
+    except canonical.BadJson as error:
+        code = Fault.DUPLICATE_KEY if isinstance(error, canonical.DuplicateKey) else Fault.UNREADABLE_LINE
+        examiner.find(code, f"line {number}: {error}")
+        return saved, None
+    try:
+        return leaf, decode_line(leaf)
+    except UnknownEvent as error:
+        message = f"cannot verify: this version does not know the event type {str(error)[:64]!r}"
+        examiner.find(Fault.UNKNOWN_EVENT, message, recorded=str(error)[:64])
+    except msgspec.DecodeError as error:
+        is_rule = "`$.rules" in str(error) or "`$.limits" in str(error)
+        examiner.find(
+            Fault.UNKNOWN_RULE if is_rule else Fault.MALFORMED_EVENT, f"cannot verify line {number}: {error}"
+        )
+    return leaf, None

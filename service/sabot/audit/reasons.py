@@ -1,0 +1,70 @@
+"""The rules in words: why a hand drew or stood, and how a wager's payout comes about."""
+
+from collections.abc import Sequence
+
+from sabot.game.cards import VALUE, total
+from sabot.game.coup import Coup, is_natural
+from sabot.game.drawing import Drawing
+from sabot.game.payouts import odds_paid, paying_line
+from sabot.game.rules import Rules
+from sabot.house.currencies import in_major_units
+
+
+def explain_draws(drawing: Drawing, coup: Coup) -> list[str]:
+    player, banker = total(coup.player[:2]), total(coup.banker[:2])
+    naturals = [
+        f"{name} has a natural {total(hand)}"
+        for name, hand in (("Player", coup.player), ("Banker", coup.banker))
+        if is_natural(hand)
+    ]
+    if naturals:
+        return [f"{' and '.join(naturals)}, so neither hand draws."]
+    if len(coup.player) == 3:
+        row = drawing.banker_if_player_drew[str(banker)]
+        rule = f"draws against {_listed(row)}" if row else "never draws"
+        banker_reason = f"Player's third card counts {VALUE[coup.player[2]]}, and on {banker} Banker {rule}"
+    else:
+        banker_reason = f"when Player stands, Banker draws on {_listed(drawing.banker_if_player_stood)}"
+    return [
+        f"Player {_action(coup.player, player)}: Player draws on {_listed(drawing.player)}.",
+        f"Banker {_action(coup.banker, banker)}: {banker_reason}.",
+    ]
+
+
+def explain_result(coup: Coup) -> str:
+    low, high = sorted((total(coup.player), total(coup.banker)))
+    return f"Tie on {high}." if coup.winner == "tie" else f"{coup.winner.title()} wins, {high} to {low}."
+
+
+def explain_wager(rules: Rules, coup: Coup | None, spot: str, stake: int, currency: str) -> str:
+    staked = in_major_units(stake, currency)
+    if coup is None:
+        return f"the round is void, so {staked} is returned"
+    odds = odds_paid(rules, coup, spot)
+    if odds is None:
+        return f"loses {staked}"
+    line = paying_line(rules, coup, spot)
+    how = "" if line in (None, "win") else f" ({str(line).replace('_', ' ')})"
+    if odds.wins == 0:
+        return f"{staked} is returned{how or ' on a tie'}"
+    payout = odds.payout(stake)
+    rounded = ", rounded down" if stake * odds.wins % odds.per else ""
+    return (
+        f"wins{how} {staked} x {odds.wins}/{odds.per} = {in_major_units(payout - stake, currency)}{rounded};"
+        f" with the stake {in_major_units(payout, currency)}"
+    )
+
+
+def _action(hand: Sequence[str], first_total: int) -> str:
+    return f"has {first_total} and " + (f"draws {hand[2]}" if len(hand) == 3 else "stands")
+
+
+def _listed(values: Sequence[int]) -> str:
+    """`0-7, 9`."""
+    runs: list[list[int]] = []
+    for value in values:
+        if runs and runs[-1][-1] == value - 1:
+            runs[-1].append(value)
+        else:
+            runs.append([value])
+    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs) or "nothing"

@@ -1,0 +1,136 @@
+"""What an audit found, what it checked, and what it could not check."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+
+from msgspec import Struct
+
+MAX_FINDINGS = 1000
+
+
+class Fault(StrEnum):
+    """The stable code of a finding."""
+
+    WRONG_SIGNER = auto()
+    BAD_SIGNATURE = auto()
+    ROOT_MISMATCH = auto()
+    CUT_SHORT = auto()
+    UNSIGNED_EVENTS = auto()
+    UNREADABLE_LINE = auto()
+    DUPLICATE_KEY = auto()
+    MALFORMED_EVENT = auto()
+    UNKNOWN_EVENT = auto()
+    UNKNOWN_RULE = auto()
+    WRONG_SEQUENCE = auto()
+    TIME_RUNS_BACKWARDS = auto()
+    MISPLACED_EVENT = auto()
+    SHOE_REUSED = auto()
+    LATE_CLIENT_SEED = auto()
+    WRONG_SALT = auto()
+    WRONG_RULES = auto()
+    WRONG_POSITION = auto()
+    WRONG_LINK = auto()
+    WRONG_CARD = auto()
+    WRONG_BURN = auto()
+    WRONG_DRAW = auto()
+    WRONG_WINNER = auto()
+    WRONG_COMMITMENT = auto()
+    DEALT_PAST_END = auto()
+    SHOE_CUT_SHORT = auto()
+    SHOE_NOT_REVEALED = auto()
+    WRONG_SEED = auto()
+    ROUND_ABANDONED = auto()
+    LATE_VOID = auto()
+    LATE_BET = auto()
+    BET_OUTSIDE_LIMITS = auto()
+    BET_REPEATED = auto()
+    WRONG_PAYOUT = auto()
+    PAYOUT_WITHOUT_BET = auto()
+    PAYOUT_DOUBLED = auto()
+    PAYOUT_MISSING = auto()
+    WRONG_BALANCE = auto()
+
+
+class Gap(StrEnum):
+    """The stable code of something that could not be checked."""
+
+    LIVE_SHOE = auto()
+    ROUND_UNFINISHED = auto()
+    STREAMS_NOT_SUPPLIED = auto()
+    STOPPED_EARLY = auto()
+
+
+class Finding(Struct, frozen=True):
+    code: Fault
+    message: str
+    stream: str
+    seq: int | None = None
+    round: int | None = None
+    expected: object = None
+    recorded: object = None
+    # The money at stake, in minor units by currency.
+    at_stake: dict[str, int] | None = None
+
+
+class Unchecked(Struct, frozen=True):
+    code: Gap
+    message: str
+    stream: str
+
+
+@dataclass
+class Report:
+    findings: list[Finding] = field(default_factory=list)
+    unchecked: list[Unchecked] = field(default_factory=list)
+    checked: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.findings) >= MAX_FINDINGS
+
+    def passes(self, complete: bool = False) -> bool:
+        return not self.findings and not (complete and self.unchecked)
+
+
+@dataclass
+class Examiner:
+    """Writes to a report about the event in hand."""
+
+    report: Report
+    stream: str
+    seq: int | None = None
+    round: int | None = None
+
+    def find(
+        self,
+        code: Fault,
+        message: str,
+        expected: object = None,
+        recorded: object = None,
+        at_stake: dict[str, int] | None = None,
+    ) -> None:
+        if not self.report.is_full:
+            self.report.findings.append(
+                Finding(
+                    code, message, self.stream, self.seq, self.round, expected, recorded, at_stake or None
+                )
+            )
+
+    def agrees(
+        self,
+        code: Fault,
+        what: str,
+        expected: object,
+        recorded: object,
+        at_stake: dict[str, int] | None = None,
+    ) -> bool:
+        if expected != recorded:
+            self.find(code, f"{what} should be {expected} but is {recorded}", expected, recorded, at_stake)
+        return expected == recorded
+
+    def leave_unchecked(self, code: Gap, message: str) -> None:
+        self.report.unchecked.append(Unchecked(code, message, self.stream))
+
+    def count(self, what: str) -> None:
+        self.report.checked[what] += 1

@@ -1,0 +1,191 @@
+"""Re-derives the course of every round: its opening, its draws, its winner and its end."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from sabot.audit.bets import BetAudit
+from sabot.audit.report import Examiner, Fault, Gap
+from sabot.audit.shoes import LiveShoe, ShoeAudit
+from sabot.game.cards import VALUE, Card
+from sabot.game.coup import Coup, Side
+from sabot.game.drawing import next_side
+from sabot.game.payouts import Paytable
+from sabot.table import events as e
+
+
+class ReplayedCard(NamedTuple):
+    position: int
+    card: Card
+    to: Side
+    link: str
+
+
+@dataclass
+class ReplayedRound:
+    stream: str
+    number: int
+    shoe: LiveShoe
+    position: int
+    opened_at: int
+    bets: BetAudit
+    status: Literal["open", "closed", "resolved", "voided"] = "open"
+    closed_at: int | None = None
+    coup: Coup = field(default_factory=Coup)
+    cards: list[ReplayedCard] = field(default_factory=list)
+    void: e.RoundVoided | e.RoundAbandoned | None = None
+    is_settled: bool = False
+
+    @property
+    def is_over(self) -> bool:
+        return self.status in ("resolved", "voided")
+
+
+Watcher = Callable[[ReplayedRound], None]
+
+
+class RoundAudit:
+    def __init__(self, examiner: Examiner, currency: str, shoes: ShoeAudit, watch: Watcher | None) -> None:
+        self._examiner = examiner
+        self._currency = currency
+        self._shoes = shoes
+        self._watch = watch
+        self._current: ReplayedRound | None = None
+        # Only these stay in memory, so it does not grow with the log.
+        self._unsettled: dict[int, ReplayedRound] = {}
+
+    def open(self, event: e.RoundOpened, at: int) -> None:
+        examiner, shoe = self._examiner, self._shoes.live
+        self.require_none_in_play()
+        self._shoes.require_next_commitment()
+        last = self._current.number if self._current else 0
+        examiner.agrees(Fault.MISPLACED_EVENT, "the round's number", last + 1, event.round)
+        if shoe is None or shoe.number != event.shoe:
+            examiner.find(Fault.MISPLACED_EVENT, f"the round opens on shoe {event.shoe}, which is not live")
+            return
+        if shoe.ending:
+            examiner.find(Fault.DEALT_PAST_END, f"the round opens after shoe {shoe.number} has ended")
+        if shoe.drawn < shoe.burn_size:
+            examiner.agrees(Fault.WRONG_BURN, "the number of burned cards", shoe.burn_size, shoe.drawn)
+        examiner.agrees(
+            Fault.WRONG_COMMITMENT, "the commitment", shoe.shoe.committed.commitment, event.commitment
+        )
+        examiner.agrees(Fault.WRONG_SALT, "the salt", shoe.salt.hex(), event.salt)
+        examiner.agrees(Fault.WRONG_POSITION, "the first card's position", shoe.drawn + 1, event.position)
+        examiner.agrees(Fault.WRONG_RULES, "the hash of the rules", shoe.rules_hash, event.rules_hash)
+        bets = BetAudit(examiner, self._currency, shoe)
+        self._current = self._unsettled[event.round] = ReplayedRound(
+            examiner.stream, event.round, shoe, shoe.drawn + 1, at, bets
+        )
+        if self._watch:
+            self._watch(self._current)
+        examiner.count("rounds")
+
+    def require_none_in_play(self) -> None:
+        if self._current and not self._current.is_over:
+            message = f"round {self._current.number} is neither dealt nor voided"
+            self._examiner.find(Fault.MISPLACED_EVENT, message, at_stake=self._current.bets.staked)
+
+    def retire_shoe(self, event: e.ShoeRetired) -> None:
+        if self._current and self._current.shoe.number == event.shoe:
+            self.require_none_in_play()
+        self._shoes.retire(event)
+
+    def place(self, event: e.BetPlaced, seq: int, at: int) -> None:
+        round_ = self._unsettled.get(event.round)
+        if round_ is None or round_.status != "open":
+            message = f"bet {event.bet} is placed while round {event.round} is not open"
+            self._examiner.find(Fault.LATE_BET, message, at_stake={event.currency: event.stake})
+        if round_:
+            round_.bets.place(event, seq, at)
+
+    def close(self, event: e.BettingClosed, at: int) -> None:
+        if round_ := self._in_status(event.round, "open", "betting closes"):
+            round_.status, round_.closed_at = "closed", at
+
+    def draw(self, event: e.CardDrawn) -> None:
+        if event.to == "burn":
+            self._examiner.agrees(Fault.WRONG_BURN, "a burned card's round", None, event.round)
+            self._shoes.draw(event, None)
+            return
+        round_ = self._in_status(event.round, "closed", "a card is dealt")
+        card = self._shoes.draw(event, round_.bets.staked if round_ else None) or event.card
+        if round_ is None or card not in VALUE:
+            return
+        side = next_side(round_.shoe.rules.drawing, round_.coup)
+        what = f"the hand that takes card {event.position}"
+        self._examiner.agrees(Fault.WRONG_DRAW, what, side or "neither", event.to, round_.bets.staked)
+        if side:
+            round_.coup = round_.coup.with_card(side, card)
+            round_.cards.append(ReplayedCard(event.position, card, side, event.link))
+
+    def resolve(self, event: e.RoundResolved) -> None:
+        round_ = self._in_status(event.round, "closed", "a winner is named")
+        if round_ is None:
+            return
+        shoe, staked = round_.shoe, round_.bets.staked
+        if side := next_side(shoe.rules.drawing, round_.coup):
+            self._examiner.find(
+                Fault.WRONG_DRAW, f"the coup ends though {side} must draw", side, "neither", staked
+            )
+        self._examiner.agrees(Fault.WRONG_WINNER, "the winner", round_.coup.winner, event.winner, staked)
+        round_.status, round_.bets.paytable = "resolved", Paytable(shoe.rules, round_.coup)
+        shoe.coups += 1
+        if shoe.rules.is_last_coup(shoe.size - round_.position + 1):
+            shoe.ending = "finished"
+
+    def void(self, event: e.RoundVoided) -> None:
+        round_ = self._unsettled.get(event.round)
+        if round_ is None or round_.status != "open":
+            message = f"round {event.round} is voided while it is not open"
+            self._examiner.find(Fault.LATE_VOID, message, at_stake=round_.bets.staked if round_ else None)
+        if round_ and not round_.is_over:
+            _call_off(round_, event)
+        self._examiner.count("rounds_voided")
+
+    def abandon(self, event: e.RoundAbandoned, at: int) -> None:
+        if round_ := self._in_status(event.round, "closed", "the round is abandoned"):
+            waited, delay = (at - (round_.closed_at or at)) // 1000, round_.shoe.rules.abandon_after_seconds
+            message = (
+                f"the round is abandoned {waited} s after the close (the rules ask {delay} s): {event.reason}"
+            )
+            self._examiner.find(Fault.ROUND_ABANDONED, message, at_stake=round_.bets.staked)
+            round_.shoe.ending = "round_abandoned"
+            _call_off(round_, event)
+
+    def pay(self, event: e.BetSettled) -> None:
+        if round_ := self._unsettled.get(event.round):
+            round_.bets.settle(event)
+            return
+        was_played = self._current and event.round <= self._current.number
+        code = Fault.PAYOUT_DOUBLED if was_played else Fault.PAYOUT_WITHOUT_BET
+        message = f"bet {event.bet} is paid though round {event.round} has nothing left to settle"
+        self._examiner.find(code, message, 0, event.payout, {event.currency: event.payout})
+
+    def settle(self, event: e.RoundSettled) -> None:
+        round_ = self._unsettled.get(event.round)
+        if round_ is None or not round_.is_over:
+            self._examiner.find(Fault.MISPLACED_EVENT, f"round {event.round} is not waiting to be settled")
+            return
+        # Rounds settle in order, so one that is passed over has been left behind for good.
+        for number in [number for number in self._unsettled if number <= event.round]:
+            self._examiner.round = number
+            if number < event.round:
+                self._examiner.find(Fault.PAYOUT_MISSING, f"round {number} is never reported settled")
+            self._unsettled.pop(number).bets.require_all_settled()
+        round_.is_settled = True
+
+    def finish(self) -> None:
+        for number, round_ in self._unsettled.items():
+            state = "still settling" if round_.is_over else round_.status
+            self._examiner.leave_unchecked(Gap.ROUND_UNFINISHED, f"round {number} is {state}")
+
+    def _in_status(self, number: int | None, status: str, what: str) -> ReplayedRound | None:
+        if self._current and (self._current.number, self._current.status) == (number, status):
+            return self._current
+        self._examiner.find(Fault.MISPLACED_EVENT, f"{what} while round {number} is not {status}")
+        return None
+
+
+def _call_off(round_: ReplayedRound, event: e.RoundVoided | e.RoundAbandoned) -> None:
+    round_.status, round_.void, round_.bets.paytable = "voided", event, Paytable(round_.shoe.rules, None)

@@ -1,0 +1,155 @@
+"""Re-derives every shoe of a table from its commitment, client seeds and links."""
+
+from dataclasses import dataclass, field
+
+from sabot import canonical
+from sabot.audit.report import Examiner, Fault, Gap
+from sabot.game.cards import Card
+from sabot.game.rules import Rules
+from sabot.game.shoe import Shuffle, burn_count, chain, link_before, mix_salt, shoe_size
+from sabot.table import events as e
+from sabot.table.limits import Limits
+
+
+@dataclass
+class ReplayedShoe:
+    committed: e.ShoeCommitted
+    committed_seq: int | None
+    seed_hashes: list[bytes] = field(default_factory=list)
+    retired: e.ShoeRetired | None = None
+
+    @property
+    def salt(self) -> bytes:
+        return mix_salt(bytes.fromhex(self.committed.commitment), self.seed_hashes)
+
+
+class LiveShoe:
+    def __init__(self, shoe: ReplayedShoe, rules: Rules, limits: Limits) -> None:
+        self.shoe = shoe
+        self.number = shoe.committed.shoe
+        self.size = shoe_size(shoe.committed.decks)
+        self.rules = rules
+        self.rules_hash = canonical.digest(rules)
+        self.limits = limits
+        self.salt = shoe.salt
+        # The log's own count, which runs ahead of the proven cards after a false link.
+        self.drawn = 0
+        self.burn_size = 1 if rules.burn else 0
+        self.coups = 0
+        self.ending: e.RetireReason | None = None
+        self._shuffle = Shuffle(shoe.committed.decks, self.salt)
+        self._link = bytes.fromhex(shoe.committed.commitment)
+        self._cards: list[Card] = []
+
+    def prove(self, position: int, link: bytes) -> Card | None:
+        """The card that stands at `position`, or None if `link` is not the committed chain's."""
+        if position <= len(self._cards):
+            return self._cards[position - 1]
+        links = [link]
+        for _ in range(position - len(self._cards)):
+            links.append(link_before(links[-1]))
+        if links.pop() != self._link:
+            return None
+        self._link = link
+        self._cards += map(self._shuffle.draw, reversed(links))
+        return self._cards[-1]
+
+
+class ShoeAudit:
+    def __init__(self, examiner: Examiner, opened: e.TableOpened) -> None:
+        self._examiner = examiner
+        self._rules = opened.rules
+        self._limits = opened.limits
+        self._shoes = 0
+        self._commitments: set[str] = set()
+        self._waiting: ReplayedShoe | None = None
+        self.live: LiveShoe | None = None
+
+    def commit(self, event: e.ShoeCommitted) -> None:
+        examiner = self._examiner
+        if self._waiting:
+            examiner.find(Fault.SHOE_NOT_REVEALED, f"shoe {self._shoes} is dropped without its seed")
+        examiner.agrees(Fault.MISPLACED_EVENT, "the shoe's number", self._shoes + 1, event.shoe)
+        examiner.agrees(Fault.WRONG_RULES, "the number of decks", self._rules.decks, event.decks)
+        if event.commitment in self._commitments:
+            examiner.find(Fault.SHOE_REUSED, f"shoe {event.shoe} has the commitment of an earlier shoe")
+        self._commitments.add(event.commitment)
+        self._shoes = event.shoe
+        self._waiting = ReplayedShoe(event, examiner.seq)
+
+    def add_client_seed(self, event: e.ClientSeedAdded) -> None:
+        if self._waiting and event.shoe == self._shoes:
+            self._waiting.seed_hashes.append(bytes.fromhex(event.seed_hash))
+        else:
+            self._examiner.find(Fault.LATE_CLIENT_SEED, f"shoe {event.shoe} is not waiting for client seeds")
+
+    def shuffle(self, event: e.ShoeShuffled) -> None:
+        examiner, shoe = self._examiner, self._waiting
+        if shoe is None or event.shoe != self._shoes:
+            examiner.find(Fault.SHOE_REUSED, f"shoe {event.shoe} is shuffled but is not the one waiting")
+            return
+        if self.live:
+            examiner.find(Fault.SHOE_NOT_REVEALED, f"shoe {self.live.number} is dropped without its seed")
+        examiner.agrees(Fault.WRONG_SALT, "the salt", shoe.salt.hex(), event.salt)
+        if (event.decks, event.rules, event.limits) != (shoe.committed.decks, self._rules, self._limits):
+            examiner.find(Fault.WRONG_RULES, f"shoe {event.shoe} does not have the table's rules and limits")
+        self.live, self._waiting = LiveShoe(shoe, self._rules, self._limits), None
+        examiner.count("shoes")
+
+    def draw(self, event: e.CardDrawn, at_stake: dict[str, int] | None) -> Card | None:
+        """Check one card. Returns the card that the chain yields, or None if it yields none."""
+        examiner, live = self._examiner, self.live
+        if live is None or event.shoe != live.number:
+            examiner.find(Fault.MISPLACED_EVENT, f"a card is drawn from shoe {event.shoe}, which is not live")
+            return None
+        if event.position > live.size:
+            examiner.find(Fault.DEALT_PAST_END, f"the shoe has no card {event.position}", at_stake=at_stake)
+            return None
+        examiner.agrees(Fault.WRONG_POSITION, "the card's position", live.drawn + 1, event.position, at_stake)
+        live.drawn = max(live.drawn, event.position)
+        card = live.prove(event.position, bytes.fromhex(event.link))
+        if card is None:
+            message = f"the link of card {event.position} does not lead to the commitment"
+            examiner.find(Fault.WRONG_LINK, message, recorded=event.link, at_stake=at_stake)
+        else:
+            examiner.agrees(Fault.WRONG_CARD, f"card {event.position}", card, event.card, at_stake)
+        if card and event.position == 1 and live.rules.burn:
+            live.burn_size = burn_count(card)
+        if (event.to == "burn") != (event.position <= live.burn_size):
+            message = f"the burn takes {live.burn_size} cards, but card {event.position} goes to {event.to}"
+            examiner.find(Fault.WRONG_BURN, message, at_stake=at_stake)
+        examiner.count("cards")
+        return card
+
+    def retire(self, event: e.ShoeRetired) -> None:
+        examiner, ending = self._examiner, None
+        if self.live and event.shoe == self.live.number:
+            shoe, ending, self.live = self.live.shoe, self.live.ending, None
+        elif self._waiting and event.shoe == self._shoes:
+            shoe, self._waiting = self._waiting, None
+        else:
+            examiner.find(Fault.MISPLACED_EVENT, f"shoe {event.shoe} is retired but is not at the table")
+            return
+        shoe.retired = event
+        # A restart or a lost secret leaves no other trace in the log, so those reasons can only be counted.
+        if event.reason not in (ending, "restart", "secret_lost"):
+            message = f"shoe {event.shoe} is retired as {event.reason}, which the log does not bear out"
+            examiner.find(Fault.SHOE_CUT_SHORT, message, ending, event.reason)
+        if ending != "finished":
+            examiner.count("shoes_retired_early")
+        if event.seed is None:
+            examiner.find(Fault.SHOE_NOT_REVEALED, f"shoe {event.shoe} is retired without its seed")
+        elif chain(bytes.fromhex(event.seed), shoe.committed.decks)[0].hex() != shoe.committed.commitment:
+            message = f"the seed of shoe {event.shoe} does not lead to its commitment"
+            examiner.find(Fault.WRONG_SEED, message, recorded=event.seed)
+
+    def require_next_commitment(self) -> None:
+        if self._waiting is None:
+            self._examiner.find(Fault.WRONG_COMMITMENT, "the next shoe's commitment is not in the log")
+
+    def finish(self) -> None:
+        if self.live:
+            message = (
+                f"shoe {self.live.number} is live: its cards so far are proven, its seed is still to come"
+            )
+            self._examiner.leave_unchecked(Gap.LIVE_SHOE, message)

@@ -1,0 +1,115 @@
+"""One round told for a disputes desk. Every card and sum in it is re-derived, not copied from the log."""
+
+from msgspec import Struct
+
+from sabot.audit.bets import ReplayedBet
+from sabot.audit.reasons import explain_draws, explain_result, explain_wager
+from sabot.audit.rounds import ReplayedRound
+from sabot.game.cards import Card, total
+from sabot.game.coup import Hand, Winner
+
+
+class ShownHand(Struct):
+    cards: Hand
+    total: int | None
+
+
+def show_hand(hand: Hand) -> ShownHand:
+    return ShownHand(hand, total(hand) if hand else None)
+
+
+class ToldBet(Struct):
+    bet: str
+    player_id: str
+    currency: str
+    seq: int
+    placed_at: int
+    wagers: dict[str, int]
+    arithmetic: dict[str, str]
+    # What the rules give, and what the log says was paid. Either is None until there is one.
+    payout: int | None
+    paid: int | None
+
+
+class ToldCard(Struct):
+    position: int
+    card: Card
+    to: str
+    link: str
+
+
+class Proof(Struct):
+    commitment: str
+    committed_seq: int | None
+    client_seeds: int
+    salt: str
+    cards: list[ToldCard]
+    seed: str | None
+
+
+class Story(Struct):
+    stream: str
+    round: int
+    shoe: int
+    status: str
+    opened_at: int
+    closed_at: int | None
+    player: ShownHand
+    banker: ShownHand
+    winner: Winner | None
+    steps: list[str]
+    bets: list[ToldBet]
+    proof: Proof
+
+
+def tell(round_: ReplayedRound) -> Story:
+    shoe, resolved = round_.shoe.shoe, round_.status == "resolved"
+    return Story(
+        stream=round_.stream,
+        round=round_.number,
+        shoe=round_.shoe.number,
+        status="settled" if resolved and round_.is_settled else round_.status,
+        opened_at=round_.opened_at,
+        closed_at=round_.closed_at,
+        player=show_hand(round_.coup.player),
+        banker=show_hand(round_.coup.banker),
+        winner=round_.coup.winner if resolved else None,
+        steps=_steps(round_),
+        bets=[_tell_bet(round_, bet) for bet in round_.bets.bets.values()],
+        proof=Proof(
+            commitment=shoe.committed.commitment,
+            committed_seq=shoe.committed_seq,
+            client_seeds=len(shoe.seed_hashes),
+            salt=round_.shoe.salt.hex(),
+            cards=[ToldCard(*card) for card in round_.cards],
+            seed=shoe.retired.seed if shoe.retired else None,
+        ),
+    )
+
+
+def _steps(round_: ReplayedRound) -> list[str]:
+    if round_.void:
+        how = round_.void.type.removeprefix("round_")
+        return [f"The round was {how} by key {round_.void.by} before any card. Reason: {round_.void.reason}"]
+    if round_.status != "resolved" or round_.coup.size < 4:
+        return ["The coup has not been dealt in this export."]
+    return [*explain_draws(round_.shoe.rules.drawing, round_.coup), explain_result(round_.coup)]
+
+
+def _tell_bet(round_: ReplayedRound, bet: ReplayedBet) -> ToldBet:
+    placed, owed = bet.placed, round_.bets.owed(bet.placed)
+    coup = None if round_.void else round_.coup
+    return ToldBet(
+        bet=placed.bet,
+        player_id=placed.player_id,
+        currency=placed.currency,
+        seq=bet.seq,
+        placed_at=bet.at,
+        wagers=placed.wagers,
+        arithmetic={
+            spot: explain_wager(round_.shoe.rules, coup, spot, placed.wagers[spot], placed.currency)
+            for spot in owed or ()
+        },
+        payout=None if owed is None else sum(owed.values()),
+        paid=bet.settled.payout if bet.settled else None,
+    )

@@ -1,0 +1,37 @@
+"""Options that the server commands share."""
+
+import os
+
+import click
+
+from sabot.app.settings import Settings
+
+host = click.option(
+    "--host", default="127.0.0.1", envvar="SABOT_HOST", show_default=True, help="Address to listen on."
+)
+port = click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8416,
+    envvar="SABOT_PORT",
+    show_default=True,
+    help="0 picks a free one.",
+)
+processes = click.option(
+    "--processes", type=click.IntRange(1, 256), default=2, show_default=True, help="API processes."
+)
+accept_unsafe_store = click.option(
+    "--accept-unsafe-store", is_flag=True, help="Run on a Redis that could lose or evict writes."
+)
+secrets_lost = click.option(
+    "--secrets-lost",
+    is_flag=True,
+    help="Replace secrets of which every copy is gone. Read docs/running.md first.",
+)
+
+
+def production_settings(accept_unsafe_store: bool) -> Settings:
+    if accept_unsafe_store:
+        # Through the environment, which is all that the server's processes and the jobs get.
+        os.environ["SABOT_ACCEPT_UNSAFE_STORE"] = "1"
+    return Settings.from_environment()

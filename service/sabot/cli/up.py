@@ -1,0 +1,66 @@
+"""`sabot up`."""
+
+import signal
+from contextlib import suppress
+from pathlib import Path
+from types import FrameType
+
+import click
+
+from sabot.cli import options
+from sabot.cli.outcome import json_option, say, say_json
+from sabot.stack.supervisor import Plan, Stack, running
+
+
+@click.command()
+@click.option(
+    "--data", type=click.Path(path_type=Path), default="./sabot-data", show_default=True, help="Data folder."
+)
+@options.host
+@options.port
+@options.processes
+@click.option(
+    "--workers", type=click.IntRange(0, 256), default=1, show_default=True, help="Worker processes."
+)
+@options.secrets_lost
+@json_option
+def up(
+    data: Path, host: str, port: int, processes: int, workers: int, secrets_lost: bool, as_json: bool
+) -> None:
+    """Run a durable Redis, the API and the workers until Ctrl-C."""
+    interrupt_once()
+    with (
+        suppress(KeyboardInterrupt),
+        running(Plan(data, host, port, processes, workers, secrets_lost)) as stack,
+    ):
+        _announce(stack, as_json)
+        stack.supervise(lambda news: say(f"sabot up: {news}", err=True))
+
+
+def interrupt_once() -> None:
+    """The first signal unwinds the stack like Ctrl-C. Later ones are ignored, so that it stops in order."""
+    stopping = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    # nohup asks for SIGHUP to be ignored.
+    wanted = [each for each in stopping if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN]
+
+    def interrupt(_number: int, _frame: FrameType | None) -> None:
+        for each in wanted:
+            signal.signal(each, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    for each in wanted:
+        signal.signal(each, interrupt)
+
+
+def _announce(stack: Stack, as_json: bool) -> None:
+    folder = stack.folder
+    if as_json:
+        say_json(
+            {"url": stack.url, "credentials": str(folder.credentials), "verifier": str(folder.verifier_key)}
+        )
+        return
+    say(
+        f"Sabot is serving on {stack.url} (reference: {stack.url}/docs). Ctrl-C stops it.",
+        f"  API keys:     {folder.credentials}",
+        f"  Verifier key: {folder.verifier_key}",
+    )

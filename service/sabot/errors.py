@@ -1,0 +1,59 @@
+"""The two ways in which Sabot says no: to a request, and to a file, setting or store."""
+
+from enum import StrEnum, auto
+
+
+class Code(StrEnum):
+    """Why a request was refused. Programs switch on these values, so they never change."""
+
+    MALFORMED_REQUEST = auto()
+    IDEMPOTENCY_KEY_MISSING = auto()
+    UNAUTHORIZED = auto()
+    FORBIDDEN = auto()
+    ROUTE_NOT_FOUND = auto()
+    TABLE_NOT_FOUND = auto()
+    ROUND_NOT_FOUND = auto()
+    BET_NOT_FOUND = auto()
+    METHOD_NOT_ALLOWED = auto()
+    TABLE_EXISTS = auto()
+    ROUND_IN_PLAY = auto()
+    BETTING_CLOSED = auto()
+    ROUND_VOIDED = auto()
+    ROUND_NOT_VOIDABLE = auto()
+    ROUND_NOT_ABANDONABLE = auto()
+    SECRET_LOST = auto()
+    COMMITMENT_OUTDATED = auto()
+    TOO_MANY_CLIENT_SEEDS = auto()
+    INSUFFICIENT_FUNDS = auto()
+    BALANCE_TOO_LARGE = auto()
+    SPOT_LIMIT_REACHED = auto()
+    BODY_TOO_LARGE = auto()
+    UNSUPPORTED_MEDIA_TYPE = auto()
+    INVALID_REQUEST = auto()
+    IDEMPOTENCY_KEY_REUSED = auto()
+    SPOT_NOT_OFFERED = auto()
+    CURRENCY_NOT_ACCEPTED = auto()
+    STAKE_BELOW_MINIMUM = auto()
+    STAKE_ABOVE_MAXIMUM = auto()
+    INTERNAL_ERROR = auto()
+    STORE_UNAVAILABLE = auto()
+    SECRET_UNAVAILABLE = auto()
+    TABLE_BUSY = auto()
+
+
+class Refusal(Exception):
+    """A request that cannot be carried out. `field` is the dotted path of the input at fault."""
+
+    def __init__(self, code: Code, detail: str, field: str | None = None) -> None:
+        super().__init__(f"{field}: {detail}" if field else detail)
+        self.code = code
+        self.detail = detail
+        self.field = field
+
+
+def invalid(field: str, detail: str) -> Refusal:
+    return Refusal(Code.INVALID_REQUEST, detail, field)
+
+
+class Unusable(Exception):
+    """A file, setting or store that a command cannot work with. The message is for its user."""

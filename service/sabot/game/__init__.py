@@ -1,0 +1,1 @@
+"""Punto Banco itself: cards, the shoe, drawing rules and wagers. Pure."""

@@ -1,0 +1,62 @@
+"""What a wager pays. Odds are exact fractions and money is whole minor units."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from sabot.game.coup import Coup
+from sabot.game.rules import Rules
+from sabot.game.spots import SPOTS
+
+
+class Odds(NamedTuple):
+    wins: int
+    per: int
+
+    def payout(self, stake: int) -> int:
+        """The stake and its winnings, which are rounded down."""
+        return stake + stake * self.wins // self.per
+
+
+STAKE_RETURNED = Odds(0, 1)
+
+
+@lru_cache(maxsize=1024)
+def parse_odds(text: str) -> Odds:
+    wins, per = text.split(":")
+    return Odds(int(wins), int(per))
+
+
+def paying_line(rules: Rules, coup: Coup, spot: str) -> str | None:
+    priced = rules.pays[spot]
+    return next((line for line, met in SPOTS[spot].items() if line in priced and met(coup)), None)
+
+
+def odds_paid(rules: Rules, coup: Coup, spot: str) -> Odds | None:
+    """The odds at which this coup pays a wager on `spot`, or None if the wager loses."""
+    if line := paying_line(rules, coup, spot):
+        return parse_odds(rules.pays[spot][line])
+    if spot in ("player", "banker") and coup.winner == "tie":
+        return STAKE_RETURNED
+    return None
+
+
+class Paytable:
+    """The odds of every spot for one round. Without a coup the round is void and every stake goes back."""
+
+    def __init__(self, rules: Rules, coup: Coup | None) -> None:
+        self._odds = {
+            spot: STAKE_RETURNED if coup is None else odds_paid(rules, coup, spot) for spot in rules.pays
+        }
+
+    def payouts(self, wagers: dict[str, int]) -> dict[str, int]:
+        return {
+            spot: odds.payout(stake) if (odds := self._odds[spot]) else 0 for spot, stake in wagers.items()
+        }
+
+
+def payout_ceiling(rules: Rules, wagers: dict[str, int]) -> int:
+    """A sum that no coup can pay these wagers more than."""
+    return sum(
+        max(parse_odds(odds).payout(stake) for odds in rules.pays[spot].values())
+        for spot, stake in wagers.items()
+    )

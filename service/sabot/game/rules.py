@@ -1,0 +1,110 @@
+"""A rule set: everything that decides which cards are dealt and what they pay."""
+
+import re
+from typing import Any, Literal
+
+import msgspec
+
+from sabot.errors import invalid
+from sabot.event import Value
+from sabot.game.drawing import STANDARD_DRAWING, Drawing
+from sabot.game.shoe import shoe_size
+from sabot.game.spots import SPOTS
+
+DECKS = (6, 8)
+MIN_CUT_CARD = 14
+MAX_ABANDON_SECONDS = 30 * 86_400
+ODDS = r"(0|[1-9][0-9]{0,4}):([1-9][0-9]{0,4})"
+MAX_ODDS = 1000
+
+
+class Rules(Value, frozen=True):
+    decks: int
+    burn: bool
+    cut_card: int
+    drawing: Drawing
+    # Spot, line and odds: "19:20" wins 19 for every 20 staked.
+    pays: dict[str, dict[str, str]]
+    ties: Literal["returned"]
+    rounding: Literal["down"]
+    abandon_after_seconds: int
+
+    def is_last_coup(self, cards_left: int) -> bool:
+        """Whether a coup that starts with this many cards left ends the shoe."""
+        return cards_left <= self.cut_card
+
+
+STANDARD = Rules(
+    decks=8,
+    burn=True,
+    cut_card=MIN_CUT_CARD,
+    drawing=STANDARD_DRAWING,
+    pays={"player": {"win": "1:1"}, "banker": {"win": "19:20"}, "tie": {"win": "8:1"}},
+    ties="returned",
+    rounding="down",
+    abandon_after_seconds=3600,
+)
+PRESETS = {"standard": STANDARD}
+
+
+def build_rules(settings: dict[str, Any]) -> Rules:
+    """A preset with some of its settings replaced."""
+    overrides = dict(settings)
+    preset = overrides.pop("preset", "standard")
+    if preset not in PRESETS:
+        raise invalid("rules.preset", f"unknown preset; the known ones are {', '.join(PRESETS)}")
+    rules = msgspec.convert(_merged(msgspec.to_builtins(PRESETS[preset]), overrides), Rules)
+    check_rules(rules)
+    if rules.pays not in (STANDARD.pays, STANDARD.pays | {"tie": {"win": "9:1"}}):
+        raise invalid("rules.pays", "only the tie can be changed, to 9:1")
+    return rules
+
+
+def _merged(base: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
+    return base | {
+        name: _merged(base.get(name, {}), value) if isinstance(value, dict) else value
+        for name, value in overrides.items()
+    }
+
+
+def check_rules(rules: Rules) -> None:
+    """Refuse rules that cannot be played, naming the setting."""
+    if rules.decks not in DECKS:
+        raise invalid("rules.decks", "must be 6 or 8")
+    deepest = shoe_size(rules.decks - 1)
+    if not MIN_CUT_CARD <= rules.cut_card <= deepest:
+        raise invalid("rules.cut_card", f"must be {MIN_CUT_CARD} to {deepest} with {rules.decks} decks")
+    if not 1 <= rules.abandon_after_seconds <= MAX_ABANDON_SECONDS:
+        raise invalid("rules.abandon_after_seconds", f"must be 1 to {MAX_ABANDON_SECONDS}")
+    _check_drawing(rules.drawing)
+    for spot, lines in rules.pays.items():
+        _check_pay_lines(spot, lines)
+
+
+def _check_drawing(drawing: Drawing) -> None:
+    if drawing.banker_if_player_drew.keys() != STANDARD_DRAWING.banker_if_player_drew.keys():
+        raise invalid("rules.drawing.banker_if_player_drew", "must have a row for each total from 0 to 7")
+    rows = [
+        ("player", drawing.player, 7),
+        ("banker_if_player_stood", drawing.banker_if_player_stood, 7),
+        *((f"banker_if_player_drew.{total}", row, 9) for total, row in drawing.banker_if_player_drew.items()),
+    ]
+    for name, row, highest in rows:
+        if list(row) != sorted(set(row) & set(range(highest + 1))):
+            raise invalid(
+                f"rules.drawing.{name}", f"must list numbers from 0 to {highest}, rising, once each"
+            )
+
+
+def _check_pay_lines(spot: str, lines: dict[str, str]) -> None:
+    if spot not in SPOTS:
+        raise invalid(f"rules.pays.{spot}", f"unknown spot; the known ones are {', '.join(SPOTS)}")
+    if not lines:
+        raise invalid(f"rules.pays.{spot}", "must pay on at least one line")
+    for line, odds in lines.items():
+        field = f"rules.pays.{spot}.{line}"
+        if line not in SPOTS[spot]:
+            raise invalid(field, f"unknown line; {spot} has {', '.join(SPOTS[spot])}")
+        match = re.fullmatch(ODDS, odds)
+        if not match or int(match[1]) > MAX_ODDS * int(match[2]):
+            raise invalid(field, f'must be whole-number odds such as "8:1" or "19:20", at most {MAX_ODDS}:1')

@@ -1,0 +1,78 @@
+"""The shoe: a Fisher-Yates shuffle whose steps are keyed by a hash chain (docs/shoe.md).
+
+A card's link proves it and every card before it, and says nothing about the next.
+"""
+
+import hmac
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+
+from sabot.game.cards import DECK, VALUE, Card
+
+NO_BEACON = bytes(32)
+
+
+def shoe_size(decks: int) -> int:
+    return len(DECK) * decks
+
+
+def link_before(link: bytes) -> bytes:
+    return sha256(b"sabot/link/v1" + link).digest()
+
+
+def chain(seed: bytes, decks: int) -> list[bytes]:
+    """Every link by position: the commitment stands at 0 and the seed last."""
+    links = [seed]
+    for _ in range(shoe_size(decks)):
+        links.append(link_before(links[-1]))
+    return links[::-1]
+
+
+def hash_client_seed(seed: str) -> bytes:
+    return sha256(seed.encode()).digest()
+
+
+def mix_salt(commitment: bytes, seed_hashes: Iterable[bytes]) -> bytes:
+    return sha256(b"sabot/salt/v1" + commitment + b"".join(seed_hashes)).digest()
+
+
+def pick(link: bytes, salt: bytes, beacon: bytes, left: int) -> int:
+    """One of `left` places, each as likely as any other."""
+    unbiased = 2**256 - 2**256 % left
+    for attempt in range(256):
+        message = b"sabot/card/v1" + salt + beacon + bytes([attempt])
+        x = int.from_bytes(hmac.digest(link, message, "sha256"))
+        if x < unbiased:
+            return x % left
+    raise ArithmeticError("256 draws in a row were out of range")
+
+
+class Shuffle:
+    """A shoe being dealt, one link at a time."""
+
+    def __init__(self, decks: int, salt: bytes) -> None:
+        self._cards = list(DECK) * decks
+        self._salt = salt
+        self.drawn = 0
+
+    @property
+    def left(self) -> int:
+        return len(self._cards) - self.drawn
+
+    def draw(self, link: bytes, beacon: bytes = NO_BEACON) -> Card:
+        cards, here = self._cards, self.drawn
+        there = here + pick(link, self._salt, beacon, self.left)
+        cards[here], cards[there] = cards[there], cards[here]
+        self.drawn += 1
+        return cards[here]
+
+
+def deal_shoe(seed: bytes, decks: int, salt: bytes) -> Iterator[tuple[Card, bytes]]:
+    """Every card of a shoe in order, with its link."""
+    shuffle = Shuffle(decks, salt)
+    return ((shuffle.draw(link), link) for link in chain(seed, decks)[1:])
+
+
+def burn_count(turned: Card) -> int:
+    """How many cards a burn takes, the turned one included."""
+    return 1 + (VALUE[turned] or 10)

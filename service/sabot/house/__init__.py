@@ -1,0 +1,1 @@
+"""An operator's side of things: accounts, currencies, keys and retries. Pure."""

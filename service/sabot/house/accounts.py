@@ -1,0 +1,26 @@
+"""How events move money. The store and the audit both go by this."""
+
+from typing import NamedTuple
+
+from sabot.event import Event
+from sabot.house.events import MoneyDeposited, MoneyWithdrawn
+from sabot.table.events import BetPlaced, BetSettled
+
+
+class Movement(NamedTuple):
+    player_id: str
+    currency: str
+    change: int
+
+
+def movement(event: Event) -> Movement | None:
+    match event:
+        case BetPlaced():
+            return Movement(event.player_id, event.currency, -event.stake)
+        case BetSettled():
+            return Movement(event.player_id, event.currency, event.payout)
+        case MoneyDeposited():
+            return Movement(event.player_id, event.currency, event.amount)
+        case MoneyWithdrawn():
+            return Movement(event.player_id, event.currency, -event.amount)
+    return None

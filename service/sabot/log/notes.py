@@ -1,0 +1,112 @@
+"""C2SP signed notes with Ed25519 keys."""
+
+import re
+from base64 import b64decode, b64encode
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import NamedTuple
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+MAX_SIGNATURES = 100
+
+_ED25519 = b"\x01"
+_KEY = re.compile(r"([^\s+]+)\+([0-9a-f]{8})\+([A-Za-z0-9+/]{44})")
+_SIGNATURE = re.compile(r"— ([^\s+]+) ([A-Za-z0-9+/]{7,}={0,2})")
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\ud800-\udfff]")
+
+
+class BadKey(ValueError):
+    pass
+
+
+class BadNote(ValueError):
+    pass
+
+
+class VerifierKey(NamedTuple):
+    name: str
+    public: bytes
+
+    @classmethod
+    def parse(cls, text: str) -> "VerifierKey":
+        match = _KEY.fullmatch(text)
+        if not match:
+            raise BadKey("a verifier key has the form name+id+base64")
+        material = b64decode(match[3])
+        key = cls(match[1], material[1:])
+        if material[:1] != _ED25519:
+            raise BadKey("it is not an Ed25519 key")
+        if key.id.hex() != match[2]:
+            raise BadKey("its id does not match its name and key, so a character has changed")
+        return key
+
+    @property
+    def id(self) -> bytes:
+        return sha256(self.name.encode() + b"\n" + _ED25519 + self.public).digest()[:4]
+
+    def __str__(self) -> str:
+        return f"{self.name}+{self.id.hex()}+{b64encode(_ED25519 + self.public).decode()}"
+
+
+class Signer:
+    def __init__(self, name: str, private: bytes) -> None:
+        self._key = Ed25519PrivateKey.from_private_bytes(private)
+        self.verifier_key = VerifierKey(name, self._key.public_key().public_bytes_raw())
+        self._id = self.verifier_key.id
+
+    def sign(self, text: str) -> str:
+        """`text` ends in a newline. The same text always gives the same note."""
+        signature = b64encode(self._id + self._key.sign(text.encode())).decode()
+        return f"{text}\n— {self.verifier_key.name} {signature}\n"
+
+
+class Signature(NamedTuple):
+    name: str
+    key_id: bytes
+    signature: bytes
+
+    def __str__(self) -> str:
+        return f"{self.name}+{self.key_id.hex()}"
+
+
+class Note(NamedTuple):
+    """A note taken apart. Nothing in it is trusted until `signer` has returned a key."""
+
+    text: str
+    signatures: tuple[Signature, ...]
+
+    @classmethod
+    def parse(cls, note: str) -> "Note":
+        text, blank, block = note.rpartition("\n\n")
+        if not blank or not block.endswith("\n"):
+            raise BadNote("a signed note is text, a blank line, and signature lines")
+        if _CONTROL.search(note):
+            raise BadNote("the note holds a control character")
+        lines = block[:-1].split("\n")
+        if len(lines) > MAX_SIGNATURES:
+            raise BadNote(f"the note has more than {MAX_SIGNATURES} signatures")
+        return cls(text + "\n", tuple(map(_parse_signature, lines)))
+
+    def signer(self, keys: Iterable[VerifierKey]) -> VerifierKey | None:
+        """The given key that signed this, if any. Raises `BadNote` if one is named but did not."""
+        found = None
+        for key in keys:
+            for name, key_id, signature in self.signatures:
+                if (name, key_id) != (key.name, key.id):
+                    continue
+                try:
+                    Ed25519PublicKey.from_public_bytes(key.public).verify(signature, self.text.encode())
+                except InvalidSignature:
+                    raise BadNote(f"the signature of {name}+{key_id.hex()} does not match the text") from None
+                found = key
+        return found
+
+
+def _parse_signature(line: str) -> Signature:
+    match = _SIGNATURE.fullmatch(line)
+    if not match or len(match[2]) % 4:
+        raise BadNote("a signature line has the form `— name base64`")
+    raw = b64decode(match[2])
+    return Signature(match[1], raw[:4], raw[4:])

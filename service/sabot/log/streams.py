@@ -1,0 +1,35 @@
+"""The names of an operator's streams, and the origin under which each is signed."""
+
+import re
+from typing import NamedTuple
+
+from sabot.ids import DEPLOYMENT, ID
+
+CASHIER = "cashier"
+HOUSE = "house"
+
+_TABLE_PREFIX = "table/"
+_ORIGIN = re.compile(rf"({DEPLOYMENT})/({ID})/([1-9][0-9]{{0,8}})/({CASHIER}|{HOUSE}|{_TABLE_PREFIX}{ID})")
+
+
+def table_stream(table_id: str) -> str:
+    return _TABLE_PREFIX + table_id
+
+
+def table_of(stream: str) -> str | None:
+    return stream.removeprefix(_TABLE_PREFIX) if stream.startswith(_TABLE_PREFIX) else None
+
+
+class Origin(NamedTuple):
+    deployment: str
+    operator: str
+    epoch: int
+    stream: str
+
+    @classmethod
+    def parse(cls, text: str) -> "Origin | None":
+        match = _ORIGIN.fullmatch(text)
+        return cls(match[1], match[2], int(match[3]), match[4]) if match else None
+
+    def __str__(self) -> str:
+        return f"{self.deployment}/{self.operator}/{self.epoch}/{self.stream}"

@@ -1,0 +1,75 @@
+"""The lines of a text file however it was saved: gzipped, in UTF-16, with a BOM or any line ending."""
+
+import codecs
+import gzip
+import zlib
+from collections.abc import Iterator
+from io import BufferedReader
+from json import detect_encoding
+
+from sabot.errors import Unusable
+
+# Blank lines count towards the line after them, so a bomb of newlines meets this limit too.
+MAX_LINE_BYTES = 1 << 20
+
+_CHUNK_BYTES = 1 << 16
+
+
+class CutShort(Unusable):
+    """The bytes end, or stop making sense, before the text does."""
+
+
+def read_lines(file: BufferedReader) -> Iterator[tuple[int, bytes]]:
+    """Each line that is not blank, with its number, as UTF-8 without the space at its end."""
+    blank_bytes = 0
+    for number, line in enumerate(_split(_as_utf8(_unzipped(file))), 1):
+        if len(line) + blank_bytes > MAX_LINE_BYTES:
+            raise Unusable(
+                f"line {number} is longer than {MAX_LINE_BYTES} bytes, with the blank space before it"
+            )
+        if content := line.rstrip():
+            blank_bytes = 0
+            yield number, content
+        else:
+            blank_bytes += len(line)
+
+
+def _unzipped(file: BufferedReader) -> Iterator[bytes]:
+    source = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+    try:
+        while chunk := source.read1(_CHUNK_BYTES):
+            yield chunk
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise CutShort(f"the gzip data is cut short or damaged ({error})") from None
+
+
+def _as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    first = b""
+    for chunk in chunks:
+        first += chunk
+        if len(first) >= 4:
+            break
+    encoding = detect_encoding(first)
+    if encoding.startswith("utf-8"):
+        yield first.removeprefix(codecs.BOM_UTF8)
+        yield from chunks
+        return
+    decoder = codecs.getincrementaldecoder(encoding)()
+    try:
+        yield decoder.decode(first).encode()
+        for chunk in chunks:
+            yield decoder.decode(chunk).encode()
+        decoder.decode(b"", final=True)
+    except UnicodeError:
+        raise CutShort(f"the text starts as {encoding.upper()} but is cut short or damaged") from None
+
+
+def _split(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    rest = b""
+    for chunk in chunks:
+        lines = (rest + chunk).splitlines(keepends=True)
+        # The last piece may lack its ending, or the LF of a CRLF.
+        rest = lines.pop() if lines and len(lines[-1]) <= MAX_LINE_BYTES else b""
+        yield from lines
+    if rest:
+        yield rest

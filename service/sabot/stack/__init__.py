@@ -1,0 +1,1 @@
+"""Runs Redis, the API and the workers as one stack on one machine."""

@@ -1,0 +1,91 @@
+"""Child processes that are restarted when they die, and that never outlive their supervisor."""
+
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+STOP_SECONDS = 8
+
+_MAX_BACKOFF_SECONDS = 5.0
+_STEADY_SECONDS = 10
+# Its standard input is a pipe that only the supervisor holds open, so it reads the end of it when the
+# supervisor dies, however that happens. It then kills its process group: the child and the child's own.
+_LIFELINE = ("/bin/sh", "-c", "read _; kill -s KILL 0")
+
+
+class Child:
+    def __init__(
+        self,
+        name: str,
+        command: Sequence[str],
+        environment: Mapping[str, str] | None = None,
+        keep_open: Sequence[int] = (),
+    ) -> None:
+        self.name = name
+        self._command = command
+        self._environment = environment
+        self._keep_open = keep_open
+        self._process: subprocess.Popen[bytes] | None = None
+        self._lifeline: subprocess.Popen[bytes] | None = None
+        self._started_at = self._restart_at = self._backoff = 0.0
+
+    @property
+    def has_exited(self) -> bool:
+        return self._process is None or self._process.poll() is not None
+
+    def start(self) -> None:
+        # A group of its own also keeps Ctrl-C from it, so that the supervisor decides the order of stopping.
+        self._lifeline = subprocess.Popen(_LIFELINE, stdin=subprocess.PIPE, process_group=0)
+        self._process = subprocess.Popen(
+            self._command,
+            env=self._environment,
+            stdin=subprocess.DEVNULL,
+            stdout=2,
+            pass_fds=self._keep_open,
+            process_group=self._lifeline.pid,
+        )
+        self._started_at = time.monotonic()
+
+    def revive(self) -> str | None:
+        """Start it again if it has died, after a pause that grows while it keeps dying. Returns news of a death."""
+        now = time.monotonic()
+        if self._process is None:
+            if now >= self._restart_at:
+                self.start()
+            return None
+        if (status := self._process.poll()) is None:
+            return None
+        self.reap()
+        steady = now - self._started_at > _STEADY_SECONDS
+        self._backoff = 0.1 if steady else min(max(0.1, self._backoff * 2), _MAX_BACKOFF_SECONDS)
+        self._restart_at = now + self._backoff
+        how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+        return f"{self.name} {how}; starting it again"
+
+    def ask_to_stop(self) -> None:
+        if self._process:
+            self._process.terminate()
+
+    def reap(self, deadline: float = 0) -> None:
+        """Wait until `deadline` for it to exit, then kill whatever is left of its group."""
+        if self._process:
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(max(0, deadline - time.monotonic()))
+        if self._lifeline:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._lifeline.pid, signal.SIGKILL)
+            self._lifeline.communicate()
+        if self._process:
+            self._process.wait()
+        self._process = self._lifeline = None
+
+
+def stop_together(children: Sequence[Child]) -> None:
+    for child in children:
+        child.ask_to_stop()
+    deadline = time.monotonic() + STOP_SECONDS
+    for child in children:
+        child.reap(deadline)

@@ -1,0 +1,38 @@
+"""Gives a data folder its secrets, operator and credentials. Each step can be interrupted and run again."""
+
+from msgspec.structs import replace
+
+from sabot.app.deployment import initialise
+from sabot.app.files import read_json, write_durably, write_json
+from sabot.app.operators import create_operator, new_keys
+from sabot.app.settings import Settings
+from sabot.house.keys import Role
+from sabot.stack.folder import OPERATOR, Credentials, DataFolder
+from sabot.store.connection import Store
+from sabot.store.deployment import read_epoch
+
+
+def prepare(folder: DataFolder, settings: Settings, url: str, secrets_lost: bool) -> None:
+    verifier_key = initialise(settings, secrets_lost=secrets_lost).verifier_key
+    _publish(folder, verifier_key)
+    store = Store(settings.redis_url)
+    is_new = read_epoch(store, OPERATOR) is None
+    # The keys are on disk before the store accepts them, so no crash can lose them.
+    if is_new:
+        keys: dict[Role, str] = new_keys(OPERATOR)
+        write_json(
+            folder.credentials,
+            Credentials(url, keys["admin"], keys["integrator"], keys["auditor"], verifier_key),
+        )
+        create_operator(store, OPERATOR, keys)
+    elif folder.credentials.exists():
+        stored = read_json(folder.credentials, Credentials)
+        if (current := replace(stored, url=url, verifier_key=verifier_key)) != stored:
+            write_json(folder.credentials, current)
+
+
+def _publish(folder: DataFolder, verifier_key: str) -> None:
+    """Earlier keys stay, because receipts and exports were signed with them."""
+    published = folder.verifier_key.read_bytes() if folder.verifier_key.exists() else b""
+    if verifier_key.encode() not in published:
+        write_durably(folder.verifier_key, f"{verifier_key}\n".encode() + published, mode=0o644)

@@ -1,0 +1,78 @@
+"""The data folder of `sabot up`: what is in it, and who may use it."""
+
+import fcntl
+import os
+import tempfile
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from sabot.app.files import write_durably
+from sabot.errors import Unusable
+
+OPERATOR = "default"
+
+# The limit is 104 bytes on macOS.
+_MAX_SOCKET_BYTES = 100
+
+
+class Credentials(Struct):
+    url: str
+    admin_key: str
+    integrator_key: str
+    auditor_key: str
+    verifier_key: str
+
+
+class DataFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path.resolve()
+        self.redis = self.path / "redis"
+        self.secrets = self.path / "secrets.json"
+        self.credentials = self.path / "credentials.json"
+        self.verifier_key = self.path / "verifier.pub"
+        self._socket_note = self.redis / "socket-path"
+
+    def create(self) -> None:
+        if self.path.exists() and not self.path.is_dir():
+            raise Unusable(f"{self.path} is a file, not a data folder")
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.redis.mkdir(mode=0o700, exist_ok=True)
+        self.redis.chmod(0o700)
+
+    def open_lock(self, name: str, cleanup: ExitStack) -> int:
+        descriptor = os.open(self.redis / f"{name}.lock", os.O_RDWR | os.O_CREAT, 0o600)
+        cleanup.callback(os.close, descriptor)
+        return descriptor
+
+    def choose_socket(self, cleanup: ExitStack) -> Path:
+        """Inside the folder, or in a private temporary one if that path would be too long for a socket."""
+        socket = self.redis / "redis.sock"
+        if len(bytes(socket)) > _MAX_SOCKET_BYTES:
+            is_short = len(os.fsencode(tempfile.gettempdir())) < _MAX_SOCKET_BYTES - 30
+            elsewhere = tempfile.TemporaryDirectory(prefix="sabot-", dir=None if is_short else "/tmp")
+            socket = Path(cleanup.enter_context(elsewhere)) / "redis.sock"
+        write_durably(self._socket_note, bytes(socket))
+        return socket
+
+    def variables(self) -> dict[str, str]:
+        """The settings that point a process at this folder's stack."""
+        if not self._socket_note.exists():
+            raise Unusable(f"{self.path} is not the data folder of a running `sabot up`")
+        url = "unix://" + quote(self._socket_note.read_bytes())
+        return {"SABOT_REDIS_URL": url, "SABOT_QUEUE_URL": url, "SABOT_SECRETS_FILE": str(self.secrets)}
+
+
+def take_lock(descriptor: int, patience_seconds: float) -> bool:
+    """The system frees such a lock when the last process that holds it ends, so none is ever stale."""
+    deadline = time.monotonic() + patience_seconds
+    while True:
+        with suppress(BlockingIOError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(0.02)

@@ -1,0 +1,107 @@
+"""Starts the stack in order, keeps it running, and stops it in the reverse order."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+
+from sabot.app.settings import Settings
+from sabot.errors import Unusable
+from sabot.remote.client import Client
+from sabot.stack.children import Child, stop_together
+from sabot.stack.first_start import prepare
+from sabot.stack.folder import DataFolder, take_lock
+from sabot.stack.ports import claim_port, resolve, url_of
+from sabot.stack.redis_server import find_server, server_command
+from sabot.store.connection import Store, StoreError
+
+_API_START_SECONDS = 60
+_TICK_SECONDS = 0.05
+
+
+class Plan(NamedTuple):
+    data: Path
+    host: str = "127.0.0.1"
+    port: int = 0
+    processes: int = 2
+    workers: int = 1
+    secrets_lost: bool = False
+
+
+class Stack(NamedTuple):
+    folder: DataFolder
+    url: str
+    children: Sequence[Child]
+
+    def supervise(self, tell: Callable[[str], None]) -> NoReturn:
+        """Until interrupted."""
+        while True:
+            time.sleep(_TICK_SECONDS)
+            for child in self.children:
+                if news := child.revive():
+                    tell(news)
+
+
+@contextmanager
+def running(plan: Plan) -> Iterator[Stack]:
+    folder, program, address = DataFolder(plan.data), find_server(), resolve(plan.host)
+    folder.create()
+    with ExitStack() as cleanup:
+        if not take_lock(folder.open_lock("supervisor", cleanup), patience_seconds=1):
+            raise Unusable(f"the data folder {folder.path} is in use by another `sabot up`")
+        redis_lock = _evict_leftover_redis(folder, cleanup)
+        port = claim_port(address, plan.port, patience_seconds=2)
+        command = server_command(program, folder.redis, folder.choose_socket(cleanup))
+        settings = Settings.from_environment(**folder.variables())
+        redis = Child("redis", command, keep_open=[redis_lock])
+        cleanup.callback(stop_together, [redis])
+        redis.start()
+        _await_redis(redis, folder, Store(settings.redis_url))
+        url = url_of(address, port)
+        prepare(folder, settings, url, plan.secrets_lost)
+
+        # -P keeps the working directory, which may hold anything, out of the module path.
+        python, environment = [sys.executable, "-P", "-m"], os.environ | folder.variables()
+        options = ["--host", address, "--port", str(port), "--processes", str(plan.processes)]
+        api = Child("the API", [*python, "sabot", "serve", *options], environment)
+        workers = [Child("a worker", [*python, "sabot_workers"], environment) for _ in range(plan.workers)]
+        cleanup.callback(stop_together, [api, *workers])
+        for child in (api, *workers):
+            child.start()
+        _await_api(api, Client(url))
+        yield Stack(folder, url, [redis, api, *workers])
+
+
+def _evict_leftover_redis(folder: DataFolder, cleanup: ExitStack) -> int:
+    """Redis inherits this lock, so two servers never write to one file, even if one outlived its supervisor."""
+    lock = folder.open_lock("redis", cleanup)
+    deadline = time.monotonic() + 15
+    while not take_lock(lock, patience_seconds=0.5):
+        if time.monotonic() > deadline:
+            raise Unusable(f"the data folder {folder.path} is in use by a Redis server that does not stop")
+        with suppress(StoreError):
+            Store(folder.variables()["SABOT_REDIS_URL"]).shut_down()
+    return lock
+
+
+def _await_redis(redis: Child, folder: DataFolder, store: Store) -> None:
+    """For as long as it takes: loading a large file is slow."""
+    while not redis.has_exited:
+        with suppress(StoreError):
+            store.ping()
+            return
+        time.sleep(_TICK_SECONDS)
+    log = folder.redis / "redis.log"
+    last = log.read_text(errors="replace").strip().splitlines()[-1:] if log.exists() else []
+    raise Unusable(f"Redis did not start; see {log}. {''.join(last)}")
+
+
+def _await_api(api: Child, client: Client) -> None:
+    deadline = time.monotonic() + _API_START_SECONDS
+    while not client.is_ready():
+        if api.has_exited or time.monotonic() > deadline:
+            raise Unusable("the API did not start; its own messages are above")
+        time.sleep(_TICK_SECONDS)

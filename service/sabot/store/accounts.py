@@ -1,0 +1,24 @@
+"""Deposits, withdrawals and balances."""
+
+from sabot.house.events import Transfer
+from sabot.house.retries import Retry
+from sabot.log.streams import CASHIER
+from sabot.store.append import Append
+from sabot.store.connection import Store
+from sabot.store.keyspace import Keys
+
+
+def append_transfer(store: Store, operator: str, transfer: Transfer) -> bytes:
+    append = Append(store, operator, Retry.from_logged(transfer.request))
+    append.event(CASHIER, transfer)
+    append.remember()
+    return append.commit()[0]
+
+
+def read_balances(store: Store, operator: str, player_id: str) -> dict[str, int]:
+    fields = store.redis.hgetall(Keys(operator).accounts(player_id))
+    return {
+        name.decode().removesuffix(":balance"): int(value)
+        for name, value in sorted(fields.items())
+        if name.endswith(b":balance")
+    }

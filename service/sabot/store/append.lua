@@ -1,0 +1,112 @@
+#!lua
+-- The one way in which events reach a stream: all of a list of steps, or none.
+--
+-- Redis does not roll back, so the first pass only reads and plans, and the second only writes. The line
+-- above makes Redis refuse the script at the start if it is out of memory, rather than halfway.
+--
+-- KEYS[1] is the operator's clock. ARGV[1] is a JSON list of steps, which name keys by their place in KEYS.
+
+local MAX = 9007199254740991
+local KEY_TYPE = {HSET = 'hash', HDEL = 'hash', HINCRBY = 'hash', ZADD = 'zset', ZREM = 'zset',
+                  SET = 'any', DEL = 'any', PEXPIREAT = 'any'}
+
+-- tostring would round to 14 digits.
+local function digits(number) return string.format('%.0f', number) end
+
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+local clock = redis.call('HMGET', KEYS[1], 'at', 'events')
+local at = math.max(now, tonumber(clock[1]) or 0)
+local events = tonumber(clock[2]) or 0
+
+local writes, lines, last_seq, counters, types = {}, {}, {}, {}, {}
+local seq = 0
+
+local function counter(key, field)
+  counters[key] = counters[key] or {}
+  counters[key][field] = counters[key][field] or tonumber(redis.call('HGET', key, field) or 0)
+  return counters[key][field]
+end
+
+local function move_money(key, currency, change, pending_change)
+  local balance = counter(key, currency .. ':balance') + change
+  local pending = counter(key, currency .. ':pending') + pending_change
+  local entry = counter(key, currency .. ':entry') + 1
+  if balance < 0 then return nil, 'funds' end
+  if balance + pending > MAX then return nil, 'overflow' end
+  counters[key][currency .. ':balance'] = balance
+  counters[key][currency .. ':pending'] = pending
+  counters[key][currency .. ':entry'] = entry
+  return ',"ledger":{"balance":' .. digits(balance) .. ',"entry":' .. digits(entry) .. '}'
+end
+
+-- A list in place of a string stands for a value that only this script knows: prefix, name, offset, suffix.
+local function spliced(argument)
+  if type(argument) == 'string' then return argument end
+  local name, value = argument[2], nil
+  if name == 'line' then value = lines[#lines]
+  elseif name == 'stamp' then value = string.format('%013.0f-%012.0f', at, events)
+  else value = digits(({seq = seq, now = now, at = at})[name] + argument[3]) end
+  return argument[1] .. value .. argument[4]
+end
+
+-- Each returns nothing, or why the append is refused.
+local plan = {}
+
+function plan.absent(key)
+  return redis.call('GET', key) or nil
+end
+
+function plan.expect(key, field, value)
+  if (redis.call('HGET', key, field) or '') ~= value then return 'differs' end
+end
+
+function plan.incarnation(_, run_id)
+  if string.match(redis.call('INFO', 'server'), 'run_id:(%x+)') ~= run_id then return 'restarted' end
+end
+
+function plan.add(key, field, change, most)
+  local sum = counter(key, field) + tonumber(change)
+  if sum > tonumber(most) or sum < -MAX then return 'exceeds' end
+  counters[key][field] = sum
+end
+
+function plan.event(key, kind, data, account, currency, change, pending_change)
+  local ledger, refusal = '', nil
+  if account then
+    ledger, refusal = move_money(KEYS[account], currency, tonumber(change), tonumber(pending_change))
+    if refusal then return refusal end
+  end
+  if not last_seq[key] then
+    local last = redis.call('XREVRANGE', key, '+', '-', 'COUNT', 1)[1]
+    last_seq[key] = last and tonumber(string.match(last[1], '%d+')) or 0
+  end
+  seq, events = last_seq[key] + 1, events + 1
+  last_seq[key] = seq
+  lines[#lines + 1] = '{"at":' .. digits(at) .. ',"data":' .. data .. ledger
+    .. ',"seq":' .. digits(seq) .. ',"type":"' .. kind .. '"}'
+  writes[#writes + 1] = {'XADD', key, digits(seq) .. '-0', 'line', lines[#lines]}
+end
+
+function plan.write(key, command, ...)
+  local wanted = assert(KEY_TYPE[command], 'unknown command')
+  if wanted ~= 'any' then
+    types[key] = types[key] or redis.call('TYPE', key).ok
+    assert(types[key] == 'none' or types[key] == wanted, 'WRONGTYPE ' .. key)
+  end
+  local write = {command, key}
+  for _, argument in ipairs({...}) do write[#write + 1] = spliced(argument) end
+  writes[#writes + 1] = write
+end
+
+for number, step in ipairs(cjson.decode(ARGV[1])) do
+  local refusal = plan[step[1]](KEYS[step[2]], unpack(step, 3))
+  if refusal then return {number, refusal} end
+end
+
+redis.call('HSET', KEYS[1], 'at', digits(at), 'events', digits(events))
+for key, fields in pairs(counters) do
+  for field, value in pairs(fields) do redis.call('HSET', key, field, digits(value)) end
+end
+for _, write in ipairs(writes) do redis.call(unpack(write)) end
+return {0, lines}

@@ -1,0 +1,123 @@
+"""Builds the steps of one atomic append, and runs them through append.lua."""
+
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from sabot import canonical
+from sabot.errors import Code, Refusal
+from sabot.event import Event
+from sabot.house.accounts import movement
+from sabot.house.retries import Retry
+from sabot.ids import MAX_INTEGER
+from sabot.store.connection import Store
+from sabot.store.keyspace import Keys
+from sabot.store.retries import first_use
+
+# How long work that nobody waits for, such as a checkpoint, may gather before a job is made for it.
+UNHURRIED_MS = 1000
+
+
+class Conflict(Exception):
+    """What the append was decided on has changed. Nothing was written: load and decide again."""
+
+
+class Repeat(Exception):
+    """This request has been carried out already, as the event at `seq`."""
+
+    def __init__(self, seq: int) -> None:
+        self.seq = seq
+
+
+class Spliced(NamedTuple):
+    """An argument that only the script knows. `seq`, `line` and `stamp` are those of the event before it."""
+
+    prefix: str
+    value: Literal["seq", "line", "stamp", "at", "now"]
+    offset: int = 0
+    suffix: str = ""
+
+
+SEQ = Spliced("", "seq")
+LINE = Spliced("", "line")
+
+
+class Append:
+    """Guards, events and other writes within one operator, in the order in which they are added."""
+
+    def __init__(self, store: Store, operator: str, retry: Retry | None = None) -> None:
+        self.keys = Keys(operator)
+        self._store = store
+        self._retry = retry
+        self._places = {self.keys.clock: 1}
+        self._steps: list[tuple[object, ...]] = []
+        self._causes: dict[int, Exception | Event] = {}
+        self._streams: dict[str, bool] = {}
+        # First, so that a repeat is never refused because of its own twin.
+        if retry:
+            self._step("absent", self.keys.retry(retry.key_hash))
+
+    def expect(self, key: str, field: str, value: str, otherwise: Exception | None = None) -> None:
+        """An absent field counts as empty."""
+        self._step("expect", key, field, value, cause=otherwise)
+
+    def expect_incarnation(self, run_id: str) -> None:
+        self._step("incarnation", self.keys.clock, run_id)
+
+    def add(self, key: str, field: str, change: int, most: int, otherwise: Refusal) -> None:
+        self._step("add", key, field, str(change), str(most), cause=otherwise)
+
+    def event(self, stream: str, event: Event, pending_change: int = 0) -> None:
+        """`pending_change` keeps room in the account for the most that a bet could pay, or frees it."""
+        account: tuple[object, ...] = ()
+        if moved := movement(event):
+            place = self._place(self.keys.accounts(moved.player_id))
+            account = (place, moved.currency, str(moved.change), str(pending_change))
+        data = canonical.encode(event).decode()
+        self._step("event", self.keys.stream(stream), event.type, data, *account, cause=event)
+        self._streams.setdefault(stream, False)
+
+    def write(self, command: str, key: str, *arguments: str | Spliced) -> None:
+        self._step("write", key, command, *arguments)
+
+    def remember(self, ttl_seconds: int | None = None) -> None:
+        """Tie the retry key, if there is one, to the event before."""
+        if self._retry:
+            expiry = ("EX", str(ttl_seconds)) if ttl_seconds else ()
+            used = Spliced(f"{self._retry.request_hash}:", "seq")
+            self.write("SET", self.keys.retry(self._retry.key_hash), used, *expiry)
+
+    def hurry(self, stream: str) -> None:
+        """Have a worker take up this stream at once."""
+        self._streams[stream] = True
+
+    def commit(self) -> list[bytes]:
+        """The lines written, which are durable. Raises `Repeat`, `Conflict` or a `Refusal` if none were."""
+        for stream, hurried in self._streams.items():
+            self.write(
+                "ZADD", self.keys.marks, "LT", "0" if hurried else Spliced("", "now", UNHURRIED_MS), stream
+            )
+            self.write("HINCRBY", self.keys.mark_counts, stream, "1")
+        self._streams.clear()
+        refused_step, result = self._store.run("append", list(self._places), msgspec.json.encode(self._steps))
+        if not refused_step:
+            return list(result)
+        if self._retry and refused_step == 1:
+            raise Repeat(first_use(self._retry, result))
+        cause = self._causes.get(refused_step, Conflict())
+        raise _money_refusal(cause, result) if isinstance(cause, Event) else cause
+
+    def _place(self, key: str) -> int:
+        return self._places.setdefault(key, len(self._places) + 1)
+
+    def _step(self, name: str, key: str, *arguments: object, cause: Exception | Event | None = None) -> None:
+        self._steps.append((name, self._place(key), *arguments))
+        if cause is not None:
+            self._causes[len(self._steps)] = cause
+
+
+def _money_refusal(event: Event, reason: bytes) -> Refusal:
+    field = "wagers" if hasattr(event, "wagers") else "amount"
+    if reason == b"funds":
+        return Refusal(Code.INSUFFICIENT_FUNDS, "the player's balance does not cover this", field)
+    return Refusal(Code.BALANCE_TOO_LARGE, f"this could take the player's balance past {MAX_INTEGER}", field)

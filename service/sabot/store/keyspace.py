@@ -1,0 +1,83 @@
+"""The name of every Redis key.
+
+An operator's keys share one hash tag, so that one script may touch them all, also on a Cluster. No id can hold
+a brace, and the one that can hold a colon, a player's, always comes last.
+"""
+
+from typing import NamedTuple
+
+DEPLOYMENT = "sabot:deployment"
+OPERATORS = "sabot:operators"
+
+
+class Keys(NamedTuple):
+    operator: str
+
+    def _key(self, *parts: object) -> str:
+        return f"sabot:{{{self.operator}}}:" + ":".join(map(str, parts))
+
+    def stream(self, stream: str) -> str:
+        """The log. An entry's id is its `seq` and its one field is the line."""
+        return self._key("log", stream)
+
+    def tree(self, stream: str) -> str:
+        """Hash: the latest checkpoint, and the Merkle edge from which to extend it."""
+        return self._key("tree", stream)
+
+    @property
+    def clock(self) -> str:
+        """Hash: the latest `at`, and how many events the operator has."""
+        return self._key("clock")
+
+    @property
+    def house(self) -> str:
+        """Hash: the epoch, and each API key's role under the key's hash."""
+        return self._key("house")
+
+    @property
+    def marks(self) -> str:
+        """Sorted set: the streams that have work, by when it is due."""
+        return self._key("marks")
+
+    @property
+    def mark_counts(self) -> str:
+        """Hash: how often each stream has been marked."""
+        return self._key("mark-counts")
+
+    def retry(self, key_hash: str) -> str:
+        """String: the hash of the request that used this key, and the `seq` of its event."""
+        return self._key("retry", key_hash)
+
+    @property
+    def tables(self) -> str:
+        """Sorted set: table ids."""
+        return self._key("tables")
+
+    def table(self, table_id: str) -> str:
+        """Hash: the table's state, the guards of its appends, and how far it is settled."""
+        return self._key("table", table_id)
+
+    def landmarks(self, table_id: str) -> str:
+        """Hash: the `seq` of the events at which rounds and shoes begin and end."""
+        return self._key("landmarks", table_id)
+
+    def rounds(self, table_id: str) -> str:
+        """Hash: the projection of each settled round."""
+        return self._key("rounds", table_id)
+
+    def tallies(self, table_id: str) -> str:
+        """Hash: the sums over the open round's bets that limits apply to."""
+        return self._key("tallies", table_id)
+
+    @property
+    def bets(self) -> str:
+        """Hash: for each bet, its table and the `seq` of its events."""
+        return self._key("bets")
+
+    def accounts(self, player_id: str) -> str:
+        """Hash: per currency, the balance, the last entry, and the most that open bets could pay."""
+        return self._key("accounts", player_id)
+
+    def history(self, player_id: str) -> str:
+        """Sorted set: a player's bets, in time order by name."""
+        return self._key("history", player_id)

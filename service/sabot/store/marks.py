@@ -1,0 +1,21 @@
+"""Marks say which streams have work. They are written by the append, so no queue can lose one."""
+
+from sabot.store.connection import Store
+from sabot.store.keyspace import Keys
+
+
+class Marks:
+    def __init__(self, store: Store, operator: str) -> None:
+        self._store = store
+        self._keys = [Keys(operator).marks, Keys(operator).mark_counts]
+
+    def lease(self, lease_ms: int, limit: int) -> list[str]:
+        """Streams whose work is due. Each comes due again after the lease, unless it is cleared first."""
+        return [stream.decode() for stream in self._store.run("marks", self._keys, "lease", lease_ms, limit)]
+
+    def count(self, stream: str) -> int:
+        return int(self._store.redis.hget(self._keys[1], stream) or 0)
+
+    def clear(self, stream: str, count: int) -> None:
+        """Does nothing if the stream has been marked since `count` was read."""
+        self._store.run("marks", self._keys, "clear", stream, count)

@@ -1,0 +1,94 @@
+"""Finds a table's rounds and shoes in its stream."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from sabot.errors import Code, Refusal
+from sabot.event import Event
+from sabot.game.coup import MAX_COUP_CARDS
+from sabot.game.rules import Rules
+from sabot.log.lines import Record
+from sabot.log.streams import table_stream
+from sabot.store.connection import Store
+from sabot.store.keyspace import Keys
+from sabot.store.streams import Stream
+from sabot.table import events as e
+from sabot.table.projection import RoundRecord, project
+
+E = TypeVar("E", bound=Event)
+
+_decode_round = msgspec.json.Decoder(RoundRecord).decode
+
+
+def event_of(record: Record, kind: type[E]) -> E:
+    if not isinstance(record.event, kind):
+        raise LookupError(f"an index points at event {record.seq}, which is no {kind.type}")
+    return record.event
+
+
+class Span(NamedTuple):
+    """Where a round stands in its stream, by `seq`."""
+
+    opened: int
+    closed: int | None
+    ended: int | None
+
+
+class Rounds:
+    def __init__(self, store: Store, operator: str, table_id: str) -> None:
+        self.stream = Stream(store, operator, table_stream(table_id))
+        self._store = store
+        self._table_id = table_id
+        self._keys = Keys(operator)
+
+    def span(self, number: int) -> Span | None:
+        opened, closed, ended = self._index(f"opened:{number}", f"closed:{number}", f"ended:{number}")
+        return Span(opened, closed, ended) if opened else None
+
+    def require_span(self, number: int) -> Span:
+        if span := self.span(number):
+            return span
+        if self.stream.size() == 0:
+            raise Refusal(Code.TABLE_NOT_FOUND, f"there is no table {self._table_id}", "table")
+        raise Refusal(Code.ROUND_NOT_FOUND, f"table {self._table_id} has no round {number}", "round")
+
+    def read(self, numbers: Sequence[int]) -> list[RoundRecord]:
+        """From the workers' projection, or from the stream where they have not got that far."""
+        stored = self._store.redis.hmget(self._keys.rounds(self._table_id), numbers) if numbers else []
+        return [
+            _decode_round(projected) if projected else self.replay(self.require_span(number))
+            for number, projected in zip(numbers, stored, strict=True)
+        ]
+
+    def replay(self, span: Span) -> RoundRecord:
+        """Reads a handful of events however many bets there are: a coup's cards end with its result."""
+        first = self.stream.record(span.opened)
+        record = RoundRecord(event_of(first, e.RoundOpened), first.at)
+        later = [self.stream.record(span.closed)] if span.closed else []
+        if span.ended:
+            before = max(span.closed or span.opened, span.ended - MAX_COUP_CARDS - 1)
+            later += self.stream.records(before, span.ended)
+        for each in later:
+            record = project(record, each.event, each.at)
+        return record
+
+    def rules(self, shoe: int) -> Rules:
+        return event_of(self._landmark(f"shuffled:{shoe}"), e.ShoeShuffled).rules
+
+    def committed_line(self, shoe: int) -> bytes:
+        return self._landmark(f"committed:{shoe}").line
+
+    def opened_line(self, number: int) -> bytes:
+        return self._landmark(f"opened:{number}").line
+
+    def _landmark(self, name: str) -> Record:
+        (seq,) = self._index(name)
+        if seq is None:
+            raise LookupError(f"the index of table {self._table_id} lacks {name}")
+        return self.stream.record(seq)
+
+    def _index(self, *names: str) -> list[int | None]:
+        found = self._store.redis.hmget(self._keys.landmarks(self._table_id), names)
+        return [int(seq) if seq else None for seq in found]

@@ -1,0 +1,63 @@
+"""How far a table is settled, saved in the same append as the payouts. That is what makes them happen once."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from sabot.event import Value
+from sabot.house.retries import Retry
+from sabot.log.streams import table_stream
+from sabot.store.append import Append
+from sabot.store.bets import index_outcome
+from sabot.store.connection import Store
+from sabot.store.keyspace import Keys
+from sabot.table.events import BetPlaced, BetSettled, RoundSettled
+from sabot.table.projection import RoundRecord, Totals
+
+
+class Progress(Value, frozen=True):
+    """Every earlier round is settled, and so are this round's bets up to `seq`."""
+
+    round: int
+    seq: int
+    totals: dict[str, Totals]
+
+
+class Payout(NamedTuple):
+    placed: BetPlaced
+    placed_seq: int
+    settled: BetSettled
+    ceiling: int
+    key_expires_at: int
+
+
+class Settlements:
+    def __init__(self, store: Store, operator: str, table_id: str) -> None:
+        self._store = store
+        self._operator = operator
+        self._table_id = table_id
+        self._key = Keys(operator).table(table_id)
+        self._stored: str = (store.redis.hget(self._key, "settled") or b"").decode()
+
+    @property
+    def progress(self) -> Progress:
+        return msgspec.json.decode(self._stored, type=Progress) if self._stored else Progress(1, 0, {})
+
+    def pay(self, payouts: Sequence[Payout], progress: Progress, finished: RoundRecord | None) -> None:
+        """Raises `Conflict` if another job got there first."""
+        append, stream = Append(self._store, self._operator), table_stream(self._table_id)
+        append.expect(self._key, "settled", self._stored)
+        for payout in payouts:
+            append.event(stream, payout.settled, pending_change=-payout.ceiling)
+            index_outcome(append, self._table_id, payout.placed.bet, payout.placed_seq)
+            retry_key = append.keys.retry(Retry.from_logged(payout.placed.request).key_hash)
+            append.write("PEXPIREAT", retry_key, str(payout.key_expires_at))
+        if finished:
+            number, projection = finished.opened.round, msgspec.json.encode(finished).decode()
+            append.event(stream, RoundSettled(number))
+            append.write("HSET", append.keys.rounds(self._table_id), str(number), projection)
+        stored = msgspec.json.encode(progress).decode()
+        append.write("HSET", self._key, "settled", stored)
+        append.commit()
+        self._stored = stored

@@ -1,0 +1,51 @@
+"""The only code that sees a seed. It derives each from a master secret, so that none is ever stored."""
+
+import hmac
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Literal, cast
+
+from sabot.errors import Code, Refusal
+from sabot.game.cards import Card
+from sabot.game.shoe import chain, deal_shoe
+from sabot.table.events import RetireReason, ShoeCommitted, ShoeRetired
+from sabot.table.state import LiveShoe
+
+
+@dataclass(frozen=True)
+class Dealer:
+    """A table's dealer for one decision: `nonce` is fresh, and commits at most one shoe."""
+
+    stream: str
+    nonce: str
+    # By secret id. The last one seeds new shoes.
+    master_secrets: Mapping[str, bytes] = field(repr=False)
+    lost_secret_ids: frozenset[str] = frozenset()
+
+    def commit(self, shoe: int, decks: int) -> ShoeCommitted:
+        secret_id = list(self.master_secrets)[-1]
+        commitment = chain(self._derive(secret_id, shoe, self.nonce), decks)[0]
+        return ShoeCommitted(shoe, cast(Literal[6, 8], decks), commitment.hex(), self.nonce, secret_id)
+
+    def has_lost(self, shoe: ShoeCommitted) -> bool:
+        return shoe.secret_id in self.lost_secret_ids
+
+    def next_cards(self, shoe: LiveShoe) -> Iterator[tuple[int, Card, str]]:
+        """The position, card and link of all that is still in the shoe."""
+        cards = deal_shoe(self._seed(shoe.committed), shoe.committed.decks, bytes.fromhex(shoe.salt))
+        for position, (card, link) in islice(enumerate(cards, 1), shoe.drawn, None):
+            yield position, card, link.hex()
+
+    def retire(self, shoe: ShoeCommitted, reason: RetireReason) -> ShoeRetired:
+        return ShoeRetired(shoe.shoe, reason, None if self.has_lost(shoe) else self._seed(shoe).hex())
+
+    def _seed(self, shoe: ShoeCommitted) -> bytes:
+        # A secret that is merely missing here is not lost: another process may hold it.
+        if shoe.secret_id not in self.master_secrets:
+            raise Refusal(Code.SECRET_UNAVAILABLE, f"this process lacks master secret {shoe.secret_id}")
+        return self._derive(shoe.secret_id, shoe.shoe, shoe.nonce)
+
+    def _derive(self, secret_id: str, shoe: int, nonce: str) -> bytes:
+        message = f"sabot/seed/v1\n{self.stream}\n{shoe}\n{nonce}".encode()
+        return hmac.digest(self.master_secrets[secret_id], message, "sha256")

@@ -1,0 +1,111 @@
+"""A table's state: what its events add up to. Bets and their settlement are no part of it."""
+
+from collections.abc import Iterable
+from functools import reduce
+from typing import Literal
+
+from msgspec.structs import replace
+
+from sabot.event import Event, Value
+from sabot.game.rules import Rules
+from sabot.game.shoe import shoe_size
+from sabot.table import events as e
+from sabot.table.limits import Limits
+
+
+class WaitingShoe(Value, frozen=True):
+    """Committed, and open to client seeds."""
+
+    committed: e.ShoeCommitted
+    seed_hashes: tuple[str, ...] = ()
+
+
+class LiveShoe(Value, frozen=True):
+    committed: e.ShoeCommitted
+    salt: str
+    rules: Rules
+    limits: Limits
+    drawn: int = 0
+    coups: int = 0
+    # Set once the log itself rules out another round from this shoe.
+    ending: e.RetireReason | None = None
+
+    @property
+    def left(self) -> int:
+        return shoe_size(self.committed.decks) - self.drawn
+
+
+class Round(Value, frozen=True):
+    number: int
+    phase: Literal["open", "closed", "over"]
+    is_last: bool = False
+
+
+class Table(Value, frozen=True):
+    id: str
+    currency: str
+    rules: Rules
+    limits: Limits
+    round: Round = Round(0, "over")
+    shoes: int = 0
+    next_shoe: WaitingShoe | None = None
+    live_shoe: LiveShoe | None = None
+
+    @property
+    def waiting(self) -> WaitingShoe:
+        """The next shoe. The append that takes one away commits another."""
+        if self.next_shoe is None:
+            raise LookupError(f"table {self.id} has no shoe waiting")
+        return self.next_shoe
+
+    @property
+    def live(self) -> LiveShoe:
+        """The live shoe, for where there must be one."""
+        if self.live_shoe is None:
+            raise LookupError(f"table {self.id} has no live shoe")
+        return self.live_shoe
+
+
+def opened(event: e.TableOpened) -> Table:
+    return Table(event.table, event.currency, event.rules, event.limits)
+
+
+def evolve_all(table: Table, events: Iterable[Event]) -> Table:
+    return reduce(evolve, events, table)
+
+
+def evolve(table: Table, event: Event) -> Table:
+    match event:
+        case e.ShoeCommitted():
+            return replace(table, shoes=event.shoe, next_shoe=WaitingShoe(event))
+        case e.ClientSeedAdded():
+            hashes = (*table.waiting.seed_hashes, event.seed_hash)
+            return replace(table, next_shoe=replace(table.waiting, seed_hashes=hashes))
+        case e.ShoeShuffled():
+            live = LiveShoe(table.waiting.committed, event.salt, event.rules, event.limits)
+            return replace(table, live_shoe=live, next_shoe=None)
+        case e.CardDrawn():
+            return replace(table, live_shoe=replace(table.live, drawn=event.position))
+        case e.RoundOpened():
+            is_last = table.live.rules.is_last_coup(table.live.left)
+            return replace(table, round=Round(event.round, "open", is_last))
+        case e.BettingClosed():
+            return replace(table, round=replace(table.round, phase="closed"))
+        case e.RoundResolved():
+            ending = "finished" if table.round.is_last else None
+            return _round_over(table, replace(table.live, coups=table.live.coups + 1, ending=ending))
+        case e.RoundVoided():
+            return _round_over(table, table.live)
+        case e.RoundAbandoned():
+            return _round_over(table, replace(table.live, ending="round_abandoned"))
+        case e.ShoeRetired():
+            return (
+                replace(table, next_shoe=None)
+                if event.shoe == table.shoes
+                else replace(table, live_shoe=None)
+            )
+    return table
+
+
+def _round_over(table: Table, live: LiveShoe) -> Table:
+    return replace(table, round=replace(table.round, phase="over"), live_shoe=live)

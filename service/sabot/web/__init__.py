@@ -1,0 +1,1 @@
+"""Pages for a browser, served from files inside the package."""

@@ -1,0 +1,61 @@
+"""The job: catch these streams up. Lost, doubled or overlapping, it changes no result."""
+
+import logging
+import time
+from functools import cache
+
+from sabot.app.deciding import do_duties
+from sabot.app.logs import sign_checkpoint
+from sabot.app.service import Service
+from sabot.app.settings import Settings
+from sabot.app.settlement import settle_table
+from sabot.log.streams import table_of
+from sabot.store.append import Append, Conflict
+from sabot.store.connection import StoreError
+from sabot.store.deployment import read_epoch
+from sabot.store.marks import Marks
+from sabot.store.streams import Stream
+
+# After this long, a table with more to settle lets the other streams have their turn.
+TURN_SECONDS = 1
+
+log = logging.getLogger("sabot.worker")
+
+
+@cache
+def _service() -> Service:
+    return Service(Settings.from_environment())
+
+
+def catch_up(operator: str, streams: list[str]) -> None:
+    """A stream that fails keeps its mark, so it comes up again, and it holds up no other."""
+    for stream in streams:
+        try:
+            catch_up_stream(_service(), operator, stream)
+        except StoreError as error:
+            log.warning("%s/%s will be tried again: %s", operator, stream, error)
+        except Exception:
+            log.exception("%s/%s failed and will be tried again", operator, stream)
+
+
+def catch_up_stream(service: Service, operator: str, stream: str) -> None:
+    store, marks = service.store, Marks(service.store, operator)
+    count, epoch = marks.count(stream), read_epoch(store, operator)
+    if epoch is None:
+        return
+    if table_id := table_of(stream):
+        do_duties(service, operator, table_id)
+        try:
+            if not settle_table(service, operator, table_id, time.monotonic() + TURN_SECONDS):
+                hurry(service, operator, [stream])
+        except Conflict:
+            return
+    sign_checkpoint(service, operator, epoch, Stream(store, operator, stream))
+    marks.clear(stream, count)
+
+
+def hurry(service: Service, operator: str, streams: list[str]) -> None:
+    append = Append(service.store, operator)
+    for stream in streams:
+        append.hurry(stream)
+    append.commit()

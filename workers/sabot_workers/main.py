@@ -1,0 +1,29 @@
+"""`sabot-worker`."""
+
+import logging
+
+import click
+
+from sabot.app.deployment import check_deployment
+from sabot.app.service import Service
+from sabot.cli.options import accept_unsafe_store, production_settings
+from sabot.cli.outcome import run
+from sabot.store.connection import open_redis
+from sabot_workers.worker import work
+
+
+@click.command(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="sabot-baccarat")
+@accept_unsafe_store
+def worker(accept_unsafe_store: bool) -> None:
+    """Settle bets, project rounds and sign checkpoints on SABOT_REDIS_URL. Run as many as you like."""
+    settings = production_settings(accept_unsafe_store)
+    check_deployment(settings)
+    open_redis(settings.queue_url).ping()
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    click.echo("sabot-worker: working", err=True)
+    work(Service(settings))
+
+
+def main() -> None:
+    run(worker, "sabot-worker")

@@ -1,0 +1,48 @@
+"""One worker process: a dispatcher thread beside an RQ worker."""
+
+import threading
+from types import FrameType
+
+from rq import Queue, SimpleWorker
+from rq.exceptions import StopRequested
+from rq.serializers import JSONSerializer
+
+from sabot.app.service import Service
+from sabot.store.connection import StoreError, open_redis
+from sabot_workers.dispatcher import Dispatcher
+
+QUEUE = "sabot"
+
+_RESTART_SECONDS = 0.5
+
+
+class _Worker(SimpleWorker):
+    """Does not fork: a forked job is slower, outlives a killed parent, and crashes on macOS."""
+
+    max_connection_wait_time = 1.0
+
+    def __init__(self, queue: Queue, stop: threading.Event) -> None:
+        # A short lifetime makes it poll, and so notice a connection that died in silence.
+        super().__init__([queue], connection=queue.connection, serializer=JSONSerializer, worker_ttl=20)
+        self._stop = stop
+
+    def request_stop(self, signum: int, frame: FrameType | None) -> None:
+        self._stop.set()
+        super().request_stop(signum, frame)
+
+
+def _queue(url: str) -> Queue:
+    # A client each: the worker raises the timeouts of its own.
+    return Queue(QUEUE, connection=open_redis(url), serializer=JSONSerializer)
+
+
+def work(service: Service) -> None:
+    """Until SIGINT or SIGTERM."""
+    stop, url = threading.Event(), service.settings.queue_url
+    threading.Thread(target=Dispatcher(service, _queue(url)).run, args=[stop], daemon=True).start()
+    while not stop.is_set():
+        # RQ gives up when Redis goes away at the wrong moment.
+        try:
+            _Worker(_queue(url), stop).work(logging_level="WARNING")
+        except (StoreError, StopRequested):
+            stop.wait(_RESTART_SECONDS)
