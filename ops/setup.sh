@@ -1,7 +1,7 @@
 # Sourced by ops/run and ops/test. Written for bash 3.2 and BSD tools. Everything it says goes to stderr.
 # shellcheck shell=bash
 
-ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+ROOT=$(CDPATH="" cd -P "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 VENV=$ROOT/.venv
 
 say() { printf 'setup: %s\n' "$*" >&2; }

@@ -105,7 +105,7 @@ class Map(fields.Dict):
         if not self._least <= len(value) <= self.MAX_MEMBERS:
             raise ValidationError(f"must have {self._least} to {self.MAX_MEMBERS} members")
         try:
-            return dict(super()._deserialize(value, None, None))
+            return dict(super()._deserialize(value, None, None))  # type: ignore[no-untyped-call]
         except ValidationError as error:
             raise ValidationError(
                 {name: fault["value"] for name, fault in error.normalized_messages().items()}

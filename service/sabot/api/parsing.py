@@ -62,7 +62,7 @@ def bearer_key() -> str:
 
 def retry_key() -> str:
     key = request.headers.get(RETRY_HEADER)
-    if not key:
+    if key is None:
         detail = "a call that moves money needs this header: any unique text, the same on every retry"
         raise Refusal(Code.IDEMPOTENCY_KEY_MISSING, detail, RETRY_HEADER)
     if not re.fullmatch(RETRY_KEY, key):
@@ -71,4 +71,4 @@ def retry_key() -> str:
 
 
 def optional_retry(body: object) -> Retry | None:
-    return Retry.of(retry_key(), [request.path, body]) if request.headers.get(RETRY_HEADER) else None
+    return Retry.of(retry_key(), [request.path, body]) if RETRY_HEADER in request.headers else None

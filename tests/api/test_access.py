@@ -1,0 +1,63 @@
+"""Every route of the OpenAPI document, against every role and a second operator."""
+
+import re
+
+import pytest
+
+ADMIN_ONLY = {"open_table", "void_round", "abandon_round"}
+BODIES = {
+    "place_bet": {"player_id": "ann", "wagers": {"tie": 1}},
+    "void_round": {"reason": "x"},
+    "abandon_round": {"reason": "x"},
+    "add_client_seed": {"seed": "x"},
+}
+
+
+@pytest.fixture
+def operations(api):
+    api.table()
+    api.deposit("ann", 100)
+    values = {
+        "table": "t",
+        "round": api.open(),
+        "player_id": "ann",
+        "bet": api.bet(1, "ann", {"tie": 1}).ok()["bet"],
+    }
+    return [
+        (operation["operationId"], method.upper(), template, template.removeprefix("/v1").format(**values))
+        for template, item in api.get("//openapi.json").ok()["paths"].items()
+        for method, operation in item.items()
+        if method != "parameters" and template.startswith("/v1")
+    ]
+
+
+def test_each_role_reaches_only_its_routes(api, operations):
+    assert len(operations) > 20
+    for name, method, _, path in operations:
+        allowed = (
+            {"admin"} if name in ADMIN_ONLY else {"admin", "integrator"} if method != "GET" else set(api.keys)
+        )
+        # A body that no route takes keeps the allowed calls from changing anything.
+        body = None if method == "GET" else {"nothing": 1}
+        statuses = {role: api.call(method, path, body, role=role).status for role in api.keys}
+        assert {role for role, status in statuses.items() if status != 403} == allowed, name
+        assert api.call(method, path, body, headers={"Authorization": None}).refusal == (401, "unauthorized")
+
+
+def test_another_operator_s_table_looks_like_no_table(api, stack, operations):
+    other, before = stack.operator(), api.exports()
+    for name, method, template, path in operations:
+        if "{table}" in template or "{bet}" in template:
+            reply = other.call(method, path, BODIES.get(name), key="k")
+            assert re.fullmatch("(table|bet)_not_found", reply.refusal[1]), name
+    assert other.get("/players/ann/balances").ok() == {"balances": {}}
+    assert other.get("/players/ann/bets").ok()["bets"] == other.get("/tables").ok()["tables"] == []
+    assert api.exports() == before
+
+
+def test_a_key_does_not_work_under_another_operator_s_name(api, stack):
+    borrowed = api.keys["admin"].replace(api.name, stack.operator().name)
+    assert api.get("/tables", headers={"Authorization": f"Bearer {borrowed}"}).refusal == (
+        401,
+        "unauthorized",
+    )

@@ -1,0 +1,68 @@
+from concurrent.futures import ThreadPoolExecutor
+
+from sabot.app import bets, rounds
+from sabot.app.settlement import BETS_PER_APPEND
+from sabot.house.retries import Retry
+from sabot.store.keyspace import Keys
+from sabot.store.marks import Marks
+from tests.support.api import standard_payout
+
+
+def test_cards_can_be_read_and_nothing_is_paid_until_a_worker_runs(desk):
+    desk.table()
+    desk.deposit("ann", 1000)
+    bet = desk.bet(desk.open(), "ann", {"player": 100, "banker": 100, "tie": 100}).bet
+    dealt = desk.deal(1)
+    assert (dealt.status, desk.balance("ann"), desk.do(bets.read_bet, bet).status) == (
+        "resolved",
+        700,
+        "placed",
+    )
+    assert desk.open() == 2
+
+    desk.work()
+    projected = desk.do(rounds.read_round, "t", 1)
+    assert (projected.status, projected.coup, projected.closed_at) == ("settled", dealt.coup, dealt.closed_at)
+    assert desk.balance("ann") == 700 + {"player": 200, "banker": 195, "tie": 1100}[dealt.winner]
+
+
+def test_overlapping_jobs_pay_each_bet_once(desk):
+    desk.table()
+    desk.deposit("ann", 1_000_000)
+    count, expected = BETS_PER_APPEND + 50, 1_000_000
+    for _ in range(2):
+        number = desk.open()
+        for _ in range(count):
+            desk.bet(number, "ann", {"banker": 101})
+        expected += count * (standard_payout(desk.deal(number).winner, "banker", 101) - 101)
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda _: desk.work(), range(12)))
+    desk.work()
+    assert (desk.balance("ann"), len(desk.events("bet_settled"))) == (expected, 2 * count)
+    assert desk.do(rounds.read_round, "t", 2).totals["EUR"].staked == count * 101
+    assert desk.findings() == []
+
+
+def test_a_bet_s_key_lasts_its_round_and_then_a_day_and_a_cashier_key_for_ever(desk, server):
+    def ttl(key):
+        return server.client.ttl(Keys(desk.operator).retry(Retry.of(key, None, "ann").key_hash))
+
+    desk.table()
+    desk.deposit("ann", 1000, key="deposit")
+    desk.bet(desk.open(), "ann", {"tie": 1}, key="bet")
+    assert ttl("bet") == -1
+    desk.deal(1)
+    desk.work()
+    assert 86_000 < ttl("bet") <= 86_400
+    assert ttl("deposit") == -1
+
+
+def test_a_mark_made_during_a_job_is_not_cleared_by_it(desk, server):
+    marks, key = Marks(desk.store, desk.operator), Keys(desk.operator).marks
+    desk.table()
+    count = marks.count("table/t")
+    desk.open()
+    marks.clear("table/t", count)
+    assert server.client.zscore(key, "table/t") is not None
+    desk.work()
+    assert server.client.zscore(key, "table/t") is None

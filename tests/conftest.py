@@ -1,0 +1,71 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from sabot.app.deployment import initialise
+from sabot.app.service import Service
+from sabot.app.settings import Settings
+from tests.support.desk import Desk
+from tests.support.logs import a_shoe_and_a_bit
+from tests.support.processes import RedisServer, Up
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory):
+    """Shared, so no test may stop any part of it."""
+    up = Up(tmp_path_factory.mktemp("stack") / "data")
+    yield up
+    up.process.kill()
+
+
+@pytest.fixture
+def api(stack):
+    return stack.operator()
+
+
+@pytest.fixture
+def own_stack(tmp_path):
+    """Starts a stack that the test may break."""
+    started = []
+
+    def start(*options, data=tmp_path / "data"):
+        started.append(Up(data, "--processes", "1", *options))
+        return started[-1]
+
+    yield start
+    for up in started:
+        up.process.kill()
+
+
+@pytest.fixture
+def server():
+    redis = RedisServer()
+    yield redis
+    redis.close()
+
+
+@pytest.fixture
+def deployed(server, tmp_path):
+    """The settings of a store that has been set up."""
+    given = Settings(server.url, server.url, tmp_path / "secrets.json")
+    initialise(given)
+    return given
+
+
+@pytest.fixture
+def desk(deployed):
+    return Desk(Service(deployed))
+
+
+@pytest.fixture(scope="session")
+def played():
+    return a_shoe_and_a_bit()

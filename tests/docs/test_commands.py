@@ -1,0 +1,72 @@
+"""Runs the commands of the README and the integration guide as they are written."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from sabot.stack.ports import claim_port
+from tests.support.paths import ROOT
+from tests.support.processes import Process, environment
+from tests.support.waiting import until
+
+
+def blocks(page):
+    return re.findall(r"^```sh\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    (tmp_path / "ops").symlink_to(ROOT / "ops")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def run(script):
+    result = subprocess.run(
+        ["bash", "-euo", "pipefail", "-c", script], env=environment(), capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def test_the_readme(folder):
+    demo, *checks = map(run, blocks("README.md"))
+    assert re.search(r"5\. Verifying a copy.*\nFAIL.*\n  wrong_card", demo)
+    assert "PASS" in run(demo.splitlines()[-1])
+    assert "Round 7 of" in checks[0]
+    assert len(re.findall(r"^  player-\d+, bet", checks[0], re.M)) == 14
+
+
+def test_the_integration_guide(folder, request):
+    start, *steps = blocks("docs/integration.md")
+    up = Process(start.split(), folder / "up.log", SABOT_PORT=claim_port("127.0.0.1", 0))
+    request.addfinalizer(up.kill)
+    until(lambda: "Sabot is serving" in up.log.read_text(), 60)
+    output = run("\n".join(steps))
+    assert "urn:sabot:problem" not in output
+    replies = [json.loads(line) for line in output.splitlines() if line.startswith("{")]
+    (bet,) = (reply for reply in replies if "payout" in reply)
+    assert {"balances": {"EUR": 10_000 - 1100 + bet["payout"]}} in replies
+    assert "PASS" in output
+
+
+def test_a_wheel_runs_the_demo_outside_the_checkout(tmp_path):
+    python = ROOT / ".venv" / "bin" / "python"
+    subprocess.run([python, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
+    shutil.unpack_archive(*tmp_path.glob("*.whl"), tmp_path / "site", "zip")
+    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}, "text": True}
+    where = subprocess.check_output(
+        [python, "-c", "import sabot_workers, sabot; print(sabot.__file__)"], **options
+    )
+    assert where.startswith(str(tmp_path))
+    assert (tmp_path / "site/sabot/web/static/docs.html").exists()
+    result = json.loads(subprocess.check_output([python, "-m", "sabot", "demo", "--json"], **options))
+    assert (result["verdict"], result["forgery"]["verdict"], result["checked"]["accounts"]) == (
+        "pass",
+        "fail",
+        14,
+    )

@@ -1,0 +1,67 @@
+"""The manual's lists are whole, and hold nothing that the code lacks."""
+
+import json
+import re
+
+import msgspec
+
+from sabot.api.problems import STATUS
+from sabot.audit.report import Fault, Gap
+from sabot.errors import Code
+from sabot.game.rules import STANDARD, Rules
+from sabot.house.events import CASHIER_EVENTS, HOUSE_EVENTS
+from sabot.table.events import TABLE_EVENTS
+from tests.support.paths import ROOT
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text()
+
+
+def test_every_error_code_with_its_status():
+    listed = dict(re.findall(r"^\| `(\w+)` \| (\d{3}) \|", page("integration.md"), re.M))
+    assert listed == {code: str(STATUS[code]) for code in Code}
+
+
+def test_every_route(api):
+    paths = api.get("//openapi.json").ok()["paths"]
+    served = {
+        (m.upper(), path.removeprefix("/v1")) for path in paths for m in paths[path] if m != "parameters"
+    }
+    assert set(re.findall(r"`(GET|POST) (/[^`]*)`", page("integration.md"))) == served
+
+
+def test_every_finding():
+    assert set(re.findall(r"^\| `([a-z_]+)` \|", page("auditing.md"), re.M)) == {*Fault, *Gap}
+
+
+def test_every_event_with_its_fields():
+    rows = dict(
+        re.findall(r"^\| `(\w+)` \| (.*) \|$", page("log.md").partition("### A table's events")[2], re.M)
+    )
+    for kind in (*TABLE_EVENTS, *CASHIER_EVENTS, *HOUSE_EVENTS):
+        assert set(kind.__struct_fields__) <= set(re.findall(r"`(\w+)`", rows[kind.type])), kind.type
+
+
+def test_the_standard_rules():
+    shown = re.search(r"```json\n(\{\n.*?)```", page("log.md"), re.S)[1]
+    assert msgspec.convert(json.loads(shown), Rules) == STANDARD
+
+
+def test_every_setting():
+    source = "".join(
+        path.read_text() for folder in ("service", "workers") for path in (ROOT / folder).rglob("*.py")
+    )
+    # SABOT_COMMAND is only how ops/run tells the demo its own name.
+    assert set(re.findall(r"SABOT_[A-Z_]+", source)) - {"SABOT_COMMAND"} == set(
+        re.findall(r"SABOT_[A-Z_]+", page("running.md"))
+    )
+
+
+def test_every_link():
+    for path in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        for target, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", path.read_text()):
+            assert (path.parent / target).exists(), target
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", (path.parent / target).read_text(), re.M)
+                assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]

@@ -1,0 +1,54 @@
+"""What an earlier release stored still opens, whole."""
+
+import json
+
+import pytest
+
+from sabot.app import bets, rounds
+from sabot.app.deployment import check_deployment
+from sabot.app.service import Service
+from sabot.log.notes import Note, VerifierKey
+from tests.golden.make import KEYS, settings_for
+from tests.support.api import audit
+from tests.support.desk import Desk
+from tests.support.dumps import load
+from tests.support.paths import GOLDEN
+
+
+@pytest.fixture(params=sorted(GOLDEN.glob("v*")), ids=lambda path: path.name)
+def sample(request):
+    return request.param
+
+
+def test_exports_verify_and_receipts_stand_in_them(sample):
+    key = VerifierKey.parse((sample / "verifier.pub").read_text().strip())
+    report = audit(key, *(path.read_bytes() for path in sample.glob("*.jsonl")))
+    assert report.findings == []
+    assert report.checked["rounds"] >= 6
+    lines = (sample / "table-t.jsonl").read_text().split("\n")
+    for note in map(Note.parse, json.loads((sample / "receipts.json").read_text())):
+        assert note.signer([key])
+        assert set(note.text.splitlines()[2:]) < set(lines)
+
+
+def test_a_store_exports_the_same_bytes_honours_its_keys_and_plays_on(sample, server, tmp_path):
+    load(server.client, json.loads((sample / "store.json").read_text()))
+    check_deployment(settings := settings_for(server, tmp_path))
+    desk = Desk(Service(settings), "default", KEYS)
+    assert {f"{stream.replace('/', '-')}.jsonl": export for stream, export in desk.exports().items()} == {
+        path.name: path.read_bytes() for path in sample.glob("*.jsonl")
+    }
+    assert desk.deposit("ann", 100_000, key="deposit") == 100_000
+    again = desk.bet(6, "ann", {"banker": 1010, "player": 500, "tie": 10}, key="6")
+    assert again.receipt == json.loads((sample / "receipts.json").read_text())[-1]
+
+    desk.deal(desk.open())
+    desk.work()
+    assert [each.status for each in desk.do(rounds.list_rounds, "t", 0, 9)[0]] == [
+        "settled",
+        "voided",
+        *["settled"] * 5,
+    ]
+    history, _ = desk.do(bets.list_player_bets, "ann", (0, 2**53), None, 9)
+    assert [each.placed.round for each in history if each.settled] == [1, 2, 3, 4, 5, 6]
+    assert desk.findings() == []

@@ -1,0 +1,1 @@
+"""What the tests stand on: real servers, a client, and ways to write and forge logs."""

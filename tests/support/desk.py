@@ -1,0 +1,61 @@
+"""The use cases on a real Redis, with no API in front and no worker behind, so a test decides what runs when."""
+
+import uuid
+
+from sabot.app import bets, cashier, logs, rounds, tables
+from sabot.app.operators import authenticate, create_operator, new_keys
+from sabot.house.events import MoneyDeposited
+from sabot.log.streams import table_stream
+from sabot.store.streams import Stream
+from sabot.store.tables import list_table_ids
+from sabot.table.limits import Limits
+from sabot_workers.jobs import catch_up_stream
+from tests.support.api import audit
+
+
+class Desk:
+    def __init__(self, service, operator=None, keys=None):
+        self.service, self.store, self.operator = service, service.store, operator or uuid.uuid4().hex
+        if keys is None:
+            create_operator(self.store, self.operator, keys := new_keys(self.operator))
+        self.caller = authenticate(self.store, keys["admin"], "admin")
+        self.keys = keys
+
+    def do(self, use_case, *arguments):
+        return use_case(self.service, self.caller, *arguments)
+
+    def table(self, table="t", rules=None, limits=None):
+        return self.do(tables.open_table, table, "EUR", rules or {}, limits or Limits(), None)
+
+    def deposit(self, player, amount, key=None):
+        return self.do(cashier.transfer, MoneyDeposited, player, "EUR", amount, key or uuid.uuid4().hex)
+
+    def balance(self, player):
+        return self.do(cashier.balances, player)["EUR"]
+
+    def open(self, table="t"):
+        return self.do(rounds.open_round, table, None).opened.round
+
+    def bet(self, number, player, wagers, table="t", key=None):
+        return self.do(
+            bets.place_bet, bets.BetRequest(table, number, player, wagers, None), key or uuid.uuid4().hex
+        )
+
+    def deal(self, number, table="t"):
+        return self.do(rounds.deal_round, table, number, None)
+
+    def work(self, table="t"):
+        catch_up_stream(self.service, self.operator, table_stream(table))
+
+    def events(self, kind=None, table="t"):
+        stream = Stream(self.store, self.operator, table_stream(table))
+        return [each.event for each in stream.records(0, stream.size()) if kind in (None, each.event.type)]
+
+    def exports(self):
+        streams = [*map(table_stream, list_table_ids(self.store, self.operator)), "cashier", "house"]
+        return {stream: b"".join(self.do(logs.export, stream)) for stream in streams}
+
+    def findings(self):
+        return [
+            each.code for each in audit(self.service.signer.verifier_key, *self.exports().values()).findings
+        ]

@@ -1,0 +1,121 @@
+"""Plays a table with the pure code alone, and signs any list of events as the house could."""
+
+import json
+from collections import Counter
+
+from sabot import canonical
+from sabot.game.coup import Coup
+from sabot.game.payouts import Paytable
+from sabot.game.rules import STANDARD
+from sabot.house.accounts import movement
+from sabot.house.events import MoneyDeposited
+from sabot.log.checkpoints import Checkpoint
+from sabot.log.export import header_line
+from sabot.log.lines import Ledger, encode_line
+from sabot.log.merkle import Tree
+from sabot.log.notes import Signer
+from sabot.table import commands, state
+from sabot.table import events as e
+from sabot.table.betting import accept_bet, settle_bet
+from sabot.table.dealer import Dealer
+from sabot.table.duties import next_duty
+from sabot.table.limits import Limits
+
+SIGNER = Signer("test", bytes(32))
+KEY = str(SIGNER.verifier_key)
+NO_LIMITS = Limits()
+
+
+def sign(events, stream="table/t", renumber=True):
+    """An export of these events, as dictionaries, with a true tree and signature."""
+    lines = [
+        canonical.encode(event | {"seq": seq} if renumber else event) for seq, event in enumerate(events, 1)
+    ]
+    tree = Tree()
+    for line in lines:
+        tree.append(line)
+    note = SIGNER.sign(Checkpoint(f"test/casino/1/{stream}", tree.size, tree.root()).text)
+    return b"\n".join([header_line(note), *lines, b""])
+
+
+class Play:
+    def __init__(self, rules=STANDARD, limits=NO_LIMITS, secret=bytes(32)):
+        self.events, self.cashier = [], []
+        self.balances, self._entries, self._at, self._secret = Counter(), Counter(), 1_800_000_000_000, secret
+        opening = commands.open_table("t", "EUR", rules, limits, self.dealer)
+        self.table = state.opened(opening[0])
+        self.apply(opening)
+
+    @property
+    def dealer(self):
+        return Dealer("casino/table/t", f"{len(self.events):032x}", {"secret": self._secret})
+
+    def _log(self, stream, event):
+        ledger, self._at = None, self._at + 7
+        if moved := movement(event):
+            self.balances[moved[:2]] += moved.change
+            self._entries[moved[:2]] += 1
+            ledger = Ledger(self.balances[moved[:2]], self._entries[moved[:2]])
+        stream.append(json.loads(encode_line(len(stream) + 1, self._at, event, ledger)))
+
+    def apply(self, events):
+        for event in events:
+            self._log(self.events, event)
+        self.table = state.evolve_all(self.table, events)
+        return events
+
+    def duties(self):
+        done = []
+        while duty := next_duty(self.table, self.dealer, restarted=False):
+            done += self.apply(duty)
+        return done
+
+    def deposit(self, player, amount):
+        self._log(self.cashier, MoneyDeposited(player, "EUR", amount, f"{self._at:032x}:{0:032x}"))
+
+    def open(self):
+        self.apply(commands.shuffle_if_needed(self.table, self.dealer))
+        self.apply(commands.open_round(self.table, self.dealer))
+        self._bets, self._rules = [], self.table.live.rules
+        return self.table.round.number
+
+    def bet(self, player, wagers):
+        unique = f"{self._at:032x}"
+        bet = e.BetPlaced(unique, self.table.round.number, player, "EUR", wagers, f"{unique}:{unique}")
+        accept_bet(self.table, bet)
+        self._bets += self.apply([bet])
+
+    def deal(self):
+        self.apply(commands.close_betting(self.table, self.table.round.number))
+        coup = Coup()
+        for event in self.duties():
+            if isinstance(event, e.CardDrawn):
+                coup = coup.with_card(event.to, event.card)
+        self._settle(coup)
+        return coup
+
+    def void(self, reason="misdeal"):
+        self.apply(commands.void_round(self.table, self.table.round.number, reason, "key"))
+        self._settle(None)
+
+    def _settle(self, coup):
+        paytable = Paytable(self._rules, coup)
+        self.apply(
+            [*(settle_bet(bet, paytable) for bet in self._bets), e.RoundSettled(self.table.round.number)]
+        )
+
+
+def a_shoe_and_a_bit():
+    """A whole shoe with two players and a void, then one round of the next."""
+    play = Play(limits=Limits(min=10, max=5000))
+    play.apply(commands.add_client_seed(play.table, "lucky", None))
+    for player in ("ann", "bo"):
+        play.deposit(player, 1_000_000)
+    while play.table.shoes < 3:
+        number = play.open()
+        play.bet("ann", {"banker": 1010, "tie": 100})
+        play.bet("bo", {"player": 500})
+        play.void() if number == 3 else play.deal()
+        if number == 5:
+            play.deposit("ann", 777)
+    return play
