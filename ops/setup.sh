@@ -32,9 +32,10 @@ with_lock() (
   "$@"
 )
 
-# The path is part of it, because a virtual environment does not survive a move.
-fingerprint() { { echo "$ROOT"; cat "$ROOT/pyproject.toml" "$ROOT/ops/$1"; } | cksum; }
-is_installed() { [ -x "$VENV/bin/python" ] && [ "$(cat "$VENV/$1.done" 2>/dev/null)" = "$(fingerprint "$1")" ]; }
+# A virtual environment does not survive a move.
+has_venv() { [ -x "$VENV/bin/python" ] && [ "$(cat "$VENV/made-in" 2>/dev/null)" = "$ROOT" ]; }
+fingerprint() { cat "$ROOT/pyproject.toml" "$ROOT/ops/$1" | cksum; }
+is_installed() { has_venv && [ "$(cat "$VENV/$1.done" 2>/dev/null)" = "$(fingerprint "$1")" ]; }
 pip() { "$VENV/bin/python" -m pip --quiet --disable-pip-version-check "$@" >&2; }
 
 make_venv() {
@@ -48,11 +49,12 @@ make_venv() {
       "$python" -m pip --quiet --python "$VENV/bin/python" install pip; } >/dev/null 2>&1 ||
       fail "$python cannot make a virtual environment. As root, run: apt-get install python3-venv"
   fi
+  printf '%s' "$ROOT" >"$VENV/made-in"
 }
 
 install_pinned() {
   is_installed "$1" && return
-  [ "$1" != requirements.txt ] || make_venv
+  has_venv || make_venv
   say "installing the pinned packages of ops/$1"
   pip install --no-deps --requirement "$ROOT/ops/$1" || fail "pip could not install them"
   [ "$1" != requirements.txt ] || pip install --no-deps --no-build-isolation --editable "$ROOT" ||

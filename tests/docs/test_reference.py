@@ -37,7 +37,10 @@ def test_every_finding():
 
 def test_every_event_with_its_fields():
     rows = dict(
-        re.findall(r"^\| `(\w+)` \| (.*) \|$", page("log.md").partition("### A table's events")[2], re.M)[::-1])
+        re.findall(r"^\| `(\w+)` \| (.*) \|$", page("log.md").partition("### A table's events")[2], re.M)[
+            ::-1
+        ]
+    )
     for kind in (*TABLE_EVENTS, *CASHIER_EVENTS, *HOUSE_EVENTS):
         assert set(kind.__struct_fields__) <= set(re.findall(r"`(\w+)`", rows[kind.type])), kind.type
 

@@ -66,8 +66,8 @@ def _play_file(drawing: Drawing, name: str) -> list[_Played]:
     with reading(name) as file:
         for number, line in text_lines(file, MAX_LINES):
             try:
-                # A spreadsheet saves an empty row as separators alone.
-                if line.strip(',;" \t'):
+                # A spreadsheet saves an empty row as separators alone, and may name its separator first.
+                if line.strip(',;" \t') and not line.startswith("sep="):
                     coups.append(_play(drawing, line))
             except Unusable as error:
                 raise Unusable(f"line {number}: {error}") from None
