@@ -4,11 +4,20 @@ import re
 
 import pytest
 
-ADMIN_ONLY = {"open_table", "void_round", "abandon_round"}
+ADMIN_ONLY = {
+    "open_table",
+    "void_round",
+    "abandon_round",
+    "change_rules",
+    "pause_table",
+    "resume_table",
+    "close_table",
+}
 BODIES = {
     "place_bet": {"player_id": "ann", "wagers": {"tie": 1}},
     "void_round": {"reason": "x"},
     "abandon_round": {"reason": "x"},
+    **{name: {"player_id": "ann"} for name in ("sit", "leave", "pass_shoe")},
     "add_client_seed": {"seed": "x"},
 }
 
@@ -19,6 +28,7 @@ def operations(api):
     api.deposit("ann", 100)
     values = {
         "table": "t",
+        "shoe": 1,
         "round": api.open(),
         "player_id": "ann",
         "bet": api.bet(1, "ann", {"tie": 1}).ok()["bet"],
@@ -35,7 +45,11 @@ def test_each_role_reaches_only_its_routes(api, operations):
     assert len(operations) > 20
     for name, method, _, path in operations:
         allowed = (
-            {"admin"} if name in ADMIN_ONLY else {"admin", "integrator"} if method != "GET" else set(api.keys)
+            {"admin"}
+            if name in ADMIN_ONLY
+            else {"admin", "integrator"}
+            if method != "GET" and name != "work_out_odds"
+            else set(api.keys)
         )
         # A body that no route takes keeps the allowed calls from changing anything.
         body = None if method == "GET" else {"nothing": 1}

@@ -1,19 +1,7 @@
-import threading
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 
 from tests.support.api import standard_payout
-
-
-def at_once(calls):
-    barrier = threading.Barrier(len(calls))
-
-    def run(call):
-        barrier.wait()
-        return call()
-
-    with ThreadPoolExecutor(len(calls)) as pool:
-        return list(pool.map(run, calls))
+from tests.support.racing import at_once
 
 
 def test_32_copies_of_a_request_make_one_bet(api):

@@ -139,6 +139,7 @@ def test_a_player_s_period_is_half_open(api):
         f"from={at + 1}": 0,
         "from=2020-01-01T00:00+02:00": 1,
         "to=2020-01-01": 0,
+        "to=20991231": 1,
     }
     assert {period: len(api.get(f"/players/ann/bets?{period}").ok()["bets"]) for period in periods} == periods
 

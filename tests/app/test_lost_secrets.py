@@ -1,6 +1,6 @@
 import pytest
 
-from sabot.app import rounds
+from sabot.app import rounds, tables
 from sabot.app.deployment import initialise
 from sabot.app.service import Service
 from sabot.errors import Refusal, Unusable
@@ -22,6 +22,7 @@ def test_a_round_whose_secret_is_lost_is_abandoned_after_the_delay_and_the_audit
     initialise(deployed, secrets_lost=True)
     desk = Desk(Service(deployed), desk.operator, desk.keys)
 
+    assert desk.do(tables.add_client_seed, "t", "seed", None, None).shoe == 3
     with pytest.raises(Refusal, match="has closed"):
         desk.bet(1, "ann", {"player": 100})
     with pytest.raises(Refusal, match="can only be abandoned"):
@@ -36,4 +37,4 @@ def test_a_round_whose_secret_is_lost_is_abandoned_after_the_delay_and_the_audit
     desk.work()
     assert desk.balance("ann") == 1000
     assert desk.deal(desk.open()).opened.shoe == 3
-    assert desk.findings() == ["round_abandoned", "shoe_not_revealed", "shoe_not_revealed"]
+    assert desk.findings() == ["shoe_not_revealed", "round_abandoned", "shoe_not_revealed"]

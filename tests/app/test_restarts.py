@@ -35,7 +35,9 @@ def test_the_append_itself_refuses_what_was_decided_before_a_restart(betting, se
         lambda: append_events(betting.store, seen, commands.void_round(seen.table, 1, "why", "key")),
         lambda: append_events(betting.store, seen, commands.add_client_seed(seen.table, "seed", None)),
         lambda: append_events(
-            betting.store, idle, commands.shuffle_if_needed(idle.table, betting.service.dealer("x", "y"))
+            betting.store,
+            idle,
+            commands.shuffle_if_needed(idle.table, betting.service.dealer("x", "y"), list),
         ),
     ):
         with pytest.raises(Conflict):

@@ -37,6 +37,8 @@ SAVED = {
     "no final newline": lambda data: data.rstrip(),
     "other spacing, order and escapes": respelled,
     "indented": lambda data: respelled(data, indent=2),
+    "spread over lines with no indent": lambda data: respelled(data, indent=0),
+    "indented with a margin": lambda data: b"  " + respelled(data, indent=2).replace(b"\n", b"\n  "),
     "gzip": gzip.compress,
     "gzipped UTF-16": lambda data: gzip.compress(data.decode().encode("utf-16")),
 }

@@ -4,38 +4,13 @@ import copy
 
 import pytest
 
+from sabot.game.presets import build_rules
+from sabot.log.notes import Signer
 from tests.support.api import audit
-from tests.support.logs import KEY, sign
+from tests.support.forging import Log
+from tests.support.logs import KEY, Play, sign
 
 OTHER = "ab" * 32
-
-
-class Log(list):
-    def where(self, kind, **data):
-        return next(
-            i
-            for i, event in enumerate(self)
-            if event["type"] == kind and data.items() <= event["data"].items()
-        )
-
-    def the(self, kind, **data):
-        return self[self.where(kind, **data)]
-
-    def change(self, kind, where, **data):
-        self.the(kind, **where)["data"].update(data)
-
-    def drop(self, kind, **data):
-        return self.pop(self.where(kind, **data))
-
-    def put_after(self, event, kind, **data):
-        index = self.where(kind, **data)
-        self.insert(index + 1, copy.deepcopy(event) | {"at": self[index]["at"]})
-
-    def put_new(self, new, data, kind, **where):
-        self.put_after({"type": new, "data": data}, kind, **where)
-
-    def repeat(self, kind, **data):
-        self.put_after(self.the(kind, **data), kind, **data)
 
 
 def another_card(log):
@@ -79,6 +54,11 @@ def over_the_limit_in_two_bets(log):
         "wagers": {"banker": 4000},
     }
     log.put_new("bet_placed", data, "bet_placed", round=2)
+
+
+def a_payout_withheld_while_play_goes_on(log):
+    log.drop("bet_settled", round=2)
+    log[:] = [event for event in log if event["type"] != "round_settled" or event["data"]["round"] < 2]
 
 
 def rules_with(**changes):
@@ -158,6 +138,7 @@ FORGERIES = {
     ),
     "a missing payout": (lambda log: log.drop("bet_settled", round=2), "payout_missing"),
     "a round left unsettled": (lambda log: log.drop("round_settled", round=2), "payout_missing"),
+    "a payout withheld": (a_payout_withheld_while_play_goes_on, "payout_missing"),
     "a doubled payout": (lambda log: log.repeat("bet_settled", round=2), "payout_doubled"),
     "a payout again later": (
         lambda log: log.put_after(log.the("bet_settled"), "round_settled", round=4),
@@ -236,3 +217,52 @@ def test_an_export_given_twice_is_counted_once(played):
 def test_an_export_taken_at_any_moment_of_a_round_passes(played):
     for size in range(1, 60):
         assert audit(KEY, sign(played.events[:size])).findings == []
+
+
+@pytest.mark.parametrize("size", [100, None])
+def test_two_histories_of_one_origin_do_not_pass_together(played, size):
+    other = Log(copy.deepcopy(played.events))
+    other.change("round_voided", {}, reason="another")
+    exports = [sign(played.events), sign(other[:size])]
+    assert all(audit(KEY, export).passes() for export in exports)
+    for order in (exports, exports[::-1]):
+        assert {each.code for each in audit(KEY, *order).findings} == {"history_rewritten"}
+
+
+def test_a_transfer_made_twice_is_found(played):
+    again = copy.deepcopy(played.cashier[0])
+    again["ledger"] = {"balance": 2 * again["data"]["amount"], "entry": 2}
+    assert [each.code for each in audit(KEY, sign([played.cashier[0], again], "cashier")).findings] == [
+        "transfer_repeated"
+    ]
+
+
+def test_one_shoe_on_two_tables_is_found(played):
+    twin = copy.deepcopy(played.events[:2])
+    twin[0]["data"]["table"] = "u"
+    assert [each.code for each in audit(KEY, sign(played.events), sign(twin, "table/u")).findings] == [
+        "shoe_reused"
+    ]
+
+
+def test_another_casino_s_key_does_not_vouch_for_this_one(played):
+    other = Signer("other.casino", b"x" * 32)
+    assert [
+        each.code for each in audit([KEY, other.verifier_key], sign(played.events, signer=other)).findings
+    ] == ["wrong_signer"]
+
+
+def test_a_missing_entry_and_a_missing_table_are_named(played):
+    house = sign([{"at": 1, "type": "table_registered", "data": {"table": "t", "by": "key"}}], "house")
+    report = audit(KEY, sign(played.cashier, "cashier"), house)
+    assert "ann EUR lacks 10 of 12" in report.unchecked[0].message
+    assert report.unchecked[1].stream == "test/casino/1/table/t"
+
+
+def test_the_report_says_which_rules_were_played(played):
+    odd = Play(
+        build_rules({"preset": "ez", "side_bets": ["dragon_7"], "pays": {"player": {"win": "1:2"}}}),
+        secret=b"x",
+    )
+    assert audit(KEY, sign(played.events)).streams[0].rules == ["standard"]
+    assert audit(KEY, sign(odd.events)).streams[0].rules == ['ez with dragon_7, but pays.player.win is "1:2"']

@@ -70,3 +70,8 @@ def test_a_wheel_runs_the_demo_outside_the_checkout(tmp_path):
         "fail",
         14,
     )
+
+
+def test_the_rules_page(folder):
+    odds, roads = map(run, blocks("docs/rules.md"))
+    assert "6 decks" in odds and "200 shoes" in odds and "Cockroach" in roads

@@ -4,11 +4,14 @@ import json
 import re
 
 import msgspec
+import pytest
 
 from sabot.api.problems import STATUS
+from sabot.app.odds import odds_figures
 from sabot.audit.report import Fault, Gap
 from sabot.errors import Code
-from sabot.game.rules import STANDARD, Rules
+from sabot.game.presets import PRESETS, SIDE_BETS, STANDARD, build_rules
+from sabot.game.rules import Rules
 from sabot.house.events import CASHIER_EVENTS, HOUSE_EVENTS
 from sabot.table.events import TABLE_EVENTS
 from tests.support.paths import ROOT
@@ -67,3 +70,27 @@ def test_every_link():
             if anchor:
                 headings = re.findall(r"^#+ (.*)", (path.parent / target).read_text(), re.M)
                 assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def test_the_edges_on_the_rules_page():
+    text, spots = page("rules.md"), {"side_bets": list(SIDE_BETS)}
+    for preset in PRESETS:
+        edges = odds_figures(PRESETS[preset]).house_edge
+        assert re.search(rf"\| `{preset}` \|.* {edges['player']:.4f} \| {edges['banker']:.4f} \|", text), (
+            edges
+        )
+    for spot, edge in odds_figures(build_rules(spots)).house_edge.items():
+        if spot in SIDE_BETS and not spot.startswith("tie_"):
+            assert re.search(rf"\| `{spot}` \|.* {edge:.4f} \|", text), spot
+
+
+def test_the_readings_of_an_abridged_guide_add_up_to_the_short_tableau():
+    rules = STANDARD
+    for setting in re.findall(r'`("drawing": .*?)`', page("rules.md")):
+        rules = build_rules(json.loads(f"{{{setting}}}"), rules)
+    assert rules == PRESETS["short-tableau"]
+
+
+@pytest.mark.parametrize("name", ["rules.md", "tables.md"])
+def test_the_example_table_opens(api, name):
+    api.post("/tables", json.loads(re.search(r"```json\n(.*?)```", page(name), re.S)[1])).ok(201)

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from sabot.game.coup import Coup
 from sabot.game.payouts import Paytable, payout_ceiling
-from sabot.game.rules import STANDARD, build_rules
+from sabot.game.presets import STANDARD, build_rules
 from tests.support.api import standard_payout
 
 COUPS = {

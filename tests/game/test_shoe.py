@@ -9,7 +9,7 @@ import pytest
 from sabot.game import shoe
 from sabot.game.cards import DECK
 from sabot.game.drawing import STANDARD_DRAWING, play_coup
-from sabot.game.rules import STANDARD
+from sabot.game.presets import STANDARD
 
 VECTORS = json.loads((Path(__file__).parent / "shoe-vectors.json").read_text())
 

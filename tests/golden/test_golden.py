@@ -50,5 +50,5 @@ def test_a_store_exports_the_same_bytes_honours_its_keys_and_plays_on(sample, se
         *["settled"] * 5,
     ]
     history, _ = desk.do(bets.list_player_bets, "ann", (0, 2**53), None, 9)
-    assert [each.placed.round for each in history if each.settled] == [1, 2, 3, 4, 5, 6]
+    assert [each.placed.round for each in history if each.ended] == [1, 2, 3, 4, 5, 6]
     assert desk.findings() == []

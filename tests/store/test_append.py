@@ -14,7 +14,7 @@ from tests.support.dumps import dump
 
 def deposit(desk, amount=5, retry=None):
     append = Append(desk.store, desk.operator, retry)
-    append.event("cashier", MoneyDeposited("ann", "EUR", amount, "a:b"))
+    append.event("cashier", MoneyDeposited("ann", "EUR", amount, "a:b", "key"))
     append.remember()
     return append
 
@@ -55,7 +55,7 @@ def test_room_is_kept_for_what_an_open_bet_could_win(desk, server):
     [
         (lambda append: append.expect(append.keys.house, "epoch", "9"), Conflict),
         (lambda append: append.expect_incarnation("0" * 40), Conflict),
-        (lambda append: append.event("cashier", MoneyWithdrawn("ann", "EUR", 6, "c:d")), Refusal),
+        (lambda append: append.event("cashier", MoneyWithdrawn("ann", "EUR", 6, "c:d", "key")), Refusal),
         (lambda append: append.write("ZADD", append.keys.house, "0", "x"), redis.ResponseError),
     ],
 )

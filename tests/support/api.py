@@ -7,6 +7,7 @@ from contextlib import closing
 from http.client import HTTPConnection
 from typing import NamedTuple
 
+from sabot.app.scratch import SpillingSet
 from sabot.audit.exports import Audit
 from sabot.log.export import open_export
 from sabot.log.notes import VerifierKey
@@ -34,9 +35,13 @@ class Reply(NamedTuple):
 
 
 def audit(key, *exports):
-    run = Audit([VerifierKey.parse(str(key))], bytes(32))
-    for export in exports:
-        run.add(open_export(io.BufferedReader(io.BytesIO(export))))
+    keys = [VerifierKey.parse(str(each)) for each in (key if isinstance(key, list) else [key])]
+    run = Audit(keys, bytes(32), SpillingSet())
+    opened = [open_export(io.BufferedReader(io.BytesIO(export))) for export in exports]
+    for export in opened:
+        run.announce(export.checkpoint)
+    for export in opened:
+        run.add(export)
     return run.finish()
 
 

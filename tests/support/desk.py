@@ -2,12 +2,14 @@
 
 import uuid
 
-from sabot.app import bets, cashier, logs, rounds, tables
+from sabot.app import administration, bets, cashier, logs, rounds
 from sabot.app.operators import authenticate, create_operator, new_keys
+from sabot.game.presets import build_rules
 from sabot.house.events import MoneyDeposited
 from sabot.log.streams import table_stream
 from sabot.store.streams import Stream
 from sabot.store.tables import list_table_ids
+from sabot.table.events import TableOpened
 from sabot.table.limits import Limits
 from sabot_workers.jobs import catch_up_stream
 from tests.support.api import audit
@@ -24,8 +26,9 @@ class Desk:
     def do(self, use_case, *arguments):
         return use_case(self.service, self.caller, *arguments)
 
-    def table(self, table="t", rules=None, limits=None):
-        return self.do(tables.open_table, table, "EUR", rules or {}, limits or Limits(), None)
+    def table(self, table="t", rules=None, limits=None, **settings):
+        wanted = TableOpened(table, "EUR", build_rules(rules or {}), limits or Limits(), **settings)
+        return self.do(administration.open_table, wanted, None)
 
     def deposit(self, player, amount, key=None):
         return self.do(cashier.transfer, MoneyDeposited, player, "EUR", amount, key or uuid.uuid4().hex)

@@ -6,7 +6,7 @@ from collections import Counter
 from sabot import canonical
 from sabot.game.coup import Coup
 from sabot.game.payouts import Paytable
-from sabot.game.rules import STANDARD
+from sabot.game.presets import STANDARD
 from sabot.house.accounts import movement
 from sabot.house.events import MoneyDeposited
 from sabot.log.checkpoints import Checkpoint
@@ -14,9 +14,9 @@ from sabot.log.export import header_line
 from sabot.log.lines import Ledger, encode_line
 from sabot.log.merkle import Tree
 from sabot.log.notes import Signer
-from sabot.table import commands, state
+from sabot.table import administration, commands, state
 from sabot.table import events as e
-from sabot.table.betting import accept_bet, settle_bet
+from sabot.table.betting import accept_bet, cancel_bet, settle_bet
 from sabot.table.dealer import Dealer
 from sabot.table.duties import next_duty
 from sabot.table.limits import Limits
@@ -26,7 +26,7 @@ KEY = str(SIGNER.verifier_key)
 NO_LIMITS = Limits()
 
 
-def sign(events, stream="table/t", renumber=True):
+def sign(events, stream="table/t", renumber=True, signer=SIGNER):
     """An export of these events, as dictionaries, with a true tree and signature."""
     lines = [
         canonical.encode(event | {"seq": seq} if renumber else event) for seq, event in enumerate(events, 1)
@@ -34,15 +34,17 @@ def sign(events, stream="table/t", renumber=True):
     tree = Tree()
     for line in lines:
         tree.append(line)
-    note = SIGNER.sign(Checkpoint(f"test/casino/1/{stream}", tree.size, tree.root()).text)
+    note = signer.sign(Checkpoint(f"test/casino/1/{stream}", tree.size, tree.root()).text)
     return b"\n".join([header_line(note), *lines, b""])
 
 
 class Play:
-    def __init__(self, rules=STANDARD, limits=NO_LIMITS, secret=bytes(32)):
+    def __init__(self, rules=STANDARD, limits=NO_LIMITS, secret=bytes(32), **settings):
         self.events, self.cashier = [], []
         self.balances, self._entries, self._at, self._secret = Counter(), Counter(), 1_800_000_000_000, secret
-        opening = commands.open_table("t", "EUR", rules, limits, self.dealer)
+        opening = administration.open_table(
+            e.TableOpened("t", "EUR", rules, limits, tuple(rules.pays), **settings), self.dealer
+        )
         self.table = state.opened(opening[0])
         self.apply(opening)
 
@@ -66,18 +68,25 @@ class Play:
 
     def duties(self):
         done = []
-        while duty := next_duty(self.table, self.dealer, restarted=False):
+        while duty := next_duty(self.table, self.dealer, False, self._at):
             done += self.apply(duty)
         return done
 
     def deposit(self, player, amount):
-        self._log(self.cashier, MoneyDeposited(player, "EUR", amount, f"{self._at:032x}:{0:032x}"))
+        self._log(self.cashier, MoneyDeposited(player, "EUR", amount, f"{self._at:032x}:{0:032x}", "key"))
 
     def open(self):
-        self.apply(commands.shuffle_if_needed(self.table, self.dealer))
-        self.apply(commands.open_round(self.table, self.dealer))
+        self.apply(commands.shuffle_if_needed(self.table, self.dealer, self._seed_hashes))
+        self.apply(commands.open_round(self.table, self.dealer, self._at))
         self._bets, self._rules = [], self.table.live.rules
         return self.table.round.number
+
+    def _seed_hashes(self):
+        seeds = (event["data"] for event in self.events if event["type"] == "client_seed_added")
+        return [seed["seed_hash"] for seed in seeds if seed["shoe"] == self.table.shoes]
+
+    def cancel(self):
+        self.apply([cancel_bet(self.table, self._bets.pop())[0]])
 
     def bet(self, player, wagers):
         unique = f"{self._at:032x}"
@@ -86,7 +95,10 @@ class Play:
         self._bets += self.apply([bet])
 
     def deal(self):
-        self.apply(commands.close_betting(self.table, self.table.round.number))
+        if self.table.round.closes_at:
+            self._at = self.table.round.closes_at
+        else:
+            self.apply(commands.close_betting(self.table, self.table.round.number))
         coup = Coup()
         for event in self.duties():
             if isinstance(event, e.CardDrawn):

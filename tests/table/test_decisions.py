@@ -3,7 +3,7 @@ import dataclasses
 import pytest
 
 from sabot.errors import Refusal
-from sabot.game.rules import build_rules
+from sabot.game.presets import build_rules
 from sabot.table import commands
 from sabot.table.duties import next_duty
 from tests.support.logs import Play
@@ -15,7 +15,10 @@ def types(events):
 
 def test_no_link_is_sent_with_the_shuffle_or_the_close():
     play = Play()
-    assert types(commands.shuffle_if_needed(play.table, play.dealer)) == ["shoe_shuffled", "shoe_committed"]
+    assert types(commands.shuffle_if_needed(play.table, play.dealer, list)) == [
+        "shoe_shuffled",
+        "shoe_committed",
+    ]
     play.open()
     assert types(commands.close_betting(play.table, 1)) == ["betting_closed"]
 
@@ -23,7 +26,7 @@ def test_no_link_is_sent_with_the_shuffle_or_the_close():
 def test_an_open_round_owes_nothing():
     play = Play()
     play.open()
-    assert next_duty(play.table, play.dealer, restarted=False) == []
+    assert next_duty(play.table, play.dealer, restarted=False, now=0) == []
 
 
 def test_without_a_burn_the_first_coup_starts_at_the_first_card():
@@ -63,7 +66,7 @@ def test_after_a_restart_the_round_is_closed_and_dealt_and_both_shoes_are_retire
     play, steps = Play(), []
     play.open()
     while not steps or "shoe_committed" not in steps[-1]:
-        steps.append(types(play.apply(next_duty(play.table, play.dealer, restarted=True))))
+        steps.append(types(play.apply(next_duty(play.table, play.dealer, restarted=True, now=0))))
     assert [step[-1] for step in steps] == [
         "betting_closed",
         "round_resolved",
@@ -88,4 +91,4 @@ def test_a_secret_that_is_only_missing_is_not_treated_as_lost():
     play = Play()
     stranger = dataclasses.replace(play.dealer, master_secrets={"other": bytes(32)})
     with pytest.raises(Refusal, match="lacks master secret"):
-        next_duty(play.table, stranger, restarted=True)
+        next_duty(play.table, stranger, restarted=True, now=0)

@@ -1,1 +1,1 @@
-"""Sabot's background work: RQ jobs and the dispatcher that makes them. No module is public."""
+"""Sabot's background work: RQ jobs, the dispatcher that makes them, and the table clock. No module is public."""

@@ -1,13 +1,9 @@
 """Turns marks into jobs. Any number of dispatchers may run."""
 
-import logging
-import threading
-
 from rq import Queue
 
 from sabot.app.service import Service
 from sabot.log.streams import table_stream
-from sabot.store.connection import StoreError
 from sabot.store.deployment import list_operators
 from sabot.store.marks import Marks
 from sabot.store.tables import list_table_ids
@@ -19,11 +15,7 @@ STREAMS_PER_JOB = 20
 # With this many jobs waiting, more would only repeat them.
 MAX_WAITING_JOBS = 8
 
-_POLL_SECONDS = 0.025
-_RETRY_SECONDS = 0.5
 _JOB_SECONDS = 300
-
-log = logging.getLogger("sabot.worker")
 
 
 class Dispatcher:
@@ -33,22 +25,7 @@ class Dispatcher:
         self._incarnation: str | None = None
         self._last_served = ""
 
-    def run(self, stop: threading.Event) -> None:
-        pause, failing = 0.0, False
-        while not stop.wait(pause):
-            try:
-                self._dispatch()
-                pause, failing = _POLL_SECONDS, False
-            except Exception as error:
-                if not failing:
-                    log.warning(
-                        "cannot dispatch, and will keep trying: %s",
-                        error,
-                        exc_info=not isinstance(error, StoreError),
-                    )
-                pause, failing = _RETRY_SECONDS, True
-
-    def _dispatch(self) -> None:
+    def dispatch(self) -> None:
         store = self._service.store
         operators = list_operators(store)
         if (incarnation := store.incarnation()) != self._incarnation:

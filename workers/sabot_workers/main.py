@@ -16,7 +16,7 @@ from sabot_workers.worker import work
 @click.version_option(package_name="sabot-baccarat")
 @accept_unsafe_store
 def worker(accept_unsafe_store: bool) -> None:
-    """Settle bets, project rounds and sign checkpoints on SABOT_REDIS_URL. Run as many as you like."""
+    """Settle bets, sign checkpoints and run timed tables on SABOT_REDIS_URL. Run as many as you like."""
     settings = production_settings(accept_unsafe_store)
     check_deployment(settings)
     open_redis(settings.queue_url).ping()

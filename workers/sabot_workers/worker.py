@@ -1,6 +1,9 @@
-"""One worker process: a dispatcher thread beside an RQ worker."""
+"""One worker process: the dispatcher and the table clock, as threads beside an RQ worker."""
 
+import logging
 import threading
+from collections.abc import Callable
+from functools import partial
 from types import FrameType
 
 from rq import Queue, SimpleWorker
@@ -9,11 +12,15 @@ from rq.serializers import JSONSerializer
 
 from sabot.app.service import Service
 from sabot.store.connection import StoreError, open_redis
+from sabot_workers.clock import tick
 from sabot_workers.dispatcher import Dispatcher
 
 QUEUE = "sabot"
 
+_POLL_SECONDS = 0.025
 _RESTART_SECONDS = 0.5
+
+log = logging.getLogger("sabot.worker")
 
 
 class _Worker(SimpleWorker):
@@ -36,10 +43,25 @@ def _queue(url: str) -> Queue:
     return Queue(QUEUE, connection=open_redis(url), serializer=JSONSerializer)
 
 
+def _repeat(task: Callable[[], None], stop: threading.Event) -> None:
+    failing = False
+    while not stop.wait(_RESTART_SECONDS if failing else _POLL_SECONDS):
+        try:
+            task()
+            failing = False
+        except Exception as error:
+            if not failing:
+                log.warning(
+                    "failing, and will keep trying: %s", error, exc_info=not isinstance(error, StoreError)
+                )
+            failing = True
+
+
 def work(service: Service) -> None:
     """Until SIGINT or SIGTERM."""
     stop, url = threading.Event(), service.settings.queue_url
-    threading.Thread(target=Dispatcher(service, _queue(url)).run, args=[stop], daemon=True).start()
+    for task in (Dispatcher(service, _queue(url)).dispatch, partial(tick, service)):
+        threading.Thread(target=_repeat, args=[task, stop], daemon=True).start()
     while not stop.is_set():
         # RQ gives up when Redis goes away at the wrong moment.
         try:

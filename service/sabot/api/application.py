@@ -7,7 +7,7 @@ import flask_smorest
 from flask import Flask, Response
 
 from sabot.api.problems import MEDIA_TYPE, ProblemSchema, answer_with_problems
-from sabot.api.routes import bets, cashier, health, logs, rounds, tables
+from sabot.api.routes import administration, bets, cashier, health, logs, odds, roads, rounds, seats, tables
 from sabot.app.service import Service
 from sabot.app.settings import Settings
 from sabot.web import pages
@@ -35,7 +35,7 @@ def create_app(service: Service | None = None) -> Flask:
     api.DEFAULT_RESPONSE_CONTENT_TYPE = MEDIA_TYPE  # Only error replies fall back on it.
     api.init_app(app)
     api.spec.components.security_scheme("apiKey", {"type": "http", "scheme": "bearer"})
-    for module in (tables, rounds, bets, cashier, logs):
+    for module in (tables, administration, rounds, bets, seats, cashier, odds, roads, logs):
         api.register_blueprint(module.routes.blueprint)
     api.register_blueprint(health.blueprint)
     app.register_blueprint(pages.blueprint)

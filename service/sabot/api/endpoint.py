@@ -23,6 +23,7 @@ View = TypeVar("View", bound=Callable[..., object])
 _PATH_FIELDS: dict[str, fields.Field[Any]] = {
     "table": f.table_id(),
     "round": f.WholeInUrl(1, ids.MAX_INTEGER),
+    "shoe": f.WholeInUrl(1, ids.MAX_INTEGER),
     "player_id": f.player_id(),
     "bet": f.Text(r"[\s\S]{1,128}", "a bet's id"),
 }
@@ -74,7 +75,9 @@ class Routes:
 
             inner = blueprint.response(status, reply, content_type=media_type)(call)
             if method == "POST":
-                inner = blueprint.arguments(body, required=body is not f.Nothing)(inner)
+                inner = blueprint.arguments(
+                    body, required=any(each.required for each in body().fields.values())
+                )(inner)
             inner = blueprint.arguments(query, location="query")(inner)
 
             @wraps(inner)

@@ -1,6 +1,7 @@
 """Fields that take exactly one JSON type, and say what was wrong in plain words."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, validate
@@ -22,7 +23,7 @@ _JSON_TYPES = {
 
 
 class Input(Schema):
-    error_messages = {"unknown": "unknown field", "type": "must be an object"}  # noqa: RUF012
+    error_messages = {"unknown": "unknown field", "type": "must be an object"}
 
 
 def _require_type(value: object, kind: type, wanted: str) -> None:
@@ -108,8 +109,30 @@ class Map(fields.Dict):
             return dict(super()._deserialize(value, None, None))  # type: ignore[no-untyped-call]
         except ValidationError as error:
             raise ValidationError(
-                {name: fault["value"] for name, fault in error.normalized_messages().items()}
+                {
+                    name: fault.get("key") or fault["value"]
+                    for name, fault in error.normalized_messages().items()
+                }
             ) from None
+
+
+def faults(messages: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
+    """A `ValidationError`'s messages as dotted paths and causes."""
+    if isinstance(messages, dict):
+        for name, inner in messages.items():
+            yield from faults(inner, path if name == "_schema" else (*path, str(name)))
+    else:
+        yield ".".join(path) or "body", ", ".join(map(str, messages))
+
+
+def one_of(*choices: str, **options: Any) -> fields.String:
+    return fields.String(validate=validate.OneOf(choices, error="must be one of {choices}"), **options)
+
+
+def names(**options: Any) -> fields.List[str]:
+    return fields.List(
+        Text(r"[\s\S]{1,64}", "a spot's name"), validate=validate.Length(max=Map.MAX_MEMBERS), **options
+    )
 
 
 def amount(**options: Any) -> Whole:

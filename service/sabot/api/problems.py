@@ -1,14 +1,13 @@
 """Every error as an RFC 9457 problem."""
 
 import logging
-from collections.abc import Iterator
-from typing import Any
 
 import msgspec
 from flask import Flask, Response
 from marshmallow import Schema, ValidationError, fields
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
+from sabot.api.fields import faults
 from sabot.errors import Code, Refusal
 from sabot.store.connection import StoreError
 
@@ -18,7 +17,13 @@ _CODES_BY_STATUS = {
     400: [Code.MALFORMED_REQUEST, Code.IDEMPOTENCY_KEY_MISSING],
     401: [Code.UNAUTHORIZED],
     403: [Code.FORBIDDEN],
-    404: [Code.ROUTE_NOT_FOUND, Code.TABLE_NOT_FOUND, Code.ROUND_NOT_FOUND, Code.BET_NOT_FOUND],
+    404: [
+        Code.ROUTE_NOT_FOUND,
+        Code.TABLE_NOT_FOUND,
+        Code.ROUND_NOT_FOUND,
+        Code.BET_NOT_FOUND,
+        Code.SHOE_NOT_FOUND,
+    ],
     405: [Code.METHOD_NOT_ALLOWED],
     409: [
         Code.TABLE_EXISTS,
@@ -33,6 +38,18 @@ _CODES_BY_STATUS = {
         Code.INSUFFICIENT_FUNDS,
         Code.BALANCE_TOO_LARGE,
         Code.SPOT_LIMIT_REACHED,
+        Code.SPOT_CLOSED,
+        Code.BOTH_HANDS_BACKED,
+        Code.TABLE_LIMIT_REACHED,
+        Code.TABLE_PAUSED,
+        Code.TABLE_CLOSED,
+        Code.TABLE_IS_TIMED,
+        Code.TABLE_HAS_NO_SEATS,
+        Code.TABLE_FULL,
+        Code.SEAT_TAKEN,
+        Code.ALREADY_SEATED,
+        Code.NOT_SEATED,
+        Code.NOT_SHOE_HOLDER,
     ],
     413: [Code.BODY_TOO_LARGE],
     415: [Code.UNSUPPORTED_MEDIA_TYPE],
@@ -43,6 +60,8 @@ _CODES_BY_STATUS = {
         Code.CURRENCY_NOT_ACCEPTED,
         Code.STAKE_BELOW_MINIMUM,
         Code.STAKE_ABOVE_MAXIMUM,
+        Code.STAKE_NEEDS_ROUNDING,
+        Code.EDGE_NOT_ACKNOWLEDGED,
     ],
     500: [Code.INTERNAL_ERROR],
     503: [Code.STORE_UNAVAILABLE, Code.SECRET_UNAVAILABLE, Code.TABLE_BUSY],
@@ -69,9 +88,9 @@ class ProblemSchema(Schema):
     errors = fields.List(fields.Nested(FieldFaultSchema), metadata={"description": "The inputs at fault."})
 
 
-def problem(code: Code, *faults: tuple[str | None, str]) -> Response:
-    """Each fault is the field at fault, if there is one, and the cause."""
-    shown = [(field and field[:_MAX_FIELD_CHARACTERS], detail) for field, detail in faults[:_MAX_FAULTS]]
+def problem(code: Code, *causes: tuple[str | None, str]) -> Response:
+    """Each cause is the field at fault, if there is one, and what is wrong."""
+    shown = [(field and field[:_MAX_FIELD_CHARACTERS], detail) for field, detail in causes[:_MAX_FAULTS]]
     body: dict[str, object] = {
         "type": f"urn:sabot:problem:{code}",
         "title": code.replace("_", " ").capitalize(),
@@ -92,19 +111,11 @@ def problem(code: Code, *faults: tuple[str | None, str]) -> Response:
 def answer_with_problems(app: Flask) -> None:
     app.register_error_handler(Refusal, lambda error: problem(error.code, (error.field, error.detail)))
     app.register_error_handler(
-        ValidationError, lambda error: problem(Code.INVALID_REQUEST, *_faults(error.messages))
+        ValidationError, lambda error: problem(Code.INVALID_REQUEST, *faults(error.messages))
     )
     app.register_error_handler(StoreError, _store_failed)
     app.register_error_handler(HTTPException, _not_routed)
     app.register_error_handler(Exception, _crashed)
-
-
-def _faults(messages: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
-    if isinstance(messages, dict):
-        for name, inner in messages.items():
-            yield from _faults(inner, path if name == "_schema" else (*path, str(name)))
-    else:
-        yield ".".join(path) or "body", ", ".join(map(str, messages))
 
 
 def _store_failed(error: Exception) -> Response:

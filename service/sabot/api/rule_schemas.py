@@ -1,12 +1,13 @@
-"""Rules and limits as the API takes and shows them. Whether they make sense is for `game` and `table` to say."""
+"""Rules and limits as they are given and shown. Whether they make sense is for `game` and `table` to say."""
 
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 from marshmallow import fields, post_load
 
 from sabot.api import fields as f
-from sabot.game.rules import ODDS
+from sabot.game.presets import PRESETS
+from sabot.game.rules import ODDS, Rounding, TiePolicy
 from sabot.table.limits import Limits
 
 _LARGE = 10**9
@@ -16,6 +17,10 @@ def _totals() -> fields.List[int]:
     return fields.List(f.Whole(0, 9))
 
 
+def preset(**options: Any) -> f.Text:
+    return f.Text(r"[\s\S]{1,64}", f"one of {', '.join(PRESETS)}", **options)
+
+
 class DrawingSchema(f.Input):
     player = _totals()
     banker_if_player_stood = _totals()
@@ -23,24 +28,43 @@ class DrawingSchema(f.Input):
 
 
 class RulesSchema(f.Input):
-    """In a request, each setting replaces the preset's. A reply has them all."""
+    """In a request, each setting is merged into the preset. A reply has them all."""
 
-    preset = f.Text(r"[\s\S]{1,64}", "a preset's name; standard by default", load_only=True)
+    preset = preset(load_only=True)
+    side_bets = f.names(load_only=True, metadata={"description": "Side bets to add, at their usual odds."})
     decks = f.Whole(0, _LARGE, metadata={"description": "6 or 8."})
     burn = f.Flag()
     cut_card = f.Whole(0, _LARGE, metadata={"description": "Cards from the end; at least 14."})
-    drawing = fields.Nested(DrawingSchema, dump_only=True)
+    shuffle_every_coup = f.Flag()
+    drawing = fields.Nested(DrawingSchema)
     pays = f.Map(
-        f.Map(f.Text(ODDS, 'odds such as "9:1"')), metadata={"description": "Odds by spot and line."}
+        f.Map(f.Text(ODDS, 'whole-number odds such as "9:1" or "19:20"', allow_none=True), allow_none=True),
+        metadata={"description": "Odds by spot and line. Null removes a spot or a line."},
     )
-    ties = fields.String(dump_only=True)
-    rounding = fields.String(dump_only=True)
+    last_coups = f.Map(
+        f.Whole(0, _LARGE, allow_none=True),
+        metadata={"description": "The last coup of a shoe on which a side bet is taken."},
+    )
+    ties = f.one_of(*get_args(TiePolicy))
+    rounding = f.one_of(*get_args(Rounding))
     abandon_after_seconds = f.Whole(0, _LARGE)
 
 
-class LimitsSchema(f.Input):
+class SpotLimitsSchema(f.Input):
+    min = f.amount(allow_none=True)
+    max = f.amount(allow_none=True)
+
+
+class CurrencyLimitsSchema(f.Input):
     min = f.amount()
     max = f.amount(allow_none=True)
+    spots = f.Map(fields.Nested(SpotLimitsSchema))
+    max_loss = f.amount(allow_none=True)
+
+
+class LimitsSchema(CurrencyLimitsSchema):
+    other_currencies = f.Map(fields.Nested(CurrencyLimitsSchema), keys=f.Currency())
+    both_hands = f.Flag()
 
     @post_load
     def _build(self, loaded: dict[str, Any], **_: object) -> Limits:

@@ -1,4 +1,4 @@
-"""Placing and reading bets."""
+"""Placing, cancelling and reading bets."""
 
 import secrets
 from itertools import islice
@@ -12,12 +12,12 @@ from sabot.log.checkpoints import receipt_text
 from sabot.log.lines import Record, decode_line
 from sabot.log.streams import table_stream
 from sabot.store.append import Conflict, Repeat
-from sabot.store.bets import StoredBet, append_bet, read_bets, read_history
+from sabot.store.bets import StoredBet, append_bet, append_cancellation, read_bets, read_history
 from sabot.store.retries import recall
 from sabot.store.rounds import Rounds, event_of
-from sabot.store.tables import load_table
+from sabot.store.tables import Snapshot, load_table
 from sabot.table.betting import accept_bet
-from sabot.table.events import BetPlaced, BetSettled
+from sabot.table.events import BetCancelled, BetPlaced
 
 
 class BetRequest(NamedTuple):
@@ -26,6 +26,11 @@ class BetRequest(NamedTuple):
     player_id: str
     wagers: dict[str, int]
     currency: str | None
+
+    @property
+    def identity(self) -> list[object]:
+        """Its hash is stored, so this never changes for a request that an earlier release took."""
+        return [BetPlaced.type, self.table_id, self.round, self.player_id, self.currency, self.wagers]
 
 
 class BetReceipt(NamedTuple):
@@ -38,15 +43,18 @@ class BetReceipt(NamedTuple):
 
 class BetView(NamedTuple):
     table_id: str
-    placed: BetPlaced
-    placed_at: int
+    record: Record
     status: str
-    settled: BetSettled | None
-    settled_at: int | None
+    # Its settlement or cancellation.
+    ended: Record | None
+
+    @property
+    def placed(self) -> BetPlaced:
+        return event_of(self.record, BetPlaced)
 
 
 def place_bet(service: Service, caller: Caller, request: BetRequest, key: str) -> BetReceipt:
-    retry = Retry.of(key, ["bet", *request], request.player_id)
+    retry = Retry.of(key, request.identity, request.player_id)
     try:
         opened_line, record = _append(service, caller.operator, request, retry)
     except (Repeat, Refusal) as outcome:
@@ -63,12 +71,18 @@ def place_bet(service: Service, caller: Caller, request: BetRequest, key: str) -
     return BetReceipt(bet.bet, bet.round, bet.currency, record.balance, receipt)
 
 
+def _load_for_betting(service: Service, operator: str, table_id: str) -> Snapshot:
+    """Does the table's duties only if its shoe is unfit, or every late bet would try to deal the round."""
+    seen = load_table(service.store, operator, table_id)
+    live = seen.table.live_shoe
+    if seen.restarted or (live and service.has_lost(live.committed.secret_id)):
+        return do_duties(service, operator, table_id)
+    return seen
+
+
 def _append(service: Service, operator: str, request: BetRequest, retry: Retry) -> tuple[bytes, Record]:
     for _ in attempts():
-        seen = load_table(service.store, operator, request.table_id)
-        live = seen.table.live_shoe
-        if seen.restarted or (live and service.has_lost(live.committed.secret_id)):
-            seen = do_duties(service, operator, request.table_id)
+        seen = _load_for_betting(service, operator, request.table_id)
         currency = request.currency or seen.table.currency
         bet = BetPlaced(
             secrets.token_hex(16), request.round, request.player_id, currency, request.wagers, retry.logged
@@ -80,6 +94,27 @@ def _append(service: Service, operator: str, request: BetRequest, retry: Retry) 
         except Conflict:
             continue
     raise too_busy(request.table_id)
+
+
+def cancel_bet(service: Service, caller: Caller, bet_id: str, retry: Retry | None) -> BetView:
+    """Cancelling a bet again returns it."""
+    store, operator = service.store, caller.operator
+    recall(store, operator, retry)
+    for _ in attempts():
+        view = read_bet(service, caller, bet_id)
+        if view.status == "cancelled":
+            return view
+        try:
+            append_cancellation(
+                store, _load_for_betting(service, operator, view.table_id), view.record, retry
+            )
+        except (Conflict, Repeat):
+            continue
+        except Refusal:
+            # A twin may have cancelled it just before betting closed.
+            if read_bet(service, caller, bet_id).status != "cancelled":
+                raise
+    raise too_busy(view.table_id)
 
 
 def read_bet(service: Service, caller: Caller, bet_id: str) -> BetView:
@@ -119,14 +154,12 @@ def _views(service: Service, caller: Caller, bet_ids: list[str]) -> list[BetView
     statuses: dict[tuple[str, int], str] = {}
 
     def view(bet: StoredBet) -> BetView:
-        placed = event_of(bet.placed, BetPlaced)
-        if bet.settled is None:
-            return BetView(bet.table_id, placed, bet.placed.at, "placed", None, None)
-        round_ = (bet.table_id, placed.round)
+        if bet.ended is None or isinstance(bet.ended.event, BetCancelled):
+            return BetView(bet.table_id, bet.placed, "cancelled" if bet.ended else "placed", bet.ended)
+        round_ = (bet.table_id, event_of(bet.placed, BetPlaced).round)
         if round_ not in statuses:
-            (record,) = Rounds(service.store, caller.operator, bet.table_id).read([placed.round])
+            (record,) = Rounds(service.store, caller.operator, bet.table_id).read([round_[1]])
             statuses[round_] = "voided" if record.status == "voided" else "settled"
-        settled = event_of(bet.settled, BetSettled)
-        return BetView(bet.table_id, placed, bet.placed.at, statuses[round_], settled, bet.settled.at)
+        return BetView(bet.table_id, bet.placed, statuses[round_], bet.ended)
 
     return list(map(view, read_bets(service.store, caller.operator, bet_ids)))

@@ -23,7 +23,7 @@ def transfer(
     retry = Retry.of(key, [kind.type, player_id, currency, amount], player_id)
     try:
         line = append_transfer(
-            service.store, caller.operator, kind(player_id, currency, amount, retry.logged)
+            service.store, caller.operator, kind(player_id, currency, amount, retry.logged, caller.key_id)
         )
     except Repeat as repeat:
         return Stream(service.store, caller.operator, CASHIER).record(repeat.seq).balance

@@ -38,7 +38,7 @@ def do_duties(service: Service, operator: str, table_id: str) -> Snapshot:
     """Returns the table once it owes nothing."""
     for _ in attempts():
         seen = load_table(service.store, operator, table_id)
-        duty = next_duty(seen.table, service.dealer(operator, table_id), seen.restarted)
+        duty = next_duty(seen.table, service.dealer(operator, table_id), seen.restarted, seen.now)
         if not duty:
             return seen
         with suppress(Conflict):

@@ -9,7 +9,7 @@ _MILLISECOND = timedelta(milliseconds=1)
 
 def parse_moment(text: str) -> int:
     """Milliseconds since 1970, or an ISO 8601 date or time, in UTC unless it names an offset."""
-    if re.fullmatch(r"[0-9]{1,16}", text):
+    if re.fullmatch(r"[0-9]{1,16}", text) and not re.fullmatch(r"20[0-9]{6}", text):
         return int(text)
     # An unescaped + in a URL arrives as a space.
     moment = datetime.fromisoformat(re.sub(r"(?<=:\d\d)([.\d]*) (\d\d:?\d\d)$", r"\1+\2", text))

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from functools import partial
 
 from sabot.app.deciding import carry_out, do_duties
 from sabot.app.service import Caller, Service
@@ -9,7 +10,7 @@ from sabot.errors import Code, Refusal
 from sabot.event import Event
 from sabot.house.retries import Retry
 from sabot.store.rounds import Rounds, event_of
-from sabot.store.tables import Snapshot, load_table
+from sabot.store.tables import Snapshot, load_table, read_seed_hashes
 from sabot.table import commands
 from sabot.table.dealer import Dealer
 from sabot.table.events import RoundOpened
@@ -24,23 +25,28 @@ _waiting = threading.BoundedSemaphore(MAX_WAITING)
 
 
 def open_round(service: Service, caller: Caller, table_id: str, retry: Retry | None) -> RoundRecord:
-    seq = carry_out(
-        service,
-        caller.operator,
-        table_id,
-        retry,
-        prepare=lambda seen, dealer: commands.shuffle_if_needed(seen.table, dealer),
-        decide=lambda seen, dealer: commands.open_round(seen.table, dealer),
-    )
+    def shuffle(seen: Snapshot, dealer: Dealer) -> list[Event]:
+        commands.require_untimed(seen.table)
+        return commands.shuffle_if_needed(seen.table, dealer, partial(read_seed_hashes, service.store, seen))
+
+    def open_(seen: Snapshot, dealer: Dealer) -> list[Event]:
+        return commands.open_round(seen.table, dealer, seen.now)
+
+    seq = carry_out(service, caller.operator, table_id, retry, open_, prepare=shuffle)
     record = Rounds(service.store, caller.operator, table_id).stream.record(seq)
     return RoundRecord(event_of(record, RoundOpened), record.at)
 
 
 def deal_round(
-    service: Service, caller: Caller, table_id: str, number: int, retry: Retry | None
+    service: Service,
+    caller: Caller,
+    table_id: str,
+    number: int,
+    retry: Retry | None,
+    player_id: str | None = None,
 ) -> RoundRecord:
     def close(seen: Snapshot, _: Dealer) -> list[Event]:
-        events = commands.close_betting(seen.table, number)
+        events = commands.close_betting(seen.table, number, player_id)
         if not events:
             _require_dealt(read_round(service, caller, table_id, number))
         return events

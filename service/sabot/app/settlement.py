@@ -1,6 +1,7 @@
 """Replays a table's finished rounds into payouts and projections, oldest first. Only workers call this."""
 
 import time
+from itertools import islice
 
 from sabot.app.service import Service
 from sabot.game.payouts import Paytable, payout_ceiling
@@ -31,16 +32,19 @@ def _settle_round(
     record, progress = rounds.replay(span), settlements.progress
     rules = rounds.rules(record.opened.shoe)
     paytable = Paytable(rules, None if record.status == "voided" else record.coup)
-    totals, batch = progress.totals, []
-    for each in rounds.stream.records(max(progress.seq, span.opened), span.closed or ended):
-        if not isinstance(bet := each.event, BetPlaced):
-            continue
-        paid, key_expires_at = settle_bet(bet, paytable), each.at + service.settings.bet_key_seconds * 1000
-        batch.append(Payout(bet, each.seq, paid, payout_ceiling(rules, bet.wagers), key_expires_at))
-        totals = add_to_totals(totals, bet, paid.payout)
-        if len(batch) == BETS_PER_APPEND:
-            settlements.pay(batch, Progress(progress.round, each.seq, totals), None)
-            batch = []
-            if time.monotonic() > deadline:
-                return
-    settlements.pay(batch, Progress(progress.round + 1, 0, {}), settled(record, totals))
+    key_ms, totals = service.settings.bet_key_seconds * 1000, progress.totals
+    records = rounds.stream.records(max(progress.seq, span.opened), span.closed or ended)
+    bets = ((each, each.event) for each in records if isinstance(each.event, BetPlaced))
+    while True:
+        batch, payouts = list(islice(bets, BETS_PER_APPEND)), []
+        cancelled = settlements.cancelled_among([bet.bet for _, bet in batch])
+        for each, bet in batch:
+            paid = None if bet.bet in cancelled else settle_bet(bet, paytable)
+            payouts.append(Payout(bet, each.seq, paid, payout_ceiling(rules, bet.wagers), each.at + key_ms))
+            totals = add_to_totals(totals, bet, paid.payout) if paid else totals
+        if len(batch) < BETS_PER_APPEND:
+            settlements.pay(payouts, Progress(progress.round + 1, 0, {}), settled(record, totals))
+            return
+        settlements.pay(payouts, Progress(progress.round, batch[-1][0].seq, totals), None)
+        if time.monotonic() > deadline:
+            return

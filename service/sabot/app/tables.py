@@ -1,19 +1,15 @@
-"""Opening and reading tables, and adding client seeds."""
+"""Reading tables, and adding client seeds."""
 
-from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sabot.app.deciding import carry_out
 from sabot.app.service import Caller, Service
-from sabot.game.rules import build_rules
 from sabot.house.retries import Retry
 from sabot.log.checkpoints import receipt_text
-from sabot.store.append import Repeat
 from sabot.store.rounds import Rounds, event_of
-from sabot.store.tables import append_opening, list_table_ids, load_table
+from sabot.store.tables import list_table_ids, load_table
 from sabot.table import commands, state
 from sabot.table import events as e
-from sabot.table.limits import Limits
 from sabot.table.projection import RoundRecord
 
 
@@ -26,24 +22,6 @@ class SeedReceipt(NamedTuple):
     shoe: int
     seed_hash: str
     receipt: str
-
-
-def open_table(
-    service: Service,
-    caller: Caller,
-    table_id: str,
-    currency: str,
-    rules: dict[str, Any],
-    limits: Limits,
-    retry: Retry | None,
-) -> TableView:
-    dealer = service.dealer(caller.operator, table_id)
-    opening = commands.open_table(table_id, currency, build_rules(rules), limits, dealer)
-    with suppress(Repeat):
-        append_opening(service.store, caller.operator, opening, caller.key_id, retry)
-    # From the log, so that a repeat gets the same answer.
-    first, second = Rounds(service.store, caller.operator, table_id).stream.records(0, 2)
-    return TableView(state.evolve(state.opened(event_of(first, e.TableOpened)), second.event), None)
 
 
 def read_table(service: Service, caller: Caller, table_id: str) -> TableView:

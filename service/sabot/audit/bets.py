@@ -4,11 +4,10 @@ from collections import Counter
 from dataclasses import dataclass
 
 from sabot.audit.report import Examiner, Fault
-from sabot.audit.shoes import LiveShoe
 from sabot.errors import Refusal
 from sabot.game.payouts import Paytable
 from sabot.table import events as e
-from sabot.table.betting import check_wagers, tallies
+from sabot.table.betting import Terms
 
 
 @dataclass(slots=True)
@@ -17,15 +16,15 @@ class ReplayedBet:
     seq: int
     at: int
     settled: e.BetSettled | None = None
+    cancelled: e.BetCancelled | None = None
 
 
 class BetAudit:
     """The bets of one round."""
 
-    def __init__(self, examiner: Examiner, currency: str, shoe: LiveShoe) -> None:
+    def __init__(self, examiner: Examiner, terms: Terms) -> None:
         self._examiner = examiner
-        self._currency = currency
-        self._shoe = shoe
+        self._terms = terms
         self._keys: set[str] = set()
         self._tallies: Counter[str] = Counter()
         self.bets: dict[str, ReplayedBet] = {}
@@ -39,38 +38,58 @@ class BetAudit:
         if bet.bet in self.bets or key in self._keys:
             message = f"bet {bet.bet} repeats the id or the retry key of an earlier bet"
             examiner.find(Fault.BET_REPEATED, message, at_stake=at_stake)
-        try:
-            check_wagers(bet, self._currency, self._shoe.rules, self._shoe.limits)
-            self._tally(bet)
-        except Refusal as refusal:
-            examiner.find(Fault.BET_OUTSIDE_LIMITS, f"bet {bet.bet}: {refusal}", at_stake=at_stake)
+        self._hold_to_terms(bet, 1)
         self._keys.add(key)
         self.bets.setdefault(bet.bet, ReplayedBet(bet, seq, at))
-        self.staked[bet.currency] = self.staked.get(bet.currency, 0) + bet.stake
         examiner.count("bets")
 
-    def _tally(self, bet: e.BetPlaced) -> None:
-        changes = tallies(bet, self._shoe.limits)
-        self._tallies.update({tally.name: tally.change for tally in changes})
-        for tally in changes:
-            if self._tallies[tally.name] > tally.most:
-                raise tally.refusal
+    def cancel(self, event: e.BetCancelled) -> None:
+        if bet := self._unpaid(event, event.refund):
+            bet.cancelled, stake = event, bet.placed.stake
+            off_by = {event.currency: abs(stake - event.refund)}
+            self._examiner.agrees(
+                Fault.WRONG_PAYOUT, f"the refund of bet {event.bet}", stake, event.refund, off_by
+            )
+            self._hold_to_terms(bet.placed, -1)
+            self._examiner.count("bets_cancelled")
+
+    def _hold_to_terms(self, bet: e.BetPlaced, sign: int) -> None:
+        self.staked[bet.currency] = self.staked.get(bet.currency, 0) + sign * bet.stake
+        try:
+            self._terms.check(bet)
+            broken = None
+            for tally in self._terms.tallies(bet, sign):
+                self._tallies[tally.name] += tally.change
+                if self._tallies[tally.name] > tally.most:
+                    broken = tally.refusal
+        except Refusal as refusal:
+            broken = refusal
+        if broken:
+            self._examiner.find(
+                Fault.BET_OUTSIDE_LIMITS, f"bet {bet.bet}: {broken}", at_stake={bet.currency: bet.stake}
+            )
+
+    def _unpaid(self, event: e.BetSettled | e.BetCancelled, amount: int) -> ReplayedBet | None:
+        bet, paid = self.bets.get(event.bet), {event.currency: amount}
+        if bet is None or (bet.placed.player_id, bet.placed.currency) != (event.player_id, event.currency):
+            message = f"{event.player_id} is paid for bet {event.bet}, which is not theirs in this round"
+            self._examiner.find(Fault.PAYOUT_WITHOUT_BET, message, 0, amount, paid)
+        elif bet.settled or bet.cancelled:
+            self._examiner.find(Fault.PAYOUT_DOUBLED, f"bet {event.bet} is paid again", 0, amount, paid)
+        else:
+            return bet
+        return None
 
     def owed(self, bet: e.BetPlaced) -> dict[str, int] | None:
         """By spot. None while the round is undecided, or if the rules do not price the bet."""
-        if self.paytable is None or not bet.wagers.keys() <= self._shoe.rules.pays.keys():
+        if self.paytable is None or not bet.wagers.keys() <= self._terms.rules.pays.keys():
             return None
         return self.paytable.payouts(bet.wagers)
 
     def settle(self, event: e.BetSettled) -> None:
         examiner, paid = self._examiner, {event.currency: event.payout}
-        bet = self.bets.get(event.bet)
-        if bet is None or (bet.placed.player_id, bet.placed.currency) != (event.player_id, event.currency):
-            message = f"{event.player_id} is paid for bet {event.bet}, which is not theirs in this round"
-            examiner.find(Fault.PAYOUT_WITHOUT_BET, message, 0, event.payout, paid)
-            return
-        if bet.settled:
-            examiner.find(Fault.PAYOUT_DOUBLED, f"bet {event.bet} is paid again", 0, event.payout, paid)
+        bet = self._unpaid(event, event.payout)
+        if bet is None:
             return
         bet.settled = event
         owed = self.owed(bet.placed)
@@ -85,9 +104,13 @@ class BetAudit:
                 examiner.agrees(Fault.WRONG_PAYOUT, f"{what} by spot", owed, event.payouts)
         examiner.count("payouts")
 
+    @property
+    def unpaid(self) -> int:
+        return sum(not bet.settled and not bet.cancelled for bet in self.bets.values())
+
     def require_all_settled(self) -> None:
         for bet in self.bets.values():
-            if bet.settled is None:
+            if not bet.settled and not bet.cancelled:
                 due = sum((self.owed(bet.placed) or bet.placed.wagers).values())
                 message = f"bet {bet.placed.bet} of {bet.placed.player_id} is never settled"
                 self._examiner.find(Fault.PAYOUT_MISSING, message, due, None, {bet.placed.currency: due})

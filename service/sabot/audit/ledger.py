@@ -66,21 +66,22 @@ class LedgerAudit:
         account.run_end, account.run_stream, account.highest = end, examiner.stream, max(account.highest, end)
 
     def finish(self, examiner: Examiner) -> None:
-        incomplete = 0
+        incomplete = []
         for (player_id, currency), account in self._accounts.items():
             if account.has_finding:
                 continue
             if account.entries < account.highest[0]:
-                incomplete += 1
+                incomplete.append(
+                    f"{player_id} {currency} lacks {account.highest[0] - account.entries} of {account.highest[0]}"
+                )
             elif account.loose_ends + self._hash(account.run_end) != self._hash(account.highest):
                 message = f"the {currency} entries of {player_id} do not join up across the streams"
                 examiner.find(Fault.WRONG_BALANCE, message)
             else:
                 examiner.count("accounts")
         if incomplete:
-            message = (
-                f"{incomplete} account(s) have entries in streams that were not supplied, such as the cashier"
-            )
+            named = ", ".join(incomplete[:3]) + (", and more" if len(incomplete) > 3 else "")
+            message = f"{len(incomplete)} balance(s) rest on entries that are in no export given: {named}"
             examiner.leave_unchecked(Gap.STREAMS_NOT_SUPPLIED, message)
 
     def _hash(self, point: _Point) -> int:

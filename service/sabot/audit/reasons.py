@@ -42,7 +42,8 @@ def explain_wager(rules: Rules, coup: Coup | None, spot: str, stake: int, curren
         return f"the round is void, so {staked} is returned"
     odds = odds_paid(rules, coup, spot)
     if odds is None:
-        return f"loses {staked}"
+        on_tie = spot in ("player", "banker") and coup.winner == "tie"
+        return f"loses {staked}" + (f" (this table's ties are {rules.ties!r})" if on_tie else "")
     line = paying_line(rules, coup, spot)
     how = "" if line in (None, "win") else f" ({str(line).replace('_', ' ')})"
     if odds.wins == 0:

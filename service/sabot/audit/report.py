@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
+from typing import Protocol
 
 from msgspec import Struct
 
@@ -15,6 +16,7 @@ class Fault(StrEnum):
     WRONG_SIGNER = auto()
     BAD_SIGNATURE = auto()
     ROOT_MISMATCH = auto()
+    HISTORY_REWRITTEN = auto()
     CUT_SHORT = auto()
     UNSIGNED_EVENTS = auto()
     UNREADABLE_LINE = auto()
@@ -41,6 +43,9 @@ class Fault(StrEnum):
     SHOE_NOT_REVEALED = auto()
     WRONG_SEED = auto()
     ROUND_ABANDONED = auto()
+    WRONG_DEADLINE = auto()
+    WRONG_SEATING = auto()
+    LATE_CANCELLATION = auto()
     LATE_VOID = auto()
     LATE_BET = auto()
     BET_OUTSIDE_LIMITS = auto()
@@ -49,6 +54,7 @@ class Fault(StrEnum):
     PAYOUT_WITHOUT_BET = auto()
     PAYOUT_DOUBLED = auto()
     PAYOUT_MISSING = auto()
+    TRANSFER_REPEATED = auto()
     WRONG_BALANCE = auto()
 
 
@@ -79,11 +85,24 @@ class Unchecked(Struct, frozen=True):
     stream: str
 
 
+class StreamSummary(Struct):
+    """What was verified, to compare with a checkpoint kept elsewhere."""
+
+    origin: str
+    size: int
+    root: str
+    signer: str | None
+    rules: list[str] = []
+
+
 @dataclass
 class Report:
+    streams: list[StreamSummary] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     unchecked: list[Unchecked] = field(default_factory=list)
     checked: Counter[str] = field(default_factory=Counter)
+    # The origins of the tables that a house stream names.
+    registered: set[str] = field(default_factory=set)
 
     @property
     def is_full(self) -> bool:
@@ -93,14 +112,25 @@ class Report:
         return not self.findings and not (complete and self.unchecked)
 
 
+class Claims(Protocol):
+    def claim(self, value: str, owner: str) -> str:
+        """Who first claimed the value."""
+
+
 @dataclass
 class Examiner:
     """Writes to a report about the event in hand."""
 
     report: Report
     stream: str
+    claims: Claims
     seq: int | None = None
     round: int | None = None
+
+    def used_elsewhere(self, value: str) -> bool:
+        """Whether an event other than this one, in any export of the audit, has had this unique value."""
+        here = f"{self.stream} {self.seq}"
+        return self.claims.claim(value, here) != here
 
     def find(
         self,

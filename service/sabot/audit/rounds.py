@@ -12,6 +12,8 @@ from sabot.game.coup import Coup, Side
 from sabot.game.drawing import next_side
 from sabot.game.payouts import Paytable
 from sabot.table import events as e
+from sabot.table.betting import Terms
+from sabot.table.state import MAX_OPENING_DELAY_MS
 
 
 class ReplayedCard(NamedTuple):
@@ -28,6 +30,7 @@ class ReplayedRound:
     shoe: LiveShoe
     position: int
     opened_at: int
+    closes_at: int | None
     bets: BetAudit
     status: Literal["open", "closed", "resolved", "voided"] = "open"
     closed_at: int | None = None
@@ -35,6 +38,9 @@ class ReplayedRound:
     cards: list[ReplayedCard] = field(default_factory=list)
     void: e.RoundVoided | e.RoundAbandoned | None = None
     is_settled: bool = False
+
+    def is_open(self, at: int) -> bool:
+        return self.status == "open" and (self.closes_at is None or at < self.closes_at)
 
     @property
     def is_over(self) -> bool:
@@ -45,9 +51,11 @@ Watcher = Callable[[ReplayedRound], None]
 
 
 class RoundAudit:
-    def __init__(self, examiner: Examiner, currency: str, shoes: ShoeAudit, watch: Watcher | None) -> None:
+    def __init__(
+        self, examiner: Examiner, table: e.TableOpened, shoes: ShoeAudit, watch: Watcher | None
+    ) -> None:
         self._examiner = examiner
-        self._currency = currency
+        self._table = table
         self._shoes = shoes
         self._watch = watch
         self._current: ReplayedRound | None = None
@@ -73,13 +81,20 @@ class RoundAudit:
         examiner.agrees(Fault.WRONG_SALT, "the salt", shoe.salt.hex(), event.salt)
         examiner.agrees(Fault.WRONG_POSITION, "the first card's position", shoe.drawn + 1, event.position)
         examiner.agrees(Fault.WRONG_RULES, "the hash of the rules", shoe.rules_hash, event.rules_hash)
-        bets = BetAudit(examiner, self._currency, shoe)
+        self._check_deadline(event, at)
+        bets = BetAudit(examiner, Terms(self._table.currency, shoe.rules, shoe.limits, shoe.coups + 1))
         self._current = self._unsettled[event.round] = ReplayedRound(
-            examiner.stream, event.round, shoe, shoe.drawn + 1, at, bets
+            examiner.stream, event.round, shoe, shoe.drawn + 1, at, event.closes_at, bets
         )
         if self._watch:
             self._watch(self._current)
         examiner.count("rounds")
+
+    def _check_deadline(self, event: e.RoundOpened, at: int) -> None:
+        seconds = self._table.betting_seconds
+        due = at + seconds * 1000 if seconds else None
+        if not (due and event.closes_at and 0 <= due - event.closes_at < MAX_OPENING_DELAY_MS):
+            self._examiner.agrees(Fault.WRONG_DEADLINE, "the round's deadline", due, event.closes_at)
 
     def require_none_in_play(self) -> None:
         if self._current and not self._current.is_over:
@@ -93,11 +108,19 @@ class RoundAudit:
 
     def place(self, event: e.BetPlaced, seq: int, at: int) -> None:
         round_ = self._unsettled.get(event.round)
-        if round_ is None or round_.status != "open":
+        if round_ is None or not round_.is_open(at) or self._shoes.is_table_closed:
             message = f"bet {event.bet} is placed while round {event.round} is not open"
             self._examiner.find(Fault.LATE_BET, message, at_stake={event.currency: event.stake})
         if round_:
             round_.bets.place(event, seq, at)
+
+    def cancel(self, event: e.BetCancelled, at: int) -> None:
+        round_ = self._unsettled.get(event.round)
+        if round_ is None or not round_.is_open(at):
+            message = f"bet {event.bet} is cancelled while round {event.round} is not open"
+            self._examiner.find(Fault.LATE_CANCELLATION, message, at_stake={event.currency: event.refund})
+        if round_:
+            round_.bets.cancel(event)
 
     def close(self, event: e.BettingClosed, at: int) -> None:
         if round_ := self._in_status(event.round, "open", "betting closes"):
@@ -134,9 +157,9 @@ class RoundAudit:
         if shoe.rules.is_last_coup(shoe.size - round_.position + 1):
             shoe.ending = "finished"
 
-    def void(self, event: e.RoundVoided) -> None:
+    def void(self, event: e.RoundVoided, at: int) -> None:
         round_ = self._unsettled.get(event.round)
-        if round_ is None or round_.status != "open":
+        if round_ is None or not round_.is_open(at):
             message = f"round {event.round} is voided while it is not open"
             self._examiner.find(Fault.LATE_VOID, message, at_stake=round_.bets.staked if round_ else None)
         if round_ and not round_.is_over:
@@ -155,6 +178,7 @@ class RoundAudit:
 
     def pay(self, event: e.BetSettled) -> None:
         if round_ := self._unsettled.get(event.round):
+            self._require_settled_before(event.round)
             round_.bets.settle(event)
             return
         was_played = self._current and event.round <= self._current.number
@@ -167,18 +191,24 @@ class RoundAudit:
         if round_ is None or not round_.is_over:
             self._examiner.find(Fault.MISPLACED_EVENT, f"round {event.round} is not waiting to be settled")
             return
-        # Rounds settle in order, so one that is passed over has been left behind for good.
-        for number in [number for number in self._unsettled if number <= event.round]:
-            self._examiner.round = number
-            if number < event.round:
-                self._examiner.find(Fault.PAYOUT_MISSING, f"round {number} is never reported settled")
-            self._unsettled.pop(number).bets.require_all_settled()
+        self._require_settled_before(event.round)
+        self._unsettled.pop(event.round).bets.require_all_settled()
         round_.is_settled = True
+
+    def _require_settled_before(self, number: int) -> None:
+        """Rounds settle in order, so one that is passed over has been left behind for good."""
+        while (first := next(iter(self._unsettled))) < number:
+            self._examiner.round = first
+            self._examiner.find(Fault.PAYOUT_MISSING, f"round {first} is never reported settled")
+            self._unsettled.pop(first).bets.require_all_settled()
+        self._examiner.round = number
 
     def finish(self) -> None:
         for number, round_ in self._unsettled.items():
             state = "still settling" if round_.is_over else round_.status
-            self._examiner.leave_unchecked(Gap.ROUND_UNFINISHED, f"round {number} is {state}")
+            self._examiner.leave_unchecked(
+                Gap.ROUND_UNFINISHED, f"round {number} is {state}, with {round_.bets.unpaid} bet(s) unpaid"
+            )
 
     def _in_status(self, number: int | None, status: str, what: str) -> ReplayedRound | None:
         if self._current and (self._current.number, self._current.status) == (number, status):

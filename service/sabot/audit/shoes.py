@@ -17,6 +17,7 @@ class ReplayedShoe:
     committed_seq: int | None
     seed_hashes: list[bytes] = field(default_factory=list)
     retired: e.ShoeRetired | None = None
+    is_outdated: bool = False
 
     @property
     def salt(self) -> bytes:
@@ -61,9 +62,14 @@ class ShoeAudit:
         self._rules = opened.rules
         self._limits = opened.limits
         self._shoes = 0
-        self._commitments: set[str] = set()
         self._waiting: ReplayedShoe | None = None
         self.live: LiveShoe | None = None
+        self.is_table_closed = False
+
+    def change_rules(self, event: e.RulesChanged) -> None:
+        self._rules, self._limits = event.rules, event.limits
+        if self._waiting:
+            self._waiting.is_outdated = True
 
     def commit(self, event: e.ShoeCommitted) -> None:
         examiner = self._examiner
@@ -71,9 +77,8 @@ class ShoeAudit:
             examiner.find(Fault.SHOE_NOT_REVEALED, f"shoe {self._shoes} is dropped without its seed")
         examiner.agrees(Fault.MISPLACED_EVENT, "the shoe's number", self._shoes + 1, event.shoe)
         examiner.agrees(Fault.WRONG_RULES, "the number of decks", self._rules.decks, event.decks)
-        if event.commitment in self._commitments:
-            examiner.find(Fault.SHOE_REUSED, f"shoe {event.shoe} has the commitment of an earlier shoe")
-        self._commitments.add(event.commitment)
+        if examiner.used_elsewhere(event.commitment):
+            examiner.find(Fault.SHOE_REUSED, f"shoe {event.shoe} has the commitment of another shoe")
         self._shoes = event.shoe
         self._waiting = ReplayedShoe(event, examiner.seq)
 
@@ -91,6 +96,8 @@ class ShoeAudit:
         if self.live:
             examiner.find(Fault.SHOE_NOT_REVEALED, f"shoe {self.live.number} is dropped without its seed")
         examiner.agrees(Fault.WRONG_SALT, "the salt", shoe.salt.hex(), event.salt)
+        if shoe.is_outdated:
+            examiner.find(Fault.WRONG_RULES, f"shoe {event.shoe} was committed before the rules changed")
         if (event.decks, event.rules, event.limits) != (shoe.committed.decks, self._rules, self._limits):
             examiner.find(Fault.WRONG_RULES, f"shoe {event.shoe} does not have the table's rules and limits")
         self.live, self._waiting = LiveShoe(shoe, self._rules, self._limits), None
@@ -127,12 +134,13 @@ class ShoeAudit:
             shoe, ending, self.live = self.live.shoe, self.live.ending, None
         elif self._waiting and event.shoe == self._shoes:
             shoe, self._waiting = self._waiting, None
+            ending = "rules_changed" if shoe.is_outdated else None
         else:
             examiner.find(Fault.MISPLACED_EVENT, f"shoe {event.shoe} is retired but is not at the table")
             return
         shoe.retired = event
         # A restart or a lost secret leaves no other trace in the log, so those reasons can only be counted.
-        if event.reason not in (ending, "restart", "secret_lost"):
+        if event.reason not in (ending, "restart", "secret_lost", self.is_table_closed and "table_closed"):
             message = f"shoe {event.shoe} is retired as {event.reason}, which the log does not bear out"
             examiner.find(Fault.SHOE_CUT_SHORT, message, ending, event.reason)
         if ending != "finished":
@@ -148,6 +156,8 @@ class ShoeAudit:
             self._examiner.find(Fault.WRONG_COMMITMENT, "the next shoe's commitment is not in the log")
 
     def finish(self) -> None:
+        if self.is_table_closed and self._waiting:
+            self._examiner.leave_unchecked(Gap.LIVE_SHOE, f"shoe {self._shoes} is not yet revealed")
         if self.live:
             message = (
                 f"shoe {self.live.number} is live: its cards so far are proven, its seed is still to come"

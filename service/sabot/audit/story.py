@@ -29,6 +29,7 @@ class ToldBet(Struct):
     # What the rules give, and what the log says was paid. Either is None until there is one.
     payout: int | None
     paid: int | None
+    cancelled: bool
 
 
 class ToldCard(Struct):
@@ -97,7 +98,7 @@ def _steps(round_: ReplayedRound) -> list[str]:
 
 
 def _tell_bet(round_: ReplayedRound, bet: ReplayedBet) -> ToldBet:
-    placed, owed = bet.placed, round_.bets.owed(bet.placed)
+    placed, owed = bet.placed, None if bet.cancelled else round_.bets.owed(bet.placed)
     coup = None if round_.void else round_.coup
     return ToldBet(
         bet=placed.bet,
@@ -111,5 +112,6 @@ def _tell_bet(round_: ReplayedRound, bet: ReplayedBet) -> ToldBet:
             for spot in owed or ()
         },
         payout=None if owed is None else sum(owed.values()),
-        paid=bet.settled.payout if bet.settled else None,
+        paid=bet.settled.payout if bet.settled else bet.cancelled.refund if bet.cancelled else None,
+        cancelled=bet.cancelled is not None,
     )

@@ -8,10 +8,11 @@ from sabot.audit.reasons import explain_draws, explain_result
 from sabot.audit.story import show_hand
 from sabot.cli.inputs import reading, text_lines
 from sabot.cli.outcome import json_option, say, say_json
+from sabot.cli.rule_options import chosen_rules, preset_option, rules_option
 from sabot.errors import Unusable
 from sabot.game.cards import Card, NotACard, parse_cards, total
 from sabot.game.coup import MAX_COUP_CARDS, Coup
-from sabot.game.drawing import STANDARD_DRAWING, Drawing, OutOfCards, play_coup
+from sabot.game.drawing import Drawing, OutOfCards, play_coup
 
 MAX_LINES = 1_000_000
 
@@ -24,15 +25,19 @@ class _Played(NamedTuple):
 @click.command()
 @click.argument("cards", metavar="[CARD]...", nargs=-1)
 @click.option("--file", metavar="F", help="Read one coup a line; - is standard input.")
+@preset_option
+@rules_option
 @json_option
-def coup(cards: tuple[str, ...], file: str | None, as_json: bool) -> None:
+def coup(
+    cards: tuple[str, ...], file: str | None, preset: str | None, rules_file: str | None, as_json: bool
+) -> None:
     """Apply the drawing rules to four to six cards in dealing order.
 
     The order is Player, Banker, Player, Banker, then any third cards: sabot coup 2S AH 3D 2C 8S
     """
     if bool(cards) == (file is not None):
         raise click.UsageError("give either cards or --file")
-    drawing = STANDARD_DRAWING
+    drawing = chosen_rules(preset, None, rules_file).drawing
     # All are played before any is printed, so a bad line leaves no partial output.
     for played in _play_file(drawing, file) if file is not None else [_play(drawing, " ".join(cards))]:
         hands = played.coup

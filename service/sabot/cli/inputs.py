@@ -3,18 +3,19 @@
 import secrets
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from io import BufferedReader
 from pathlib import Path
 from typing import cast
 
 import click
 
+from sabot.app.scratch import SpillingSet
 from sabot.audit.exports import Audit
 from sabot.audit.report import Report
 from sabot.audit.rounds import Watcher
 from sabot.errors import Unusable
-from sabot.log.export import open_export
+from sabot.log.export import Export, open_export
 from sabot.log.notes import BadKey, VerifierKey
 from sabot.log.textfile import read_lines
 
@@ -75,8 +76,27 @@ def _keys_from(given: str) -> list[VerifierKey]:
 
 
 def audit_files(names: Sequence[str], keys: Sequence[str], watch: Watcher | None = None) -> Report:
-    audit = Audit(load_keys(keys), secrets.token_bytes(32))
-    for name in names:
+    with ExitStack() as cleanup:
+        audit = Audit(load_keys(keys), secrets.token_bytes(32), cleanup.enter_context(closing(SpillingSet())))
+        # A pipe cannot be read twice, so it stays open after its header. A file does not: there may be thousands.
+        pipes = {
+            name: open_export(cleanup.enter_context(reading(name)))
+            for name in dict.fromkeys(names)
+            if name == "-" or not Path(name).is_file()
+        }
+        for name in names:
+            with _export(name, pipes) as export:
+                audit.announce(export.checkpoint)
+        for name in dict.fromkeys(names):
+            with _export(name, pipes) as export:
+                audit.add(export, watch)
+        return audit.finish()
+
+
+@contextmanager
+def _export(name: str, pipes: dict[str, Export]) -> Iterator[Export]:
+    if name in pipes:
+        yield pipes[name]
+    else:
         with reading(name) as file:
-            audit.add(open_export(file), watch)
-    return audit.finish()
+            yield open_export(file)

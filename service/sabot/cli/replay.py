@@ -74,13 +74,16 @@ def _narrate_bet(bet: ToldBet) -> Iterator[str]:
 
     if bet.paid is None:
         outcome = "not yet settled"
+    elif bet.cancelled:
+        outcome = f"cancelled while betting was open, {money(bet.paid)} refunded"
     elif bet.paid == bet.payout or bet.payout is None:
         outcome = f"paid {money(bet.paid)}"
     else:
         outcome = f"WRONGLY paid {money(bet.paid)} instead of {money(bet.payout)}"
     yield f"  {bet.player_id}, bet {bet.bet} at {show_moment(bet.placed_at)}: {outcome}"
     for spot, stake in bet.wagers.items():
-        yield f"    {money(stake)} on {spot}: {bet.arithmetic.get(spot, 'undecided')}"
+        arithmetic = bet.arithmetic.get(spot, "taken back" if bet.cancelled else "undecided")
+        yield f"    {money(stake)} on {spot}: {arithmetic}"
 
 
 def _narrate_proof(proof: Proof) -> Iterator[str]:

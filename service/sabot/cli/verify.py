@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import click
 
-from sabot.audit.report import Finding, Report
+from sabot.audit.report import Finding, Report, StreamSummary
 from sabot.cli.inputs import audit_files, key_option
 from sabot.cli.outcome import DISCREPANCY, json_option, say, say_json
 from sabot.house.currencies import in_major_units
@@ -36,6 +36,7 @@ def verdict(report: Report, complete: bool = False) -> dict[str, object]:
         "verdict": "pass" if report.passes(complete) else "fail",
         "findings": report.findings,
         "unchecked": report.unchecked,
+        "streams": report.streams,
         "checked": dict.fromkeys(_ALWAYS_COUNTED, 0) | report.checked,
     }
 
@@ -48,6 +49,8 @@ def describe(report: Report, complete: bool = False) -> Iterator[str]:
     else:
         yield "FAIL: nothing wrong was found, but --complete asks that nothing be left unchecked."
     yield from _some([_describe_finding(finding) for finding in report.findings])
+    yield "Streams:"
+    yield from _some([line for stream in report.streams for line in _describe_stream(stream)])
     yield "Checked: " + ", ".join(
         f"{what.replace('_', ' ')} {count}" for what, count in sorted(report.checked.items())
     )
@@ -63,6 +66,11 @@ def _describe_finding(finding: Finding) -> str:
         f"{in_major_units(amount, code)} {code}" for code, amount in (finding.at_stake or {}).items()
     )
     return f"{finding.code} at {where}: {finding.message}" + (f" ({money} at stake)" if money else "")
+
+
+def _describe_stream(stream: StreamSummary) -> Iterator[str]:
+    yield f"{stream.origin}: {stream.size} events, root {stream.root}, signed by {stream.signer or 'no given key'}"
+    yield from (f"  rules: {rules}" for rules in dict.fromkeys(stream.rules))
 
 
 def _some(lines: list[str]) -> Iterator[str]:

@@ -1,16 +1,22 @@
 """What a wager pays. Odds are exact fractions and money is whole minor units."""
 
+import math
+from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
 from sabot.game.coup import Coup
 from sabot.game.rules import Rules
-from sabot.game.spots import SPOTS
+from sabot.game.spots import SPOTS, is_natural_tie
 
 
 class Odds(NamedTuple):
     wins: int
     per: int
+
+    @property
+    def gain(self) -> Fraction:
+        return Fraction(self.wins, self.per)
 
     def payout(self, stake: int) -> int:
         """The stake and its winnings, which are rounded down."""
@@ -36,21 +42,29 @@ def odds_paid(rules: Rules, coup: Coup, spot: str) -> Odds | None:
     if line := paying_line(rules, coup, spot):
         return parse_odds(rules.pays[spot][line])
     if spot in ("player", "banker") and coup.winner == "tie":
-        return STAKE_RETURNED
+        is_returned = rules.ties == "returned" or (rules.ties == "naturals-returned" and is_natural_tie(coup))
+        return STAKE_RETURNED if is_returned else None
     return None
+
+
+def stake_unit(rules: Rules, spot: str) -> int:
+    """Every stake on the spot must be a multiple of this."""
+    if rules.rounding == "down":
+        return 1
+    return math.lcm(*(parse_odds(odds).gain.denominator for odds in rules.pays[spot].values()))
 
 
 class Paytable:
     """The odds of every spot for one round. Without a coup the round is void and every stake goes back."""
 
     def __init__(self, rules: Rules, coup: Coup | None) -> None:
-        self._odds = {
+        self.odds = {
             spot: STAKE_RETURNED if coup is None else odds_paid(rules, coup, spot) for spot in rules.pays
         }
 
     def payouts(self, wagers: dict[str, int]) -> dict[str, int]:
         return {
-            spot: odds.payout(stake) if (odds := self._odds[spot]) else 0 for spot, stake in wagers.items()
+            spot: odds.payout(stake) if (odds := self.odds[spot]) else 0 for spot, stake in wagers.items()
         }
 
 

@@ -1,15 +1,13 @@
 """A rule set: everything that decides which cards are dealt and what they pay."""
 
 import re
-from typing import Any, Literal
-
-import msgspec
+from typing import Literal
 
 from sabot.errors import invalid
 from sabot.event import Value
 from sabot.game.drawing import STANDARD_DRAWING, Drawing
 from sabot.game.shoe import shoe_size
-from sabot.game.spots import SPOTS
+from sabot.game.spots import MAIN_SPOTS, SPOTS
 
 DECKS = (6, 8)
 MIN_CUT_CARD = 14
@@ -17,54 +15,31 @@ MAX_ABANDON_SECONDS = 30 * 86_400
 ODDS = r"(0|[1-9][0-9]{0,4}):([1-9][0-9]{0,4})"
 MAX_ODDS = 1000
 
+TiePolicy = Literal["returned", "lost", "naturals-returned"]
+Rounding = Literal["down", "refuse"]
+
 
 class Rules(Value, frozen=True):
     decks: int
     burn: bool
     cut_card: int
+    shuffle_every_coup: bool
     drawing: Drawing
     # Spot, line and odds: "19:20" wins 19 for every 20 staked.
     pays: dict[str, dict[str, str]]
-    ties: Literal["returned"]
-    rounding: Literal["down"]
+    # The last coup of a shoe on which a side bet is taken.
+    last_coups: dict[str, int]
+    # What a tie does to wagers on Player and Banker.
+    ties: TiePolicy
+    rounding: Rounding
     abandon_after_seconds: int
 
     def is_last_coup(self, cards_left: int) -> bool:
         """Whether a coup that starts with this many cards left ends the shoe."""
-        return cards_left <= self.cut_card
+        return self.shuffle_every_coup or cards_left <= self.cut_card
 
-
-STANDARD = Rules(
-    decks=8,
-    burn=True,
-    cut_card=MIN_CUT_CARD,
-    drawing=STANDARD_DRAWING,
-    pays={"player": {"win": "1:1"}, "banker": {"win": "19:20"}, "tie": {"win": "8:1"}},
-    ties="returned",
-    rounding="down",
-    abandon_after_seconds=3600,
-)
-PRESETS = {"standard": STANDARD}
-
-
-def build_rules(settings: dict[str, Any]) -> Rules:
-    """A preset with some of its settings replaced."""
-    overrides = dict(settings)
-    preset = overrides.pop("preset", "standard")
-    if preset not in PRESETS:
-        raise invalid("rules.preset", f"unknown preset; the known ones are {', '.join(PRESETS)}")
-    rules = msgspec.convert(_merged(msgspec.to_builtins(PRESETS[preset]), overrides), Rules)
-    check_rules(rules)
-    if rules.pays not in (STANDARD.pays, STANDARD.pays | {"tie": {"win": "9:1"}}):
-        raise invalid("rules.pays", "only the tie can be changed, to 9:1")
-    return rules
-
-
-def _merged(base: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
-    return base | {
-        name: _merged(base.get(name, {}), value) if isinstance(value, dict) else value
-        for name, value in overrides.items()
-    }
+    def takes(self, spot: str, coup_number: int) -> bool:
+        return coup_number <= self.last_coups.get(spot, coup_number)
 
 
 def check_rules(rules: Rules) -> None:
@@ -79,6 +54,14 @@ def check_rules(rules: Rules) -> None:
     _check_drawing(rules.drawing)
     for spot, lines in rules.pays.items():
         _check_pay_lines(spot, lines)
+    for spot in ("player", "banker"):
+        if "win" not in rules.pays.get(spot, ()):
+            raise invalid(f"rules.pays.{spot}.win", "cannot be removed")
+    for spot, last in rules.last_coups.items():
+        if spot in MAIN_SPOTS or spot not in rules.pays:
+            raise invalid(f"rules.last_coups.{spot}", "is not a side bet of this table")
+        if not 1 <= last <= shoe_size(rules.decks):
+            raise invalid(f"rules.last_coups.{spot}", f"must be 1 to {shoe_size(rules.decks)}")
 
 
 def _check_drawing(drawing: Drawing) -> None:

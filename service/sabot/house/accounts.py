@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sabot.event import Event
 from sabot.house.events import MoneyDeposited, MoneyWithdrawn
-from sabot.table.events import BetPlaced, BetSettled
+from sabot.table.events import BetCancelled, BetPlaced, BetSettled
 
 
 class Movement(NamedTuple):
@@ -19,6 +19,8 @@ def movement(event: Event) -> Movement | None:
             return Movement(event.player_id, event.currency, -event.stake)
         case BetSettled():
             return Movement(event.player_id, event.currency, event.payout)
+        case BetCancelled():
+            return Movement(event.player_id, event.currency, event.refund)
         case MoneyDeposited():
             return Movement(event.player_id, event.currency, event.amount)
         case MoneyWithdrawn():

@@ -1,8 +1,10 @@
 """The events of the `cashier` and `house` streams. Their names and fields are a stored format."""
 
-from sabot.event import Event
+from sabot.event import Event, Value
+from sabot.game.rules import Rules
 from sabot.house.keys import Role
 from sabot.ids import Amount, Hash, PlayerId
+from sabot.table.limits import Limits
 
 
 class Transfer(Event, frozen=True):
@@ -10,6 +12,7 @@ class Transfer(Event, frozen=True):
     currency: str
     amount: Amount
     request: str
+    by: str
 
 
 class MoneyDeposited(Transfer, frozen=True):
@@ -40,5 +43,19 @@ class TableRegistered(Event, frozen=True):
     by: str
 
 
+class TableSettings(Value, frozen=True):
+    rules: Rules
+    limits: Limits
+
+
+class TableReconfigured(Event, frozen=True):
+    type = "table_reconfigured"
+    table: str
+    before: TableSettings
+    after: TableSettings
+    by: str
+    reason: str | None = None
+
+
 CASHIER_EVENTS: tuple[type[Event], ...] = (MoneyDeposited, MoneyWithdrawn)
-HOUSE_EVENTS: tuple[type[Event], ...] = (OperatorCreated, KeyIssued, TableRegistered)
+HOUSE_EVENTS: tuple[type[Event], ...] = (OperatorCreated, KeyIssued, TableRegistered, TableReconfigured)

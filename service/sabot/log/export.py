@@ -60,13 +60,14 @@ def _signed_checkpoint(line: bytes) -> str:
 def _one_object_a_line(lines: Iterator[tuple[int, bytes]]) -> Iterator[tuple[int, bytes]]:
     """Rejoin objects that a tool such as jq has spread over several lines."""
     for number, line in lines:
-        if line == b"{":
-            joined = bytearray(line)
+        if len(line) < 100 and line.lstrip() == b"{":
+            joined, depth = bytearray(line), 1
             for _, part in lines:
                 joined += b" " + part
                 if len(joined) > MAX_LINE_BYTES:
                     raise Unusable(f"the object at line {number} is longer than {MAX_LINE_BYTES} bytes")
-                if part == b"}":
+                depth += part.endswith(b"{") - part.lstrip().startswith(b"}")
+                if depth == 0:
                     break
             line = bytes(joined)
         yield number, line

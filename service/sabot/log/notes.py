@@ -46,8 +46,12 @@ class VerifierKey(NamedTuple):
     def id(self) -> bytes:
         return sha256(self.name.encode() + b"\n" + _ED25519 + self.public).digest()[:4]
 
+    @property
+    def label(self) -> str:
+        return f"{self.name}+{self.id.hex()}"
+
     def __str__(self) -> str:
-        return f"{self.name}+{self.id.hex()}+{b64encode(_ED25519 + self.public).decode()}"
+        return f"{self.label}+{b64encode(_ED25519 + self.public).decode()}"
 
 
 class Signer:

@@ -65,6 +65,10 @@ function plan.incarnation(_, run_id)
   if string.match(redis.call('INFO', 'server'), 'run_id:(%x+)') ~= run_id then return 'restarted' end
 end
 
+function plan.before(_, deadline)
+  if at >= tonumber(deadline) then return 'late' end
+end
+
 function plan.add(key, field, change, most)
   local sum = counter(key, field) + tonumber(change)
   if sum > tonumber(most) or sum < -MAX then return 'exceeds' end

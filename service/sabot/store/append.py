@@ -64,6 +64,10 @@ class Append:
     def expect_incarnation(self, run_id: str) -> None:
         self._step("incarnation", self.keys.clock, run_id)
 
+    def expect_before(self, deadline: int, otherwise: Exception | None = None) -> None:
+        """By the store's clock, as the events' `at` will be."""
+        self._step("before", self.keys.clock, str(deadline), cause=otherwise)
+
     def add(self, key: str, field: str, change: int, most: int, otherwise: Refusal) -> None:
         self._step("add", key, field, str(change), str(most), cause=otherwise)
 

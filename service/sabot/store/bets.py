@@ -1,4 +1,4 @@
-"""Appends a bet, and finds bets by id or by player."""
+"""Appends a bet or its cancellation, and finds bets by id or by player."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,10 +10,12 @@ from sabot.log.streams import table_stream
 from sabot.store.append import Append, Spliced
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
+from sabot.store.rounds import event_of
 from sabot.store.streams import read_each
-from sabot.store.tables import Snapshot
-from sabot.table.betting import Tally, betting_closed
+from sabot.store.tables import RETRY_SECONDS, Snapshot
+from sabot.table.betting import Tally, betting_closed, cancel_bet
 from sabot.table.events import BetPlaced
+from sabot.table.seats import not_seated
 
 HISTORY_CURSOR = r"[0-9]{13}-[0-9]{12,16}:[0-9a-f]{32}"
 
@@ -21,23 +23,58 @@ HISTORY_CURSOR = r"[0-9]{13}-[0-9]{12,16}:[0-9a-f]{32}"
 class StoredBet(NamedTuple):
     table_id: str
     placed: Record
-    settled: Record | None
+    # Its settlement or cancellation.
+    ended: Record | None
+
+
+def _while_betting(store: Store, seen: Snapshot, retry: Retry | None) -> Append:
+    """Guarded by the round, not by the table's version, so a crowded table never retries."""
+    append, table = Append(store, seen.operator, retry), seen.table
+    closed = betting_closed(table.round.number)
+    append.expect_incarnation(seen.shoe_incarnation)
+    append.expect(append.keys.table(table.id), "open_round", str(table.round.number), closed)
+    if table.round.closes_at:
+        append.expect_before(table.round.closes_at, closed)
+    return append
+
+
+def _add_tallies(append: Append, table_id: str, tallies: Sequence[Tally]) -> None:
+    for tally in tallies:
+        append.add(append.keys.tallies(table_id), tally.name, tally.change, tally.most, tally.refusal)
 
 
 def append_bet(store: Store, seen: Snapshot, bet: BetPlaced, tallies: Sequence[Tally]) -> bytes:
-    """Guarded by the round and the account, not by the table's version, so a crowded table never retries."""
-    append, table = Append(store, seen.operator, Retry.from_logged(bet.request)), seen.table
+    append, table = _while_betting(store, seen, Retry.from_logged(bet.request)), seen.table
     keys = append.keys
-    append.expect_incarnation(seen.shoe_incarnation)
-    append.expect(keys.table(table.id), "open_round", str(bet.round), betting_closed(bet.round))
-    for tally in tallies:
-        append.add(keys.tallies(table.id), tally.name, tally.change, tally.most, tally.refusal)
+    if table.seating:
+        append.expect(keys.table(table.id), f"seated:{bet.player_id}", "1", not_seated(bet.player_id))
+    _add_tallies(append, table.id, tallies)
     append.event(table_stream(table.id), bet, pending_change=payout_ceiling(table.live.rules, bet.wagers))
     # No expiry yet: settlement sets it, so that the key outlasts its round.
     append.remember()
     append.write("HSET", keys.bets, bet.bet, Spliced(f"{table.id} ", "seq"))
     append.write("ZADD", keys.history(bet.player_id), "0", Spliced("", "stamp", suffix=f":{bet.bet}"))
     return append.commit()[0]
+
+
+def append_cancellation(store: Store, seen: Snapshot, placed: Record, retry: Retry | None) -> None:
+    """Raises `Conflict` if the bet has been cancelled meanwhile."""
+    table, bet = seen.table, event_of(placed, BetPlaced)
+    cancelled, tallies = cancel_bet(table, bet)
+    append = _while_betting(store, seen, retry)
+    append.expect(append.keys.bets, bet.bet, f"{table.id} {placed.seq}")
+    _add_tallies(append, table.id, tallies)
+    append.event(
+        table_stream(table.id), cancelled, pending_change=-payout_ceiling(table.live.rules, bet.wagers)
+    )
+    index_outcome(append, table.id, bet.bet, placed.seq)
+    append.remember(RETRY_SECONDS)
+    append.commit()
+
+
+def ended_among(store: Store, operator: str, bet_ids: Sequence[str]) -> set[str]:
+    stored = store.redis.hmget(Keys(operator).bets, bet_ids) if bet_ids else []
+    return {bet_id for bet_id, entry in zip(bet_ids, stored, strict=True) if len(entry.split()) > 2}
 
 
 def index_outcome(append: Append, table_id: str, bet_id: str, placed_seq: int) -> None:

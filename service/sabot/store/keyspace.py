@@ -44,6 +44,11 @@ class Keys(NamedTuple):
         """Hash: how often each stream has been marked."""
         return self._key("mark-counts")
 
+    @property
+    def alarms(self) -> str:
+        """Sorted set: the timed tables, by when the clock must next attend to each."""
+        return self._key("alarms")
+
     def retry(self, key_hash: str) -> str:
         """String: the hash of the request that used this key, and the `seq` of its event."""
         return self._key("retry", key_hash)
@@ -58,12 +63,16 @@ class Keys(NamedTuple):
         return self._key("table", table_id)
 
     def landmarks(self, table_id: str) -> str:
-        """Hash: the `seq` of the events at which rounds and shoes begin and end."""
+        """Hash: the `seq` at which rounds and shoes begin and end, and the rounds before each shoe."""
         return self._key("landmarks", table_id)
 
     def rounds(self, table_id: str) -> str:
         """Hash: the projection of each settled round."""
         return self._key("rounds", table_id)
+
+    def client_seeds(self, table_id: str) -> str:
+        """Hash: the waiting shoe's seed hashes, by `seq`."""
+        return self._key("client-seeds", table_id)
 
     def tallies(self, table_id: str) -> str:
         """Hash: the sums over the open round's bets that limits apply to."""

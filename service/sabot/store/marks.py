@@ -8,10 +8,17 @@ class Marks:
     def __init__(self, store: Store, operator: str) -> None:
         self._store = store
         self._keys = [Keys(operator).marks, Keys(operator).mark_counts]
+        self._alarms = Keys(operator).alarms
 
     def lease(self, lease_ms: int, limit: int) -> list[str]:
         """Streams whose work is due. Each comes due again after the lease, unless it is cleared first."""
         return [stream.decode() for stream in self._store.run("marks", self._keys, "lease", lease_ms, limit)]
+
+    def lease_alarms(self, lease_ms: int, limit: int) -> list[str]:
+        """Likewise the timed tables that are due. A table's next append sets its alarm anew."""
+        return [
+            table.decode() for table in self._store.run("marks", [self._alarms], "lease", lease_ms, limit)
+        ]
 
     def count(self, stream: str) -> int:
         return int(self._store.redis.hget(self._keys[1], stream) or 0)

@@ -1,6 +1,6 @@
 """Finds a table's rounds and shoes in its stream."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -19,6 +19,7 @@ from sabot.table.projection import RoundRecord, project
 
 E = TypeVar("E", bound=Event)
 
+_ROUNDS_AT_ONCE = 100
 _decode_round = msgspec.json.Decoder(RoundRecord).decode
 
 
@@ -73,6 +74,15 @@ class Rounds:
         for each in later:
             record = project(record, each.event, each.at)
         return record
+
+    def of_shoe(self, shoe: int, latest: int) -> Iterator[RoundRecord]:
+        """A shoe's rounds, in a table that has `latest` of them so far."""
+        (before,) = self._index(f"rounds_before:{shoe}")
+        for first in range(latest + 1 if before is None else before + 1, latest + 1, _ROUNDS_AT_ONCE):
+            for record in self.read(list(range(first, min(first + _ROUNDS_AT_ONCE, latest + 1)))):
+                if record.opened.shoe != shoe:
+                    return
+                yield record
 
     def rules(self, shoe: int) -> Rules:
         return event_of(self._landmark(f"shuffled:{shoe}"), e.ShoeShuffled).rules

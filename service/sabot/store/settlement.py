@@ -9,7 +9,7 @@ from sabot.event import Value
 from sabot.house.retries import Retry
 from sabot.log.streams import table_stream
 from sabot.store.append import Append
-from sabot.store.bets import index_outcome
+from sabot.store.bets import ended_among, index_outcome
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
 from sabot.table.events import BetPlaced, BetSettled, RoundSettled
@@ -27,7 +27,8 @@ class Progress(Value, frozen=True):
 class Payout(NamedTuple):
     placed: BetPlaced
     placed_seq: int
-    settled: BetSettled
+    # None for a bet that was cancelled: only its retry key is left to deal with.
+    settled: BetSettled | None
     ceiling: int
     key_expires_at: int
 
@@ -44,13 +45,18 @@ class Settlements:
     def progress(self) -> Progress:
         return msgspec.json.decode(self._stored, type=Progress) if self._stored else Progress(1, 0, {})
 
+    def cancelled_among(self, bet_ids: Sequence[str]) -> set[str]:
+        """If another job has settled some of them they count too, but then `pay` conflicts."""
+        return ended_among(self._store, self._operator, bet_ids)
+
     def pay(self, payouts: Sequence[Payout], progress: Progress, finished: RoundRecord | None) -> None:
         """Raises `Conflict` if another job got there first."""
         append, stream = Append(self._store, self._operator), table_stream(self._table_id)
         append.expect(self._key, "settled", self._stored)
         for payout in payouts:
-            append.event(stream, payout.settled, pending_change=-payout.ceiling)
-            index_outcome(append, self._table_id, payout.placed.bet, payout.placed_seq)
+            if payout.settled:
+                append.event(stream, payout.settled, pending_change=-payout.ceiling)
+                index_outcome(append, self._table_id, payout.placed.bet, payout.placed_seq)
             retry_key = append.keys.retry(Retry.from_logged(payout.placed.request).key_hash)
             append.write("PEXPIREAT", retry_key, str(payout.key_expires_at))
         if finished:

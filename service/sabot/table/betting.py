@@ -1,18 +1,23 @@
-"""Taking and settling a bet.
+"""Taking, cancelling and settling a bet.
 
-Bets of different players commute, so what depends on other bets (funds, a player's total on a spot) is not
-decided here. It is described here and enforced inside the append.
+Bets of different players commute, so what depends on other bets (funds, a player's total on a spot, the
+table's worst case) is not decided here. It is described here and enforced inside the append.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from sabot.errors import Code, Refusal
-from sabot.game.payouts import Paytable
+from sabot.game.exposure import worst_cases
+from sabot.game.payouts import Paytable, stake_unit
 from sabot.game.rules import Rules
+from sabot.ids import MAX_INTEGER
 from sabot.table.commands import phase_of
-from sabot.table.events import BetPlaced, BetSettled
-from sabot.table.limits import Limits, check_stake
+from sabot.table.events import BetCancelled, BetPlaced, BetSettled
+from sabot.table.limits import Limits, limits_in
 from sabot.table.state import Table
+
+_OTHER_HAND = {"player": "banker", "banker": "player"}
 
 
 class Tally(NamedTuple):
@@ -24,40 +29,76 @@ class Tally(NamedTuple):
     refusal: Refusal
 
 
+class Terms(NamedTuple):
+    """What a round's bets are held to."""
+
+    currency: str
+    rules: Rules
+    limits: Limits
+    coup_number: int
+
+    def check(self, bet: BetPlaced) -> None:
+        limits = limits_in(self.limits, self.currency, bet.currency)
+        for spot, stake in bet.wagers.items():
+            field, most = f"wagers.{spot}", limits.most(spot)
+            if spot not in self.rules.pays:
+                raise Refusal(
+                    Code.SPOT_NOT_OFFERED, f"no such spot; this table has {', '.join(self.rules.pays)}", field
+                )
+            if stake < (least := limits.least(spot)):
+                raise Refusal(Code.STAKE_BELOW_MINIMUM, f"{stake} is below the minimum of {least}", field)
+            if most is not None and stake > most:
+                raise Refusal(Code.STAKE_ABOVE_MAXIMUM, f"{stake} is above the maximum of {most}", field)
+            if stake % (unit := stake_unit(self.rules, spot)):
+                raise Refusal(
+                    Code.STAKE_NEEDS_ROUNDING, f"must be a multiple of {unit} to pay exactly", field
+                )
+            if not self.rules.takes(spot, self.coup_number):
+                raise Refusal(
+                    Code.SPOT_CLOSED, f"closes after coup {self.rules.last_coups[spot]} of a shoe", field
+                )
+
+    def tallies(self, bet: BetPlaced, sign: int = 1) -> Iterator[Tally]:
+        """With a `sign` of -1, those of taking the bet back."""
+        limits = limits_in(self.limits, self.currency, bet.currency)
+        for spot, stake in bet.wagers.items():
+            field = f"wagers.{spot}"
+            if most := limits.most(spot):
+                refusal = Refusal(
+                    Code.SPOT_LIMIT_REACHED, f"the player's total here would pass {most}", field
+                )
+                yield Tally(f"stake {bet.player_id} {bet.currency} {spot}", sign * stake, most, refusal)
+            if not self.limits.both_hands and spot in _OTHER_HAND:
+                refusal = Refusal(Code.BOTH_HANDS_BACKED, "a player may back only one hand in a round", field)
+                yield Tally(f"hand {bet.player_id} {spot}", sign, MAX_INTEGER, refusal)
+                yield Tally(f"hand {bet.player_id} {_OTHER_HAND[spot]}", 0, 0, refusal)
+        if limits.max_loss:
+            detail = f"the table could then lose more than {limits.max_loss} in this round"
+            refusal = Refusal(Code.TABLE_LIMIT_REACHED, detail, "wagers" if sign > 0 else "bet")
+            for case, paytable in enumerate(worst_cases(self.rules)):
+                loss = sum(paytable.payouts(bet.wagers).values()) - bet.stake
+                yield Tally(f"loss {bet.currency} {case}", sign * loss, limits.max_loss, refusal)
+
+
 def betting_closed(number: int) -> Refusal:
     return Refusal(Code.BETTING_CLOSED, f"betting on round {number} has closed", "round")
 
 
+def _terms(table: Table, number: int) -> Terms:
+    if phase_of(table, number) != "open" or table.status == "closed":
+        raise betting_closed(number)
+    return Terms(table.currency, table.live.rules, table.live.limits, table.live.coups + 1)
+
+
 def accept_bet(table: Table, bet: BetPlaced) -> list[Tally]:
-    if phase_of(table, bet.round) != "open":
-        raise betting_closed(bet.round)
-    check_wagers(bet, table.currency, table.live.rules, table.live.limits)
-    return tallies(bet, table.live.limits)
+    terms = _terms(table, bet.round)
+    terms.check(bet)
+    return list(terms.tallies(bet))
 
 
-def check_wagers(bet: BetPlaced, currency: str, rules: Rules, limits: Limits) -> None:
-    if bet.currency != currency:
-        raise Refusal(Code.CURRENCY_NOT_ACCEPTED, f"this table plays in {currency}", "currency")
-    for spot, stake in bet.wagers.items():
-        if spot not in rules.pays:
-            offered = ", ".join(rules.pays)
-            raise Refusal(Code.SPOT_NOT_OFFERED, f"no such spot; this table has {offered}", f"wagers.{spot}")
-        check_stake(limits, spot, stake)
-
-
-def tallies(bet: BetPlaced, limits: Limits) -> list[Tally]:
-    if limits.max is None:
-        return []
-    detail = f"the player's total on this spot would pass the maximum of {limits.max}"
-    return [
-        Tally(
-            f"stake {bet.player_id} {bet.currency} {spot}",
-            stake,
-            limits.max,
-            Refusal(Code.SPOT_LIMIT_REACHED, detail, f"wagers.{spot}"),
-        )
-        for spot, stake in bet.wagers.items()
-    ]
+def cancel_bet(table: Table, bet: BetPlaced) -> tuple[BetCancelled, list[Tally]]:
+    tallies = list(_terms(table, bet.round).tallies(bet, sign=-1))
+    return BetCancelled(bet.bet, bet.round, bet.player_id, bet.currency, bet.stake), tallies
 
 
 def settle_bet(bet: BetPlaced, paytable: Paytable) -> BetSettled:

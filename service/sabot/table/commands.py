@@ -1,30 +1,26 @@
-"""What a table does when asked. Each function returns the events of one append, or refuses."""
+"""What play asks of a table. Each function returns the events of one append, or refuses."""
+
+from collections.abc import Callable
 
 from sabot import canonical
 from sabot.errors import Code, Refusal
 from sabot.event import Event
-from sabot.game.rules import Rules
 from sabot.game.shoe import burn_count, hash_client_seed, mix_salt
 from sabot.table import events as e
+from sabot.table.administration import require_not_closed
 from sabot.table.dealer import Dealer
-from sabot.table.limits import Limits, check_limits
+from sabot.table.seats import Seating, require_holder
 from sabot.table.state import LiveShoe, Table
 
 MAX_CLIENT_SEEDS = 1000
 
 
-def open_table(
-    table_id: str, currency: str, rules: Rules, limits: Limits, dealer: Dealer
-) -> tuple[e.TableOpened, e.ShoeCommitted]:
-    check_limits(limits)
-    return e.TableOpened(table_id, currency, rules, limits), dealer.commit(1, rules.decks)
-
-
 def add_client_seed(table: Table, seed: str, commitment: str | None) -> list[Event]:
+    require_not_closed(table)
     shoe = table.waiting.committed
     if commitment not in (None, shoe.commitment):
         raise Refusal(Code.COMMITMENT_OUTDATED, f"the next shoe's is {shoe.commitment}", "commitment")
-    if len(table.waiting.seed_hashes) >= MAX_CLIENT_SEEDS:
+    if table.waiting.client_seeds >= MAX_CLIENT_SEEDS:
         raise Refusal(
             Code.TOO_MANY_CLIENT_SEEDS,
             f"shoe {shoe.shoe} already has {MAX_CLIENT_SEEDS} client seeds",
@@ -33,24 +29,44 @@ def add_client_seed(table: Table, seed: str, commitment: str | None) -> list[Eve
     return [e.ClientSeedAdded(shoe.shoe, hash_client_seed(seed).hex())]
 
 
-def shuffle_if_needed(table: Table, dealer: Dealer) -> list[Event]:
+def shuffle_if_needed(table: Table, dealer: Dealer, seed_hashes: Callable[[], list[str]]) -> list[Event]:
     """Fix the salt, in an append of its own.
 
     Were the burn sent with it, a racing client seed could refuse both and shorten the burn. Links already
     sent as burn cards would then belong to the first coup.
     """
+    _require_active(table)
     if table.live_shoe:
         return []
-    shoe, seed_hashes = table.waiting.committed, table.waiting.seed_hashes
-    salt = mix_salt(bytes.fromhex(shoe.commitment), map(bytes.fromhex, seed_hashes))
+    shoe = table.waiting.committed
+    salt = mix_salt(bytes.fromhex(shoe.commitment), map(bytes.fromhex, seed_hashes()))
     return [
         e.ShoeShuffled(shoe.shoe, shoe.decks, salt.hex(), table.rules, table.limits),
         dealer.commit(shoe.shoe + 1, table.rules.decks),
     ]
 
 
-def open_round(table: Table, dealer: Dealer) -> list[Event]:
+def _require_active(table: Table) -> None:
+    require_not_closed(table)
+    if table.status == "paused":
+        raise Refusal(Code.TABLE_PAUSED, f"table {table.id} is paused", "table")
+
+
+def require_untimed(table: Table) -> None:
+    if table.betting_seconds:
+        raise Refusal(Code.TABLE_IS_TIMED, f"table {table.id} opens and deals its rounds by itself", "table")
+
+
+def seating_of(table: Table) -> Seating:
+    require_not_closed(table)
+    if table.seating is None:
+        raise Refusal(Code.TABLE_HAS_NO_SEATS, f"table {table.id} has no seats", "table")
+    return table.seating
+
+
+def open_round(table: Table, dealer: Dealer, now: int) -> list[Event]:
     """Open betting on the live shoe, after the burn if the shoe is new."""
+    _require_active(table)
     if table.round.phase != "over":
         raise Refusal(Code.ROUND_IN_PLAY, f"round {table.round.number} has not been dealt or voided")
     shoe = table.live
@@ -62,6 +78,7 @@ def open_round(table: Table, dealer: Dealer) -> list[Event]:
         salt=shoe.salt,
         position=shoe.drawn + len(burned) + 1,
         rules_hash=canonical.digest(shoe.rules),
+        closes_at=now + table.betting_seconds * 1000 if table.betting_seconds else None,
     )
     return [*burned, opened]
 
@@ -81,9 +98,14 @@ def phase_of(table: Table, number: int) -> str:
     return table.round.phase if number == table.round.number else "over"
 
 
-def close_betting(table: Table, number: int) -> list[Event]:
+def close_betting(table: Table, number: int, player_id: str | None = None) -> list[Event]:
     """The cards follow as a duty, once this is durable."""
-    return [e.BettingClosed(number)] if phase_of(table, number) == "open" else []
+    if phase_of(table, number) != "open":
+        return []
+    require_untimed(table)
+    if player_id:
+        require_holder(seating_of(table), player_id)
+    return [e.BettingClosed(number, player_id)]
 
 
 def void_round(table: Table, number: int, reason: str, by: str) -> list[Event]:

@@ -1,4 +1,4 @@
-"""What a table owes without being asked: dealing a closed round, and retiring shoes.
+"""What a table owes without being asked: closing on time, dealing a closed round, and retiring shoes.
 
 A refused append can leave its arguments in Redis's slow log. So a link or seed is sent only in a duty,
 when the durable log already guarantees that nobody can bet on it.
@@ -9,32 +9,49 @@ from sabot.game.coup import Coup
 from sabot.game.drawing import next_side
 from sabot.table import events as e
 from sabot.table.dealer import Dealer
+from sabot.table.seats import shoe_moves_on
 from sabot.table.state import Table
 
 
-def next_duty(table: Table, dealer: Dealer, restarted: bool) -> list[Event]:
+def next_duty(table: Table, dealer: Dealer, restarted: bool, now: int) -> list[Event]:
     """The next append that the table owes, if any.
 
     `restarted` says that the store has restarted since the shoes were committed. It may have come back
     without the end of the stream, so any of their cards may have been seen.
     """
+    round_ = table.round
     if shoe := table.live_shoe:
-        unfit = _unfit(shoe.committed, dealer, restarted)
-        if table.round.phase == "open" and unfit:
-            return [e.BettingClosed(table.round.number)]
-        if table.round.phase == "closed":
-            return [] if dealer.has_lost(shoe.committed) else _deal(table, dealer)
+        unfit = _unfit(table, shoe.committed, dealer, restarted)
+        is_due = round_.closes_at is not None and now >= round_.closes_at
+        if round_.phase == "open" and (unfit or is_due):
+            return [e.BettingClosed(round_.number)]
+        if round_.phase == "closed":
+            is_stuck = dealer.has_lost(shoe.committed)
+            return _replace_waiting_shoe(table, dealer, restarted) if is_stuck else _deal(table, dealer)
         if reason := shoe.ending or unfit:
             return [dealer.retire(shoe.committed, reason)]
-    waiting = table.waiting.committed
-    if reason := _unfit(waiting, dealer, restarted):
-        return [dealer.retire(waiting, reason), dealer.commit(waiting.shoe + 1, table.rules.decks)]
-    return []
+    return _replace_waiting_shoe(table, dealer, restarted)
 
 
-def _unfit(shoe: e.ShoeCommitted, dealer: Dealer, restarted: bool) -> e.RetireReason | None:
+def _replace_waiting_shoe(table: Table, dealer: Dealer, restarted: bool) -> list[Event]:
+    waiting = table.next_shoe
+    if waiting is None or not (
+        reason := waiting.ending or _unfit(table, waiting.committed, dealer, restarted)
+    ):
+        return []
+    retired = dealer.retire(waiting.committed, reason)
+    return (
+        [retired]
+        if table.status == "closed"
+        else [retired, dealer.commit(table.shoes + 1, table.rules.decks)]
+    )
+
+
+def _unfit(table: Table, shoe: e.ShoeCommitted, dealer: Dealer, restarted: bool) -> e.RetireReason | None:
     if dealer.has_lost(shoe):
         return "secret_lost"
+    if table.status == "closed":
+        return "table_closed"
     return "restart" if restarted else None
 
 
@@ -47,4 +64,5 @@ def _deal(table: Table, dealer: Dealer) -> list[Event]:
         position, card, link = next(cards)
         coup = coup.with_card(side, card)
         events.append(e.CardDrawn(shoe.committed.shoe, position, card, link, side, number))
-    return [*events, e.RoundResolved(number, coup.winner)]
+    passed = shoe_moves_on(table.seating, "player_won") if coup.winner == "player" else []
+    return [*events, e.RoundResolved(number, coup.winner), *passed]

@@ -1,6 +1,6 @@
 """The events of a table's stream. Their names and fields are a stored format (docs/log.md)."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
@@ -11,7 +11,15 @@ from sabot.game.rules import Rules
 from sabot.ids import Amount, BetId, Count, Hash, Ordinal, PlayerId
 from sabot.table.limits import Limits
 
-RetireReason = Literal["finished", "restart", "round_abandoned", "secret_lost"]
+RetireReason = Literal[
+    "finished", "restart", "round_abandoned", "secret_lost", "rules_changed", "table_closed"
+]
+PassReason = Literal["first_seated", "passed", "player_won", "holder_left"]
+
+MAX_SEATS = 14
+MAX_SECONDS = 3600
+
+Seat = Annotated[int, Meta(ge=1, le=MAX_SEATS)]
 
 
 class TableOpened(Event, frozen=True):
@@ -20,6 +28,58 @@ class TableOpened(Event, frozen=True):
     currency: str
     rules: Rules
     limits: Limits
+    # The spots whose unusual edge the admin accepted.
+    acknowledged: tuple[str, ...] = ()
+    betting_seconds: Annotated[int, Meta(ge=1, le=MAX_SECONDS)] | None = None
+    pause_seconds: Annotated[int, Meta(ge=0, le=MAX_SECONDS)] | None = None
+    seats: Seat | None = None
+
+
+class RulesChanged(Event, frozen=True):
+    type = "rules_changed"
+    rules: Rules
+    limits: Limits
+    by: str
+    acknowledged: tuple[str, ...] = ()
+
+
+class StatusChange(Event, frozen=True):
+    status: ClassVar[Literal["active", "paused", "closed"]]
+    by: str
+    reason: str | None = None
+
+
+class TablePaused(StatusChange, frozen=True):
+    type = "table_paused"
+    status = "paused"
+
+
+class TableResumed(StatusChange, frozen=True):
+    type = "table_resumed"
+    status = "active"
+
+
+class TableClosed(StatusChange, frozen=True):
+    type = "table_closed"
+    status = "closed"
+
+
+class SeatEvent(Event, frozen=True):
+    seat: Seat
+    player_id: PlayerId
+
+
+class PlayerSeated(SeatEvent, frozen=True):
+    type = "player_seated"
+
+
+class PlayerLeft(SeatEvent, frozen=True):
+    type = "player_left"
+
+
+class ShoePassed(SeatEvent, frozen=True):
+    type = "shoe_passed"
+    reason: PassReason
 
 
 class ShoeCommitted(Event, frozen=True):
@@ -54,6 +114,7 @@ class RoundOpened(Event, frozen=True):
     salt: Hash
     position: Ordinal
     rules_hash: Hash
+    closes_at: Count | None = None
 
 
 class BetPlaced(Event, frozen=True):
@@ -70,9 +131,20 @@ class BetPlaced(Event, frozen=True):
         return sum(self.wagers.values())
 
 
+class BetCancelled(Event, frozen=True):
+    type = "bet_cancelled"
+    bet: BetId
+    round: Ordinal
+    player_id: PlayerId
+    currency: str
+    refund: Count
+
+
 class BettingClosed(Event, frozen=True):
     type = "betting_closed"
     round: Ordinal
+    # The holder of the shoe, if it was they who dealt.
+    player_id: PlayerId | None = None
 
 
 class CardDrawn(Event, frozen=True):
@@ -129,11 +201,19 @@ class ShoeRetired(Event, frozen=True):
 
 TABLE_EVENTS: tuple[type[Event], ...] = (
     TableOpened,
+    RulesChanged,
+    TablePaused,
+    TableResumed,
+    TableClosed,
+    PlayerSeated,
+    PlayerLeft,
+    ShoePassed,
     ShoeCommitted,
     ClientSeedAdded,
     ShoeShuffled,
     RoundOpened,
     BetPlaced,
+    BetCancelled,
     BettingClosed,
     CardDrawn,
     RoundResolved,

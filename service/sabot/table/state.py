@@ -11,13 +11,19 @@ from sabot.game.rules import Rules
 from sabot.game.shoe import shoe_size
 from sabot.table import events as e
 from sabot.table.limits import Limits
+from sabot.table.seats import Seating, evolve_seating
+
+# A deadline is worked out just before its round opens, so betting can be this much shorter than the table says.
+MAX_OPENING_DELAY_MS = 500
 
 
 class WaitingShoe(Value, frozen=True):
     """Committed, and open to client seeds."""
 
     committed: e.ShoeCommitted
-    seed_hashes: tuple[str, ...] = ()
+    # Only their number: this state is written again with every append.
+    client_seeds: int = 0
+    ending: e.RetireReason | None = None
 
 
 class LiveShoe(Value, frozen=True):
@@ -39,13 +45,19 @@ class Round(Value, frozen=True):
     number: int
     phase: Literal["open", "closed", "over"]
     is_last: bool = False
+    closes_at: int | None = None
 
 
 class Table(Value, frozen=True):
     id: str
     currency: str
+    # For the next shoe. The live one has its own.
     rules: Rules
     limits: Limits
+    betting_seconds: int | None = None
+    pause_seconds: int | None = None
+    seating: Seating | None = None
+    status: Literal["active", "paused", "closed"] = "active"
     round: Round = Round(0, "over")
     shoes: int = 0
     next_shoe: WaitingShoe | None = None
@@ -53,7 +65,7 @@ class Table(Value, frozen=True):
 
     @property
     def waiting(self) -> WaitingShoe:
-        """The next shoe. The append that takes one away commits another."""
+        """The next shoe. Until the table closes, the append that takes one away commits another."""
         if self.next_shoe is None:
             raise LookupError(f"table {self.id} has no shoe waiting")
         return self.next_shoe
@@ -67,7 +79,16 @@ class Table(Value, frozen=True):
 
 
 def opened(event: e.TableOpened) -> Table:
-    return Table(event.table, event.currency, event.rules, event.limits)
+    seating = Seating(event.seats) if event.seats else None
+    return Table(
+        event.table,
+        event.currency,
+        event.rules,
+        event.limits,
+        event.betting_seconds,
+        event.pause_seconds,
+        seating,
+    )
 
 
 def evolve_all(table: Table, events: Iterable[Event]) -> Table:
@@ -76,11 +97,19 @@ def evolve_all(table: Table, events: Iterable[Event]) -> Table:
 
 def evolve(table: Table, event: Event) -> Table:
     match event:
+        case e.RulesChanged():
+            outdated = replace(table.waiting, ending="rules_changed")
+            return replace(table, rules=event.rules, limits=event.limits, next_shoe=outdated)
+        case e.StatusChange():
+            return replace(table, status=event.status)
+        case e.SeatEvent() if table.seating:
+            return replace(table, seating=evolve_seating(table.seating, event))
         case e.ShoeCommitted():
             return replace(table, shoes=event.shoe, next_shoe=WaitingShoe(event))
         case e.ClientSeedAdded():
-            hashes = (*table.waiting.seed_hashes, event.seed_hash)
-            return replace(table, next_shoe=replace(table.waiting, seed_hashes=hashes))
+            return replace(
+                table, next_shoe=replace(table.waiting, client_seeds=table.waiting.client_seeds + 1)
+            )
         case e.ShoeShuffled():
             live = LiveShoe(table.waiting.committed, event.salt, event.rules, event.limits)
             return replace(table, live_shoe=live, next_shoe=None)
@@ -88,7 +117,7 @@ def evolve(table: Table, event: Event) -> Table:
             return replace(table, live_shoe=replace(table.live, drawn=event.position))
         case e.RoundOpened():
             is_last = table.live.rules.is_last_coup(table.live.left)
-            return replace(table, round=Round(event.round, "open", is_last))
+            return replace(table, round=Round(event.round, "open", is_last, event.closes_at))
         case e.BettingClosed():
             return replace(table, round=replace(table.round, phase="closed"))
         case e.RoundResolved():

@@ -1,4 +1,4 @@
-"""Bets: place and read."""
+"""Bets: place, cancel and read."""
 
 from typing import Any
 
@@ -6,12 +6,13 @@ from marshmallow import Schema, fields, validate
 
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
-from sabot.api.parsing import retry_key
+from sabot.api.parsing import optional_retry, retry_key
 from sabot.app import bets
 from sabot.app.service import Caller, Service
 from sabot.errors import invalid
 from sabot.ids import MAX_INTEGER
 from sabot.store.bets import HISTORY_CURSOR
+from sabot.table.events import BetSettled
 
 routes = Routes("bets", "A bet is one request; a wager is its stake on one spot.")
 
@@ -41,12 +42,18 @@ class BetSchema(Schema):
     round = fields.Integer(required=True)
     player_id = fields.String(required=True)
     currency = fields.String(required=True)
-    status = fields.String(required=True, validate=validate.OneOf(["placed", "settled", "voided"]))
+    status = fields.String(
+        required=True, validate=validate.OneOf(["placed", "settled", "voided", "cancelled"])
+    )
     wagers = fields.Dict(values=fields.Integer(), required=True)
     payouts = fields.Dict(values=fields.Integer(), required=True, allow_none=True)
     payout = fields.Integer(required=True, allow_none=True, metadata={"description": "Stakes included."})
     placed_at = fields.Integer(required=True)
     settled_at = fields.Integer(required=True, allow_none=True)
+
+
+class CancelledBetSchema(BetSchema):
+    balance = fields.Integer(required=True)
 
 
 class RoundBetsSchema(Schema):
@@ -66,7 +73,14 @@ class PlayerBetsSchema(Schema):
 
 
 def show_bet(view: bets.BetView) -> dict[str, object]:
-    placed, settled = view.placed, view.settled
+    placed, ended = view.placed, view.ended
+    payouts = (
+        None
+        if ended is None
+        else ended.event.payouts
+        if isinstance(ended.event, BetSettled)
+        else placed.wagers
+    )
     return {
         "bet": placed.bet,
         "table": view.table_id,
@@ -75,10 +89,10 @@ def show_bet(view: bets.BetView) -> dict[str, object]:
         "currency": placed.currency,
         "status": view.status,
         "wagers": placed.wagers,
-        "payouts": settled and settled.payouts,
-        "payout": settled and settled.payout,
-        "placed_at": view.placed_at,
-        "settled_at": view.settled_at,
+        "payouts": payouts,
+        "payout": payouts and sum(payouts.values()),
+        "placed_at": view.record.at,
+        "settled_at": ended and ended.at,
     }
 
 
@@ -103,6 +117,13 @@ def list_round_bets(
     """List a round's bets in the order placed."""
     views, following = bets.list_round_bets(service, caller, table_id, number, query["after"], query["limit"])
     return {"bets": list(map(show_bet, views)), "next": following}
+
+
+@routes.add("POST /bets/<bet>/cancel", "integrator", CancelledBetSchema)
+def cancel_bet(service: Service, caller: Caller, bet_id: str, body: object) -> object:
+    """Take a bet back while betting is open, and return its stakes."""
+    view = bets.cancel_bet(service, caller, bet_id, optional_retry(body))
+    return show_bet(view) | {"balance": view.ended and view.ended.balance}
 
 
 @routes.add("GET /bets/<bet>", "auditor", BetSchema)

@@ -41,6 +41,7 @@ class RoundSchema(Schema):
     salt = fields.String(required=True)
     position = fields.Integer(required=True, metadata={"description": "Of its first card in the shoe."})
     opened_at = fields.Integer(required=True)
+    closes_at = fields.Integer(required=True, allow_none=True, metadata={"description": "On a timed table."})
     closed_at = fields.Integer(required=True, allow_none=True)
     void_reason = fields.String(required=True, allow_none=True)
     abandoned = fields.Boolean(required=True)
@@ -64,6 +65,10 @@ class WaitQuery(f.Input):
     )
 
 
+class DealSchema(f.Input):
+    player_id = f.player_id()
+
+
 class ReasonSchema(f.Input):
     reason = f.reason(required=True)
 
@@ -81,6 +86,7 @@ def show_round(record: RoundRecord) -> dict[str, object]:
         "salt": opened.salt,
         "position": opened.position,
         "opened_at": record.opened_at,
+        "closes_at": opened.closes_at,
         "closed_at": record.closed_at,
         "void_reason": record.void_reason,
         "abandoned": record.abandoned,
@@ -116,15 +122,18 @@ def read_round(service: Service, caller: Caller, table_id: str, number: int, que
     return _shown(service, caller, table_id, rounds.read_round(service, caller, table_id, number), query)
 
 
-@routes.add("POST /tables/<table>/rounds/<round>/deal", "integrator", RoundSchema, query=WaitQuery)
+@routes.add(
+    "POST /tables/<table>/rounds/<round>/deal", "integrator", RoundSchema, query=WaitQuery, body=DealSchema
+)
 def deal_round(
-    service: Service, caller: Caller, table_id: str, number: int, query: dict[str, Any], body: object
+    service: Service, caller: Caller, table_id: str, number: int, query: dict[str, Any], body: dict[str, Any]
 ) -> object:
     """Close betting and deal.
 
-    Dealing a round again returns it. Workers pay the bets afterwards.
+    Dealing a round again returns it. Workers pay the bets afterwards. At a seated table, `player_id` deals
+    for the holder of the shoe; without it, the house deals.
     """
-    record = rounds.deal_round(service, caller, table_id, number, optional_retry(body))
+    record = rounds.deal_round(service, caller, table_id, number, optional_retry(body), body.get("player_id"))
     return _shown(service, caller, table_id, record, query)
 
 

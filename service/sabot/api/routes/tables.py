@@ -12,16 +12,8 @@ from sabot.api.rule_schemas import LimitsSchema, RulesSchema
 from sabot.app import tables
 from sabot.app.service import Caller, Service
 from sabot.ids import HASH
-from sabot.table.limits import Limits
 
-routes = Routes("tables", "Open a table, read its rules and commitments, and add client seeds.")
-
-
-class NewTableSchema(f.Input):
-    id = f.table_id(required=True)
-    currency = f.Currency(required=True)
-    rules = fields.Nested(RulesSchema)
-    limits = fields.Nested(LimitsSchema)
+routes = Routes("tables", "Read a table's rules and commitments, and add client seeds.")
 
 
 class LiveShoeSchema(Schema):
@@ -36,16 +28,28 @@ class NextShoeSchema(Schema):
     shoe = fields.Integer(required=True)
     commitment = fields.String(required=True)
     client_seeds = fields.Integer(required=True)
+    rules = fields.Nested(RulesSchema, required=True)
+    limits = fields.Nested(LimitsSchema, required=True)
+
+
+class SeatSchema(Schema):
+    seat = fields.Integer(required=True)
+    player_id = fields.String(required=True, allow_none=True)
+    holds_shoe = fields.Boolean(required=True)
 
 
 class TableSchema(Schema):
     id = fields.String(required=True)
     currency = fields.String(required=True)
+    status = f.one_of("active", "paused", "closed", required=True)
+    betting_seconds = fields.Integer(required=True, allow_none=True)
+    pause_seconds = fields.Integer(required=True, allow_none=True)
+    seats = fields.List(fields.Nested(SeatSchema), required=True, allow_none=True)
     rules = fields.Nested(RulesSchema, required=True)
     limits = fields.Nested(LimitsSchema, required=True)
     round = fields.Nested(RoundSchema, required=True, allow_none=True)
     live_shoe = fields.Nested(LiveShoeSchema, required=True, allow_none=True)
-    next_shoe = fields.Nested(NextShoeSchema, required=True)
+    next_shoe = fields.Nested(NextShoeSchema, required=True, allow_none=True)
 
 
 class TablesQuery(f.Paged):
@@ -69,12 +73,21 @@ class ClientSeedSchema(Schema):
 
 
 def show_table(view: tables.TableView) -> dict[str, object]:
-    table, live, waiting = view.table, view.table.live_shoe, view.table.waiting
+    table, live, waiting = view.table, view.table.live_shoe, view.table.next_shoe
+    seating = table.seating
     return {
         "id": table.id,
         "currency": table.currency,
-        "rules": table.rules,
-        "limits": table.limits,
+        "status": table.status,
+        "betting_seconds": table.betting_seconds,
+        "pause_seconds": table.pause_seconds,
+        "seats": seating
+        and [
+            {"seat": seat, "player_id": seating.players.get(seat), "holds_shoe": seat == seating.holder}
+            for seat in range(1, seating.seats + 1)
+        ],
+        "rules": (live or table).rules,
+        "limits": (live or table).limits,
         "round": view.round and show_round(view.round),
         "live_shoe": live
         and {
@@ -84,21 +97,15 @@ def show_table(view: tables.TableView) -> dict[str, object]:
             "coups": live.coups,
             "cards_left": live.left,
         },
-        "next_shoe": {
+        "next_shoe": waiting
+        and {
             "shoe": waiting.committed.shoe,
             "commitment": waiting.committed.commitment,
-            "client_seeds": len(waiting.seed_hashes),
+            "client_seeds": waiting.client_seeds,
+            "rules": table.rules,
+            "limits": table.limits,
         },
     }
-
-
-@routes.add("POST /tables", "admin", TableSchema, status=201, body=NewTableSchema)
-def open_table(service: Service, caller: Caller, body: dict[str, Any]) -> object:
-    """Open a table and commit to its first shoe."""
-    rules, limits = body.get("rules", {}), body.get("limits", Limits())
-    return show_table(
-        tables.open_table(service, caller, body["id"], body["currency"], rules, limits, optional_retry(body))
-    )
 
 
 @routes.add("GET /tables", "auditor", TablesSchema, query=TablesQuery)

@@ -1,0 +1,31 @@
+"""Moves a timed table on. Every step is guarded by the table's version, so two clocks never both take it."""
+
+from functools import partial
+
+from sabot.app.deciding import carry_out
+from sabot.app.service import Service
+from sabot.event import Event
+from sabot.store.tables import Snapshot, read_seed_hashes
+from sabot.table import commands
+from sabot.table.dealer import Dealer
+
+
+def advance_table(service: Service, operator: str, table_id: str) -> None:
+    """Closing on time and dealing are duties, which come first. What is left is to open the next round."""
+
+    def is_due(seen: Snapshot) -> bool:
+        return (
+            seen.table.status == "active" and seen.table.round.phase == "over" and seen.now >= seen.opens_at
+        )
+
+    def shuffle(seen: Snapshot, dealer: Dealer) -> list[Event]:
+        return (
+            commands.shuffle_if_needed(seen.table, dealer, partial(read_seed_hashes, service.store, seen))
+            if is_due(seen)
+            else []
+        )
+
+    def open_(seen: Snapshot, dealer: Dealer) -> list[Event]:
+        return commands.open_round(seen.table, dealer, seen.now) if is_due(seen) else []
+
+    carry_out(service, operator, table_id, None, open_, prepare=shuffle)
