@@ -4,6 +4,7 @@ from hypothesis import HealthCheck, settings
 from sabot.app.deployment import initialise
 from sabot.app.service import Service
 from sabot.app.settings import Settings
+from tests.support.casino import play_shoes
 from tests.support.desk import Desk
 from tests.support.logs import a_shoe_and_a_bit
 from tests.support.processes import RedisServer, Up
@@ -69,3 +70,15 @@ def desk(deployed):
 @pytest.fixture(scope="session")
 def played():
     return a_shoe_and_a_bit()
+
+
+@pytest.fixture(scope="session")
+def casino(stack):
+    """Shared, so no test may play at its tables."""
+    api = stack.operator()
+    api.bets = play_shoes(api)
+    assert api.bet(1, "ann", {"tie": 5}).refusal == (409, "betting_closed")
+    api.post(
+        f"/bets/{api.bets[2]['bet']}/adjustments", {"amount": 250, "reason": "slow video"}, key="sorry"
+    ).ok(201)
+    return api

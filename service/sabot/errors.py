@@ -15,6 +15,7 @@ class Code(StrEnum):
     ROUND_NOT_FOUND = auto()
     BET_NOT_FOUND = auto()
     SHOE_NOT_FOUND = auto()
+    AUDIT_NOT_FOUND = auto()
     METHOD_NOT_ALLOWED = auto()
     TABLE_EXISTS = auto()
     ROUND_IN_PLAY = auto()
@@ -40,6 +41,9 @@ class Code(StrEnum):
     ALREADY_SEATED = auto()
     NOT_SEATED = auto()
     NOT_SHOE_HOLDER = auto()
+    ROUND_NOT_DEALT = auto()
+    TOO_MANY_AUDITS = auto()
+    AUDIT_NOT_DONE = auto()
     BODY_TOO_LARGE = auto()
     UNSUPPORTED_MEDIA_TYPE = auto()
     INVALID_REQUEST = auto()
@@ -54,6 +58,7 @@ class Code(StrEnum):
     STORE_UNAVAILABLE = auto()
     SECRET_UNAVAILABLE = auto()
     TABLE_BUSY = auto()
+    OPERATOR_FROZEN = auto()
 
 
 class Refusal(Exception):

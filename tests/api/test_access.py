@@ -12,12 +12,15 @@ ADMIN_ONLY = {
     "pause_table",
     "resume_table",
     "close_table",
+    "adjust",
 }
+QUERIES = {"prove_table_event": "?seq=1", "prove_table_growth": "?old_size=1"}
 BODIES = {
     "place_bet": {"player_id": "ann", "wagers": {"tie": 1}},
     "void_round": {"reason": "x"},
     "abandon_round": {"reason": "x"},
     **{name: {"player_id": "ann"} for name in ("sit", "leave", "pass_shoe")},
+    "adjust": {"amount": 1, "reason": "x"},
     "add_client_seed": {"seed": "x"},
 }
 
@@ -29,6 +32,7 @@ def operations(api):
     values = {
         "table": "t",
         "shoe": 1,
+        "audit": api.post("/audits").ok()["audit"],
         "round": api.open(),
         "player_id": "ann",
         "bet": api.bet(1, "ann", {"tie": 1}).ok()["bet"],
@@ -48,7 +52,7 @@ def test_each_role_reaches_only_its_routes(api, operations):
             {"admin"}
             if name in ADMIN_ONLY
             else {"admin", "integrator"}
-            if method != "GET" and name != "work_out_odds"
+            if method != "GET" and name not in ("work_out_odds", "start_audit")
             else set(api.keys)
         )
         # A body that no route takes keeps the allowed calls from changing anything.
@@ -61,9 +65,9 @@ def test_each_role_reaches_only_its_routes(api, operations):
 def test_another_operator_s_table_looks_like_no_table(api, stack, operations):
     other, before = stack.operator(), api.exports()
     for name, method, template, path in operations:
-        if "{table}" in template or "{bet}" in template:
-            reply = other.call(method, path, BODIES.get(name), key="k")
-            assert re.fullmatch("(table|bet)_not_found", reply.refusal[1]), name
+        if re.search("{(table|bet|audit)}", template):
+            reply = other.call(method, path + QUERIES.get(name, ""), BODIES.get(name), key="k")
+            assert re.fullmatch("(table|bet|audit)_not_found", reply.refusal[1]), name
     assert other.get("/players/ann/balances").ok() == {"balances": {}}
     assert other.get("/players/ann/bets").ok()["bets"] == other.get("/tables").ok()["tables"] == []
     assert api.exports() == before

@@ -68,3 +68,14 @@ def test_closing_deals_the_open_round_and_reveals_every_shoe(betting):
     assert betting.bet(1, "ann", {"tie": 1}).refusal == (409, "betting_closed")
     assert betting.post("/tables/t/close").ok()["status"] == "closed"
     assert betting.audit().passes(complete=True)
+
+
+def test_a_whole_rule_set_replaces_the_table_s_own(api):
+    api.table(rules={"preset": "no-commission", "side_bets": ["big"], "last_coups": {"big": 9}})
+    standard = api.get("/presets").ok()["presets"]["standard"]
+    assert api.post("/tables/t/rules", {"rules": standard}).ok()["rules"] == standard
+
+
+def test_an_acknowledgement_stands_while_the_rules_do(api):
+    api.table(rules={"preset": "short-tableau"}, acknowledge=["player"])
+    assert api.post("/tables/t/rules", {"limits": {"min": 5}}).ok()["limits"]["min"] == 5

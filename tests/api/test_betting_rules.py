@@ -38,7 +38,8 @@ def test_each_preset_plays_with_every_side_bet_and_verifies(rich, preset):
 
 def test_a_table_s_rules_and_limits_can_be_posted_back(api):
     first = api.table(
-        rules={"preset": "ez", "side_bets": ["panda_8"]}, limits={"max": 9, "other_currencies": {"JPY": {}}}
+        rules={"preset": "ez", "pays": {"tie": None, "perfect_pair": {"both_hands": None}}},
+        limits={"max": 9, "other_currencies": {"JPY": {}}},
     )
     second = api.table("u", rules=first["rules"], limits=first["limits"])
     assert (second["rules"], second["limits"]) == (first["rules"], first["limits"])

@@ -48,7 +48,7 @@ rule_sets = st.fixed_dictionaries(
 limit_sets = st.builds(
     Limits,
     max=st.none() | st.integers(500, 2000),
-    max_loss=st.none() | st.integers(1000, 20_000),
+    max_loss=st.none() | st.integers(5000, 20_000),
     both_hands=st.booleans(),
     other_currencies=st.just({"JPY": CurrencyLimits(min=20)}),
 )

@@ -80,7 +80,7 @@ def test_another_key_is_a_wrong_signer(export):
         (b'{"a":1}\n', "not a Sabot export"),
         (b"\x89PNG\xff\xfe", "not a Sabot export"),
         (b'{"checkpoint":"x","format":"sabot-log/2"}', "sabot-log/2"),
-        (b'{"checkpoint":"x","format":"sabot-log/1"}', "checkpoint cannot be read"),
+        (b'{"checkpoint":"x","format":"sabot-log/1"}', "cannot be read"),
         (b"x" * 3_000_000, "longer than"),
         (gzip.compress(b"\n" * 3_000_000), "longer than"),
     ],

@@ -255,8 +255,8 @@ def test_another_casino_s_key_does_not_vouch_for_this_one(played):
 def test_a_missing_entry_and_a_missing_table_are_named(played):
     house = sign([{"at": 1, "type": "table_registered", "data": {"table": "t", "by": "key"}}], "house")
     report = audit(KEY, sign(played.cashier, "cashier"), house)
-    assert "ann EUR lacks 10 of 12" in report.unchecked[0].message
-    assert report.unchecked[1].stream == "test/casino/1/table/t"
+    assert "ann EUR lacks 10 of 12" in report.unchecked[1].message
+    assert report.unchecked[0].stream == "test/casino/1/table/t"
 
 
 def test_the_report_says_which_rules_were_played(played):

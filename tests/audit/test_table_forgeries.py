@@ -51,6 +51,10 @@ FORGERIES = {
     "a cancellation at the deadline": (at_the_deadline("bet_cancelled"), "late_cancellation"),
     "a void at the deadline": (at_the_deadline("round_voided"), "late_void"),
     "a deadline moved": (lambda log: log.change("round_opened", {}, closes_at=2 * 10**12), "wrong_deadline"),
+    "betting cut short": (
+        lambda log: log.the("betting_closed").update(at=log.the("bet_cancelled")["at"]),
+        "wrong_deadline",
+    ),
     "no deadline": (lambda log: log.the("round_opened")["data"].pop("closes_at"), "wrong_deadline"),
     "a short refund": (lambda log: log.change("bet_cancelled", {}, refund=99), "wrong_payout"),
     "a refund twice": (lambda log: log.repeat("bet_cancelled"), "payout_doubled"),

@@ -8,8 +8,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from sabot.app import cashier, rounds, tables
-from sabot.app.deployment import _identity
+from sabot import canonical
+from sabot.app import cashier, logs, proofs, rounds, tables
+from sabot.app.deployment import identity_of
 from sabot.app.files import write_durably
 from sabot.app.keyring import read_keyring
 from sabot.app.operators import create_operator
@@ -65,11 +66,14 @@ def main(folder):
     server = RedisServer()
     with tempfile.TemporaryDirectory() as scratch:
         service = Service(settings := settings_for(server, Path(scratch)))
-        write_identity(service.store, _identity(read_keyring(settings.secrets_file)), replace=False)
+        write_identity(service.store, identity_of(read_keyring(settings.secrets_file)), replace=False)
     create_operator(service.store, "default", KEYS)
     receipts = play(desk := Desk(service, "default", KEYS), server)
     for stream, export in desk.exports().items():
         (folder / f"{stream.replace('/', '-')}.jsonl").write_bytes(export)
+    (folder / "manifest.txt").write_text(desk.do(logs.read_manifest))
+    (folder / "slice.ndjson").write_bytes(b"".join(desk.do(logs.export_slice, "t", range(4, 5))))
+    (folder / "coup.json").write_bytes(canonical.encode(desk.do(proofs.coup, "t", 4, None)))
     (folder / "receipts.json").write_text(json.dumps(receipts, indent=1) + "\n")
     (folder / "verifier.pub").write_text(f"{service.signer.verifier_key}\n")
     (folder / "store.json").write_text(json.dumps(dump(server.client), indent=1) + "\n")

@@ -52,3 +52,17 @@ def test_a_store_exports_the_same_bytes_honours_its_keys_and_plays_on(sample, se
     history, _ = desk.do(bets.list_player_bets, "ann", (0, 2**53), None, 9)
     assert [each.placed.round for each in history if each.ended] == [1, 2, 3, 4, 5, 6]
     assert desk.findings() == []
+
+
+def test_a_slice_a_coup_s_proof_and_a_manifest_verify(sample):
+    key, exports = (
+        (sample / "verifier.pub").read_text().strip(),
+        [path.read_bytes() for path in sample.glob("*.jsonl")],
+    )
+    for name, others, rounds_ in (
+        ("slice.ndjson", [], 3),
+        ("coup.json", [], 1),
+        ("manifest.txt", exports, 6),
+    ):
+        report = audit(key, (sample / name).read_bytes(), *others)
+        assert (report.findings, report.checked["rounds"]) == ([], rounds_)

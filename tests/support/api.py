@@ -7,10 +7,12 @@ from contextlib import closing
 from http.client import HTTPConnection
 from typing import NamedTuple
 
-from sabot.app.scratch import SpillingSet
-from sabot.audit.exports import Audit
-from sabot.log.export import open_export
-from sabot.log.notes import VerifierKey
+from sabot.app.scratch import DiskScratch
+from sabot.audit.run import Audit, reading_order
+from sabot.log.checkpoints import SignedCheckpoint
+from sabot.log.documents import open_document
+from sabot.log.notes import Note, VerifierKey
+from sabot.log.receipts import Receipt
 from tests.support.waiting import until
 
 
@@ -34,15 +36,24 @@ class Reply(NamedTuple):
         return self.json
 
 
-def audit(key, *exports):
+def audited(key, *exports, observers=(), kept=(), receipts=()):
     keys = [VerifierKey.parse(str(each)) for each in (key if isinstance(key, list) else [key])]
-    run = Audit(keys, bytes(32), SpillingSet())
-    opened = [open_export(io.BufferedReader(io.BytesIO(export))) for export in exports]
-    for export in opened:
-        run.announce(export.checkpoint)
-    for export in opened:
-        run.add(export)
-    return run.finish()
+    run = Audit(keys, DiskScratch(), observers)
+    documents = [open_document(io.BufferedReader(io.BytesIO(export))) for export in exports]
+    for note in kept:
+        run.announce_kept(SignedCheckpoint.parse(note))
+    for note in receipts:
+        run.announce_receipt(Receipt.parse(Note.parse(note)))
+    for document in documents:
+        run.announce(document)
+    for document in sorted(documents, key=reading_order):
+        run.read(document)
+    run.finish()
+    return run
+
+
+def audit(key, *exports, **options):
+    return audited(key, *exports, **options).report
 
 
 class Operator:

@@ -4,6 +4,7 @@ import logging
 
 from sabot.app.service import Service
 from sabot.app.timing import advance_table
+from sabot.errors import Refusal
 from sabot.store.connection import StoreError
 from sabot.store.deployment import list_operators
 from sabot.store.marks import Marks
@@ -20,7 +21,7 @@ def tick(service: Service) -> None:
         for table_id in Marks(service.store, operator).lease_alarms(LEASE_MS, TABLES_PER_TURN):
             try:
                 advance_table(service, operator, table_id)
-            except StoreError as error:
+            except (StoreError, Refusal) as error:
                 log.warning("the clock will try %s/table/%s again: %s", operator, table_id, error)
             except Exception:
                 log.exception("the clock failed at %s/table/%s and will try again", operator, table_id)

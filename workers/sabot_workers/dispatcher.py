@@ -1,8 +1,11 @@
 """Turns marks into jobs. Any number of dispatchers may run."""
 
+from contextlib import suppress
+
 from rq import Queue
 
 from sabot.app.service import Service
+from sabot.errors import Refusal
 from sabot.log.streams import table_stream
 from sabot.store.deployment import list_operators
 from sabot.store.marks import Marks
@@ -31,7 +34,9 @@ class Dispatcher:
         if (incarnation := store.incarnation()) != self._incarnation:
             # After a restart every table owes the retirement of its shoes, and no append has said so.
             for operator in operators:
-                hurry(self._service, operator, list(map(table_stream, list_table_ids(store, operator))))
+                # A frozen operator is marked when it thaws.
+                with suppress(Refusal):
+                    hurry(self._service, operator, list(map(table_stream, list_table_ids(store, operator))))
             self._incarnation = incarnation
         room = MAX_WAITING_JOBS - self._queue.count
         # Starting after the last one served keeps a busy operator from filling the queue every time.

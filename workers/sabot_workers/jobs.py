@@ -9,12 +9,12 @@ from sabot.app.logs import sign_checkpoint
 from sabot.app.service import Service
 from sabot.app.settings import Settings
 from sabot.app.settlement import settle_table
+from sabot.errors import Refusal
 from sabot.log.streams import table_of
 from sabot.store.append import Append, Conflict
 from sabot.store.connection import StoreError
 from sabot.store.deployment import read_epoch
 from sabot.store.marks import Marks
-from sabot.store.streams import Stream
 
 # After this long, a table with more to settle lets the other streams have their turn.
 TURN_SECONDS = 1
@@ -32,7 +32,7 @@ def catch_up(operator: str, streams: list[str]) -> None:
     for stream in streams:
         try:
             catch_up_stream(_service(), operator, stream)
-        except StoreError as error:
+        except (StoreError, Refusal) as error:
             log.warning("%s/%s will be tried again: %s", operator, stream, error)
         except Exception:
             log.exception("%s/%s failed and will be tried again", operator, stream)
@@ -50,7 +50,7 @@ def catch_up_stream(service: Service, operator: str, stream: str) -> None:
                 hurry(service, operator, [stream])
         except Conflict:
             return
-    sign_checkpoint(service, operator, epoch, Stream(store, operator, stream))
+    sign_checkpoint(service, operator, epoch, stream)
     marks.clear(stream, count)
 
 

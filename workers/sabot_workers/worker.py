@@ -1,4 +1,4 @@
-"""One worker process: the dispatcher and the table clock, as threads beside an RQ worker."""
+"""One worker process: the dispatcher, the table clock and the audit launcher, as threads beside an RQ worker."""
 
 import logging
 import threading
@@ -6,16 +6,15 @@ from collections.abc import Callable
 from functools import partial
 from types import FrameType
 
-from rq import Queue, SimpleWorker
+from rq import Queue
 from rq.exceptions import StopRequested
-from rq.serializers import JSONSerializer
 
 from sabot.app.service import Service
-from sabot.store.connection import StoreError, open_redis
+from sabot.store.connection import StoreError
+from sabot_workers.audits import AuditLauncher
 from sabot_workers.clock import tick
 from sabot_workers.dispatcher import Dispatcher
-
-QUEUE = "sabot"
+from sabot_workers.queues import PLAY, Worker, open_queue
 
 _POLL_SECONDS = 0.025
 _RESTART_SECONDS = 0.5
@@ -23,14 +22,9 @@ _RESTART_SECONDS = 0.5
 log = logging.getLogger("sabot.worker")
 
 
-class _Worker(SimpleWorker):
-    """Does not fork: a forked job is slower, outlives a killed parent, and crashes on macOS."""
-
-    max_connection_wait_time = 1.0
-
+class _Worker(Worker):
     def __init__(self, queue: Queue, stop: threading.Event) -> None:
-        # A short lifetime makes it poll, and so notice a connection that died in silence.
-        super().__init__([queue], connection=queue.connection, serializer=JSONSerializer, worker_ttl=20)
+        super().__init__(queue)
         self._stop = stop
 
     def request_stop(self, signum: int, frame: FrameType | None) -> None:
@@ -38,14 +32,9 @@ class _Worker(SimpleWorker):
         super().request_stop(signum, frame)  # type: ignore[no-untyped-call]
 
 
-def _queue(url: str) -> Queue:
-    # A client each: the worker raises the timeouts of its own.
-    return Queue(QUEUE, connection=open_redis(url), serializer=JSONSerializer)
-
-
-def _repeat(task: Callable[[], None], stop: threading.Event) -> None:
+def _repeat(task: Callable[[], None], seconds: float, stop: threading.Event) -> None:
     failing = False
-    while not stop.wait(_RESTART_SECONDS if failing else _POLL_SECONDS):
+    while not stop.wait(_RESTART_SECONDS if failing else seconds):
         try:
             task()
             failing = False
@@ -60,11 +49,15 @@ def _repeat(task: Callable[[], None], stop: threading.Event) -> None:
 def work(service: Service) -> None:
     """Until SIGINT or SIGTERM."""
     stop, url = threading.Event(), service.settings.queue_url
-    for task in (Dispatcher(service, _queue(url)).dispatch, partial(tick, service)):
-        threading.Thread(target=_repeat, args=[task, stop], daemon=True).start()
+    for task, seconds in (
+        (Dispatcher(service, open_queue(PLAY, url)).dispatch, _POLL_SECONDS),
+        (partial(tick, service), _POLL_SECONDS),
+        (AuditLauncher(service).launch, 10 * _POLL_SECONDS),
+    ):
+        threading.Thread(target=_repeat, args=[task, seconds, stop], daemon=True).start()
     while not stop.is_set():
         # RQ gives up when Redis goes away at the wrong moment.
         try:
-            _Worker(_queue(url), stop).work(logging_level="WARNING")
+            _Worker(open_queue(PLAY, url), stop).work(logging_level="WARNING")
         except (StoreError, StopRequested):
             stop.wait(_RESTART_SECONDS)

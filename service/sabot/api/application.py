@@ -7,7 +7,21 @@ import flask_smorest
 from flask import Flask, Response
 
 from sabot.api.problems import MEDIA_TYPE, ProblemSchema, answer_with_problems
-from sabot.api.routes import administration, bets, cashier, health, logs, odds, roads, rounds, seats, tables
+from sabot.api.routes import (
+    administration,
+    audits,
+    bets,
+    cashier,
+    complaints,
+    health,
+    logs,
+    odds,
+    proofs,
+    roads,
+    rounds,
+    seats,
+    tables,
+)
 from sabot.app.service import Service
 from sabot.app.settings import Settings
 from sabot.web import pages
@@ -35,7 +49,20 @@ def create_app(service: Service | None = None) -> Flask:
     api.DEFAULT_RESPONSE_CONTENT_TYPE = MEDIA_TYPE  # Only error replies fall back on it.
     api.init_app(app)
     api.spec.components.security_scheme("apiKey", {"type": "http", "scheme": "bearer"})
-    for module in (tables, administration, rounds, bets, seats, cashier, odds, roads, logs):
+    for module in (
+        tables,
+        administration,
+        rounds,
+        bets,
+        seats,
+        cashier,
+        odds,
+        roads,
+        logs,
+        proofs,
+        audits,
+        complaints,
+    ):
         api.register_blueprint(module.routes.blueprint)
     api.register_blueprint(health.blueprint)
     app.register_blueprint(pages.blueprint)

@@ -25,6 +25,7 @@ _PATH_FIELDS: dict[str, fields.Field[Any]] = {
     "round": f.WholeInUrl(1, ids.MAX_INTEGER),
     "shoe": f.WholeInUrl(1, ids.MAX_INTEGER),
     "player_id": f.player_id(),
+    "audit": f.Text(r"[0-9a-f]{32}", "an audit's id"),
     "bet": f.Text(r"[\s\S]{1,128}", "a bet's id"),
 }
 PROBLEM_RESPONSES = {

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from marshmallow import Schema, ValidationError, fields, validate
+from marshmallow import Schema, ValidationError, fields, validate, validates_schema
 
 from sabot import ids
-from sabot.app.periods import parse_moment
 from sabot.house.currencies import EXPONENTS
+from sabot.log.times import parse_moment
 
 fields.Field.default_error_messages.update(required="is required", null="must not be null")
 
@@ -84,11 +84,9 @@ class Moment(fields.Field[int]):
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> int:
         try:
-            return parse_moment(value)
-        except (ValueError, OverflowError):
-            raise ValidationError(
-                "must be milliseconds since 1970, or ISO 8601 such as 2026-12-25T18:00Z"
-            ) from None
+            return min(max(parse_moment(str(value)), 0), ids.MAX_INTEGER)
+        except ValueError as error:
+            raise ValidationError(str(error)) from None
 
 
 class Map(fields.Dict):
@@ -159,6 +157,22 @@ class PagedByNumber(Paged):
     after = WholeInUrl(
         0, ids.MAX_INTEGER, load_default=0, metadata={"description": "The `next` of the page before."}
     )
+
+
+class InPeriod(Input):
+    """From `from` up to, but not at, `to`."""
+
+    start = Moment(data_key="from")
+    end = Moment(data_key="to")
+
+    @validates_schema
+    def _is_in_order(self, loaded: dict[str, Any], **_: object) -> None:
+        if loaded.get("start", 0) > loaded.get("end", ids.MAX_INTEGER):
+            raise ValidationError("is before `from`", "to")
+
+
+def period_of(loaded: dict[str, Any]) -> tuple[int, int]:
+    return loaded.get("start", 0), loaded.get("end", ids.MAX_INTEGER)
 
 
 class Nothing(Input):

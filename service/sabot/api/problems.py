@@ -23,6 +23,7 @@ _CODES_BY_STATUS = {
         Code.ROUND_NOT_FOUND,
         Code.BET_NOT_FOUND,
         Code.SHOE_NOT_FOUND,
+        Code.AUDIT_NOT_FOUND,
     ],
     405: [Code.METHOD_NOT_ALLOWED],
     409: [
@@ -50,6 +51,9 @@ _CODES_BY_STATUS = {
         Code.ALREADY_SEATED,
         Code.NOT_SEATED,
         Code.NOT_SHOE_HOLDER,
+        Code.ROUND_NOT_DEALT,
+        Code.TOO_MANY_AUDITS,
+        Code.AUDIT_NOT_DONE,
     ],
     413: [Code.BODY_TOO_LARGE],
     415: [Code.UNSUPPORTED_MEDIA_TYPE],
@@ -64,7 +68,7 @@ _CODES_BY_STATUS = {
         Code.EDGE_NOT_ACKNOWLEDGED,
     ],
     500: [Code.INTERNAL_ERROR],
-    503: [Code.STORE_UNAVAILABLE, Code.SECRET_UNAVAILABLE, Code.TABLE_BUSY],
+    503: [Code.STORE_UNAVAILABLE, Code.SECRET_UNAVAILABLE, Code.TABLE_BUSY, Code.OPERATOR_FROZEN],
 }
 STATUS = {code: status for status, codes in _CODES_BY_STATUS.items() for code in codes}
 

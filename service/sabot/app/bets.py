@@ -1,6 +1,7 @@
 """Placing, cancelling and reading bets."""
 
 import secrets
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -8,15 +9,17 @@ from sabot.app.deciding import attempts, do_duties, too_busy
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal
 from sabot.house.retries import Retry
-from sabot.log.checkpoints import receipt_text
 from sabot.log.lines import Record, decode_line
+from sabot.log.receipts import receipt_text
 from sabot.log.streams import table_stream
 from sabot.store.append import Conflict, Repeat
 from sabot.store.bets import StoredBet, append_bet, append_cancellation, read_bets, read_history
+from sabot.store.connection import StoreError
+from sabot.store.refusals import keep_refusal
 from sabot.store.retries import recall
 from sabot.store.rounds import Rounds, event_of
 from sabot.store.tables import Snapshot, load_table
-from sabot.table.betting import accept_bet
+from sabot.table.betting import RefusedBet, accept_bet
 from sabot.table.events import BetCancelled, BetPlaced
 
 
@@ -54,6 +57,19 @@ class BetView(NamedTuple):
 
 
 def place_bet(service: Service, caller: Caller, request: BetRequest, key: str) -> BetReceipt:
+    try:
+        return _place(service, caller, request, key)
+    except Refusal as refusal:
+        refused = RefusedBet(
+            request.table_id, request.round, request.player_id, request.currency, request.wagers, refusal.code
+        )
+        # The player must hear of the refusal even if it cannot be kept.
+        with suppress(StoreError):
+            keep_refusal(service.store, caller.operator, refused)
+        raise
+
+
+def _place(service: Service, caller: Caller, request: BetRequest, key: str) -> BetReceipt:
     retry = Retry.of(key, request.identity, request.player_id)
     try:
         opened_line, record = _append(service, caller.operator, request, retry)

@@ -21,10 +21,12 @@ def transfer(
 ) -> int:
     """Returns the balance that the transfer left, also to a repeat."""
     retry = Retry.of(key, [kind.type, player_id, currency, amount], player_id)
+    return move_money(service, caller, kind(player_id, currency, amount, retry.logged, caller.key_id))
+
+
+def move_money(service: Service, caller: Caller, event: Transfer) -> int:
     try:
-        line = append_transfer(
-            service.store, caller.operator, kind(player_id, currency, amount, retry.logged, caller.key_id)
-        )
+        line = append_transfer(service.store, caller.operator, event)
     except Repeat as repeat:
         return Stream(service.store, caller.operator, CASHIER).record(repeat.seq).balance
     return decode_line(line).balance

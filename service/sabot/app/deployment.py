@@ -1,5 +1,7 @@
 """Ties a store to a secrets file, and checks before every start that the two still belong together."""
 
+from msgspec.structs import replace
+
 from sabot.app.files import rename_durably, write_json
 from sabot.app.keyring import Keyring, new_keyring, read_keyring
 from sabot.app.settings import Settings
@@ -30,7 +32,9 @@ def check_deployment(settings: Settings, store: Store | None = None) -> Identity
             f"the store is empty, but {settings.secrets_file} belongs to one that was set up. Point Sabot at"
             " that store or bring its data back; to start afresh, move the secrets file away"
         )
-    if stored != _identity(read_keyring(settings.secrets_file)):
+    keyring = read_keyring(settings.secrets_file)
+    # In the middle of a rotation the file has two signing keys, and the store may know either.
+    if all(stored != identity_of(replace(keyring, signing_keys=[key])) for key in keyring.signing_keys):
         raise Unusable(f"{settings.secrets_file} does not hold the secrets of this store, {stored.name}")
     return stored
 
@@ -55,7 +59,7 @@ def _create_secrets(store: Store, settings: Settings, name: str | None, secrets_
     draft = path.with_name(path.name + ".new")
     stored = read_identity(store)
     keyring = read_keyring(draft) if draft.exists() else None
-    if not (stored and keyring and stored == _identity(keyring)):
+    if not (stored and keyring and stored == identity_of(keyring)):
         if stored and not secrets_lost:
             raise Unusable(
                 f"this store is set up as {stored.name}, but its secrets are not at {path}. Put them back; only"
@@ -64,10 +68,10 @@ def _create_secrets(store: Store, settings: Settings, name: str | None, secrets_
         lost = stored.secret_ids if stored else []
         keyring = new_keyring(stored.name if stored else name, lost)
         write_json(draft, keyring)
-        write_identity(store, _identity(keyring), replace=stored is not None)
+        write_identity(store, identity_of(keyring), replace=stored is not None)
     rename_durably(draft, path)
 
 
-def _identity(keyring: Keyring) -> Identity:
+def identity_of(keyring: Keyring) -> Identity:
     secret_ids = [*keyring.lost_secret_ids, *keyring.master_secrets_by_id()]
     return Identity(FORMAT, keyring.name, str(keyring.signer().verifier_key), secret_ids)

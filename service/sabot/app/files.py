@@ -12,8 +12,6 @@ from sabot.errors import Unusable
 
 T = TypeVar("T")
 
-MAX_JSON_FILE_BYTES = 1 << 20
-
 
 def write_durably(path: Path, content: bytes, mode: int = 0o600) -> None:
     descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
@@ -41,11 +39,11 @@ def write_json(path: Path, value: object) -> None:
     write_durably(path, msgspec.json.format(msgspec.json.encode(value)) + b"\n")
 
 
-def read_json(path: Path, kind: type[T]) -> T:
+def read_json(path: Path, kind: type[T], most_bytes: int = 1 << 20) -> T:
     with path.open("rb") as file:
-        content = file.read(MAX_JSON_FILE_BYTES + 1)
-    if len(content) > MAX_JSON_FILE_BYTES:
-        raise Unusable(f"{path} is larger than {MAX_JSON_FILE_BYTES} bytes")
+        content = file.read(most_bytes + 1)
+    if len(content) > most_bytes:
+        raise Unusable(f"{path} is larger than {most_bytes} bytes")
     try:
         return msgspec.convert(canonical.parse(content), kind)
     except (canonical.BadJson, msgspec.ValidationError) as error:

@@ -1,55 +1,122 @@
-"""Reading a stream, signing its checkpoint and exporting it."""
+"""Reading a stream, signing its checkpoint, and exporting it whole, in slices or with a manifest."""
 
 from collections.abc import Iterator
 
+from sabot import canonical
 from sabot.app.service import Caller, Service
-from sabot.errors import Code, Refusal
+from sabot.errors import Code, Refusal, invalid
 from sabot.log.checkpoints import Checkpoint
-from sabot.log.export import header_line
-from sabot.log.streams import table_of
-from sabot.store.streams import Stream
+from sabot.log.export import FORMAT, ProvenLine, SliceHeader, header_line
+from sabot.log.manifest import Manifest
+from sabot.log.proofs import prove_consistency, prove_inclusion
+from sabot.log.streams import HOUSE, table_of, table_stream
+from sabot.store.rounds import Rounds
+from sabot.store.streams import Stream, sizes_at_one_instant
+from sabot.store.tables import load_table
+from sabot.store.trees import StoredTree
 
 
-def sign_checkpoint(service: Service, operator: str, epoch: int, stream: Stream) -> tuple[int, str]:
+def sign_checkpoint(
+    service: Service, operator: str, epoch: int, name: str, afresh: bool = False
+) -> tuple[int, str]:
     """Extend the stream's tree over every acknowledged event. Returns its size and the signed note."""
-    tree = stream.tree()
-    signed_size = tree.size
-    for page in stream.pages(tree.size, stream.size()):
-        for line in page:
-            tree.append(line)
-    origin = service.origin(operator, epoch, stream.name)
-    note = service.signer.sign(Checkpoint(str(origin), tree.size, tree.root()).text)
-    if tree.size > signed_size:
-        stream.keep_checkpoint(tree, note)
+    stored = StoredTree(service.store, operator, name)
+    tree, has_grown = stored.grow(afresh)
+    note = service.signer.sign(
+        Checkpoint(str(service.origin(operator, epoch, name)), tree.size, tree.root()).text
+    )
+    if has_grown:
+        stored.keep_checkpoint(tree, note)
     return tree.size, note
+
+
+def signed_tree(
+    service: Service, caller: Caller, name: str, size: int | None = None, field: str = "size"
+) -> tuple[StoredTree, int, str]:
+    """The tree, and its checkpoint now or at an earlier size."""
+    _require(stored := StoredTree(service.store, caller.operator, name))
+    latest, note = sign_checkpoint(service, caller.operator, caller.epoch, name)
+    if size is None or size == latest:
+        return stored, latest, note
+    if size > latest:
+        raise invalid(field, f"the stream has only {latest} events")
+    origin = service.origin(caller.operator, caller.epoch, name)
+    return stored, size, service.signer.sign(Checkpoint(str(origin), size, stored.root(size)).text)
+
+
+def _require(stored: StoredTree) -> Stream:
+    if (table_id := table_of(stored.stream.name)) and stored.stream.size() == 0:
+        raise Refusal(Code.TABLE_NOT_FOUND, f"there is no table {table_id}", "table")
+    return stored.stream
 
 
 def read_events(
     service: Service, caller: Caller, name: str, after: int, limit: int
 ) -> tuple[list[bytes], int | None]:
-    lines = _open(service, caller, name).page(after, limit + 1)
+    lines = _require(StoredTree(service.store, caller.operator, name)).page(after, limit + 1)
     return lines[:limit], after + limit if len(lines) > limit else None
 
 
 def read_checkpoint(service: Service, caller: Caller, name: str) -> str:
-    return sign_checkpoint(service, caller.operator, caller.epoch, _open(service, caller, name))[1]
+    return signed_tree(service, caller, name)[2]
 
 
-def export(service: Service, caller: Caller, name: str) -> Iterator[bytes]:
+def export(service: Service, caller: Caller, name: str, size: int | None = None) -> Iterator[bytes]:
     """Signs at once, so that a failure is an error reply; the events are then read as they are sent."""
-    stream = _open(service, caller, name)
-    size, note = sign_checkpoint(service, caller.operator, caller.epoch, stream)
-
-    def chunks() -> Iterator[bytes]:
-        yield header_line(note) + b"\n"
-        for page in stream.pages(0, size):
-            yield b"\n".join(page) + b"\n"
-
-    return chunks()
+    stored, size, note = signed_tree(service, caller, name, size)
+    return _chunks(header_line(note), stored.stream, 0, size)
 
 
-def _open(service: Service, caller: Caller, name: str) -> Stream:
-    stream = Stream(service.store, caller.operator, name)
-    if (table_id := table_of(name)) and stream.size() == 0:
-        raise Refusal(Code.TABLE_NOT_FOUND, f"there is no table {table_id}", "table")
-    return stream
+def _chunks(header: bytes, stream: Stream, after: int, through: int) -> Iterator[bytes]:
+    yield header + b"\n"
+    for page in stream.pages(after, through):
+        yield b"\n".join(page) + b"\n"
+
+
+def proven_line(stored: StoredTree, seq: int, size: int) -> ProvenLine:
+    return ProvenLine(
+        stored.stream.page(seq - 1, 1)[0].decode(), prove_inclusion(stored.subtree, seq - 1, size)
+    )
+
+
+def export_slice(
+    service: Service, caller: Caller, table_id: str, numbers: range, period: tuple[int, int] | None = None
+) -> Iterator[bytes]:
+    """The whole shoes that cover those of the rounds that were under way in the period."""
+    latest = load_table(service.store, caller.operator, table_id).table.round.number
+    rounds = Rounds(service.store, caller.operator, table_id)
+    numbers = range(numbers.start, min(numbers.stop, latest + 1))
+    if period:
+        numbers = rounds.during(numbers, *period)
+    if not numbers:
+        raise Refusal(Code.ROUND_NOT_FOUND, f"table {table_id} has no round in that range", "round")
+    first_seq, end = rounds.extent_of_shoes(numbers[0], numbers[-1], latest)
+    stored, size, note = signed_tree(service, caller, table_stream(table_id))
+    last_seq = end or size
+    header = SliceHeader(
+        checkpoint=note,
+        format=FORMAT,
+        first_seq=first_seq,
+        last_seq=last_seq,
+        before=stored.edge(first_seq - 1),
+        last_root=stored.root(last_seq),
+        after=prove_consistency(stored.subtree, last_seq, size),
+        opening=proven_line(stored, 1, size),
+    )
+    return _chunks(canonical.encode(header), stored.stream, first_seq - 1, last_seq)
+
+
+def take_manifest(service: Service, caller: Caller) -> Manifest:
+    at, sizes = sizes_at_one_instant(service.store, caller.operator)
+    streams = {}
+    for name, size in sizes.items():
+        origin = service.origin(caller.operator, caller.epoch, name)
+        sign_checkpoint(service, caller.operator, caller.epoch, name)
+        streams[origin] = Checkpoint(
+            str(origin), size, StoredTree(service.store, caller.operator, name).root(size)
+        )
+    return Manifest(service.origin(caller.operator, caller.epoch, HOUSE), at, streams)
+
+
+def read_manifest(service: Service, caller: Caller) -> str:
+    return service.signer.sign(take_manifest(service, caller).text)

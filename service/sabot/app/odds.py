@@ -42,7 +42,7 @@ def odds_figures(rules: Rules) -> OddsFigures:
 
 def _figures(odds: SpotOdds) -> SpotFigures:
     return SpotFigures(
-        win=float(sum(chance for gain, chance in odds.gains.items() if gain > 0)),
+        win=odds.win,
         returned=float(odds.gains.get(Fraction(0), 0)),
         lose=float(odds.gains.get(Fraction(-1), 0)),
         outcomes=[Outcome(float(gain), float(chance)) for gain, chance in odds.gains.items()],

@@ -12,7 +12,7 @@ from sabot.store import deployment
 from sabot.store.connection import Store
 
 # Stands in the log where an API key's id would.
-_BY = "command-line"
+COMMAND_LINE = "command-line"
 
 
 def new_keys(operator: str) -> dict[Role, str]:
@@ -21,8 +21,10 @@ def new_keys(operator: str) -> dict[Role, str]:
 
 def create_operator(store: Store, operator: str, api_keys: Mapping[Role, str]) -> None:
     hashes = {role: keys.hash_key(key) for role, key in api_keys.items()}
-    issued = [KeyIssued(keys.key_id(key_hash), key_hash, role, _BY) for role, key_hash in hashes.items()]
-    deployment.create_operator(store, OperatorCreated(operator, _BY), issued)
+    issued = [
+        KeyIssued(keys.key_id(key_hash), key_hash, role, COMMAND_LINE) for role, key_hash in hashes.items()
+    ]
+    deployment.create_operator(store, OperatorCreated(operator, COMMAND_LINE), issued)
 
 
 def authenticate(store: Store, key: str, needed: Role) -> Caller:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sabot.app.deciding import carry_out
 from sabot.app.service import Caller, Service
 from sabot.house.retries import Retry
-from sabot.log.checkpoints import receipt_text
+from sabot.log.receipts import receipt_text
 from sabot.store.rounds import Rounds, event_of
 from sabot.store.tables import list_table_ids, load_table
 from sabot.table import commands, state

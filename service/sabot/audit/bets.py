@@ -17,6 +17,7 @@ class ReplayedBet:
     at: int
     settled: e.BetSettled | None = None
     cancelled: e.BetCancelled | None = None
+    ended_at: int | None = None
 
 
 class BetAudit:
@@ -43,9 +44,9 @@ class BetAudit:
         self.bets.setdefault(bet.bet, ReplayedBet(bet, seq, at))
         examiner.count("bets")
 
-    def cancel(self, event: e.BetCancelled) -> None:
+    def cancel(self, event: e.BetCancelled, at: int) -> None:
         if bet := self._unpaid(event, event.refund):
-            bet.cancelled, stake = event, bet.placed.stake
+            bet.cancelled, bet.ended_at, stake = event, at, bet.placed.stake
             off_by = {event.currency: abs(stake - event.refund)}
             self._examiner.agrees(
                 Fault.WRONG_PAYOUT, f"the refund of bet {event.bet}", stake, event.refund, off_by
@@ -86,12 +87,12 @@ class BetAudit:
             return None
         return self.paytable.payouts(bet.wagers)
 
-    def settle(self, event: e.BetSettled) -> None:
+    def settle(self, event: e.BetSettled, at: int) -> None:
         examiner, paid = self._examiner, {event.currency: event.payout}
         bet = self._unpaid(event, event.payout)
         if bet is None:
             return
-        bet.settled = event
+        bet.settled, bet.ended_at = event, at
         owed = self.owed(bet.placed)
         if self.paytable is None:
             examiner.find(
@@ -103,6 +104,15 @@ class BetAudit:
             if examiner.agrees(Fault.WRONG_PAYOUT, what, due, event.payout, off_by):
                 examiner.agrees(Fault.WRONG_PAYOUT, f"{what} by spot", owed, event.payouts)
         examiner.count("payouts")
+
+    def standing(self) -> list[e.BetPlaced]:
+        """The bets that were not cancelled, as far as the rules price them."""
+        spots = self._terms.rules.pays.keys()
+        return [
+            bet.placed
+            for bet in self.bets.values()
+            if not bet.cancelled and bet.placed.wagers.keys() <= spots
+        ]
 
     @property
     def unpaid(self) -> int:

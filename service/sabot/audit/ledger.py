@@ -1,88 +1,98 @@
 """Checks that every balance follows from its account's entries, across streams read in any order.
 
-An entry is a step from (entry - 1, balance before) to (entry, balance after). Consecutive entries within a
-stream are compared directly. Where a run of them ends, a keyed hash of its last point is added to the
-account's sum and that of its first is subtracted. If the runs of all streams join into one path from (0, 0),
-only its two ends are left. So memory follows the number of accounts, not of events.
+Entries that follow on within a stream are joined into a run as they are read. Runs go to the scratch space,
+and at the end each account's must join up from entry 1 and a balance of 0.
 """
 
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from hashlib import blake2b
+from itertools import groupby
 
-from sabot.audit.report import Examiner, Fault, Gap
+from sabot.audit.report import Examiner, Fault, Gap, Report
+from sabot.audit.scratch import Run, Scratch
 from sabot.house.accounts import movement
 from sabot.log.lines import Record
 
-_Point = tuple[int, int]
+_MAX_NAMED = 3
 
 
 @dataclass(slots=True)
-class _Account:
-    entries: int = 0
-    highest: _Point = (0, 0)
-    run_end: _Point = (0, 0)
-    run_stream: str | None = None
-    loose_ends: int = 0
-    has_finding: bool = False
+class _OpenRun:
+    start: Run
+    entry: int
+    balance: int
+    at: int
+
+    def closed(self) -> Run:
+        return self.start._replace(last_entry=self.entry, balance_after=self.balance, last_at=self.at)
 
 
 class LedgerAudit:
-    """One operator's accounts. `hash_key` is random, so that a forger cannot aim at the sum."""
+    def __init__(self, report: Report, scratch: Scratch) -> None:
+        self._report = report
+        self._scratch = scratch
+        self._open: dict[tuple[str, str, str], _OpenRun] = {}
+        # Each account's last entry and balance, once `finish` has run.
+        self.balances: dict[str, tuple[int, int]] = {}
 
-    def __init__(self, hash_key: bytes) -> None:
-        self._hash_key = hash_key
-        self._accounts: dict[tuple[str, str], _Account] = {}
-        self._read_to: dict[str, int] = {}
-
-    def check(self, record: Record, position: int, examiner: Examiner) -> None:
-        """`position` is the line's place in its stream; a line that another file supplied is counted once."""
+    def check(self, operator: str, record: Record, examiner: Examiner) -> None:
         moved, ledger = movement(record.event), record.ledger
         if moved is None or ledger is None:
             if moved or ledger:
                 state = "lacks its" if moved else "moves no money but has a"
                 examiner.find(Fault.WRONG_BALANCE, f"the {record.event.type} event {state} ledger entry")
             return
-        if position <= self._read_to.get(examiner.stream, 0):
-            return
-        self._read_to[examiner.stream] = position
-        account = self._accounts.setdefault((moved.player_id, moved.currency), _Account())
-        start, end = (ledger.entry - 1, ledger.balance - moved.change), (ledger.entry, ledger.balance)
-        known = account.run_end if start[0] == account.run_end[0] else (0, 0) if start[0] == 0 else None
-        if account.run_stream == examiner.stream and ledger.entry <= account.run_end[0]:
-            account.has_finding = True
-            message = f"entry {ledger.entry} of {moved.player_id} comes after entry {account.run_end[0]}"
-            examiner.find(Fault.WRONG_BALANCE, message, at_stake={moved.currency: abs(moved.change)})
-        elif known and known != start:
-            account.has_finding = True
-            what, due = f"the balance of {moved.player_id}", known[1] + moved.change
-            off_by = {moved.currency: abs(due - ledger.balance)}
-            examiner.agrees(Fault.WRONG_BALANCE, what, due, ledger.balance, off_by)
-        elif start[1] < 0:
-            account.has_finding = True
-            examiner.find(Fault.WRONG_BALANCE, f"the balance of {moved.player_id} must have been negative")
-        if start != account.run_end:
-            account.loose_ends += self._hash(account.run_end) - self._hash(start)
-        account.entries += 1
-        account.run_end, account.run_stream, account.highest = end, examiner.stream, max(account.highest, end)
+        account, before = (operator, moved.player_id, moved.currency), ledger.balance - moved.change
+        run = self._open.get(account)
+        if run and run.start.stream == examiner.stream:
+            if (run.entry + 1, run.balance) == (ledger.entry, before):
+                run.entry, run.balance, run.at = ledger.entry, ledger.balance, record.at
+                return
+            if ledger.entry < run.entry:
+                message = f"entry {ledger.entry} of {moved.player_id} comes after entry {run.entry}"
+                examiner.find(Fault.WRONG_BALANCE, message, at_stake={moved.currency: abs(moved.change)})
+        if run:
+            self._scratch.add_run(run.closed())
+        where = (examiner.stream, record.seq, examiner.round, record.at)
+        start = Run(" ".join(account), ledger.entry, before, 0, 0, record.at, *where, moved.change)
+        self._open[account] = _OpenRun(start, ledger.entry, ledger.balance, record.at)
 
-    def finish(self, examiner: Examiner) -> None:
-        incomplete = []
-        for (player_id, currency), account in self._accounts.items():
-            if account.has_finding:
-                continue
-            if account.entries < account.highest[0]:
-                incomplete.append(
-                    f"{player_id} {currency} lacks {account.highest[0] - account.entries} of {account.highest[0]}"
-                )
-            elif account.loose_ends + self._hash(account.run_end) != self._hash(account.highest):
-                message = f"the {currency} entries of {player_id} do not join up across the streams"
-                examiner.find(Fault.WRONG_BALANCE, message)
+    def finish(self, complete_until: Mapping[str, int]) -> None:
+        """`complete_until` is, by operator, the time up to which a manifest says that nothing is missing."""
+        while self._open:
+            self._scratch.add_run(self._open.popitem()[1].closed())
+        unproven: dict[str, list[str]] = defaultdict(list)
+        for account, runs in groupby(self._scratch.runs(), key=lambda run: run.account):
+            operator, name = account.split(" ", 1)
+            if missing := self._join(account, runs, complete_until.get(operator, -1)):
+                unproven[operator].append(f"{name} lacks {missing} of {self.balances[account][0]}")
             else:
-                examiner.count("accounts")
-        if incomplete:
-            named = ", ".join(incomplete[:3]) + (", and more" if len(incomplete) > 3 else "")
-            message = f"{len(incomplete)} balance(s) rest on entries that are in no export given: {named}"
-            examiner.leave_unchecked(Gap.STREAMS_NOT_SUPPLIED, message)
+                self._report.checked["accounts"] += 1
+        for operator, accounts in unproven.items():
+            named = ", ".join(accounts[:_MAX_NAMED]) + (", and more" if len(accounts) > _MAX_NAMED else "")
+            message = f"{len(accounts)} balance(s) rest on entries that are in no export given: {named}"
+            Examiner(self._report, operator, self._scratch).leave_unchecked(Gap.STREAMS_NOT_SUPPLIED, message)
 
-    def _hash(self, point: _Point) -> int:
-        return int.from_bytes(blake2b(b"%d %d" % point, key=self._hash_key, digest_size=16).digest())
+    def _join(self, account: str, runs: Iterable[Run], complete_until: int) -> int:
+        """Returns how many entries are missing without that being a finding."""
+        _, player_id, currency = account.split(" ", 2)
+        entry = balance = missing = at = 0
+        for run in runs:
+            examiner = Examiner(self._report, run.stream, self._scratch, run.seq, run.round)
+            off_by = {currency: abs(run.balance_before - balance)}
+            if run.first_entry == entry + 1 or run.balance_before < 0:
+                due, recorded = balance + run.change, run.balance_before + run.change
+                examiner.agrees(Fault.WRONG_BALANCE, f"the balance of {player_id}", due, recorded, off_by)
+            elif run.first_entry <= entry or run.at <= complete_until:
+                examiner.agrees(
+                    Fault.WRONG_BALANCE, f"the next entry of {player_id}", entry + 1, run.first_entry, off_by
+                )
+            else:
+                missing += run.first_entry - entry - 1
+            if run.at < at:
+                message = f"entry {run.first_entry} of {player_id} is earlier than the entry before it"
+                examiner.find(Fault.TIME_RUNS_BACKWARDS, message, at, run.at)
+            entry, balance, at = run.last_entry, run.balance_after, run.last_at
+        self.balances[account] = (entry, balance)
+        return missing

@@ -3,9 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
-from typing import Protocol
 
 from msgspec import Struct
+
+from sabot.audit.scratch import Scratch
+from sabot.event import Event
+from sabot.log.streams import Origin
 
 MAX_FINDINGS = 1000
 
@@ -17,6 +20,8 @@ class Fault(StrEnum):
     BAD_SIGNATURE = auto()
     ROOT_MISMATCH = auto()
     HISTORY_REWRITTEN = auto()
+    STREAM_MISSING = auto()
+    RECEIPT_NOT_IN_LOG = auto()
     CUT_SHORT = auto()
     UNSIGNED_EVENTS = auto()
     UNREADABLE_LINE = auto()
@@ -56,6 +61,7 @@ class Fault(StrEnum):
     PAYOUT_MISSING = auto()
     TRANSFER_REPEATED = auto()
     WRONG_BALANCE = auto()
+    LIVE_STATE_DIFFERS = auto()
 
 
 class Gap(StrEnum):
@@ -64,6 +70,7 @@ class Gap(StrEnum):
     LIVE_SHOE = auto()
     ROUND_UNFINISHED = auto()
     STREAMS_NOT_SUPPLIED = auto()
+    OUTSIDE_SLICES = auto()
     STOPPED_EARLY = auto()
 
 
@@ -101,8 +108,9 @@ class Report:
     findings: list[Finding] = field(default_factory=list)
     unchecked: list[Unchecked] = field(default_factory=list)
     checked: Counter[str] = field(default_factory=Counter)
-    # The origins of the tables that a house stream names.
-    registered: set[str] = field(default_factory=set)
+    retired_early: Counter[str] = field(default_factory=Counter)
+    # The tables that a house stream names, and at which `seq`.
+    registered: dict[Origin, int] = field(default_factory=dict)
 
     @property
     def is_full(self) -> bool:
@@ -112,25 +120,20 @@ class Report:
         return not self.findings and not (complete and self.unchecked)
 
 
-class Claims(Protocol):
-    def claim(self, value: str, owner: str) -> str:
-        """Who first claimed the value."""
-
-
 @dataclass
 class Examiner:
     """Writes to a report about the event in hand."""
 
     report: Report
     stream: str
-    claims: Claims
+    scratch: Scratch
     seq: int | None = None
     round: int | None = None
 
     def used_elsewhere(self, value: str) -> bool:
         """Whether an event other than this one, in any export of the audit, has had this unique value."""
         here = f"{self.stream} {self.seq}"
-        return self.claims.claim(value, here) != here
+        return self.scratch.claim(value, here) != here
 
     def find(
         self,
@@ -158,6 +161,9 @@ class Examiner:
         if expected != recorded:
             self.find(code, f"{what} should be {expected} but is {recorded}", expected, recorded, at_stake)
         return expected == recorded
+
+    def misplaced(self, event: Event) -> None:
+        self.find(Fault.MISPLACED_EVENT, f"a {event.type} event does not belong here")
 
     def leave_unchecked(self, code: Gap, message: str) -> None:
         self.report.unchecked.append(Unchecked(code, message, self.stream))

@@ -1,10 +1,10 @@
 """Re-derives the course of every round: its opening, its draws, its winner and its end."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from sabot.audit.bets import BetAudit
+from sabot.audit.observer import Observer
 from sabot.audit.report import Examiner, Fault, Gap
 from sabot.audit.shoes import LiveShoe, ShoeAudit
 from sabot.game.cards import VALUE, Card
@@ -47,17 +47,17 @@ class ReplayedRound:
         return self.status in ("resolved", "voided")
 
 
-Watcher = Callable[[ReplayedRound], None]
-
-
 class RoundAudit:
     def __init__(
-        self, examiner: Examiner, table: e.TableOpened, shoes: ShoeAudit, watch: Watcher | None
+        self, examiner: Examiner, table: e.TableOpened, shoes: ShoeAudit, observer: Observer, midway: bool
     ) -> None:
         self._examiner = examiner
         self._table = table
         self._shoes = shoes
-        self._watch = watch
+        self._observer = observer
+        self._midway = midway
+        # Voided rounds whose cards the log has yet to reveal.
+        self._voided: list[ReplayedRound] = []
         self._current: ReplayedRound | None = None
         # Only these stay in memory, so it does not grow with the log.
         self._unsettled: dict[int, ReplayedRound] = {}
@@ -66,11 +66,14 @@ class RoundAudit:
         examiner, shoe = self._examiner, self._shoes.live
         self.require_none_in_play()
         self._shoes.require_next_commitment()
-        last = self._current.number if self._current else 0
+        last = self._current.number if self._current else event.round - 1 if self._midway else 0
         examiner.agrees(Fault.MISPLACED_EVENT, "the round's number", last + 1, event.round)
         if shoe is None or shoe.number != event.shoe:
             examiner.find(Fault.MISPLACED_EVENT, f"the round opens on shoe {event.shoe}, which is not live")
             return
+        if shoe.closed_early:
+            shoe.closed_early = False
+            examiner.find(Fault.WRONG_DEADLINE, "the round before closed early, yet its shoe plays on")
         if shoe.ending:
             examiner.find(Fault.DEALT_PAST_END, f"the round opens after shoe {shoe.number} has ended")
         if shoe.drawn < shoe.burn_size:
@@ -86,8 +89,6 @@ class RoundAudit:
         self._current = self._unsettled[event.round] = ReplayedRound(
             examiner.stream, event.round, shoe, shoe.drawn + 1, at, event.closes_at, bets
         )
-        if self._watch:
-            self._watch(self._current)
         examiner.count("rounds")
 
     def _check_deadline(self, event: e.RoundOpened, at: int) -> None:
@@ -105,6 +106,13 @@ class RoundAudit:
         if self._current and self._current.shoe.number == event.shoe:
             self.require_none_in_play()
         self._shoes.retire(event)
+        if self._voided and (first := self._voided[0]).shoe.number == event.shoe:
+            self._disclose_voids(first.shoe.coup_at(first.position))
+
+    def _disclose_voids(self, coup: Coup | None) -> None:
+        for round_ in self._voided:
+            self._observer.on_void(round_, coup)
+        self._voided = []
 
     def place(self, event: e.BetPlaced, seq: int, at: int) -> None:
         round_ = self._unsettled.get(event.round)
@@ -120,11 +128,12 @@ class RoundAudit:
             message = f"bet {event.bet} is cancelled while round {event.round} is not open"
             self._examiner.find(Fault.LATE_CANCELLATION, message, at_stake={event.currency: event.refund})
         if round_:
-            round_.bets.cancel(event)
+            round_.bets.cancel(event, at)
 
     def close(self, event: e.BettingClosed, at: int) -> None:
         if round_ := self._in_status(event.round, "open", "betting closes"):
             round_.status, round_.closed_at = "closed", at
+            round_.shoe.closed_early |= round_.closes_at is not None and at < round_.closes_at
 
     def draw(self, event: e.CardDrawn) -> None:
         if event.to == "burn":
@@ -152,7 +161,13 @@ class RoundAudit:
                 Fault.WRONG_DRAW, f"the coup ends though {side} must draw", side, "neither", staked
             )
         self._examiner.agrees(Fault.WRONG_WINNER, "the winner", round_.coup.winner, event.winner, staked)
-        round_.status, round_.bets.paytable = "resolved", Paytable(shoe.rules, round_.coup)
+        # Too few cards decide no wager, and have their finding already.
+        is_coup = round_.coup.size >= 4
+        round_.status, round_.bets.paytable = (
+            "resolved",
+            Paytable(shoe.rules, round_.coup if is_coup else None),
+        )
+        self._disclose_voids(round_.coup if is_coup else None)
         shoe.coups += 1
         if shoe.rules.is_last_coup(shoe.size - round_.position + 1):
             shoe.ending = "finished"
@@ -163,7 +178,7 @@ class RoundAudit:
             message = f"round {event.round} is voided while it is not open"
             self._examiner.find(Fault.LATE_VOID, message, at_stake=round_.bets.staked if round_ else None)
         if round_ and not round_.is_over:
-            _call_off(round_, event)
+            self._call_off(round_, event)
         self._examiner.count("rounds_voided")
 
     def abandon(self, event: e.RoundAbandoned, at: int) -> None:
@@ -174,12 +189,12 @@ class RoundAudit:
             )
             self._examiner.find(Fault.ROUND_ABANDONED, message, at_stake=round_.bets.staked)
             round_.shoe.ending = "round_abandoned"
-            _call_off(round_, event)
+            self._call_off(round_, event)
 
-    def pay(self, event: e.BetSettled) -> None:
+    def pay(self, event: e.BetSettled, at: int) -> None:
         if round_ := self._unsettled.get(event.round):
             self._require_settled_before(event.round)
-            round_.bets.settle(event)
+            round_.bets.settle(event, at)
             return
         was_played = self._current and event.round <= self._current.number
         code = Fault.PAYOUT_DOUBLED if was_played else Fault.PAYOUT_WITHOUT_BET
@@ -192,23 +207,35 @@ class RoundAudit:
             self._examiner.find(Fault.MISPLACED_EVENT, f"round {event.round} is not waiting to be settled")
             return
         self._require_settled_before(event.round)
-        self._unsettled.pop(event.round).bets.require_all_settled()
         round_.is_settled = True
+        self._let_go(event.round)
+
+    def _let_go(self, number: int) -> None:
+        round_ = self._unsettled.pop(number)
+        round_.bets.require_all_settled()
+        self._observer.on_round(round_)
 
     def _require_settled_before(self, number: int) -> None:
         """Rounds settle in order, so one that is passed over has been left behind for good."""
         while (first := next(iter(self._unsettled))) < number:
             self._examiner.round = first
             self._examiner.find(Fault.PAYOUT_MISSING, f"round {first} is never reported settled")
-            self._unsettled.pop(first).bets.require_all_settled()
+            self._let_go(first)
         self._examiner.round = number
 
     def finish(self) -> None:
+        self.hand_over_rounds()
         for number, round_ in self._unsettled.items():
             state = "still settling" if round_.is_over else round_.status
             self._examiner.leave_unchecked(
                 Gap.ROUND_UNFINISHED, f"round {number} is {state}, with {round_.bets.unpaid} bet(s) unpaid"
             )
+
+    def hand_over_rounds(self) -> None:
+        """The log has no more to say on them."""
+        self._disclose_voids(None)
+        for round_ in self._unsettled.values():
+            self._observer.on_round(round_)
 
     def _in_status(self, number: int | None, status: str, what: str) -> ReplayedRound | None:
         if self._current and (self._current.number, self._current.status) == (number, status):
@@ -216,6 +243,6 @@ class RoundAudit:
         self._examiner.find(Fault.MISPLACED_EVENT, f"{what} while round {number} is not {status}")
         return None
 
-
-def _call_off(round_: ReplayedRound, event: e.RoundVoided | e.RoundAbandoned) -> None:
-    round_.status, round_.void, round_.bets.paytable = "voided", event, Paytable(round_.shoe.rules, None)
+    def _call_off(self, round_: ReplayedRound, event: e.RoundVoided | e.RoundAbandoned) -> None:
+        round_.status, round_.void, round_.bets.paytable = "voided", event, Paytable(round_.shoe.rules, None)
+        self._voided.append(round_)

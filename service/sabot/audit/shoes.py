@@ -1,12 +1,15 @@
 """Re-derives every shoe of a table from its commitment, client seeds and links."""
 
 from dataclasses import dataclass, field
+from itertools import islice
 
 from sabot import canonical
 from sabot.audit.report import Examiner, Fault, Gap
 from sabot.game.cards import Card
+from sabot.game.coup import MAX_COUP_CARDS, Coup
+from sabot.game.drawing import play_coup
 from sabot.game.rules import Rules
-from sabot.game.shoe import Shuffle, burn_count, chain, link_before, mix_salt, shoe_size
+from sabot.game.shoe import Shuffle, burn_count, chain, deal_shoe, link_before, mix_salt, shoe_size
 from sabot.table import events as e
 from sabot.table.limits import Limits
 
@@ -16,7 +19,8 @@ class ReplayedShoe:
     committed: e.ShoeCommitted
     committed_seq: int | None
     seed_hashes: list[bytes] = field(default_factory=list)
-    retired: e.ShoeRetired | None = None
+    # Once it is revealed and leads to the commitment.
+    seed: bytes | None = None
     is_outdated: bool = False
 
     @property
@@ -37,6 +41,8 @@ class LiveShoe:
         self.drawn = 0
         self.burn_size = 1 if rules.burn else 0
         self.coups = 0
+        # Only what also retires the shoe may close a timed round before its deadline.
+        self.closed_early = False
         self.ending: e.RetireReason | None = None
         self._shuffle = Shuffle(shoe.committed.decks, self.salt)
         self._link = bytes.fromhex(shoe.committed.commitment)
@@ -55,19 +61,26 @@ class LiveShoe:
         self._cards += map(self._shuffle.draw, reversed(links))
         return self._cards[-1]
 
+    def coup_at(self, position: int) -> Coup | None:
+        """From the revealed seed, if there is one."""
+        if self.shoe.seed is None or position + MAX_COUP_CARDS > self.size:
+            return None
+        cards = deal_shoe(self.shoe.seed, self.shoe.committed.decks, self.salt)
+        return play_coup(self.rules.drawing, (card for card, _ in islice(cards, position - 1, None)))
+
 
 class ShoeAudit:
-    def __init__(self, examiner: Examiner, opened: e.TableOpened) -> None:
+    def __init__(self, examiner: Examiner, opened: e.TableOpened, midway: bool) -> None:
         self._examiner = examiner
-        self._rules = opened.rules
-        self._limits = opened.limits
-        self._shoes = 0
+        # Midway through a log, the first shoe's number and rules are taken as they come.
+        self._settings = None if midway else (opened.rules, opened.limits)
+        self._shoes = None if midway else 0
         self._waiting: ReplayedShoe | None = None
         self.live: LiveShoe | None = None
         self.is_table_closed = False
 
     def change_rules(self, event: e.RulesChanged) -> None:
-        self._rules, self._limits = event.rules, event.limits
+        self._settings = (event.rules, event.limits)
         if self._waiting:
             self._waiting.is_outdated = True
 
@@ -75,8 +88,10 @@ class ShoeAudit:
         examiner = self._examiner
         if self._waiting:
             examiner.find(Fault.SHOE_NOT_REVEALED, f"shoe {self._shoes} is dropped without its seed")
-        examiner.agrees(Fault.MISPLACED_EVENT, "the shoe's number", self._shoes + 1, event.shoe)
-        examiner.agrees(Fault.WRONG_RULES, "the number of decks", self._rules.decks, event.decks)
+        if self._shoes is not None:
+            examiner.agrees(Fault.MISPLACED_EVENT, "the shoe's number", self._shoes + 1, event.shoe)
+        if self._settings:
+            examiner.agrees(Fault.WRONG_RULES, "the number of decks", self._settings[0].decks, event.decks)
         if examiner.used_elsewhere(event.commitment):
             examiner.find(Fault.SHOE_REUSED, f"shoe {event.shoe} has the commitment of another shoe")
         self._shoes = event.shoe
@@ -98,9 +113,13 @@ class ShoeAudit:
         examiner.agrees(Fault.WRONG_SALT, "the salt", shoe.salt.hex(), event.salt)
         if shoe.is_outdated:
             examiner.find(Fault.WRONG_RULES, f"shoe {event.shoe} was committed before the rules changed")
-        if (event.decks, event.rules, event.limits) != (shoe.committed.decks, self._rules, self._limits):
+        self._settings = self._settings or (event.rules, event.limits)
+        if {event.decks, event.rules.decks} != {shoe.committed.decks} or (
+            event.rules,
+            event.limits,
+        ) != self._settings:
             examiner.find(Fault.WRONG_RULES, f"shoe {event.shoe} does not have the table's rules and limits")
-        self.live, self._waiting = LiveShoe(shoe, self._rules, self._limits), None
+        self.live, self._waiting = LiveShoe(shoe, *self._settings), None
         examiner.count("shoes")
 
     def draw(self, event: e.CardDrawn, at_stake: dict[str, int] | None) -> Card | None:
@@ -138,18 +157,24 @@ class ShoeAudit:
         else:
             examiner.find(Fault.MISPLACED_EVENT, f"shoe {event.shoe} is retired but is not at the table")
             return
-        shoe.retired = event
         # A restart or a lost secret leaves no other trace in the log, so those reasons can only be counted.
         if event.reason not in (ending, "restart", "secret_lost", self.is_table_closed and "table_closed"):
             message = f"shoe {event.shoe} is retired as {event.reason}, which the log does not bear out"
             examiner.find(Fault.SHOE_CUT_SHORT, message, ending, event.reason)
         if ending != "finished":
             examiner.count("shoes_retired_early")
+            examiner.report.retired_early[event.reason] += 1
         if event.seed is None:
             examiner.find(Fault.SHOE_NOT_REVEALED, f"shoe {event.shoe} is retired without its seed")
         elif chain(bytes.fromhex(event.seed), shoe.committed.decks)[0].hex() != shoe.committed.commitment:
             message = f"the seed of shoe {event.shoe} does not lead to its commitment"
             examiner.find(Fault.WRONG_SEED, message, recorded=event.seed)
+        else:
+            shoe.seed = bytes.fromhex(event.seed)
+
+    @property
+    def knows_rules(self) -> bool:
+        return self._settings is not None
 
     def require_next_commitment(self) -> None:
         if self._waiting is None:

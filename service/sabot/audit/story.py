@@ -1,5 +1,7 @@
 """One round told for a disputes desk. Every card and sum in it is re-derived, not copied from the log."""
 
+from collections.abc import Iterable, Mapping
+
 from msgspec import Struct
 
 from sabot.audit.bets import ReplayedBet
@@ -7,6 +9,7 @@ from sabot.audit.reasons import explain_draws, explain_result, explain_wager
 from sabot.audit.rounds import ReplayedRound
 from sabot.game.cards import Card, total
 from sabot.game.coup import Hand, Winner
+from sabot.house.events import BalanceAdjusted
 
 
 class ShownHand(Struct):
@@ -30,6 +33,7 @@ class ToldBet(Struct):
     payout: int | None
     paid: int | None
     cancelled: bool
+    adjustments: list[BalanceAdjusted]
 
 
 class ToldCard(Struct):
@@ -63,7 +67,9 @@ class Story(Struct):
     proof: Proof
 
 
-def tell(round_: ReplayedRound) -> Story:
+def tell(
+    round_: ReplayedRound, bet_ids: Iterable[str], adjustments: Mapping[str, list[BalanceAdjusted]]
+) -> Story:
     shoe, resolved = round_.shoe.shoe, round_.status == "resolved"
     return Story(
         stream=round_.stream,
@@ -76,14 +82,14 @@ def tell(round_: ReplayedRound) -> Story:
         banker=show_hand(round_.coup.banker),
         winner=round_.coup.winner if resolved else None,
         steps=_steps(round_),
-        bets=[_tell_bet(round_, bet) for bet in round_.bets.bets.values()],
+        bets=[_tell_bet(round_, round_.bets.bets[each], adjustments.get(each, [])) for each in bet_ids],
         proof=Proof(
             commitment=shoe.committed.commitment,
             committed_seq=shoe.committed_seq,
             client_seeds=len(shoe.seed_hashes),
             salt=round_.shoe.salt.hex(),
             cards=[ToldCard(*card) for card in round_.cards],
-            seed=shoe.retired.seed if shoe.retired else None,
+            seed=shoe.seed.hex() if shoe.seed else None,
         ),
     )
 
@@ -97,9 +103,9 @@ def _steps(round_: ReplayedRound) -> list[str]:
     return [*explain_draws(round_.shoe.rules.drawing, round_.coup), explain_result(round_.coup)]
 
 
-def _tell_bet(round_: ReplayedRound, bet: ReplayedBet) -> ToldBet:
+def _tell_bet(round_: ReplayedRound, bet: ReplayedBet, adjustments: list[BalanceAdjusted]) -> ToldBet:
     placed, owed = bet.placed, None if bet.cancelled else round_.bets.owed(bet.placed)
-    coup = None if round_.void else round_.coup
+    coup = round_.coup if round_.coup.size >= 4 else None
     return ToldBet(
         bet=placed.bet,
         player_id=placed.player_id,
@@ -114,4 +120,5 @@ def _tell_bet(round_: ReplayedRound, bet: ReplayedBet) -> ToldBet:
         payout=None if owed is None else sum(owed.values()),
         paid=bet.settled.payout if bet.settled else bet.cancelled.refund if bet.cancelled else None,
         cancelled=bet.cancelled is not None,
+        adjustments=adjustments,
     )

@@ -11,12 +11,14 @@ import click
 
 from sabot import canonical
 from sabot.app.files import read_json, write_durably
+from sabot.audit.search import Complaint, Search
+from sabot.audit.verdict import verdict
 from sabot.cli.demo_play import PLAYERS, TABLE, play_shoe
 from sabot.cli.inputs import audit_files
+from sabot.cli.narration import narrate
 from sabot.cli.outcome import DISCREPANCY, json_option, say, say_json
-from sabot.cli.replay import narrate, replay_round
 from sabot.cli.up import interrupt_once
-from sabot.cli.verify import describe, verdict
+from sabot.cli.verify import describe
 from sabot.remote.client import Client
 from sabot.stack.folder import Credentials
 from sabot.stack.supervisor import Plan, running
@@ -44,14 +46,15 @@ def demo(out: Path, as_json: bool) -> int:
     for name, content in files.items():
         write_durably(out / name, content, mode=0o644)
 
-    report = audit_files([table, cashier], [key])
+    search = Search(Complaint(round=number))
+    audit = audit_files([table, cashier], [key], [search])
     tell(
         "",
         "3. The stack is gone. Verifying its exports, with only the public key",
-        *describe(report, complete=True),
+        *describe(audit, complete=True),
     )
-    story, replayed = replay_round(table, number, (key,))
-    tell("", f"4. Replaying round {number}", *(narrate(story, replayed) if story else []))
+    stories = search.stories()
+    tell("", f"4. Replaying round {number}", *(line for story in stories for line in narrate(story)))
     refusal = audit_files([forged], [key])
     tell("", f"5. Verifying a copy in which {change}", *describe(refusal))
 
@@ -60,10 +63,12 @@ def demo(out: Path, as_json: bool) -> int:
     tell("", f"The exports are in {out}. Verify them yourself:", f"  {command}")
     if as_json:
         say_json(
-            verdict(report, True)
+            verdict(audit, True)
             | {"exports": [table, cashier], "key": key, "forgery": verdict(refusal), "command": command}
         )
-    return 0 if report.passes(complete=True) and story and not refusal.passes() else DISCREPANCY
+    return (
+        0 if audit.report.passes(complete=True) and stories and not refusal.report.passes() else DISCREPANCY
+    )
 
 
 def _play(tell: Callable[..., None]) -> tuple[int, dict[str, bytes]]:

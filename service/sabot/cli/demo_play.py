@@ -1,6 +1,5 @@
 """Fourteen players bet through one shoe, over HTTP."""
 
-import json
 import random
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -29,16 +28,12 @@ def play_shoe(client: Client) -> Iterator[dict[str, Any]]:
             for placed in [pool.submit(_bet, client, path, player) for player in PLAYERS]:
                 placed.result()
             yield client.post(f"{path}/deal")
-            if _get(client, TABLE)["live_shoe"] is None:
+            if client.get(TABLE)["live_shoe"] is None:
                 break
-    if not any(_get(client, f"{path}?wait=settled")["status"] == "settled" for _ in range(12)):
+    if not any(client.get(f"{path}?wait=settled")["status"] == "settled" for _ in range(12)):
         raise Unusable("the workers did not settle the last round within a minute")
 
 
 def _bet(client: Client, round_path: str, player: str) -> None:
     wagers = {random.choices(_SPOTS, _WEIGHTS)[0]: 50 * random.randint(2, 100)}
     client.post(f"{round_path}/bets", {"player_id": player, "wagers": wagers}, round_path)
-
-
-def _get(client: Client, path: str) -> Any:
-    return json.loads(client.fetch("GET", path))

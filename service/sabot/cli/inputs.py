@@ -1,34 +1,37 @@
-"""The files that the offline commands read."""
+"""The files, folders and keys that the offline commands read."""
 
-import secrets
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from io import BufferedReader
 from pathlib import Path
-from typing import cast
+from typing import TypeVar, cast
 
 import click
 
-from sabot.app.scratch import SpillingSet
-from sabot.audit.exports import Audit
-from sabot.audit.report import Report
-from sabot.audit.rounds import Watcher
+from sabot.app.scratch import DiskScratch
+from sabot.audit.observer import Observer
+from sabot.audit.run import Audit, reading_order
 from sabot.errors import Unusable
-from sabot.log.export import Export, open_export
-from sabot.log.notes import BadKey, VerifierKey
+from sabot.log.checkpoints import SignedCheckpoint
+from sabot.log.documents import Document, open_document, read_note
+from sabot.log.notes import BadKey, BadNote, Note, VerifierKey
+from sabot.log.receipts import Receipt
 from sabot.log.textfile import read_lines
+
+T = TypeVar("T")
 
 MAX_KEY_LINES = 10_000
 
-key_option = click.option(
-    "--key",
-    "keys",
-    metavar="K",
-    multiple=True,
-    required=True,
-    help="A verifier key (name+id+base64) or a file of them. May repeat.",
-)
+_EXPORT_PATTERNS = ("*.jsonl", "*.ndjson", "*.gz", "manifest*")
+_KEY_HELP = "A verifier key (name+id+base64) or a file of them. May repeat."
+
+
+def key_option(required: bool = True) -> Callable[[T], T]:
+    return cast(
+        Callable[[T], T],
+        click.option("--key", "keys", metavar="K", multiple=True, required=required, help=_KEY_HELP),
+    )
 
 
 @contextmanager
@@ -75,28 +78,70 @@ def _keys_from(given: str) -> list[VerifierKey]:
     return keys
 
 
-def audit_files(names: Sequence[str], keys: Sequence[str], watch: Watcher | None = None) -> Report:
+def expand(names: Sequence[str], patterns: Sequence[str], what: str) -> list[str]:
+    """Each folder gives the files below it that match, except hidden ones."""
+    files = []
+    for name in names:
+        if name == "-" or not Path(name).is_dir():
+            files.append(name)
+            continue
+        found = {
+            path
+            for path in Path(name).rglob("[!.]*")
+            if path.is_file() and any(Path(path.name.lower()).match(each) for each in patterns)
+        }
+        if not found:
+            raise Unusable(f"{name} holds no {what} ({', '.join(patterns)})")
+        files += sorted(map(str, found))
+    return list(dict.fromkeys(files))
+
+
+def _notes(
+    names: Sequence[str], patterns: Sequence[str], parse: Callable[[Note], T], what: str
+) -> Iterator[T]:
+    for name in expand(names, patterns, what):
+        with reading(name) as file:
+            try:
+                yield parse(read_note(file))
+            except BadNote as error:
+                raise Unusable(f"not a {what}: {error}") from None
+
+
+def audit_files(
+    names: Sequence[str],
+    keys: Sequence[str],
+    observers: Sequence[Observer] = (),
+    since: Sequence[str] = (),
+    receipts: Sequence[str] = (),
+) -> Audit:
     with ExitStack() as cleanup:
-        audit = Audit(load_keys(keys), secrets.token_bytes(32), cleanup.enter_context(closing(SpillingSet())))
+        audit = Audit(load_keys(keys), cleanup.enter_context(closing(DiskScratch())), observers)
+        for kept in _notes(since, ["*.checkpoint"], SignedCheckpoint.parse, "checkpoint"):
+            audit.announce_kept(kept)
+        for receipt in _notes(receipts, ["*"], Receipt.parse, "receipt"):
+            audit.announce_receipt(receipt)
+        files, order = expand(names, _EXPORT_PATTERNS, "export"), {}
         # A pipe cannot be read twice, so it stays open after its header. A file does not: there may be thousands.
         pipes = {
-            name: open_export(cleanup.enter_context(reading(name)))
-            for name in dict.fromkeys(names)
+            name: open_document(cleanup.enter_context(reading(name)))
+            for name in files
             if name == "-" or not Path(name).is_file()
         }
-        for name in names:
-            with _export(name, pipes) as export:
-                audit.announce(export.checkpoint)
-        for name in dict.fromkeys(names):
-            with _export(name, pipes) as export:
-                audit.add(export, watch)
-        return audit.finish()
+        for name in files:
+            with _document(name, pipes) as document:
+                audit.announce(document)
+                order[name] = reading_order(document)
+        for name in sorted(files, key=order.__getitem__):
+            with _document(name, pipes) as document:
+                audit.read(document)
+        audit.finish()
+        return audit
 
 
 @contextmanager
-def _export(name: str, pipes: dict[str, Export]) -> Iterator[Export]:
+def _document(name: str, pipes: dict[str, Document]) -> Iterator[Document]:
     if name in pipes:
         yield pipes[name]
     else:
         with reading(name) as file:
-            yield open_export(file)
+            yield open_document(file)

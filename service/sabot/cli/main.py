@@ -12,6 +12,10 @@ _MODULES = {
     "up": "up",
     "verify": "verify",
     "replay": "replay",
+    "export": "export",
+    "checkpoints": "checkpoints",
+    "report": "report",
+    "rng": "rng",
     "coup": "coup",
     "odds": "odds",
     "simulate": "simulate",
@@ -19,6 +23,8 @@ _MODULES = {
     "init": "production",
     "operator": "production",
     "serve": "production",
+    "rebuild": "maintenance",
+    "rotate": "maintenance",
 }
 
 

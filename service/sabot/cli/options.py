@@ -1,10 +1,12 @@
 """Options that the server commands share."""
 
 import os
+from pathlib import Path
 
 import click
 
 from sabot.app.settings import Settings
+from sabot.stack.folder import DataFolder
 
 host = click.option(
     "--host", default="127.0.0.1", envvar="SABOT_HOST", show_default=True, help="Address to listen on."
@@ -19,6 +21,9 @@ port = click.option(
 )
 processes = click.option(
     "--processes", type=click.IntRange(1, 256), default=2, show_default=True, help="API processes."
+)
+data = click.option(
+    "--data", type=click.Path(path_type=Path), help="Use the running `sabot up` of this folder."
 )
 accept_unsafe_store = click.option(
     "--accept-unsafe-store", is_flag=True, help="Run on a Redis that could lose or evict writes."
@@ -35,3 +40,11 @@ def production_settings(accept_unsafe_store: bool) -> Settings:
         # Through the environment, which is all that the server's processes and the jobs get.
         os.environ["SABOT_ACCEPT_UNSAFE_STORE"] = "1"
     return Settings.from_environment()
+
+
+def chosen_settings(data: Path | None, accept_unsafe_store: bool) -> Settings:
+    return (
+        Settings.from_environment(**DataFolder(data).variables())
+        if data
+        else production_settings(accept_unsafe_store)
+    )

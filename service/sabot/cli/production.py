@@ -8,11 +8,9 @@ import click
 from sabot import ids
 from sabot.app.deployment import check_deployment, initialise
 from sabot.app.operators import create_operator, new_keys
-from sabot.app.settings import Settings
 from sabot.cli import options
 from sabot.cli.outcome import json_option, say, say_json
 from sabot.errors import Unusable
-from sabot.stack.folder import DataFolder
 from sabot.stack.ports import claim_port, resolve, url_of
 from sabot.store.connection import Store
 
@@ -54,18 +52,14 @@ def operator() -> None:
 
 @operator.command()
 @click.argument("operator_id", metavar="ID")
-@click.option("--data", type=click.Path(path_type=Path), help="Use the running `sabot up` of this folder.")
+@options.data
 @options.accept_unsafe_store
 @json_option
 def create(operator_id: str, data: Path | None, accept_unsafe_store: bool, as_json: bool) -> None:
     """Create an operator and print its three API keys, which cannot be shown again."""
     if not re.fullmatch(ids.ID, operator_id):
         raise Unusable(f"an operator's id must be {ids.ID_RULE}")
-    settings = (
-        Settings.from_environment(**DataFolder(data).variables())
-        if data
-        else options.production_settings(accept_unsafe_store)
-    )
+    settings = options.chosen_settings(data, accept_unsafe_store)
     identity, keys = check_deployment(settings), new_keys(operator_id)
     create_operator(Store(settings.redis_url), operator_id, keys)
     result = {"operator": operator_id, **{f"{role}_key": key for role, key in keys.items()}}

@@ -1,97 +1,115 @@
 """`sabot replay`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import tzinfo
+from pathlib import Path
 
 import click
 import msgspec
 
-from sabot.app.periods import show_moment
-from sabot.audit.report import Report
-from sabot.audit.rounds import ReplayedRound
-from sabot.audit.story import Proof, Story, ToldBet, tell
+from sabot import ids
+from sabot.app.downloads import REFUSALS_FILE
+from sabot.app.files import read_json
+from sabot.audit.search import Complaint, Period, Search
+from sabot.audit.story import Story
+from sabot.audit.verdict import verdict
 from sabot.cli.inputs import audit_files, key_option
+from sabot.cli.narration import narrate
 from sabot.cli.outcome import DISCREPANCY, json_option, say, say_json
-from sabot.cli.verify import describe, verdict
+from sabot.cli.sources import (
+    Matching,
+    chosen_period,
+    fetch_for,
+    local,
+    period_options,
+    player_option,
+    table_option,
+)
+from sabot.cli.verify import describe
 from sabot.errors import Unusable
-from sabot.house.currencies import in_major_units
+from sabot.log.times import parse_zone, show_moment
+from sabot.table.betting import RefusedBet
+
+MAX_REFUSALS_BYTES = 256 << 20
 
 
 @click.command()
-@click.argument("file")
-@click.option(
-    "--round", "number", type=click.IntRange(min=1), metavar="N", required=True, help="The round to tell."
-)
-@key_option
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@key_option()
+@click.option("--round", "number", type=click.IntRange(1, ids.MAX_INTEGER), metavar="N", help="This round.")
+@table_option
+@click.option("--bet", type=Matching(ids.BET_ID, "32 lower-case hex digits"), help="The round of this bet.")
+@player_option
+@period_options
 @json_option
-def replay(file: str, number: int, keys: tuple[str, ...], as_json: bool) -> int:
-    """Re-derive one coup from an export and tell it step by step.
+def replay(
+    sources: tuple[str, ...],
+    keys: tuple[str, ...],
+    number: int | None,
+    table: str | None,
+    bet: str | None,
+    player: str | None,
+    start: str | None,
+    end: str | None,
+    tz: str,
+    as_json: bool,
+) -> int:
+    """Find a coup by round, bet, player or time, re-derive it, and tell it step by step.
 
-    The whole export is verified on the way, and any finding in it gives exit status 1.
+    Sources are as for `verify`. They are verified on the way, and any finding gives exit status 1.
     """
-    story, report = replay_round(file, number, keys)
-    if story is None and report.passes():
-        raise Unusable(f"{file} has no round {number}; it holds {report.checked['rounds']} round(s)")
-    if as_json:
-        say_json((msgspec.to_builtins(story) if story else {}) | verdict(report))
-    else:
-        say(
-            *(narrate(story, report) if story else [f"Round {number} cannot be told."]), "", *describe(report)
+    complaint = Complaint(table, number, bet, player, chosen_period(start, end, tz))
+    if not (number or bet or player or complaint.period != Period()):
+        raise click.UsageError("say what to find: --round, --bet, --player, or --from and --to")
+    search, is_one = Search(complaint), bool(number or bet)
+    with local(sources, fetch_for(complaint)) as names:
+        audit, refusals = audit_files(names, keys, [search]), _refusals(names, complaint)
+    stories, passes = search.stories(), audit.report.passes()
+    if is_one and not stories and passes:
+        wanted = f"bet {bet}" if bet else f"round {number}"
+        raise Unusable(
+            f"the log has no {wanted} that matches among its {audit.report.checked['rounds']} round(s)"
         )
-    return 0 if report.passes() else DISCREPANCY
-
-
-def replay_round(file: str, number: int, keys: tuple[str, ...]) -> tuple[Story | None, Report]:
-    found: list[ReplayedRound] = []
-    report = audit_files(
-        [file], keys, lambda round_: found.append(round_) if round_.number == number else None
-    )
-    return tell(found[0]) if found else None, report
-
-
-def narrate(story: Story, report: Report) -> Iterator[str]:
-    if not report.passes():
-        yield "WARNING: this export fails verification. Below is what its links and rules give; see the findings."
-    yield f"Round {story.round} of {story.stream}, shoe {story.shoe}: {story.status}"
-    closed = f", closed {show_moment(story.closed_at)}" if story.closed_at else ""
-    yield f"Betting opened {show_moment(story.opened_at)}{closed}"
-    yield ""
-    yield "The coup"
-    for name, hand in (("Player", story.player), ("Banker", story.banker)):
-        if hand.cards:
-            yield f"  {name}  {' '.join(hand.cards):<9} total {hand.total}"
-    yield from (f"  {step}" for step in story.steps)
-    yield ""
-    yield "The bets" if story.bets else "No bets were placed."
-    for bet in story.bets:
-        yield from _narrate_bet(bet)
-    yield ""
-    yield from _narrate_proof(story.proof)
-
-
-def _narrate_bet(bet: ToldBet) -> Iterator[str]:
-    def money(amount: int) -> str:
-        return f"{in_major_units(amount, bet.currency)} {bet.currency}"
-
-    if bet.paid is None:
-        outcome = "not yet settled"
-    elif bet.cancelled:
-        outcome = f"cancelled while betting was open, {money(bet.paid)} refunded"
-    elif bet.paid == bet.payout or bet.payout is None:
-        outcome = f"paid {money(bet.paid)}"
+    if is_one and len(tables := sorted({story.stream.rpartition("/")[2] for story in stories})) > 1:
+        raise Unusable(
+            f"{len(tables)} tables have a round {number}; choose one with --table: {', '.join(tables[:10])}"
+        )
+    if as_json:
+        found = (
+            msgspec.to_builtins(stories[0])
+            if is_one and stories
+            else {"rounds": stories, "refusals": refusals}
+        )
+        say_json(found | verdict(audit))
     else:
-        outcome = f"WRONGLY paid {money(bet.paid)} instead of {money(bet.payout)}"
-    yield f"  {bet.player_id}, bet {bet.bet} at {show_moment(bet.placed_at)}: {outcome}"
-    for spot, stake in bet.wagers.items():
-        arithmetic = bet.arithmetic.get(spot, "taken back" if bet.cancelled else "undecided")
-        yield f"    {money(stake)} on {spot}: {arithmetic}"
+        warning = [
+            "WARNING: the log fails verification. Below is what its links and rules give; see the findings."
+        ]
+        say(*warning * (not passes), *_tell(stories, refusals, parse_zone(tz)), *describe(audit))
+    return 0 if passes else DISCREPANCY
 
 
-def _narrate_proof(proof: Proof) -> Iterator[str]:
-    yield "The proof"
-    yield f"  Commitment  {proof.commitment}  logged as event {proof.committed_seq}"
-    yield f"  Salt        {proof.salt}  from it and {proof.client_seeds} client seed(s)"
-    for card in proof.cards:
-        yield f"  Card {card.position:<6} {card.link}  gives {card.card} to {card.to.title()}"
-    if proof.cards:
-        yield "  Hashing a card's link once for each place in the shoe leads back to the commitment."
-    yield f"  Seed        {proof.seed or 'not in this export; each link proves its card without it'}"
+def _refusals(names: Sequence[str], complaint: Complaint) -> list[RefusedBet]:
+    files = [path for name in names if complaint.player_id and (path := Path(name) / REFUSALS_FILE).is_file()]
+    return [
+        each
+        for path in files
+        for each in read_json(path, list[RefusedBet], MAX_REFUSALS_BYTES)
+        if each.player_id == complaint.player_id
+        and complaint.period.holds(each.at)
+        and complaint.table in (None, each.table)
+    ]
+
+
+def _tell(stories: list[Story], refusals: list[RefusedBet], zone: tzinfo) -> Iterator[str]:
+    for story in stories:
+        yield from (*narrate(story, zone), "")
+    if not stories:
+        yield from ("No round matches.", "")
+    if refusals:
+        yield "Refused bets, by the operator's word alone: these are not in the signed log"
+        for each in refusals:
+            wagers = ", ".join(f"{stake} on {spot}" for spot, stake in each.wagers.items())
+            where = f"table {each.table} round {each.round}"
+            yield f"  {show_moment(each.at, zone)} {where}: {wagers} (minor units): {each.code}"
+        yield ""

@@ -34,7 +34,7 @@ def _read_settings(name: str) -> dict[str, Any]:
     given = read_json(Path(name), dict[str, Any])
     try:
         # A whole table, as it is opened or read, will do too.
-        return dict(RulesSchema().load(given.get("rules", given)))
+        return dict(RulesSchema().load(given.get("rules", {} if "id" in given else given)))
     except ValidationError as error:
         causes = "; ".join(f"{field}: {cause}" for field, cause in faults(error.messages, ("rules",)))
         raise Unusable(f"{name}: {causes}") from None

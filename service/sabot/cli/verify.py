@@ -4,68 +4,124 @@ from collections.abc import Iterator
 
 import click
 
-from sabot.audit.report import Finding, Report, StreamSummary
+from sabot.audit.report import Finding, StreamSummary
+from sabot.audit.run import Audit
+from sabot.audit.verdict import verdict
+from sabot.audit.voids import VoidSummary
 from sabot.cli.inputs import audit_files, key_option
 from sabot.cli.outcome import DISCREPANCY, json_option, say, say_json
+from sabot.cli.sources import fetch_all, local, table_option
 from sabot.house.currencies import in_major_units
+from sabot.remote.client import is_url
 
 _MAX_SHOWN = 20
-_ALWAYS_COUNTED = ("events", "shoes", "rounds", "cards", "bets", "payouts")
 
 
 @click.command()
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
-@key_option
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@key_option()
+@click.option(
+    "--since",
+    metavar="PATH",
+    multiple=True,
+    help="A kept checkpoint, or a folder of them, that the log must extend.",
+)
+@click.option(
+    "--receipt",
+    "receipts",
+    metavar="PATH",
+    multiple=True,
+    help="A receipt, or a folder of them, that must be in the log.",
+)
 @click.option("--complete", is_flag=True, help="Fail if anything could not be checked.")
+@table_option
 @json_option
-def verify(files: tuple[str, ...], keys: tuple[str, ...], complete: bool, as_json: bool) -> int:
-    """Check exports: signature, tree, and every card, rule and payout.
+def verify(
+    sources: tuple[str, ...],
+    keys: tuple[str, ...],
+    since: tuple[str, ...],
+    receipts: tuple[str, ...],
+    complete: bool,
+    table: str | None,
+    as_json: bool,
+) -> int:
+    """Check exports: signature, tree, and every card, rule, payout and balance.
 
-    Needs no server, Redis or secret. Give the cashier's export and every table's to check balances too.
+    A source is a file, a folder, - for standard input, or a server's URL with SABOT_API_KEY. Files need no
+    server, Redis or secret.
     """
-    report = audit_files(files, keys)
+    if table and not all(map(is_url, sources)):
+        raise click.UsageError(
+            "--table chooses what to fetch from a server; with files, name the table's own"
+        )
+    with local(sources, fetch_all(table)) as names:
+        audit = audit_files(names, keys, since=since, receipts=receipts)
     if as_json:
-        say_json(verdict(report, complete))
+        say_json(verdict(audit, complete))
     else:
-        say(*describe(report, complete))
-    return 0 if report.passes(complete) else DISCREPANCY
+        say(*describe(audit, complete))
+    return 0 if audit.report.passes(complete) else DISCREPANCY
 
 
-def verdict(report: Report, complete: bool = False) -> dict[str, object]:
-    return {
-        "verdict": "pass" if report.passes(complete) else "fail",
-        "findings": report.findings,
-        "unchecked": report.unchecked,
-        "streams": report.streams,
-        "checked": dict.fromkeys(_ALWAYS_COUNTED, 0) | report.checked,
-    }
-
-
-def describe(report: Report, complete: bool = False) -> Iterator[str]:
+def describe(audit: Audit, complete: bool = False) -> Iterator[str]:
+    report = audit.report
     if report.findings:
         yield f"FAIL: {len(report.findings)} finding(s)."
     elif report.passes(complete):
         yield "PASS: the signatures hold, and every card, draw, winner and payout was re-derived."
     else:
         yield "FAIL: nothing wrong was found, but --complete asks that nothing be left unchecked."
-    yield from _some([_describe_finding(finding) for finding in report.findings])
+    yield from _some([describe_finding(finding) for finding in report.findings])
     yield "Streams:"
     yield from _some([line for stream in report.streams for line in _describe_stream(stream)])
     yield "Checked: " + ", ".join(
         f"{what.replace('_', ' ')} {count}" for what, count in sorted(report.checked.items())
     )
+    if report.retired_early:
+        yield "Shoes retired early: " + ", ".join(
+            f"{count} for {reason}" for reason, count in report.retired_early.items()
+        )
+    yield from _describe_voids(audit.voids.summary())
     if report.unchecked:
         yield "Not checked:"
         yield from _some([f"{gap.stream}: {gap.message}" for gap in report.unchecked])
 
 
-def _describe_finding(finding: Finding) -> str:
+def describe_finding(finding: Finding) -> str:
     places = [(name, number) for name, number in (("event", finding.seq), ("round", finding.round)) if number]
     where = ", ".join([finding.stream, *(f"{name} {number}" for name, number in places)])
-    money = ", ".join(
-        f"{in_major_units(amount, code)} {code}" for code, amount in (finding.at_stake or {}).items()
-    )
+    money = _money(finding.at_stake or {})
     return f"{finding.code} at {where}: {finding.message}" + (f" ({money} at stake)" if money else "")
+
+
+def _money(amounts: dict[str, int]) -> str:
+    return ", ".join(f"{in_major_units(amount, code)} {code}" for code, amount in amounts.items())
+
+
+def _describe_voids(voids: VoidSummary) -> Iterator[str]:
+    if voids.count:
+        yield f"Voids: {voids.count}"
+    yield from _some(
+        [
+            f"{void.stream} round {void.round}: staked {_money(void.staked) or 'nothing'}, "
+            + (
+                "its cards are not yet revealed"
+                if void.would_have_paid is None
+                else f"would have paid {_money(void.would_have_paid) or 'nothing'}"
+            )
+            for void in voids.rounds
+        ]
+    )
+    for code, totals in voids.totals.items():
+        side = (
+            "neither side"
+            if totals.favours == "neither"
+            else f"the {totals.favours} by {_money({code: abs(totals.house_saved)})}"
+        )
+        judgement = (
+            "MORE THAN CHANCE EXPLAINS" if totals.suspicious else "no sign of selection against players"
+        )
+        yield f"  In {code} they favour {side}: {totals.deviations} standard deviations, {judgement}"
 
 
 def _describe_stream(stream: StreamSummary) -> Iterator[str]:

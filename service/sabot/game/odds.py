@@ -1,9 +1,10 @@
 """Exact odds of a rule set, from a full shoe, through the code that deals and pays."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import msgspec
@@ -14,23 +15,32 @@ from sabot.game.coup import Coup
 from sabot.game.drawing import Drawing
 from sabot.game.outcomes import all_sequences, count_pairs, count_results
 from sabot.game.payouts import odds_paid
-from sabot.game.rules import Rules
+from sabot.game.rules import Rules, check_name
 from sabot.game.spots import PAIR_SPOTS, SPOTS
 
 LEAST_RETURN = Fraction(3, 4)
 LOSS = Fraction(-1)
 
 
-class SpotOdds(NamedTuple):
+@dataclass(frozen=True)
+class SpotOdds:
     """The probability of each gain per unit staked, before any rounding."""
 
     gains: dict[Fraction, Fraction]
 
-    @property
+    @cached_property
+    def win(self) -> float:
+        return float(sum(chance for gain, chance in self.gains.items() if gain > 0))
+
+    @cached_property
+    def return_(self) -> float:
+        return float(1 - self.house_edge)
+
+    @cached_property
     def house_edge(self) -> Fraction:
         return -sum((gain * chance for gain, chance in self.gains.items()), Fraction())
 
-    @property
+    @cached_property
     def standard_deviation(self) -> float:
         return float(
             sum((gain + self.house_edge) ** 2 * chance for gain, chance in self.gains.items()) ** 0.5
@@ -54,6 +64,12 @@ def gain_of(rules: Rules, coup: Coup, spot: str) -> Fraction:
 
 
 def exact_odds(rules: Rules) -> ExactOdds:
+    return _exact_odds(canonical.encode(rules))
+
+
+@lru_cache(maxsize=256)
+def _exact_odds(encoded: bytes) -> ExactOdds:
+    rules = msgspec.json.decode(encoded, type=Rules)
     results, pairs = _counts(canonical.encode(rules.drawing), rules.decks)
     sequences = all_sequences(rules.decks)
 
@@ -69,6 +85,25 @@ def exact_odds(rules: Rules) -> ExactOdds:
     return ExactOdds(sequences, winners, {spot: spot_odds(spot) for spot in SPOTS if spot in rules.pays})
 
 
+def gain_moments(rules: Rules, wagers: Mapping[str, int]) -> tuple[float, float]:
+    """The mean and variance of what these wagers gain together. Pairs are taken as independent of the result."""
+    mean = variance = 0.0
+    for counts, on_pairs in zip(
+        _counts(canonical.encode(rules.drawing), rules.decks), (False, True), strict=True
+    ):
+        stakes = [(spot, stake) for spot, stake in wagers.items() if (spot in PAIR_SPOTS) == on_pairs]
+        outcomes = [
+            (
+                sum(stake * float(gain_of(rules, coup, spot)) for spot, stake in stakes),
+                count / all_sequences(rules.decks),
+            )
+            for coup, count in counts.items()
+        ]
+        part = sum(gain * chance for gain, chance in outcomes)
+        mean, variance = mean + part, variance + sum((gain - part) ** 2 * chance for gain, chance in outcomes)
+    return mean, variance
+
+
 def warning_for(odds: SpotOdds) -> str | None:
     """Why a table should not offer this wager by accident."""
     if odds.house_edge < 0:
@@ -80,6 +115,8 @@ def warning_for(odds: SpotOdds) -> str | None:
 
 def require_acknowledged(rules: Rules, acknowledged: Collection[str]) -> tuple[str, ...]:
     """The spots that needed it."""
+    for spot in acknowledged:
+        check_name("acknowledge", spot)
     warnings = {
         spot: warning for spot, odds in exact_odds(rules).spots.items() if (warning := warning_for(odds))
     }

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from sabot.errors import invalid
 from sabot.game.drawing import STANDARD_DRAWING
-from sabot.game.rules import MIN_CUT_CARD, Rules, check_rules
+from sabot.game.rules import MIN_CUT_CARD, Rules, check_name, check_rules
 
 STANDARD = Rules(
     decks=8,
@@ -65,16 +65,34 @@ def build_rules(settings: dict[str, Any], base: Rules = STANDARD) -> Rules:
             raise invalid("rules.preset", f"unknown preset; the known ones are {', '.join(PRESETS)}")
         base = PRESETS[preset]
     side_bets = overrides.pop("side_bets", [])
+    _check_names(overrides)
+    is_whole = overrides.keys() >= set(Rules.__struct_fields__)
+    if is_whole:
+        # Rules as the API shows them mean just that game: what they leave out was left out on purpose.
+        base = replace(base, pays={}, last_coups={})
     for spot in side_bets:
         if spot not in SIDE_BETS:
             raise invalid(
                 "rules.side_bets", f"unknown side bet {spot}; the known ones are {', '.join(SIDE_BETS)}"
             )
-    usual = {spot: SIDE_BETS[spot] for spot in (*side_bets, *overrides.get("pays", ())) if spot in SIDE_BETS}
+    usual = {
+        spot: SIDE_BETS[spot]
+        for spot in (*side_bets, *(() if is_whole else overrides.get("pays", ())))
+        if spot in SIDE_BETS
+    }
     start = msgspec.to_builtins(replace(base, pays=usual | base.pays))
     rules = msgspec.convert(_merged(start, overrides), Rules)
     check_rules(rules)
     return rules
+
+
+def _check_names(overrides: dict[str, Any]) -> None:
+    """Before nulls are applied, so that a misspelt removal does not pass for one."""
+    for setting in ("pays", "last_coups"):
+        for spot, value in overrides.get(setting, {}).items():
+            check_name(f"rules.{setting}", spot)
+            for line in value if isinstance(value, dict) else ():
+                check_name(f"rules.{setting}", spot, line)
 
 
 def _merged(base: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:

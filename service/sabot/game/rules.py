@@ -79,15 +79,19 @@ def _check_drawing(drawing: Drawing) -> None:
             )
 
 
-def _check_pay_lines(spot: str, lines: dict[str, str]) -> None:
+def check_name(path: str, spot: str, line: str | None = None) -> None:
     if spot not in SPOTS:
-        raise invalid(f"rules.pays.{spot}", f"unknown spot; the known ones are {', '.join(SPOTS)}")
+        raise invalid(f"{path}.{spot}", f"unknown spot; the known ones are {', '.join(SPOTS)}")
+    if line is not None and line not in SPOTS[spot]:
+        raise invalid(f"{path}.{spot}.{line}", f"unknown line; {spot} has {', '.join(SPOTS[spot])}")
+
+
+def _check_pay_lines(spot: str, lines: dict[str, str]) -> None:
     if not lines:
         raise invalid(f"rules.pays.{spot}", "must pay on at least one line")
     for line, odds in lines.items():
+        check_name("rules.pays", spot, line)
         field = f"rules.pays.{spot}.{line}"
-        if line not in SPOTS[spot]:
-            raise invalid(field, f"unknown line; {spot} has {', '.join(SPOTS[spot])}")
         match = re.fullmatch(ODDS, odds)
         if not match or int(match[1]) > MAX_ODDS * int(match[2]):
             raise invalid(field, f'must be whole-number odds such as "8:1" or "19:20", at most {MAX_ODDS}:1')

@@ -36,12 +36,16 @@ def mix_salt(commitment: bytes, seed_hashes: Iterable[bytes]) -> bytes:
     return sha256(b"sabot/salt/v1" + commitment + b"".join(seed_hashes)).digest()
 
 
+def randomness(link: bytes, salt: bytes, beacon: bytes = NO_BEACON, attempt: int = 0) -> bytes:
+    """The 32 bytes from which one card is chosen."""
+    return hmac.digest(link, b"sabot/card/v1" + salt + beacon + bytes([attempt]), "sha256")
+
+
 def pick(link: bytes, salt: bytes, beacon: bytes, left: int) -> int:
     """One of `left` places, each as likely as any other."""
     unbiased = 2**256 - 2**256 % left
     for attempt in range(256):
-        message = b"sabot/card/v1" + salt + beacon + bytes([attempt])
-        x = int.from_bytes(hmac.digest(link, message, "sha256"))
+        x = int.from_bytes(randomness(link, salt, beacon, attempt))
         if x < unbiased:
             return x % left
     raise ArithmeticError("256 draws in a row were out of range")

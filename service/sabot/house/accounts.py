@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from sabot.event import Event
-from sabot.house.events import MoneyDeposited, MoneyWithdrawn
+from sabot.house.events import BalanceAdjusted, MoneyDeposited, MoneyWithdrawn
 from sabot.table.events import BetCancelled, BetPlaced, BetSettled
 
 
@@ -21,7 +21,7 @@ def movement(event: Event) -> Movement | None:
             return Movement(event.player_id, event.currency, event.payout)
         case BetCancelled():
             return Movement(event.player_id, event.currency, event.refund)
-        case MoneyDeposited():
+        case MoneyDeposited() | BalanceAdjusted():
             return Movement(event.player_id, event.currency, event.amount)
         case MoneyWithdrawn():
             return Movement(event.player_id, event.currency, -event.amount)

@@ -3,7 +3,7 @@
 from sabot.event import Event, Value
 from sabot.game.rules import Rules
 from sabot.house.keys import Role
-from sabot.ids import Amount, Hash, PlayerId
+from sabot.ids import Amount, BetId, Hash, PlayerId
 from sabot.table.limits import Limits
 
 
@@ -21,6 +21,21 @@ class MoneyDeposited(Transfer, frozen=True):
 
 class MoneyWithdrawn(Transfer, frozen=True):
     type = "money_withdrawn"
+
+
+class BalanceAdjusted(Transfer, frozen=True):
+    """A credit that makes an upheld complaint good."""
+
+    type = "balance_adjusted"
+    bet: BetId
+    reason: str
+
+
+class SigningKeyRotated(Event, frozen=True):
+    type = "signing_key_rotated"
+    before: str
+    after: str
+    by: str
 
 
 class OperatorCreated(Event, frozen=True):
@@ -57,5 +72,11 @@ class TableReconfigured(Event, frozen=True):
     reason: str | None = None
 
 
-CASHIER_EVENTS: tuple[type[Event], ...] = (MoneyDeposited, MoneyWithdrawn)
-HOUSE_EVENTS: tuple[type[Event], ...] = (OperatorCreated, KeyIssued, TableRegistered, TableReconfigured)
+CASHIER_EVENTS: tuple[type[Event], ...] = (MoneyDeposited, MoneyWithdrawn, BalanceAdjusted)
+HOUSE_EVENTS: tuple[type[Event], ...] = (
+    OperatorCreated,
+    KeyIssued,
+    TableRegistered,
+    TableReconfigured,
+    SigningKeyRotated,
+)

@@ -1,14 +1,17 @@
-"""The two texts that Sabot signs: C2SP checkpoints, and receipts."""
+"""C2SP checkpoints."""
 
 import re
 from base64 import b64decode, b64encode
 from typing import NamedTuple
 
-from sabot.log.notes import BadNote
+from sabot.log.notes import BadNote, Note
 from sabot.log.streams import Origin
 
+SIZE = r"0|[1-9][0-9]{0,18}"
+ROOT = r"[A-Za-z0-9+/]{43}="
+
 # The specification allows further lines after the root.
-_CHECKPOINT = re.compile(r"([^\n]+)\n(0|[1-9][0-9]{0,18})\n([A-Za-z0-9+/]{43}=)\n(?:[^\n]+\n)*")
+_CHECKPOINT = re.compile(rf"([^\n]+)\n({SIZE})\n({ROOT})\n(?:[^\n]+\n)*")
 
 
 class Checkpoint(NamedTuple):
@@ -28,6 +31,18 @@ class Checkpoint(NamedTuple):
         return f"{self.origin}\n{self.size}\n{b64encode(self.root).decode()}\n"
 
 
-def receipt_text(origin: Origin, context: bytes, line: bytes) -> str:
-    """Bind a bet to its `round_opened` line, or a client seed to its `shoe_committed` line."""
-    return f"sabot/receipt/v1\n{origin}\n{context.decode()}\n{line.decode()}\n"
+class SignedCheckpoint(NamedTuple):
+    """One of a Sabot stream, whose signature has yet to be checked."""
+
+    note: Note
+    checkpoint: Checkpoint
+    origin: Origin
+
+    @classmethod
+    def parse(cls, signed: str | Note) -> "SignedCheckpoint":
+        note = Note.parse(signed) if isinstance(signed, str) else signed
+        checkpoint = Checkpoint.parse(note.text)
+        origin = Origin.parse(checkpoint.origin)
+        if origin is None:
+            raise BadNote(f"the origin {checkpoint.origin[:200]!r} is not that of a Sabot stream")
+        return cls(note, checkpoint, origin)

@@ -1,73 +1,81 @@
-"""The export format: a header with a signed checkpoint, then every line that the checkpoint covers."""
+"""The export format: a header with a signed checkpoint, then every line that it covers, or a slice of them."""
 
 from collections.abc import Iterator
-from io import BufferedReader
-from typing import NamedTuple
+from typing import Annotated, NamedTuple, TypeVar
+
+import msgspec
 
 from sabot import canonical
 from sabot.errors import Unusable
-from sabot.log.checkpoints import Checkpoint
-from sabot.log.notes import BadNote, Note
-from sabot.log.streams import Origin
-from sabot.log.textfile import MAX_LINE_BYTES, read_lines
+from sabot.event import Value
+from sabot.ids import Ordinal
+from sabot.log.checkpoints import SignedCheckpoint
+from sabot.log.merkle import Tree
 
 FORMAT = "sabot-log/1"
 
+# In JSON, hashes of the tree are base64, as in a checkpoint.
+Node = Annotated[bytes, msgspec.Meta(min_length=32, max_length=32)]
+Nodes = Annotated[list[Node], msgspec.Meta(max_length=128)]
+T = TypeVar("T")
+
+
+class ProvenLine(Value, frozen=True):
+    line: str
+    proof: Nodes
+
+
+class _Header(Value, frozen=True):
+    checkpoint: str
+    format: str
+
+
+class SliceHeader(_Header, frozen=True):
+    first_seq: Ordinal
+    last_seq: Ordinal
+    # The right edge of the tree before the first event.
+    before: Nodes
+    # The root at the last event, and the proof that the checkpoint extends it.
+    last_root: Node
+    after: Nodes
+    opening: ProvenLine
+
 
 def header_line(checkpoint_note: str) -> bytes:
-    return canonical.encode({"checkpoint": checkpoint_note, "format": FORMAT})
+    return canonical.encode(_Header(checkpoint_note, FORMAT))
 
 
 class Export(NamedTuple):
     """An export being read. Its events come as they were saved, which need not be canonical."""
 
-    note: Note
-    checkpoint: Checkpoint
-    origin: Origin
+    signed: SignedCheckpoint
     events: Iterator[tuple[int, bytes]]
+    slice: SliceHeader | None = None
+
+    @property
+    def first_seq(self) -> int:
+        return self.slice.first_seq if self.slice else 1
+
+    @property
+    def end(self) -> tuple[int, bytes]:
+        """The size and root that the file's events must lead to."""
+        return (self.slice.last_seq, self.slice.last_root) if self.slice else self.signed.checkpoint[1:]
+
+    def tree_before(self) -> Tree:
+        return Tree(self.first_seq - 1, self.slice.before) if self.slice else Tree()
 
 
-def open_export(file: BufferedReader) -> Export:
-    lines = _one_object_a_line(read_lines(file))
-    first = next(lines, None)
-    if first is None:
-        raise Unusable("the file is empty")
+def convert_header(header: dict[str, object], kind: type[T]) -> T:
     try:
-        note = Note.parse(_signed_checkpoint(first[1]))
-        checkpoint = Checkpoint.parse(note.text)
-    except BadNote as error:
-        raise Unusable(f"the header's checkpoint cannot be read: {error}") from None
-    origin = Origin.parse(checkpoint.origin)
-    if origin is None:
-        raise Unusable(f"the checkpoint's origin {checkpoint.origin[:200]!r} is not that of a Sabot stream")
-    return Export(note, checkpoint, origin, lines)
+        return msgspec.convert(header, kind)
+    except msgspec.ValidationError as error:
+        raise Unusable(f"this version cannot read the header: {str(error)[:200]}") from None
 
 
-def _signed_checkpoint(line: bytes) -> str:
-    try:
-        header = canonical.parse(line)
-    except canonical.BadJson as error:
-        raise Unusable(f"not a Sabot export: its first line is no header ({error})") from None
-    if not isinstance(header, dict) or not isinstance(header.get("checkpoint"), str):
-        raise Unusable("not a Sabot export: its first line is no header with a checkpoint")
-    if header.get("format") != FORMAT:
-        raise Unusable(f"this version reads the format {FORMAT}, not {str(header.get('format'))[:40]!r}")
-    if unknown := sorted(header.keys() - {"checkpoint", "format"}):
-        raise Unusable(f"the header has a field that this version does not know: {unknown[0][:40]!r}")
-    return str(header["checkpoint"])
-
-
-def _one_object_a_line(lines: Iterator[tuple[int, bytes]]) -> Iterator[tuple[int, bytes]]:
-    """Rejoin objects that a tool such as jq has spread over several lines."""
-    for number, line in lines:
-        if len(line) < 100 and line.lstrip() == b"{":
-            joined, depth = bytearray(line), 1
-            for _, part in lines:
-                joined += b" " + part
-                if len(joined) > MAX_LINE_BYTES:
-                    raise Unusable(f"the object at line {number} is longer than {MAX_LINE_BYTES} bytes")
-                depth += part.endswith(b"{") - part.lstrip().startswith(b"}")
-                if depth == 0:
-                    break
-            line = bytes(joined)
-        yield number, line
+def parse(header: dict[str, object], events: Iterator[tuple[int, bytes]]) -> Export:
+    if "first_seq" not in header:
+        return Export(SignedCheckpoint.parse(convert_header(header, _Header).checkpoint), events)
+    cut = convert_header(header, SliceHeader)
+    if not 1 < cut.first_seq <= cut.last_seq or len(cut.before) != (cut.first_seq - 1).bit_count():
+        raise Unusable("the slice's first_seq does not fit its last_seq or its hashes")
+    return Export(SignedCheckpoint.parse(cut.checkpoint), events, cut)

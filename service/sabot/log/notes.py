@@ -93,6 +93,12 @@ class Note(NamedTuple):
             raise BadNote(f"the note has more than {MAX_SIGNATURES} signatures")
         return cls(text + "\n", tuple(map(_parse_signature, lines)))
 
+    def __str__(self) -> str:
+        lines = (
+            f"— {each.name} {b64encode(each.key_id + each.signature).decode()}\n" for each in self.signatures
+        )
+        return f"{self.text}\n{''.join(lines)}"
+
     def signer(self, keys: Iterable[VerifierKey]) -> VerifierKey | None:
         """The given key that signed this, if any. Raises `BadNote` if one is named but did not."""
         found = None

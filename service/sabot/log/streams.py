@@ -31,5 +31,9 @@ class Origin(NamedTuple):
         match = _ORIGIN.fullmatch(text)
         return cls(match[1], match[2], int(match[3]), match[4]) if match else None
 
+    @property
+    def prefix(self) -> str:
+        return f"{self.deployment}/{self.operator}/{self.epoch}"
+
     def __str__(self) -> str:
-        return f"{self.deployment}/{self.operator}/{self.epoch}/{self.stream}"
+        return f"{self.prefix}/{self.stream}"

@@ -14,7 +14,7 @@ from sabot.store.deployment import read_epoch
 
 def prepare(folder: DataFolder, settings: Settings, url: str, secrets_lost: bool) -> None:
     verifier_key = initialise(settings, secrets_lost=secrets_lost).verifier_key
-    _publish(folder, verifier_key)
+    publish(folder, verifier_key)
     store = Store(settings.redis_url)
     is_new = read_epoch(store, OPERATOR) is None
     # The keys are on disk before the store accepts them, so no crash can lose them.
@@ -31,7 +31,7 @@ def prepare(folder: DataFolder, settings: Settings, url: str, secrets_lost: bool
             write_json(folder.credentials, current)
 
 
-def _publish(folder: DataFolder, verifier_key: str) -> None:
+def publish(folder: DataFolder, verifier_key: str) -> None:
     """Earlier keys stay, because receipts and exports were signed with them."""
     published = folder.verifier_key.read_bytes() if folder.verifier_key.exists() else b""
     if verifier_key.encode() not in published:

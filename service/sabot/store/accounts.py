@@ -22,3 +22,14 @@ def read_balances(store: Store, operator: str, player_id: str) -> dict[str, int]
         for name, value in sorted(fields.items())
         if name.endswith(b":balance")
     }
+
+
+def all_accounts(store: Store, operator: str) -> dict[tuple[str, ...], tuple[int, int]]:
+    """Each account's last entry and balance, by player and currency."""
+    prefix, accounts = Keys(operator).accounts(""), {}
+    for key in store.redis.scan_iter(prefix + "*", count=10_000):
+        fields = {name.decode(): value for name, value in store.redis.hgetall(key).items()}
+        for currency in {name.partition(":")[0] for name in fields}:
+            point = (int(fields.get(f"{currency}:entry", 0)), int(fields.get(f"{currency}:balance", 0)))
+            accounts[key.decode().removeprefix(prefix), currency] = point
+    return dict(accounts.items())

@@ -4,7 +4,11 @@
 -- Redis does not roll back, so the first pass only reads and plans, and the second only writes. The line
 -- above makes Redis refuse the script at the start if it is out of memory, rather than halfway.
 --
--- KEYS[1] is the operator's clock. ARGV[1] is a JSON list of steps, which name keys by their place in KEYS.
+-- KEYS[1] is the operator's clock and KEYS[2] its house. ARGV[1] is a JSON list of steps, which name keys by
+-- their place in KEYS.
+
+local frozen = redis.call('HGET', KEYS[2], 'frozen')
+if frozen then return {-1, frozen} end
 
 local MAX = 9007199254740991
 local KEY_TYPE = {HSET = 'hash', HDEL = 'hash', HINCRBY = 'hash', ZADD = 'zset', ZREM = 'zset',
@@ -15,12 +19,10 @@ local function digits(number) return string.format('%.0f', number) end
 
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
-local clock = redis.call('HMGET', KEYS[1], 'at', 'events')
-local at = math.max(now, tonumber(clock[1]) or 0)
-local events = tonumber(clock[2]) or 0
+local at = math.max(now, tonumber(redis.call('HGET', KEYS[1], 'at')) or 0)
 
 local writes, lines, last_seq, counters, types = {}, {}, {}, {}, {}
-local seq = 0
+local seq, entry = 0, 0
 
 local function counter(key, field)
   counters[key] = counters[key] or {}
@@ -31,7 +33,7 @@ end
 local function move_money(key, currency, change, pending_change)
   local balance = counter(key, currency .. ':balance') + change
   local pending = counter(key, currency .. ':pending') + pending_change
-  local entry = counter(key, currency .. ':entry') + 1
+  entry = counter(key, currency .. ':entry') + 1
   if balance < 0 then return nil, 'funds' end
   if balance + pending > MAX then return nil, 'overflow' end
   counters[key][currency .. ':balance'] = balance
@@ -45,7 +47,7 @@ local function spliced(argument)
   if type(argument) == 'string' then return argument end
   local name, value = argument[2], nil
   if name == 'line' then value = lines[#lines]
-  elseif name == 'stamp' then value = string.format('%013.0f-%012.0f', at, events)
+  elseif name == 'stamp' then value = string.format('%013.0f-%012.0f', at, entry)
   else value = digits(({seq = seq, now = now, at = at})[name] + argument[3]) end
   return argument[1] .. value .. argument[4]
 end
@@ -69,6 +71,10 @@ function plan.before(_, deadline)
   if at >= tonumber(deadline) then return 'late' end
 end
 
+function plan.fewer(key, most)
+  if redis.call('ZCARD', key) >= tonumber(most) then return 'full' end
+end
+
 function plan.add(key, field, change, most)
   local sum = counter(key, field) + tonumber(change)
   if sum > tonumber(most) or sum < -MAX then return 'exceeds' end
@@ -85,7 +91,7 @@ function plan.event(key, kind, data, account, currency, change, pending_change)
     local last = redis.call('XREVRANGE', key, '+', '-', 'COUNT', 1)[1]
     last_seq[key] = last and tonumber(string.match(last[1], '%d+')) or 0
   end
-  seq, events = last_seq[key] + 1, events + 1
+  seq = last_seq[key] + 1
   last_seq[key] = seq
   lines[#lines + 1] = '{"at":' .. digits(at) .. ',"data":' .. data .. ledger
     .. ',"seq":' .. digits(seq) .. ',"type":"' .. kind .. '"}'
@@ -108,7 +114,7 @@ for number, step in ipairs(cjson.decode(ARGV[1])) do
   if refusal then return {number, refusal} end
 end
 
-redis.call('HSET', KEYS[1], 'at', digits(at), 'events', digits(events))
+redis.call('HSET', KEYS[1], 'at', digits(at))
 for key, fields in pairs(counters) do
   for field, value in pairs(fields) do redis.call('HSET', key, field, digits(value)) end
 end

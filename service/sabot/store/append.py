@@ -49,7 +49,7 @@ class Append:
         self.keys = Keys(operator)
         self._store = store
         self._retry = retry
-        self._places = {self.keys.clock: 1}
+        self._places = {self.keys.clock: 1, self.keys.house: 2}
         self._steps: list[tuple[object, ...]] = []
         self._causes: dict[int, Exception | Event] = {}
         self._streams: dict[str, bool] = {}
@@ -67,6 +67,9 @@ class Append:
     def expect_before(self, deadline: int, otherwise: Exception | None = None) -> None:
         """By the store's clock, as the events' `at` will be."""
         self._step("before", self.keys.clock, str(deadline), cause=otherwise)
+
+    def expect_fewer(self, sorted_set: str, most: int, otherwise: Refusal) -> None:
+        self._step("fewer", sorted_set, str(most), cause=otherwise)
 
     def add(self, key: str, field: str, change: int, most: int, otherwise: Refusal) -> None:
         self._step("add", key, field, str(change), str(most), cause=otherwise)
@@ -106,6 +109,8 @@ class Append:
         refused_step, result = self._store.run("append", list(self._places), msgspec.json.encode(self._steps))
         if not refused_step:
             return list(result)
+        if refused_step < 0:
+            raise frozen(result)
         if self._retry and refused_step == 1:
             raise Repeat(first_use(self._retry, result))
         cause = self._causes.get(refused_step, Conflict())
@@ -118,6 +123,10 @@ class Append:
         self._steps.append((name, self._place(key), *arguments))
         if cause is not None:
             self._causes[len(self._steps)] = cause
+
+
+def frozen(reason: bytes) -> Refusal:
+    return Refusal(Code.OPERATOR_FROZEN, f"this operator is frozen: {reason.decode()}")
 
 
 def _money_refusal(event: Event, reason: bytes) -> Refusal:

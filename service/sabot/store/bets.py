@@ -7,8 +7,9 @@ from sabot.game.payouts import payout_ceiling
 from sabot.house.retries import Retry
 from sabot.log.lines import Record
 from sabot.log.streams import table_stream
-from sabot.store.append import Append, Spliced
+from sabot.store.append import Append
 from sabot.store.connection import Store
+from sabot.store.indexes import index_outcome, index_table_event
 from sabot.store.keyspace import Keys
 from sabot.store.rounds import event_of
 from sabot.store.streams import read_each
@@ -52,8 +53,7 @@ def append_bet(store: Store, seen: Snapshot, bet: BetPlaced, tallies: Sequence[T
     append.event(table_stream(table.id), bet, pending_change=payout_ceiling(table.live.rules, bet.wagers))
     # No expiry yet: settlement sets it, so that the key outlasts its round.
     append.remember()
-    append.write("HSET", keys.bets, bet.bet, Spliced(f"{table.id} ", "seq"))
-    append.write("ZADD", keys.history(bet.player_id), "0", Spliced("", "stamp", suffix=f":{bet.bet}"))
+    index_table_event(append, bet, table)
     return append.commit()[0]
 
 
@@ -75,11 +75,6 @@ def append_cancellation(store: Store, seen: Snapshot, placed: Record, retry: Ret
 def ended_among(store: Store, operator: str, bet_ids: Sequence[str]) -> set[str]:
     stored = store.redis.hmget(Keys(operator).bets, bet_ids) if bet_ids else []
     return {bet_id for bet_id, entry in zip(bet_ids, stored, strict=True) if len(entry.split()) > 2}
-
-
-def index_outcome(append: Append, table_id: str, bet_id: str, placed_seq: int) -> None:
-    """Point a bet at the event just added, which ends it."""
-    append.write("HSET", append.keys.bets, bet_id, Spliced(f"{table_id} {placed_seq} ", "seq"))
 
 
 def read_bets(store: Store, operator: str, bet_ids: Sequence[str]) -> list[StoredBet]:

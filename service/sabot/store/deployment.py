@@ -6,12 +6,13 @@ import msgspec
 
 from sabot import canonical
 from sabot.errors import Unusable
-from sabot.event import Value
+from sabot.event import Event, Value
 from sabot.house.events import KeyIssued, OperatorCreated
 from sabot.house.keys import ROLES, Role
 from sabot.log.streams import HOUSE
-from sabot.store.append import Append
+from sabot.store.append import Append, frozen
 from sabot.store.connection import Store
+from sabot.store.indexes import index_house_event
 from sabot.store.keyspace import DEPLOYMENT, OPERATORS, Keys
 
 FORMAT = "sabot-store/1"
@@ -55,15 +56,23 @@ def create_operator(store: Store, created: OperatorCreated, issued: Iterable[Key
     store.redis.sadd(OPERATORS, created.operator)
     append = Append(store, created.operator)
     append.expect(append.keys.house, "epoch", "", Unusable(f"operator {created.operator} already exists"))
-    append.event(HOUSE, created)
-    append.write("HSET", append.keys.house, "epoch", "1")
-    for key in issued:
-        append.event(HOUSE, key)
-        append.write("HSET", append.keys.house, f"key:{key.key_hash}", key.role)
+    _commit_to_house(append, [created, *issued])
+
+
+def append_to_house(store: Store, operator: str, events: Iterable[Event]) -> None:
+    _commit_to_house(Append(store, operator), events)
+
+
+def _commit_to_house(append: Append, events: Iterable[Event]) -> None:
+    for event in events:
+        append.event(HOUSE, event)
+        index_house_event(append, event)
     append.commit()
 
 
 def find_key(store: Store, operator: str, key_hash: str) -> tuple[Role, int] | None:
     """The key's role and the operator's epoch."""
-    stored, epoch = store.redis.hmget(Keys(operator).house, f"key:{key_hash}", "epoch")
+    stored, epoch, frozen_for = store.redis.hmget(Keys(operator).house, f"key:{key_hash}", "epoch", "frozen")
+    if frozen_for:
+        raise frozen(frozen_for)
     return next(((role, int(epoch)) for role in ROLES if role.encode() == stored), None)

@@ -4,14 +4,26 @@ An operator's keys share one hash tag, so that one script may touch them all, al
 a brace, and the one that can hold a colon, a player's, always comes last.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import ClassVar
 
 DEPLOYMENT = "sabot:deployment"
 OPERATORS = "sabot:operators"
 
 
-class Keys(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Keys:
     operator: str
+
+    # The kinds of key that a rebuild deletes and writes again, besides `house` and `retry`.
+    DERIVED: ClassVar = frozenset(
+        {"accounts", "alarms", "bets", "client-seeds", "clock", "history", "landmarks", "mark-counts"}
+        | {"marks", "nodes", "rounds", "table", "tables", "tallies", "tree"}
+    )
+
+    @property
+    def everything(self) -> str:
+        return self._key("*")
 
     def _key(self, *parts: object) -> str:
         return f"sabot:{{{self.operator}}}:" + ":".join(map(str, parts))
@@ -26,12 +38,12 @@ class Keys(NamedTuple):
 
     @property
     def clock(self) -> str:
-        """Hash: the latest `at`, and how many events the operator has."""
+        """Hash: the latest `at`."""
         return self._key("clock")
 
     @property
     def house(self) -> str:
-        """Hash: the epoch, and each API key's role under the key's hash."""
+        """Hash: the epoch, whether the operator is frozen, and each API key's role under the key's hash."""
         return self._key("house")
 
     @property
@@ -90,3 +102,31 @@ class Keys(NamedTuple):
     def history(self, player_id: str) -> str:
         """Sorted set: a player's bets, in time order by name."""
         return self._key("history", player_id)
+
+    def nodes(self, stream: str) -> str:
+        """Hash: the roots of the tree's larger subtrees, by the leaves that they span."""
+        return self._key("nodes", stream)
+
+    @property
+    def rebuilding(self) -> str:
+        """String: held by the one process that is rebuilding."""
+        return self._key("rebuilding")
+
+    @property
+    def refusals(self) -> str:
+        """Stream: the latest refused bets. Like the three below, it is in no log and cannot be rebuilt."""
+        return self._key("refusals")
+
+    def audit(self, audit_id: str) -> str:
+        """Hash: an audit's request, progress and result."""
+        return self._key("audit", audit_id)
+
+    @property
+    def audits(self) -> str:
+        """Sorted set: audit ids, by when they were asked for."""
+        return self._key("audits")
+
+    @property
+    def audit_marks(self) -> str:
+        """Sorted set: unfinished audits, by when a worker should take each up."""
+        return self._key("audit-marks")

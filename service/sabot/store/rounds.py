@@ -1,5 +1,6 @@
 """Finds a table's rounds and shoes in its stream."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -9,7 +10,7 @@ from sabot.errors import Code, Refusal
 from sabot.event import Event
 from sabot.game.coup import MAX_COUP_CARDS
 from sabot.game.rules import Rules
-from sabot.log.lines import Record
+from sabot.log.lines import Record, decode_line
 from sabot.log.streams import table_stream
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
@@ -20,6 +21,7 @@ from sabot.table.projection import RoundRecord, project
 E = TypeVar("E", bound=Event)
 
 _ROUNDS_AT_ONCE = 100
+_SEED_ENDING = f'"type":"{e.ClientSeedAdded.type}"}}'.encode()
 _decode_round = msgspec.json.Decoder(RoundRecord).decode
 
 
@@ -83,6 +85,40 @@ class Rounds:
                 if record.opened.shoe != shoe:
                     return
                 yield record
+
+    def projection(self, number: int) -> RoundRecord | None:
+        """None if there is none, or none that can be read."""
+        try:
+            return _decode_round(self._store.redis.hget(self._keys.rounds(self._table_id), number) or b"")
+        except msgspec.DecodeError:
+            return None
+
+    def during(self, numbers: range, start: int, end: int) -> range:
+        """Those of the rounds that were under way at some time in a half-open period."""
+        first = bisect_left(numbers, True, key=lambda n: (self.read([n])[0].ended_at or start) >= start)
+        return numbers[first : bisect_left(numbers, True, key=lambda n: self.read([n])[0].opened_at >= end)]
+
+    def extent_of_shoes(self, first: int, last: int, latest: int) -> tuple[int, int | None]:
+        """From the first round's commitment to where the last one's shoe is retired and paid, if it is yet."""
+        first_shoe, last_shoe = (record.opened.shoe for record in self.read([first, last]))
+        (retired,) = self._index(f"retired:{last_shoe}")
+        # Asked again, since the shoe may have had more rounds before it was retired.
+        while self.span(latest + 1):
+            latest += 1
+        *_, final = self.of_shoe(last_shoe, latest)
+        (settled,) = self._index(f"settled:{final.opened.round}")
+        return self.shoe_span(first_shoe)[0], max(retired, settled) if retired and settled else None
+
+    def shoe_span(self, shoe: int) -> tuple[int, int]:
+        """Where a shoe that has been played was committed and shuffled."""
+        return self._landmark(f"committed:{shoe}").seq, self._landmark(f"shuffled:{shoe}").seq
+
+    def client_seeds(self, shoe: int) -> Iterator[e.ClientSeedAdded]:
+        for page in self.stream.pages(*self.shoe_span(shoe)):
+            # Between them lies all the play of the shoe before, which need not be decoded.
+            yield from (
+                event_of(decode_line(line), e.ClientSeedAdded) for line in page if line.endswith(_SEED_ENDING)
+            )
 
     def rules(self, shoe: int) -> Rules:
         return event_of(self._landmark(f"shuffled:{shoe}"), e.ShoeShuffled).rules

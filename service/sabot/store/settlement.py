@@ -9,8 +9,9 @@ from sabot.event import Value
 from sabot.house.retries import Retry
 from sabot.log.streams import table_stream
 from sabot.store.append import Append
-from sabot.store.bets import ended_among, index_outcome
+from sabot.store.bets import ended_among
 from sabot.store.connection import Store
+from sabot.store.indexes import index_outcome, index_settled_round
 from sabot.store.keyspace import Keys
 from sabot.table.events import BetPlaced, BetSettled, RoundSettled
 from sabot.table.projection import RoundRecord, Totals
@@ -60,9 +61,8 @@ class Settlements:
             retry_key = append.keys.retry(Retry.from_logged(payout.placed.request).key_hash)
             append.write("PEXPIREAT", retry_key, str(payout.key_expires_at))
         if finished:
-            number, projection = finished.opened.round, msgspec.json.encode(finished).decode()
-            append.event(stream, RoundSettled(number))
-            append.write("HSET", append.keys.rounds(self._table_id), str(number), projection)
+            append.event(stream, RoundSettled(finished.opened.round))
+            index_settled_round(append, self._table_id, finished)
         stored = msgspec.json.encode(progress).decode()
         append.write("HSET", self._key, "settled", stored)
         append.commit()

@@ -1,9 +1,10 @@
-"""Reads one stream by `seq`, and keeps its latest checkpoint."""
+"""Reads streams by `seq`."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from sabot.log.lines import Record, decode_line
-from sabot.log.merkle import Tree
+from sabot.log.streams import CASHIER, HOUSE, table_stream
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
 
@@ -15,11 +16,10 @@ class Stream:
         self.name = name
         self._store = store
         self._key = Keys(operator).stream(name)
-        self._tree_key = Keys(operator).tree(name)
 
     def size(self) -> int:
         last = self._store.redis.xrevrange(self._key, count=1)
-        return int(last[0][0].split(b"-")[0]) if last else 0
+        return _size(last)
 
     def page(self, after: int, limit: int) -> list[bytes]:
         return [fields[b"line"] for _, fields in self._store.redis.xrange(self._key, after + 1, count=limit)]
@@ -38,14 +38,6 @@ class Stream:
     def record(self, seq: int) -> Record:
         return next(self.records(seq - 1, seq))
 
-    def tree(self) -> Tree:
-        """The tree as far as it has been signed."""
-        size, edge = self._store.redis.hmget(self._tree_key, "size", "edge")
-        return Tree(int(size), [edge[at : at + 32] for at in range(0, len(edge), 32)]) if size else Tree()
-
-    def keep_checkpoint(self, tree: Tree, note: str) -> None:
-        self._store.run("checkpoint", [self._tree_key], tree.size, b"".join(tree.edge), note)
-
 
 def read_each(store: Store, operator: str, places: Sequence[tuple[str, int]]) -> list[Record]:
     """Single events by stream and `seq`, in one round trip."""
@@ -53,3 +45,24 @@ def read_each(store: Store, operator: str, places: Sequence[tuple[str, int]]) ->
     for stream, seq in places:
         pipeline.xrange(keys.stream(stream), seq, seq)
     return [decode_line(entries[0][1][b"line"]) for entries in pipeline.execute()]
+
+
+def _size(last: Any) -> int:
+    return int(last[0][0].split(b"-")[0]) if last else 0
+
+
+def sizes_at_one_instant(store: Store, operator: str) -> tuple[int, dict[str, int]]:
+    """The operator's latest `at`, and the size of each of its streams then."""
+    keys = Keys(operator)
+    while True:
+        names = [
+            CASHIER,
+            HOUSE,
+            *(table_stream(each.decode()) for each in store.redis.zrange(keys.tables, 0, -1)),
+        ]
+        transaction = store.redis.pipeline().zcard(keys.tables).hget(keys.clock, "at")
+        for name in names:
+            transaction.xrevrange(keys.stream(name), count=1)
+        tables, at, *lasts = transaction.execute()
+        if tables + 2 == len(names):
+            return int(at or 0), dict(zip(names, map(_size, lasts), strict=True))

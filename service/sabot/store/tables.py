@@ -11,7 +11,8 @@ from sabot.house.events import HOUSE_EVENTS, TableRegistered
 from sabot.house.retries import Retry
 from sabot.log.lines import decode_line
 from sabot.log.streams import HOUSE, table_stream
-from sabot.store.append import LINE, SEQ, Append, Spliced
+from sabot.store import indexes
+from sabot.store.append import Append
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
 from sabot.table import events as e
@@ -21,7 +22,6 @@ RETRY_SECONDS = 86_400
 
 # Events that must not happen to a shoe whose cards may have been seen.
 _NEED_UNSEEN_CARDS = (e.ClientSeedAdded, e.ShoeShuffled, e.RoundOpened, e.RoundVoided)
-_PAUSE_BEGINS = (e.TableOpened, e.TableResumed, e.RoundResolved, e.RoundVoided, e.RoundAbandoned)
 
 _decode_table = msgspec.json.Decoder(Table).decode
 
@@ -87,7 +87,6 @@ def append_opening(
     append, incarnation = Append(store, operator, retry), store.incarnation()
     exists = Refusal(Code.TABLE_EXISTS, f"table {table.id} already exists", "id")
     append.expect(append.keys.table(table.id), "version", "", exists)
-    append.write("ZADD", append.keys.tables, "0", table.id)
     _add_events(append, [TableRegistered(table.id, by), *opening], table, 1, incarnation)
     append.remember(RETRY_SECONDS)
     append.commit()
@@ -117,54 +116,14 @@ def append_events(
 def _add_events(
     append: Append, events: Sequence[Event], after: Table, version: int, incarnation: str
 ) -> None:
+    stream = table_stream(after.id)
     for event in events:
-        append.event(HOUSE if isinstance(event, HOUSE_EVENTS) else table_stream(after.id), event)
-        _add_guards_and_indexes(append, event, after, incarnation)
-    takes_bets = after.round.phase == "open" and after.status != "closed"
-    open_round, state = str(after.round.number) if takes_bets else "", msgspec.json.encode(after).decode()
-    append.write(
-        "HSET", append.keys.table(after.id), "state", state, "version", str(version), "open_round", open_round
-    )
-    if after.betting_seconds:
-        _set_alarm(append, events, after)
-
-
-def _add_guards_and_indexes(append: Append, event: Event, after: Table, incarnation: str) -> None:
-    table, landmarks = append.keys.table(after.id), append.keys.landmarks(after.id)
-    match event:
-        case e.ShoeCommitted():
-            append.write("HSET", landmarks, f"committed:{event.shoe}", SEQ)
-            append.write("HSET", table, "incarnation", incarnation)
-            append.write("DEL", append.keys.client_seeds(after.id))
-        case e.ClientSeedAdded():
-            append.write("HSET", append.keys.client_seeds(after.id), SEQ, event.seed_hash)
-        case e.ShoeShuffled():
-            before = str(after.round.number)
-            append.write(
-                "HSET", landmarks, f"shuffled:{event.shoe}", SEQ, f"rounds_before:{event.shoe}", before
-            )
-        case e.RoundOpened():
-            append.write("HSET", landmarks, f"opened:{event.round}", SEQ)
-            append.write("HSET", table, "opened_line", LINE)
-        case e.BettingClosed():
-            append.write("HSET", landmarks, f"closed:{event.round}", SEQ)
-        case e.RoundResolved() | e.RoundVoided() | e.RoundAbandoned():
-            append.write("HSET", landmarks, f"ended:{event.round}", SEQ)
-            append.write("DEL", append.keys.tallies(after.id))
-            append.hurry(table_stream(after.id))
-        case e.PlayerSeated():
-            append.write("HSET", table, f"seated:{event.player_id}", "1")
-        case e.PlayerLeft():
-            append.write("HDEL", table, f"seated:{event.player_id}")
-
-
-def _set_alarm(append: Append, events: Sequence[Event], after: Table) -> None:
-    alarms = append.keys.alarms
-    if after.round.phase != "over":
-        append.write("ZADD", alarms, str(after.round.closes_at), after.id)
-    elif after.status != "active":
-        append.write("ZREM", alarms, after.id)
-    elif any(isinstance(event, _PAUSE_BEGINS) for event in events):
-        pause_ends = Spliced("", "at", (after.pause_seconds or 0) * 1000 if after.round.number else 0)
-        append.write("HSET", append.keys.table(after.id), "opens_at", pause_ends)
-        append.write("ZADD", alarms, pause_ends, after.id)
+        append.event(HOUSE if isinstance(event, HOUSE_EVENTS) else stream, event)
+        indexes.index_house_event(append, event)
+        indexes.index_table_event(append, event, after)
+        if isinstance(event, e.ShoeCommitted):
+            append.write("HSET", append.keys.table(after.id), "incarnation", incarnation)
+        if isinstance(event, e.RoundResolved | e.RoundVoided | e.RoundAbandoned):
+            append.hurry(stream)
+    indexes.save_state(append, after, version)
+    indexes.set_alarm(append, events, after)

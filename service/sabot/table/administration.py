@@ -39,6 +39,8 @@ def change_rules(
     if (rules, limits) == (table.rules, table.limits):
         return []
     check_limits(limits, rules, table.currency)
+    if rules == table.rules:
+        acknowledged = [*acknowledged, *rules.pays]
     return [e.RulesChanged(rules, limits, by, require_acknowledged(rules, acknowledged))]
 
 

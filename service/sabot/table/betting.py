@@ -7,6 +7,8 @@ table's worst case) is not decided here. It is described here and enforced insid
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from sabot.errors import Code, Refusal
 from sabot.game.exposure import worst_cases
 from sabot.game.payouts import Paytable, stake_unit
@@ -27,6 +29,18 @@ class Tally(NamedTuple):
     change: int
     most: int
     refusal: Refusal
+
+
+class RefusedBet(Struct):
+    """Not an event: it is kept apart from the log, for complaints."""
+
+    table: str
+    round: int
+    player_id: str
+    currency: str | None
+    wagers: dict[str, int]
+    code: str
+    at: int = 0
 
 
 class Terms(NamedTuple):

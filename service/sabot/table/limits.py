@@ -73,6 +73,6 @@ def _check_amounts(limits: CurrencyLimits, rules: Rules, path: str) -> None:
                 field, f"rounding is refused, and no stake on {spot} from {least} to {most} avoids it"
             )
     if limits.max_loss is not None:
-        for spot in ("player", "banker"):
+        for spot in rules.pays:
             if payout_ceiling(rules, {spot: smallest[spot]}) - smallest[spot] > limits.max_loss:
                 raise invalid(f"{path}.max_loss", f"is less than the smallest wager on {spot} could win")

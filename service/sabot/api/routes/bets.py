@@ -9,8 +9,6 @@ from sabot.api.endpoint import Routes
 from sabot.api.parsing import optional_retry, retry_key
 from sabot.app import bets
 from sabot.app.service import Caller, Service
-from sabot.errors import invalid
-from sabot.ids import MAX_INTEGER
 from sabot.store.bets import HISTORY_CURSOR
 from sabot.table.events import BetSettled
 
@@ -21,6 +19,7 @@ class NewBetSchema(f.Input):
     player_id = f.player_id(required=True)
     wagers = f.Map(
         f.amount(),
+        keys=f.Text(r"[\s\S]{1,32}", "a spot's name"),
         least=1,
         required=True,
         metadata={"description": "Stakes by spot.", "examples": [{"banker": 1000}]},
@@ -61,9 +60,7 @@ class RoundBetsSchema(Schema):
     next = fields.Integer(required=True, allow_none=True)
 
 
-class PlayerBetsQuery(f.Paged):
-    start = f.Moment(data_key="from")
-    end = f.Moment(data_key="to")
+class PlayerBetsQuery(f.Paged, f.InPeriod):
     after = f.Text(HISTORY_CURSOR, "the `next` of the page before")
 
 
@@ -135,9 +132,7 @@ def read_bet(service: Service, caller: Caller, bet_id: str) -> object:
 @routes.add("GET /players/<player_id>/bets", "auditor", PlayerBetsSchema, query=PlayerBetsQuery)
 def list_player_bets(service: Service, caller: Caller, player_id: str, query: dict[str, Any]) -> object:
     """List the bets that a player placed from `from` up to, but not at, `to`, oldest first."""
-    period = (query.get("start", 0), query.get("end", MAX_INTEGER))
-    if period[0] > period[1]:
-        raise invalid("to", "is before `from`")
+    period = f.period_of(query)
     views, following = bets.list_player_bets(
         service, caller, player_id, period, query.get("after"), query["limit"]
     )

@@ -11,12 +11,32 @@ from sabot.api import fields as f
 from sabot.api.endpoint import Routes
 from sabot.app import logs
 from sabot.app.service import Caller, Service
+from sabot.errors import invalid
+from sabot.ids import MAX_INTEGER
 from sabot.log.streams import CASHIER, HOUSE, table_stream
 
 routes = Routes("log", "The streams themselves, and what lets anyone check them.")
 
 _TEXT = {"type": "string"}
 _JSON_LINES = "application/x-ndjson"
+
+
+STREAMS: list[tuple[str, str, Callable[..., str]]] = [
+    ("table", "/tables/<table>", table_stream),
+    ("cashier", "/cashier", lambda: CASHIER),
+    ("house", "/house", lambda: HOUSE),
+]
+
+
+class SizeQuery(f.Input):
+    size = f.WholeInUrl(
+        0, MAX_INTEGER, load_default=None, metadata={"description": "The stream as it was at this size."}
+    )
+
+
+class SliceQuery(SizeQuery, f.InPeriod):
+    first_round = f.WholeInUrl(1, MAX_INTEGER)
+    last_round = f.WholeInUrl(1, MAX_INTEGER)
 
 
 class LedgerSchema(Schema):
@@ -54,14 +74,31 @@ def _add_routes(kind: str, prefix: str, stream_of: Callable[..., str]) -> None:
         """Get a signed checkpoint over every acknowledged event."""
         return Response(logs.read_checkpoint(service, caller, stream_of(*path)), mimetype="text/plain")
 
-    @routes.add(f"GET {prefix}/export", "auditor", _TEXT, name=f"export_{kind}", media_type=_JSON_LINES)
-    def export(service: Service, caller: Caller, *path: str) -> Response:
-        """Export every acknowledged event under a signed checkpoint, for `sabot verify`."""
-        return Response(
-            logs.export(service, caller, stream_of(*path)), content_type=f"{_JSON_LINES}; charset=utf-8"
-        )
+    query = SliceQuery if kind == "table" else SizeQuery
+
+    @routes.add(
+        f"GET {prefix}/export", "auditor", _TEXT, name=f"export_{kind}", query=query, media_type=_JSON_LINES
+    )
+    def export(service: Service, caller: Caller, *path: str, query: dict[str, Any]) -> Response:
+        """Export every acknowledged event under a signed checkpoint, for `sabot verify`.
+
+        For a table, a range of rounds or a period gives a slice: the whole shoes that cover it.
+        """
+        if (size := query.pop("size")) is not None and query:
+            raise invalid("size", "cannot be combined with rounds or a period")
+        if query:
+            numbers = range(query.get("first_round", 1), query.get("last_round", MAX_INTEGER) + 1)
+            chunks = logs.export_slice(service, caller, path[0], numbers, f.period_of(query))
+        else:
+            chunks = logs.export(service, caller, stream_of(*path), size)
+        return Response(chunks, content_type=f"{_JSON_LINES}; charset=utf-8")
 
 
-_add_routes("table", "/tables/<table>", table_stream)
-_add_routes("cashier", "/cashier", lambda: CASHIER)
-_add_routes("house", "/house", lambda: HOUSE)
+for each in STREAMS:
+    _add_routes(*each)
+
+
+@routes.add("GET /manifest", "auditor", _TEXT, media_type="text/plain")
+def read_manifest(service: Service, caller: Caller) -> Response:
+    """Get the size and root of every stream at one instant, signed. Export each with that `size`."""
+    return Response(logs.read_manifest(service, caller), mimetype="text/plain")

@@ -1,0 +1,101 @@
+"""Audits on the server, and their reports."""
+
+from typing import Any
+
+import msgspec
+from flask import Response
+from marshmallow import Schema, ValidationError, fields
+
+from sabot.api import fields as f
+from sabot.api.endpoint import Routes
+from sabot.api.parsing import optional_retry
+from sabot.app import audits
+from sabot.app.service import Caller, Service
+from sabot.lab.formats import FORMATS
+from sabot.log.times import parse_zone
+from sabot.store.audits import AuditRequest, StoredAudit
+
+routes = Routes("audits", "The house's own replay of its log. `sabot verify` is the independent one.")
+
+
+def _is_zone(name: str) -> None:
+    try:
+        parse_zone(name)
+    except ValueError as error:
+        raise ValidationError(str(error)) from None
+
+
+class NewAuditSchema(f.InPeriod):
+    table = f.table_id()
+    player_id = f.player_id()
+    time_zone = f.Text(
+        r"[\w/+-]{1,64}", "a time zone for the report's days, such as Europe/Malta", validate=_is_zone
+    )
+
+
+class AuditSummarySchema(Schema):
+    audit = fields.String(required=True)
+    status = f.one_of("queued", "running", "done", "failed", required=True)
+    table = fields.String(required=True, allow_none=True)
+    requested_at = fields.Integer(required=True)
+    events_checked = fields.Integer(required=True)
+    events_total = fields.Integer(required=True, allow_none=True)
+    verdict = fields.String(
+        required=True, allow_none=True, metadata={"description": "`pass` or `fail`, once done."}
+    )
+
+
+class AuditSchema(AuditSummarySchema):
+    result = fields.Dict(
+        required=True, allow_none=True, metadata={"description": "As from `sabot verify --json`."}
+    )
+    report = fields.String(
+        required=True, allow_none=True, metadata={"description": "The result as a signed note."}
+    )
+
+
+class AuditsSchema(Schema):
+    audits = fields.List(fields.Nested(AuditSummarySchema), required=True)
+
+
+class FormatQuery(f.Input):
+    format = f.one_of(*FORMATS, load_default="json")
+
+
+def show_audit(stored: StoredAudit) -> dict[str, object]:
+    result = audits.result_of(stored)
+    return msgspec.structs.asdict(stored) | {
+        "table": stored.request.table,
+        "result": result,
+        "verdict": result and result["verdict"],
+    }
+
+
+@routes.add("POST /audits", "auditor", AuditSchema, status=202, body=NewAuditSchema)
+def start_audit(service: Service, caller: Caller, body: dict[str, Any]) -> object:
+    """Replay the operator's whole log, or one table's, and compare it with what is being served.
+
+    `from`, `to` and `player_id` narrow only the report.
+    """
+    return show_audit(audits.request_audit(service, caller, AuditRequest(**body), optional_retry(body)))
+
+
+@routes.add("GET /audits", "auditor", AuditsSchema)
+def list_audits(service: Service, caller: Caller) -> object:
+    """List the audits that are kept, oldest first."""
+    return {"audits": list(map(show_audit, audits.list_audits(service, caller)))}
+
+
+@routes.add("GET /audits/<audit>", "auditor", AuditSchema)
+def read_audit(service: Service, caller: Caller, audit_id: str) -> object:
+    """Read an audit's progress and result."""
+    return show_audit(audits.read_audit(service, caller, audit_id))
+
+
+@routes.add("GET /audits/<audit>/report", "auditor", {"type": "string"}, query=FormatQuery, media_type="*/*")
+def read_audit_report(service: Service, caller: Caller, audit_id: str, query: dict[str, Any]) -> Response:
+    """Download a finished audit's report on its period, as from `sabot report`."""
+    media_type, write = FORMATS[query["format"]]
+    response = Response(write(audits.read_figures(service, caller, audit_id)), mimetype=media_type)
+    response.headers["Content-Disposition"] = f"attachment; filename=report.{query['format']}"
+    return response

@@ -1,0 +1,65 @@
+"""What a complaint needs beyond the log: the bets that were refused, and a way to make good."""
+
+from typing import Any
+
+from marshmallow import Schema, fields
+
+from sabot.api import fields as f
+from sabot.api.endpoint import Routes
+from sabot.api.parsing import retry_key
+from sabot.api.routes.cashier import BalanceSchema
+from sabot.app import complaints
+from sabot.app.service import Caller, Service
+from sabot.store.refusals import CURSOR
+
+routes = Routes("complaints", "Refused bets, and adjustments.")
+
+
+class RefusalsQuery(f.Paged, f.InPeriod):
+    player_id = f.player_id()
+    after = f.Text(CURSOR, "the `next` of the page before")
+
+
+class RefusedBetSchema(Schema):
+    at = fields.Integer(required=True)
+    code = fields.String(required=True)
+    table = fields.String(required=True)
+    round = fields.Integer(required=True)
+    player_id = fields.String(required=True)
+    currency = fields.String(required=True, allow_none=True)
+    wagers = fields.Dict(values=fields.Integer(), required=True)
+
+
+class RefusalsSchema(Schema):
+    refusals = fields.List(fields.Nested(RefusedBetSchema), required=True)
+    next = fields.String(required=True, allow_none=True)
+
+
+class AdjustmentSchema(f.Input):
+    amount = f.amount(required=True)
+    reason = f.reason(required=True)
+
+
+@routes.add("GET /refusals", "auditor", RefusalsSchema, query=RefusalsQuery)
+def list_refusals(service: Service, caller: Caller, query: dict[str, Any]) -> object:
+    """List the well-formed bets that were refused, oldest first.
+
+    Only the latest are kept, and they are not signed. A page can be short, or empty, and still have a `next`.
+    """
+    found, following = complaints.list_refusals(
+        service, caller, query.get("player_id"), f.period_of(query), query.get("after"), query["limit"]
+    )
+    return {"refusals": found, "next": following}
+
+
+@routes.add(
+    "POST /bets/<bet>/adjustments",
+    "admin",
+    BalanceSchema,
+    status=201,
+    body=AdjustmentSchema,
+    retry_key="required",
+)
+def adjust(service: Service, caller: Caller, bet_id: str, body: dict[str, Any]) -> object:
+    """Credit a bet's player, in its currency, to make an upheld complaint good."""
+    return {"balance": complaints.adjust(service, caller, bet_id, key=retry_key(), **body)}

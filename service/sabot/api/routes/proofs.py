@@ -1,0 +1,87 @@
+"""Merkle proofs. Hashes in them are base64."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+from marshmallow import Schema, fields
+
+from sabot import ids
+from sabot.api import fields as f
+from sabot.api.endpoint import Routes
+from sabot.api.routes.logs import STREAMS, SizeQuery
+from sabot.app import proofs
+from sabot.app.service import Caller, Service
+
+routes = Routes("proofs", "RFC 6962 proofs against a signed checkpoint: the latest, or the one at `size`.")
+
+
+class InclusionQuery(SizeQuery):
+    seq = f.WholeInUrl(1, ids.MAX_INTEGER, required=True)
+
+
+class ConsistencyQuery(SizeQuery):
+    old_size = f.WholeInUrl(1, ids.MAX_INTEGER, required=True)
+
+
+class CoupQuery(f.Input):
+    bet = f.Text(ids.BET_ID, "the id of a bet to prove with the coup")
+
+
+class ConsistencySchema(Schema):
+    checkpoint = fields.String(required=True)
+    proof = fields.List(fields.String(), required=True)
+
+
+class InclusionSchema(ConsistencySchema):
+    line = fields.String(required=True)
+
+
+class ProvenLineSchema(Schema):
+    line = fields.String(required=True)
+    proof = fields.List(fields.String(), required=True)
+
+
+class CoupProofSchema(Schema):
+    checkpoint = fields.String(required=True)
+    format = fields.String(required=True)
+    events = fields.List(fields.Nested(ProvenLineSchema), required=True)
+    seed_hashes = fields.List(fields.String(), required=True)
+
+
+def _add_routes(kind: str, prefix: str, stream_of: Callable[..., str]) -> None:
+    @routes.add(
+        f"GET {prefix}/proofs/inclusion",
+        "auditor",
+        InclusionSchema,
+        name=f"prove_{kind}_event",
+        query=InclusionQuery,
+    )
+    def inclusion(service: Service, caller: Caller, *path: str, query: dict[str, Any]) -> object:
+        """Prove that the event at `seq` is in the checkpoint."""
+        return msgspec.to_builtins(
+            proofs.inclusion(service, caller, stream_of(*path), query["seq"], query["size"])._asdict()
+        )
+
+    @routes.add(
+        f"GET {prefix}/proofs/consistency",
+        "auditor",
+        ConsistencySchema,
+        name=f"prove_{kind}_growth",
+        query=ConsistencyQuery,
+    )
+    def consistency(service: Service, caller: Caller, *path: str, query: dict[str, Any]) -> object:
+        """Prove that the checkpoint extends the one at `old_size`."""
+        return msgspec.to_builtins(
+            proofs.consistency(service, caller, stream_of(*path), query["old_size"], query["size"])._asdict()
+        )
+
+
+for each in STREAMS:
+    _add_routes(*each)
+
+
+@routes.add("GET /tables/<table>/rounds/<round>/proof", "auditor", CoupProofSchema, query=CoupQuery)
+def prove_coup(service: Service, caller: Caller, table_id: str, number: int, query: dict[str, Any]) -> object:
+    """Get a small proof of one coup, for `sabot verify` and `sabot replay`."""
+    return msgspec.to_builtins(proofs.coup(service, caller, table_id, number, query.get("bet")))

@@ -1,0 +1,133 @@
+"""Audits on the server: asking for one, and running it. It is the house's own check, not an independent one."""
+
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from typing import Any
+
+import msgspec
+
+from sabot import canonical
+from sabot.app.live_state import ProjectionCheck, check_balances
+from sabot.app.logs import signed_tree, take_manifest
+from sabot.app.scratch import DiskScratch
+from sabot.app.service import Caller, Service
+from sabot.audit.run import Audit
+from sabot.audit.search import Period
+from sabot.audit.verdict import verdict
+from sabot.errors import Code, Refusal
+from sabot.house.retries import Retry
+from sabot.lab.report import PeriodReport
+from sabot.lab.reporter import Reporter, Scope
+from sabot.log.checkpoints import SignedCheckpoint
+from sabot.log.export import Export
+from sabot.log.manifest import SignedManifest
+from sabot.log.notes import Note
+from sabot.log.streams import table_stream
+from sabot.log.times import parse_zone
+from sabot.store.append import Repeat
+from sabot.store.audits import AuditRequest, Audits, StoredAudit
+from sabot.store.deployment import read_epoch
+from sabot.store.streams import Stream
+from sabot.store.tables import load_table
+
+REPORT = "sabot/audit/v1"
+MAX_ATTEMPTS = 3
+
+
+def request_audit(
+    service: Service, caller: Caller, request: AuditRequest, retry: Retry | None
+) -> StoredAudit:
+    if request.table:
+        load_table(service.store, caller.operator, request.table)
+    audit_id = canonical.digest(retry)[:32] if retry else secrets.token_hex(16)
+    with suppress(Repeat):
+        Audits(service.store, caller.operator).add(audit_id, request, retry)
+    return read_audit(service, caller, audit_id)
+
+
+def read_audit(service: Service, caller: Caller, audit_id: str) -> StoredAudit:
+    if found := Audits(service.store, caller.operator).read(audit_id):
+        return found
+    raise Refusal(Code.AUDIT_NOT_FOUND, f"there is no audit {audit_id}", "audit")
+
+
+def list_audits(service: Service, caller: Caller) -> list[StoredAudit]:
+    audits = Audits(service.store, caller.operator)
+    return list(filter(None, map(audits.read, audits.ids())))
+
+
+def result_of(stored: StoredAudit) -> Any:
+    """The verdict inside the signed report."""
+    return msgspec.json.decode(stored.report.split("\n")[4]) if stored.report else None
+
+
+def read_figures(service: Service, caller: Caller, audit_id: str) -> PeriodReport:
+    status = read_audit(service, caller, audit_id).status
+    if figures := Audits(service.store, caller.operator).read_figures(audit_id):
+        return msgspec.json.decode(figures, type=PeriodReport)
+    raise Refusal(Code.AUDIT_NOT_DONE, f"audit {audit_id} is {status}", "audit")
+
+
+def run_audit(service: Service, operator: str, audit_id: str) -> None:
+    audits = Audits(service.store, operator)
+    stored = audits.read(audit_id)
+    if stored is None or stored.report:
+        audits.finish(audit_id)
+    elif stored.attempts >= MAX_ATTEMPTS:
+        audits.finish(audit_id, status="failed")
+    else:
+        audits.begin(audit_id)
+        caller = Caller(operator, read_epoch(service.store, operator) or 1, "auditor", "")
+        with closing(DiskScratch()) as scratch:
+            audits.finish(audit_id, status="done", **_replay(service, caller, stored, scratch, audits))
+
+
+def _replay(
+    service: Service, caller: Caller, stored: StoredAudit, scratch: DiskScratch, audits: Audits
+) -> dict[str, str | bytes | int]:
+    request, store = stored.request, service.store
+    period = Period(request.start or 0, Period().end if request.end is None else request.end)
+    reporter, projections = (
+        Reporter(Scope(period, parse_zone(request.time_zone), request.player_id)),
+        ProjectionCheck(store, caller.operator),
+    )
+    audit = projections.audit = Audit([service.signer.verifier_key], scratch, [reporter, projections])
+    manifest = take_manifest(service, caller)
+    sizes = {origin.stream: checkpoint.size for origin, checkpoint in manifest.streams.items()}
+    if request.table:
+        sizes = {table_stream(request.table): sizes[table_stream(request.table)]}
+    else:
+        audit.announce(SignedManifest(Note.parse(service.signer.sign(manifest.text)), manifest))
+
+    def show_progress() -> None:
+        audits.show_progress(stored.audit, audit.report.checked["events"], sum(sizes.values()))
+
+    for name, size in sizes.items():
+        tree, _, note = signed_tree(service, caller, name, size)
+        audit.read(
+            Export(SignedCheckpoint.parse(note), enumerate(_lines(tree.stream, size, show_progress), 2))
+        )
+    report = audit.finish()
+    if not request.table:
+        check_balances(store, caller.operator, manifest.origin.prefix, sizes, audit)
+    lines = (
+        REPORT,
+        manifest.origin.prefix,
+        stored.audit,
+        manifest.at,
+        canonical.encode(verdict(audit)).decode(),
+    )
+    text = "".join(f"{line}\n" for line in lines)
+    return {
+        "report": service.signer.sign(text),
+        "figures": msgspec.json.encode(reporter.finish(report)),
+        "checked": report.checked["events"],
+        "total": sum(sizes.values()),
+    }
+
+
+def _lines(stream: Stream, size: int, before_each_page: Callable[[], None]) -> Iterator[bytes]:
+    for page in stream.pages(0, size):
+        before_each_page()
+        yield from page

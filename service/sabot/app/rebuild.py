@@ -1,0 +1,33 @@
+"""Restores all derived state from the log."""
+
+from collections.abc import Iterator
+
+from sabot.app.deployment import check_deployment, check_store, identity_of
+from sabot.app.keyring import read_keyring
+from sabot.app.logs import sign_checkpoint
+from sabot.app.service import Service
+from sabot.app.settings import Settings
+from sabot.errors import Unusable
+from sabot.store.deployment import read_epoch, write_identity
+from sabot.store.rebuild import Rebuild, operators_with_a_log
+
+
+def rebuild(settings: Settings, only: str | None = None) -> Iterator[tuple[str, int]]:
+    """Yields each operator and its number of events as it is done. Meanwhile that operator's calls get 503."""
+    service = Service(settings)
+    store = service.store
+    check_store(store, settings)
+    operators = operators_with_a_log(store)
+    if operators:
+        write_identity(store, identity_of(read_keyring(settings.secrets_file)), replace=False)
+    check_deployment(settings, store)
+    if only is not None and only not in operators:
+        raise Unusable(f"there is no operator {only}")
+    for operator in [only] if only else operators:
+        job = Rebuild(store, operator, settings.bet_key_seconds * 1000)
+        job.streams()
+        with job.frozen():
+            job.run(streams := job.streams())
+        for name in streams:
+            sign_checkpoint(service, operator, read_epoch(store, operator) or 1, name, afresh=True)
+        yield operator, job.events

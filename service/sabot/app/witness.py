@@ -1,0 +1,92 @@
+"""Keeps each stream's latest checkpoint, and accepts a new one only if it provably extends the last."""
+
+from base64 import b64decode
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from sabot.app.downloads import checked_id, route_of
+from sabot.app.files import write_durably
+from sabot.app.scratch import DiskScratch
+from sabot.audit.report import Examiner, Fault, Report
+from sabot.audit.signatures import check_signature
+from sabot.errors import Unusable
+from sabot.log.checkpoints import SignedCheckpoint
+from sabot.log.documents import read_note
+from sabot.log.notes import BadNote, VerifierKey
+from sabot.log.proofs import check_consistency
+from sabot.log.streams import CASHIER, HOUSE, table_stream
+from sabot.remote.client import Client, Refused
+
+SUFFIX = ".checkpoint"
+
+
+def read_kept(path: Path) -> SignedCheckpoint:
+    try:
+        with path.open("rb") as file:
+            return SignedCheckpoint.parse(read_note(file))
+    except (BadNote, Unusable) as error:
+        raise Unusable(f"{path}: {error}") from None
+
+
+def witness(client: Client, folder: Path, keys: Sequence[VerifierKey]) -> Report:
+    """A folder follows one operator: a kept stream that the server no longer shows is a finding."""
+    report, unseen = Report(), set(folder.rglob(f"*{SUFFIX}"))
+    tables = [table_stream(checked_id(table["id"])) for table in client.pages("/v1/tables", "tables")]
+    with closing(DiskScratch()) as scratch:
+        for stream in (HOUSE, CASHIER, *tables):
+            new = _fetch(client, stream)
+            path, examiner = folder / f"{new.origin}{SUFFIX}", Examiner(report, str(new.origin), scratch)
+            unseen.discard(path)
+            if keys and not check_signature(new.note, "checkpoint", keys, examiner):
+                continue
+            if path.exists() and (fault := _fault(client, read_kept(path), new)):
+                # Two signed checkpoints that conflict are the evidence, so both stay.
+                evidence = path.with_name(
+                    f"{path.stem}.{new.checkpoint.size}-{new.checkpoint.root[:4].hex()}.conflict"
+                )
+                write_durably(evidence, str(new.note).encode(), mode=0o644)
+                examiner.find(Fault.HISTORY_REWRITTEN, f"{fault}; it is saved as {evidence}")
+                continue
+            examiner.count("extended" if path.exists() else "new")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_durably(path, str(new.note).encode(), mode=0o644)
+        for path in sorted(unseen):
+            Examiner(report, str(read_kept(path).origin), scratch).find(
+                Fault.STREAM_MISSING, "the server no longer shows this stream"
+            )
+    return report
+
+
+def _fetch(client: Client, stream: str) -> SignedCheckpoint:
+    try:
+        signed = SignedCheckpoint.parse(
+            client.fetch("GET", f"{route_of(stream)}/checkpoint").decode(errors="replace")
+        )
+    except BadNote as error:
+        raise Unusable(f"the server's checkpoint of {stream} cannot be read: {error}") from None
+    if signed.origin.stream != stream:
+        raise Unusable(f"the server sent a checkpoint of {signed.origin.stream} for {stream}")
+    return signed
+
+
+def _fault(client: Client, kept: SignedCheckpoint, new: SignedCheckpoint) -> str | None:
+    (_, old_size, old_root), (_, size, root) = kept.checkpoint, new.checkpoint
+    if size < old_size:
+        return f"the new checkpoint has {size} events, fewer than the kept one's {old_size}"
+    if old_size == 0 or (old_size, old_root) == (size, root):
+        return None
+    try:
+        reply = client.get(f"{route_of(new.origin.stream)}/proofs/consistency", old_size=old_size, size=size)
+        proof = list(map(b64decode, reply["proof"]))
+    except Refused as refusal:
+        if refusal.code != "invalid_request":
+            raise
+        proof = []
+    except (KeyError, TypeError, ValueError):
+        proof = []
+    return (
+        None
+        if check_consistency(old_size, old_root, size, root, proof)
+        else "the new checkpoint does not extend the kept one"
+    )

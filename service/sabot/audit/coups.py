@@ -1,0 +1,35 @@
+"""Checks the small proof of one coup with the same replay as a whole log."""
+
+from sabot.audit.history import proven_record
+from sabot.audit.observer import Observer
+from sabot.audit.report import Examiner, Fault, Gap
+from sabot.audit.tables import CannotReplay, TableAudit
+from sabot.log.coup_proof import CoupProof
+from sabot.log.streams import table_of
+from sabot.table import events as e
+
+
+def check_coup_proof(proof: CoupProof, examiner: Examiner, observer: Observer) -> None:
+    audit = TableAudit(examiner, table_of(proof.signed.origin.stream) or "", observer, midway=True)
+    seq, is_resolved = 0, False
+    try:
+        for proven in proof.content.events:
+            record = proven_record(proven, proof.signed.checkpoint, examiner)
+            if record is None or record.seq <= seq:
+                raise CannotReplay
+            seq, event = record.seq, record.event
+            if isinstance(event, e.ShoeShuffled):
+                for seed_hash in proof.content.seed_hashes:
+                    audit.check(record._replace(event=e.ClientSeedAdded(event.shoe, seed_hash)))
+            if isinstance(event, e.RoundOpened):
+                audit.skip_to(event.position)
+            audit.check(record)
+            is_resolved |= isinstance(event, e.RoundResolved)
+            examiner.count("events")
+    except CannotReplay:
+        is_resolved = False
+    if not is_resolved:
+        examiner.find(Fault.CUT_SHORT, "the proof does not lead, in order, to a resolved round")
+    audit.hand_over_rounds()
+    message = "a coup's proof shows nothing of other rounds and bets, of balances, or of where its cards had to start"
+    examiner.leave_unchecked(Gap.OUTSIDE_SLICES, message)

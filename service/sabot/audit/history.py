@@ -1,0 +1,162 @@
+"""One stream's replay, carried on through every export and slice of it, and held to all that is known of it."""
+
+from collections import defaultdict
+
+import msgspec
+
+from sabot.audit.ledger import LedgerAudit
+from sabot.audit.observer import Observer
+from sabot.audit.reading import read_event
+from sabot.audit.report import MAX_FINDINGS, Examiner, Fault, Gap
+from sabot.audit.streams import StreamAudit, audit_for
+from sabot.audit.tables import CannotReplay
+from sabot.log.checkpoints import Checkpoint
+from sabot.log.export import Export, ProvenLine, SliceHeader
+from sabot.log.lines import Record, UnknownEvent, decode_line
+from sabot.log.merkle import Tree, leaf_hash
+from sabot.log.proofs import check_consistency, check_inclusion
+from sabot.log.streams import Origin
+from sabot.log.textfile import CutShort
+
+
+def proven_record(proven: ProvenLine, checkpoint: Checkpoint, examiner: Examiner) -> Record | None:
+    line = proven.line.encode()
+    try:
+        record = decode_line(line)
+    except (UnknownEvent, msgspec.DecodeError, RecursionError) as error:
+        examiner.find(Fault.MALFORMED_EVENT, f"cannot verify a proven line: {str(error)[:200]}")
+        return None
+    examiner.seq, examiner.round = record.seq, getattr(record.event, "round", None)
+    if not check_inclusion(leaf_hash(line), record.seq - 1, checkpoint.size, proven.proof, checkpoint.root):
+        examiner.find(
+            Fault.ROOT_MISMATCH, f"the {record.event.type} event is not one that the checkpoint signed"
+        )
+    return record
+
+
+class History:
+    def __init__(self, origin: Origin, examiner: Examiner, ledger: LedgerAudit, observer: Observer) -> None:
+        self._origin = origin
+        self._operator = f"{origin.deployment}/{origin.operator}"
+        self.examiner = examiner
+        self._ledger = ledger
+        self._observer = observer
+        self._audit: StreamAudit | None = None
+        self._seq = self._at = 0
+        # What others say that this stream holds: roots by size, with who says so, and lines by `seq`.
+        self.roots: dict[int, dict[bytes, str]] = defaultdict(dict)
+        self.lines: dict[int, set[bytes]] = defaultdict(set)
+        self.confirmed_sizes: set[int] = {0}
+        self.confirmed_lines: set[bytes] = set()
+        self.replayed_to = 0
+        self.is_supplied = False
+        self.is_unbroken = True
+
+    def expect(self, size: int, root: bytes, source: str) -> None:
+        self.roots[size].setdefault(root, source)
+
+    def read(self, export: Export) -> None:
+        """Exports must come in the order of their first events. Where they overlap, only the tree is checked."""
+        examiner, tree, (size, root) = self.examiner, export.tree_before(), export.end
+        examiner.seq = examiner.round = None
+        opening = self._check_slice(export.slice, export.signed.checkpoint) if export.slice else None
+        if not self.is_supplied or tree.size > self.replayed_to:
+            self._start(tree.size, opening)
+        self._compare(tree, export)
+        try:
+            for number, line in export.events:
+                examiner.seq, examiner.round = tree.size + 1, None
+                if examiner.report.is_full:
+                    examiner.leave_unchecked(Gap.STOPPED_EARLY, f"stopped after {MAX_FINDINGS} findings")
+                    return
+                if tree.size == size:
+                    examiner.find(
+                        Fault.UNSIGNED_EVENTS, f"the file goes on at line {number}, past signed event {size}"
+                    )
+                    break
+                self._take(number, line, tree)
+                if tree.size in self.roots:
+                    self._compare(tree, export)
+        except CutShort as error:
+            examiner.find(Fault.CUT_SHORT, str(error))
+            return
+        examiner.seq = examiner.round = None
+        if tree.size < size:
+            message = f"the file is cut short or lacks lines: it reaches event {tree.size} of {size}"
+            examiner.find(Fault.CUT_SHORT, message, size, tree.size)
+        elif tree.root() != root:
+            examiner.find(
+                Fault.ROOT_MISMATCH,
+                "the events are not those that the checkpoint signed",
+                root.hex(),
+                tree.root().hex(),
+            )
+
+    def finish(self) -> None:
+        self.examiner.seq = self.examiner.round = None
+        if self._audit:
+            self._audit.finish()
+
+    def _check_slice(self, header: SliceHeader, checkpoint: Checkpoint) -> Record | None:
+        if not check_consistency(
+            header.last_seq, header.last_root, checkpoint.size, checkpoint.root, header.after
+        ):
+            self.examiner.find(Fault.ROOT_MISMATCH, "the slice's hashes do not tie it to its checkpoint")
+        elif checkpoint.size != header.last_seq:
+            self._hold_to_others(checkpoint.size, checkpoint.root, None)
+        return proven_record(header.opening, checkpoint, self.examiner)
+
+    def _start(self, after: int, opening: Record | None) -> None:
+        if self.is_supplied:
+            self.finish()
+            message = f"the slices do not join: events {self.replayed_to + 1} to {after} are in none of them"
+            self.examiner.leave_unchecked(Gap.OUTSIDE_SLICES, message)
+        # A slice of the first shoe lacks only the opening, which its header holds.
+        self.is_supplied, self.is_unbroken = True, self.is_unbroken and after <= 1
+        self.replayed_to = self._seq = after
+        self._audit = audit_for(self._origin.stream, self.examiner, self._observer, midway=after > 1)
+        if opening:
+            self._replay(opening)
+
+    def _compare(self, tree: Tree, export: Export) -> None:
+        # The file's own end has a finding of its own.
+        self._hold_to_others(tree.size, tree.root(), export.end[1] if tree.size == export.end[0] else None)
+
+    def _hold_to_others(self, size: int, root: bytes, own: bytes | None) -> None:
+        self.confirmed_sizes.add(size)
+        for expected, source in self.roots.get(size, {}).items():
+            if expected not in (root, own):
+                message = f"the first {size} events are not those of {source}"
+                self.examiner.find(Fault.HISTORY_REWRITTEN, message, expected.hex(), root.hex())
+
+    def _take(self, number: int, line: bytes, tree: Tree) -> None:
+        examiner = self.examiner
+        leaf, record = read_event(line, number, examiner)
+        tree.append(leaf)
+        if tree.size in self.lines and leaf in self.lines[tree.size]:
+            self.confirmed_lines.add(leaf)
+        if tree.size <= self.replayed_to:
+            return
+        self.replayed_to, self._seq = tree.size, self._seq + 1
+        examiner.count("events")
+        if record is None:
+            return
+        examiner.seq, examiner.round = record.seq, getattr(record.event, "round", None)
+        examiner.agrees(Fault.WRONG_SEQUENCE, "the sequence number", self._seq, record.seq)
+        if record.at < self._at:
+            message = f"the event is {self._at - record.at} ms earlier than the one before"
+            examiner.find(Fault.TIME_RUNS_BACKWARDS, message, self._at, record.at)
+        self._seq, self._at = record.seq, record.at
+        self._ledger.check(self._operator, record, examiner)
+        self._observer.on_record(examiner.stream, record)
+        self._replay(record)
+
+    def _replay(self, record: Record) -> None:
+        try:
+            if self._audit:
+                self._audit.check(record)
+        except CannotReplay:
+            self._audit = None
+            self.examiner.leave_unchecked(
+                Gap.STOPPED_EARLY, f"no card or payout after event {record.seq} was checked"
+            )

@@ -1,0 +1,185 @@
+"""One audit: any number of documents, under keys that the auditor trusts."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+
+from sabot.audit.coups import check_coup_proof
+from sabot.audit.history import History
+from sabot.audit.ledger import LedgerAudit
+from sabot.audit.observer import Observer, Observers
+from sabot.audit.report import Examiner, Fault, Gap, Report, StreamSummary
+from sabot.audit.scratch import Scratch
+from sabot.audit.signatures import check_signature
+from sabot.audit.voids import VoidAudit
+from sabot.errors import Unusable
+from sabot.log.checkpoints import SignedCheckpoint
+from sabot.log.coup_proof import CoupProof
+from sabot.log.documents import Document
+from sabot.log.export import Export
+from sabot.log.manifest import Manifest, SignedManifest
+from sabot.log.notes import VerifierKey
+from sabot.log.receipts import Receipt
+from sabot.log.streams import Origin
+from sabot.table.events import BetPlaced
+
+
+class Audit:
+    """First `announce` every document and all that the auditor kept, then `read` them by `reading_order`."""
+
+    def __init__(
+        self, keys: Sequence[VerifierKey], scratch: Scratch, observers: Sequence[Observer] = ()
+    ) -> None:
+        self.report = Report()
+        self.ledger = LedgerAudit(self.report, scratch)
+        self.voids = VoidAudit()
+        self._keys = keys
+        self._scratch = scratch
+        self._observer = Observers([self.voids, *observers])
+        self._histories: dict[Origin, History] = {}
+        self._reading: History | None = None
+        self._manifests: list[Manifest] = []
+        self._kept: list[SignedCheckpoint] = []
+        self._receipts: list[Receipt] = []
+
+    def examiner(self, stream: object) -> Examiner:
+        return Examiner(self.report, str(stream), self._scratch)
+
+    def _history(self, origin: Origin) -> History:
+        if origin not in self._histories:
+            self._histories[origin] = History(origin, self.examiner(origin), self.ledger, self._observer)
+        return self._histories[origin]
+
+    def announce(self, document: Document) -> None:
+        if isinstance(document, SignedManifest):
+            manifest = document.manifest
+            check_signature(document.note, "manifest", self._keys, self.examiner(manifest.origin.prefix))
+            self._manifests.append(manifest)
+            for origin, checkpoint in manifest.streams.items():
+                self._history(origin).expect(checkpoint.size, checkpoint.root, "the manifest")
+            return
+        history, source = self._history(document.signed.origin), "another export of this stream"
+        history.expect(*document.signed.checkpoint[1:], source)
+        if isinstance(document, Export) and document.slice:
+            history.expect(document.first_seq - 1, document.tree_before().root(), source)
+            history.expect(*document.end, source)
+
+    def announce_kept(self, kept: SignedCheckpoint) -> None:
+        if check_signature(kept.note, "kept checkpoint", self._keys, self.examiner(kept.origin)):
+            self._history(kept.origin).expect(*kept.checkpoint[1:], "the checkpoint that was kept")
+            self._kept.append(kept)
+
+    def announce_receipt(self, receipt: Receipt) -> None:
+        if check_signature(receipt.note, "receipt", self._keys, self.examiner(receipt.origin)):
+            for record in receipt.records:
+                self._history(receipt.origin).lines[record.seq].add(record.line)
+            self._receipts.append(receipt)
+
+    def read(self, document: Document) -> None:
+        if isinstance(document, SignedManifest):
+            return
+        (note, checkpoint, origin), examiner = document.signed, self.examiner(document.signed.origin)
+        # Finishing one stream before the next lets go of its rounds.
+        if self._reading and self._reading is not self._history(origin):
+            self._reading.finish()
+            self._reading = None
+        signer = check_signature(note, "checkpoint", self._keys, examiner)
+        self.report.streams.append(
+            StreamSummary(str(origin), checkpoint.size, b64encode(checkpoint.root).decode(), signer)
+        )
+        if isinstance(document, CoupProof):
+            check_coup_proof(document, examiner, self._observer)
+        else:
+            self._reading = self._history(origin)
+            self._reading.read(document)
+
+    def finish(self) -> Report:
+        if self._reading:
+            self._reading.finish()
+        complete_until = self._check_manifests()
+        self.ledger.finish(complete_until)
+        self._check_kept()
+        self._check_receipts()
+        return self.report
+
+    def _check_manifests(self) -> dict[str, int]:
+        """Returns, by operator, the time up to which every stream is known to have been read whole."""
+        complete_until, listed = {}, set()
+        for manifest in sorted(self._manifests, key=lambda each: each.at):
+            origins = {
+                *manifest.streams,
+                *(manifest.origin._replace(stream=name) for name in ("cashier", "house")),
+            }
+            house_size = manifest.streams[manifest.origin].size if manifest.origin in manifest.streams else 0
+            origins |= {
+                origin
+                for origin, seq in self.report.registered.items()
+                if origin.prefix == manifest.origin.prefix and seq <= house_size
+            }
+            listed |= origins
+            if all([self._is_whole(manifest, origin) for origin in sorted(origins)]):  # noqa: C419
+                complete_until[f"{manifest.origin.deployment}/{manifest.origin.operator}"] = manifest.at
+        for origin in sorted(self.report.registered.keys() - listed):
+            if not self._history(origin).is_supplied:
+                self.examiner(origin).leave_unchecked(Gap.STREAMS_NOT_SUPPLIED, "this table was not given")
+        return complete_until
+
+    def _is_whole(self, manifest: Manifest, origin: Origin) -> bool:
+        history = self._history(origin)
+        if origin not in manifest.streams:
+            message = "the operator has this stream, but its manifest leaves it out"
+        elif not (
+            history.is_supplied
+            and history.is_unbroken
+            and history.replayed_to >= manifest.streams[origin].size
+        ):
+            message = (
+                f"the manifest lists {manifest.streams[origin].size} events, but they were not all given"
+            )
+        else:
+            return True
+        self.examiner(origin).find(Fault.STREAM_MISSING, message)
+        return False
+
+    def _check_kept(self) -> None:
+        signed_sizes = {stream.origin: 0 for stream in self.report.streams}
+        for stream in self.report.streams:
+            signed_sizes[stream.origin] = max(signed_sizes[stream.origin], stream.size)
+        whole_operators = {manifest.origin.prefix for manifest in self._manifests}
+        if self._kept and not any(
+            str(kept.origin) in signed_sizes or kept.origin.prefix in whole_operators for kept in self._kept
+        ):
+            raise Unusable("none of the kept checkpoints is of a stream that was given")
+        for _, (name, size, _), origin in self._kept:
+            examiner = self.examiner(origin)
+            if name in signed_sizes and size in self._history(origin).confirmed_sizes:
+                examiner.count("kept_checkpoints")
+            elif name in signed_sizes and size > signed_sizes[name]:
+                message = f"a kept checkpoint has {size} events: this export is older, or the log was cut"
+                examiner.find(Fault.HISTORY_REWRITTEN, message, size, signed_sizes[name])
+            elif name not in signed_sizes and origin.prefix in whole_operators:
+                examiner.find(
+                    Fault.STREAM_MISSING, "a kept checkpoint shows this stream, but the export lacks it"
+                )
+            else:
+                examiner.leave_unchecked(
+                    Gap.STREAMS_NOT_SUPPLIED, f"no export reaches the kept checkpoint at event {size}"
+                )
+
+    def _check_receipts(self) -> None:
+        for _, origin, records in self._receipts:
+            history, examiner, event = self._history(origin), self.examiner(origin), records[1].event
+            examiner.seq, examiner.round = records[1].seq, getattr(event, "round", None)
+            if all(record.line in history.confirmed_lines for record in records):
+                examiner.count("receipts")
+                continue
+            is_reached = history.is_unbroken and history.replayed_to >= records[1].seq
+            cause = "the log has other lines in its place" if is_reached else "no export given reaches it"
+            at_stake = {event.currency: event.stake} if isinstance(event, BetPlaced) else None
+            message = f"the house signed a receipt for this {event.type}, but {cause}"
+            examiner.find(Fault.RECEIPT_NOT_IN_LOG, message, records[1].line.decode(), None, at_stake)
+
+
+def reading_order(document: Document) -> tuple[str, int]:
+    if isinstance(document, SignedManifest):
+        return "", 0
+    return str(document.signed.origin), document.first_seq if isinstance(document, Export) else 0

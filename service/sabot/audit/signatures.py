@@ -1,0 +1,26 @@
+"""Whether a key that the auditor trusts signed a note."""
+
+from collections.abc import Sequence
+
+from sabot.audit.report import Examiner, Fault
+from sabot.log.notes import BadNote, Note, VerifierKey
+
+
+def check_signature(note: Note, what: str, keys: Sequence[VerifierKey], examiner: Examiner) -> str | None:
+    """The signer's name and key id. Without one, there is a finding."""
+    # Where the auditor holds the deployment's own key, another casino's does not vouch for it.
+    deployment = examiner.stream.partition("/")[0]
+    keys = [key for key in keys if key.name == deployment] or keys
+    try:
+        if signer := note.signer(keys):
+            return signer.label
+        given, signers = ", ".join(key.label for key in keys), ", ".join(map(str, note.signatures))
+        examiner.find(
+            Fault.WRONG_SIGNER,
+            f"the {what} is signed by {signers}, not by the given verifier key {given}",
+            given,
+            signers,
+        )
+    except BadNote as error:
+        examiner.find(Fault.BAD_SIGNATURE, f"the {what} was altered: {error}")
+    return None

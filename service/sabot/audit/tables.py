@@ -1,0 +1,135 @@
+"""Hands each event of a table's stream to the audit that judges it."""
+
+from sabot.audit.lead_in import LeadIn
+from sabot.audit.observer import Observer
+from sabot.audit.report import Examiner, Fault, Gap
+from sabot.audit.rounds import RoundAudit
+from sabot.audit.rulebook import describe_rules
+from sabot.audit.seats import SeatAudit
+from sabot.audit.shoes import ShoeAudit
+from sabot.errors import Refusal
+from sabot.game.rules import check_rules
+from sabot.log.lines import Record
+from sabot.table import events as e
+from sabot.table.limits import check_limits
+
+
+class CannotReplay(Exception):
+    """Nothing after this event can be judged."""
+
+
+class TableAudit:
+    def __init__(self, examiner: Examiner, table_id: str, observer: Observer, midway: bool) -> None:
+        self._examiner = examiner
+        self._table_id = table_id
+        self._observer = observer
+        self._midway = midway
+        self._table: OpenTableAudit | None = None
+
+    def check(self, record: Record) -> None:
+        if self._table:
+            self._table.check(record)
+        elif isinstance(opened := record.event, e.TableOpened):
+            self._examiner.agrees(Fault.MISPLACED_EVENT, "the table's id", self._table_id, opened.table)
+            self._table = OpenTableAudit(self._examiner, opened, self._observer, self._midway)
+        else:
+            self._examiner.find(
+                Fault.MISPLACED_EVENT, "the stream does not start with a readable table_opened"
+            )
+            raise CannotReplay
+
+    def finish(self) -> None:
+        if self._table:
+            self._table.finish()
+
+    def skip_to(self, position: int) -> None:
+        """Take the live shoe as dealt up to here. The next link still proves every card before it."""
+        if self._table and (live := self._table.shoes.live):
+            live.drawn, live.burn_size = position - 1, 0
+
+    def hand_over_rounds(self) -> None:
+        if self._table:
+            self._table.rounds.hand_over_rounds()
+
+
+class OpenTableAudit:
+    def __init__(self, examiner: Examiner, opened: e.TableOpened, observer: Observer, midway: bool) -> None:
+        self._examiner = examiner
+        self._currency = opened.currency
+        self._status = "unknown" if midway else "active"
+        self._lead_in = LeadIn() if midway else None
+        self.shoes = ShoeAudit(examiner, opened, midway)
+        self.rounds = RoundAudit(examiner, opened, self.shoes, observer, midway)
+        # Who sat where before a slice begins is not in it.
+        self._seats = None if midway and opened.seats else SeatAudit(examiner, opened.seats)
+        if not midway:
+            self._require_playable(opened)
+
+    def check(self, record: Record) -> None:
+        shoes, rounds = self.shoes, self.rounds
+        if self._lead_in and self._lead_in.holds(record.event):
+            return
+        if self._seats:
+            self._seats.check(record.event)
+        match event := record.event:
+            case e.BetPlaced():
+                rounds.place(event, record.seq, record.at)
+            case e.BetSettled():
+                rounds.pay(event, record.at)
+            case e.CardDrawn():
+                rounds.draw(event)
+            case e.RoundOpened():
+                if self._status in ("paused", "closed"):
+                    self._examiner.find(
+                        Fault.MISPLACED_EVENT, f"a round opens while the table is {self._status}"
+                    )
+                rounds.open(event, record.at)
+            case e.BettingClosed():
+                rounds.close(event, record.at)
+            case e.RoundResolved():
+                rounds.resolve(event)
+            case e.RoundSettled():
+                rounds.settle(event)
+            case e.RoundVoided():
+                rounds.void(event, record.at)
+            case e.RoundAbandoned():
+                rounds.abandon(event, record.at)
+            case e.ShoeCommitted():
+                shoes.commit(event)
+            case e.ClientSeedAdded():
+                shoes.add_client_seed(event)
+            case e.ShoeShuffled():
+                if not shoes.knows_rules:
+                    self._require_playable(event)
+                shoes.shuffle(event)
+            case e.ShoeRetired():
+                rounds.retire_shoe(event)
+            case e.BetCancelled():
+                rounds.cancel(event, record.at)
+            case e.RulesChanged():
+                self._require_playable(event)
+                shoes.change_rules(event)
+            case e.StatusChange() if self._status not in ("closed", event.status):
+                self._status, shoes.is_table_closed = event.status, event.status == "closed"
+            case e.SeatEvent():
+                pass
+            case _:
+                self._examiner.misplaced(event)
+
+    def _require_playable(self, event: e.TableOpened | e.RulesChanged | e.ShoeShuffled) -> None:
+        try:
+            check_rules(event.rules)
+            check_limits(event.limits, event.rules, self._currency)
+        except Refusal as refusal:
+            self._examiner.find(Fault.UNKNOWN_RULE, f"cannot verify under these rules: {refusal}")
+            raise CannotReplay from None
+        self._examiner.report.streams[-1].rules.append(describe_rules(event.rules))
+
+    def finish(self) -> None:
+        self.shoes.finish()
+        self.rounds.finish()
+        if self._lead_in:
+            message = f"{self._lead_in.events} events of shoes before the slice are signed but not replayed"
+            self._examiner.leave_unchecked(
+                Gap.OUTSIDE_SLICES, message + ("" if self._seats else ", nor is the seating")
+            )

@@ -1,0 +1,55 @@
+"""`sabot rebuild` and `sabot rotate`."""
+
+from pathlib import Path
+
+import click
+
+from sabot.app import rebuild as rebuilding
+from sabot.app.rotation import rotate_signing_key
+from sabot.cli import options
+from sabot.cli.outcome import json_option, say, say_json
+from sabot.stack.first_start import publish
+from sabot.stack.folder import DataFolder
+
+
+@click.command()
+@click.argument("operator", required=False)
+@options.data
+@options.accept_unsafe_store
+@json_option
+def rebuild(operator: str | None, data: Path | None, accept_unsafe_store: bool, as_json: bool) -> None:
+    """Restore balances, projections, indexes, retry keys and trees from the log, for one operator or all.
+
+    An operator's calls get 503 until its turn is over. If this is interrupted, run it again.
+    """
+    done = {}
+    for name, events in rebuilding.rebuild(options.chosen_settings(data, accept_unsafe_store), operator):
+        done[name] = events
+        if not as_json:
+            say(f"Rebuilt {name} from {events} events.")
+    if as_json:
+        say_json({"events": done})
+
+
+@click.group()
+def rotate() -> None:
+    """Replace a secret."""
+
+
+@rotate.command("signing-key")
+@options.data
+@options.accept_unsafe_store
+@json_option
+def signing_key(data: Path | None, accept_unsafe_store: bool, as_json: bool) -> None:
+    """Replace the key that signs receipts and checkpoints."""
+    verifier_key = rotate_signing_key(options.chosen_settings(data, accept_unsafe_store))
+    if data:
+        publish(DataFolder(data), verifier_key)
+    if as_json:
+        say_json({"verifier_key": verifier_key})
+        return
+    say(
+        f"New verifier key: {verifier_key}",
+        "Give it to auditors, who keep the old one too. Then copy the secrets file to every host and restart",
+        "the API and the workers: each signs with the old key until it does.",
+    )

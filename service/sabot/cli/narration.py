@@ -1,0 +1,57 @@
+"""A round's story in words."""
+
+from collections.abc import Iterator
+from datetime import UTC, tzinfo
+
+from sabot.audit.story import Proof, Story, ToldBet
+from sabot.house.currencies import in_major_units
+from sabot.log.times import show_moment
+
+
+def narrate(story: Story, zone: tzinfo = UTC) -> Iterator[str]:
+    yield f"Round {story.round} of {story.stream}, shoe {story.shoe}: {story.status}"
+    closed = f", closed {show_moment(story.closed_at, zone)}" if story.closed_at else ""
+    yield f"Betting opened {show_moment(story.opened_at, zone)}{closed}"
+    yield ""
+    yield "The coup"
+    for name, hand in (("Player", story.player), ("Banker", story.banker)):
+        if hand.cards:
+            yield f"  {name}  {' '.join(hand.cards):<9} total {hand.total}"
+    yield from (f"  {step}" for step in story.steps)
+    yield ""
+    yield "The bets" if story.bets else "No bets were placed."
+    for bet in story.bets:
+        yield from _narrate_bet(bet, zone)
+    yield ""
+    yield from _narrate_proof(story.proof)
+
+
+def _narrate_bet(bet: ToldBet, zone: tzinfo) -> Iterator[str]:
+    def money(amount: int) -> str:
+        return f"{in_major_units(amount, bet.currency)} {bet.currency}"
+
+    if bet.paid is None:
+        outcome = "not yet settled"
+    elif bet.cancelled:
+        outcome = f"cancelled while betting was open, {money(bet.paid)} refunded"
+    elif bet.paid == bet.payout or bet.payout is None:
+        outcome = f"paid {money(bet.paid)}"
+    else:
+        outcome = f"WRONGLY paid {money(bet.paid)} instead of {money(bet.payout)}"
+    yield f"  {bet.player_id}, bet {bet.bet} at {show_moment(bet.placed_at, zone)}: {outcome}"
+    for spot, stake in bet.wagers.items():
+        arithmetic = bet.arithmetic.get(spot, "taken back" if bet.cancelled else "undecided")
+        yield f"    {money(stake)} on {spot}: {arithmetic}"
+    for adjustment in bet.adjustments:
+        yield f"    Later credited {money(adjustment.amount)} by key {adjustment.by}. Reason: {adjustment.reason}"
+
+
+def _narrate_proof(proof: Proof) -> Iterator[str]:
+    yield "The proof"
+    yield f"  Commitment  {proof.commitment}  logged as event {proof.committed_seq}"
+    yield f"  Salt        {proof.salt}  from it and {proof.client_seeds} client seed(s)"
+    for card in proof.cards:
+        yield f"  Card {card.position:<6} {card.link}  gives {card.card} to {card.to.title()}"
+    if proof.cards:
+        yield "  Hashing a card's link once for each place in the shoe leads back to the commitment."
+    yield f"  Seed        {proof.seed or 'not in this export; each link proves its card without it'}"

@@ -1,0 +1,74 @@
+"""`sabot report`."""
+
+from pathlib import Path
+
+import click
+
+from sabot.app.files import write_durably
+from sabot.cli.inputs import audit_files, key_option
+from sabot.cli.outcome import DISCREPANCY, json_option, say
+from sabot.cli.sources import chosen_period, fetch_all, local, period_options, player_option
+from sabot.errors import Unusable
+from sabot.lab.formats import FORMATS
+from sabot.lab.reporter import Reporter, Scope
+from sabot.log.times import parse_zone
+
+
+@click.command()
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@key_option()
+@period_options
+@player_option
+@click.option(
+    "--large-win",
+    type=click.IntRange(min=0),
+    default=1000,
+    show_default=True,
+    help="In major units, beyond the stake.",
+)
+@click.option(
+    "--format", "form", type=click.Choice(list(FORMATS)), help="By default that of --out's ending, or json."
+)
+@click.option(
+    "--out", "-o", type=click.Path(path_type=Path, dir_okay=False), help="Standard output by default."
+)
+@json_option
+def report(
+    sources: tuple[str, ...],
+    keys: tuple[str, ...],
+    start: str | None,
+    end: str | None,
+    tz: str,
+    player: str | None,
+    large_win: int,
+    form: str | None,
+    out: Path | None,
+    as_json: bool,
+) -> int:
+    """Report on a period from verified exports: money, returns, voids, large wins, significant events.
+
+    With --player it gives that player's full history. A finding or an alert gives exit status 1.
+    """
+    form = form or (out.suffix[1:].lower() if out and not as_json else "json")
+    if form not in FORMATS:
+        raise Unusable(f"give --format, or end --out in one of {', '.join(FORMATS)}")
+    if out and not out.absolute().parent.is_dir():
+        raise Unusable(f"there is no folder {out.parent} to write into")
+    reporter = Reporter(Scope(chosen_period(start, end, tz), parse_zone(tz), player, large_win))
+    with local(sources, fetch_all(None)) as names:
+        figures = reporter.finish(audit_files(names, keys, [reporter]).report)
+    content = FORMATS[form][1](figures)
+    if out:
+        write_durably(out, content, mode=0o644)
+    else:
+        click.echo(content, nl=False)
+    notes = [f"Alert: {alert}." for alert in figures.alerts] + [
+        "Nothing happened in this period."
+    ] * figures.empty
+    say(
+        *notes,
+        *[f"The log fails verification with {figures.findings} finding(s); run `sabot verify`."]
+        * bool(figures.findings),
+        err=True,
+    )
+    return DISCREPANCY if figures.findings or figures.alerts else 0

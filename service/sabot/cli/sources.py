@@ -1,0 +1,130 @@
+"""A server's URL in place of a file: what is needed is fetched into a temporary folder and checked from there."""
+
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import TypeVar
+from urllib.parse import quote
+
+import click
+
+from sabot import ids
+from sabot.app import downloads
+from sabot.audit.search import Complaint, Period
+from sabot.errors import Unusable
+from sabot.log.streams import CASHIER, table_stream
+from sabot.log.times import parse_moment, parse_zone
+from sabot.remote.client import Client, is_url
+
+Command = TypeVar("Command", bound=Callable[..., object])
+Fetch = Callable[[Client, Path], object]
+
+
+class Matching(click.ParamType[str]):
+    def __init__(self, pattern: str, rule: str) -> None:
+        self.name, self._pattern, self._rule = "ID", pattern, rule
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if not re.fullmatch(self._pattern, value):
+            self.fail(f"must be {self._rule}", param, ctx)
+        return value
+
+
+table_option = click.option("--table", type=Matching(ids.ID, ids.ID_RULE), help="Only this table.")
+player_option = click.option(
+    "--player", type=Matching(ids.PLAYER_ID, ids.PLAYER_ID_RULE), help="Only this player_id."
+)
+
+
+def period_options(command: Command) -> Command:
+    zone = click.option(
+        "--tz", default="UTC", show_default=True, help="The time zone of times that name no offset."
+    )
+    end = click.option("--to", "end", metavar="TIME", help="Up to, but not at, this date or time.")
+    return click.option("--from", "start", metavar="TIME", help="From this ISO 8601 date or time.")(
+        end(zone(command))
+    )
+
+
+def chosen_period(start: str | None, end: str | None, tz: str) -> Period:
+    flag = "--tz"
+    try:
+        zone, flag = parse_zone(tz), "--from"
+        first, flag = parse_moment(start, zone) if start else 0, "--to"
+        period = Period(max(first, 0), max(parse_moment(end, zone), 0) if end else Period().end)
+    except ValueError as error:
+        raise Unusable(f"{flag} {error}") from None
+    if period.start >= period.end:
+        raise Unusable("--to must be after --from: a period includes its start but not its end")
+    return period
+
+
+def connect(url: str) -> Client:
+    key = os.environ.get("SABOT_API_KEY", "").strip()
+    client = Client(url, key)
+    if not key:
+        raise Unusable("set SABOT_API_KEY to an auditor's API key to read from a server")
+    return client
+
+
+@contextmanager
+def local(sources: Sequence[str], fetch: Fetch) -> Iterator[list[str]]:
+    """The sources, with a folder in place of each URL."""
+    with (
+        tempfile.TemporaryDirectory(prefix="sabot-")
+        if any(map(is_url, sources))
+        else nullcontext("") as scratch
+    ):
+        names = list(sources)
+        for index, url in enumerate(sources):
+            if is_url(url):
+                (folder := Path(scratch) / str(index)).mkdir()
+                fetch(connect(url), folder)
+                names[index] = str(folder)
+        yield names
+
+
+def fetch_all(table: str | None) -> Fetch:
+    def fetch(client: Client, folder: Path) -> object:
+        if table:
+            return downloads.download_stream(client, table_stream(table), folder / "table.jsonl")
+        return list(downloads.download_operator(client, folder))
+
+    return fetch
+
+
+def fetch_for(complaint: Complaint) -> Fetch:
+    """Only the shoes that the complaint is about, and the cashier for its adjustments."""
+
+    def fetch(client: Client, folder: Path) -> None:
+        spans: dict[str, list[int]] = {}
+        for table, number in _rounds_in_question(client, complaint):
+            spans.setdefault(downloads.checked_id(table), []).append(number)
+        for table, numbers in spans.items():
+            path = folder / downloads.file_name(stream := table_stream(table))
+            downloads.download_stream(client, stream, path, first_round=min(numbers), last_round=max(numbers))
+        if complaint.player_id:
+            downloads.download_refusals(client, folder, complaint.period, complaint.player_id)
+        if complaint.bet or complaint.player_id or spans:
+            downloads.download_stream(client, CASHIER, folder / downloads.file_name(CASHIER))
+        elif complaint.table:
+            query = downloads.period_query(complaint.period)
+            downloads.download_stream(client, table_stream(complaint.table), folder / "table.jsonl", **query)
+
+    return fetch
+
+
+def _rounds_in_question(client: Client, complaint: Complaint) -> list[tuple[str, int]]:
+    if complaint.bet:
+        bets = [client.get(f"/v1/bets/{complaint.bet}")]
+    elif complaint.player_id:
+        path = f"/v1/players/{quote(complaint.player_id)}/bets"
+        bets = list(client.pages(path, "bets", **downloads.period_query(complaint.period)))
+    elif complaint.table:
+        return [(complaint.table, complaint.round)] if complaint.round else []
+    else:
+        raise Unusable("with a server's URL, give --table, --bet or --player")
+    return [(bet["table"], bet["round"]) for bet in bets if complaint.table in (None, bet["table"])]

@@ -1,0 +1,192 @@
+"""Gathers a period's report while an audit runs. A bet belongs to the period in which it was placed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sized
+from datetime import UTC, datetime, tzinfo
+from typing import NamedTuple
+
+import msgspec
+
+from sabot import canonical
+from sabot.audit.bets import ReplayedBet
+from sabot.audit.observer import Observer
+from sabot.audit.report import Report
+from sabot.audit.rounds import ReplayedRound
+from sabot.audit.rulebook import describe_rules
+from sabot.audit.search import Period
+from sabot.audit.voids import VoidAudit
+from sabot.event import Event
+from sabot.game.coup import Coup
+from sabot.game.odds import exact_odds, gain_of
+from sabot.game.payouts import paying_line
+from sabot.house import events as house
+from sabot.house.accounts import movement
+from sabot.house.currencies import EXPONENTS
+from sabot.lab.report import Day, Entry, Held, LargeWin, PeriodReport, SignificantEvent, Totals
+from sabot.lab.returns import ReturnTally
+from sabot.log.lines import Record
+from sabot.table import events as e
+
+MAX_ROWS = 10_000
+
+_SIGNIFICANT: tuple[type[Event], ...] = (
+    *house.HOUSE_EVENTS,
+    house.BalanceAdjusted,
+    e.TableOpened,
+    e.RulesChanged,
+    e.StatusChange,
+    e.RoundVoided,
+    e.RoundAbandoned,
+)
+_LAST_DAY_MS = 253_402_000_000_000
+_LEFT_OUT = ("request", "seed", "key_hash")
+
+
+class Scope(NamedTuple):
+    period: Period = Period()
+    zone: tzinfo = UTC
+    player_id: str | None = None
+    # A bet that wins this many major units more than it staked is a large win.
+    large_win: int = 1000
+
+
+class Reporter(Observer):
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._totals: dict[str, Totals] = {}
+        self._days: dict[tuple[str, str], Day] = {}
+        self._returns: dict[tuple[str, str], ReturnTally] = defaultdict(ReturnTally)
+        self._voids = VoidAudit()
+        self._held: list[Held] = []
+        self._large_wins: list[LargeWin] = []
+        self._significant: list[SignificantEvent] = []
+        self._history: list[Entry] = []
+        self._omitted = 0
+
+    def _totals_in(self, currency: str) -> Totals:
+        return self._totals.setdefault(currency, Totals(currency))
+
+    def _is_wanted(self, player_id: str) -> bool:
+        return self._scope.player_id in (None, player_id)
+
+    def on_record(self, stream: str, record: Record) -> None:
+        if not self._scope.period.holds(record.at):
+            return
+        event, name = record.event, stream.split("/", 3)[3]
+        if isinstance(event, house.Transfer) and self._is_wanted(event.player_id):
+            totals = self._totals_in(event.currency)
+            totals.deposited += event.amount * isinstance(event, house.MoneyDeposited)
+            totals.withdrawn += event.amount * isinstance(event, house.MoneyWithdrawn)
+            totals.adjusted += event.amount * isinstance(event, house.BalanceAdjusted)
+        if self._scope.player_id:
+            moved, ledger = movement(event), record.ledger
+            if moved and ledger and moved.player_id == self._scope.player_id:
+                money = (moved.currency, ledger.entry, moved.change, ledger.balance)
+                self._history.append(Entry(record.at, name, record.seq, event.type, *money, _detail(event)))
+        elif _is_significant(event) and self._has_room(self._significant):
+            self._significant.append(
+                SignificantEvent(record.at, name, record.seq, event.type, _detail(event))
+            )
+
+    def _has_room(self, rows: Sized) -> bool:
+        self._omitted += len(rows) >= MAX_ROWS
+        return len(rows) < MAX_ROWS
+
+    def on_void(self, round_: ReplayedRound, coup: Coup | None) -> None:
+        if self._scope.period.holds(round_.opened_at) and not self._scope.player_id:
+            self._voids.on_void(round_, coup)
+
+    def on_round(self, round_: ReplayedRound) -> None:
+        period, table = self._scope.period, round_.stream.rpartition("/")[2]
+        bets = [bet for bet in round_.bets.bets.values() if self._is_wanted(bet.placed.player_id)]
+        held: dict[str, Held] = {}
+        for bet in bets:
+            if bet.at < period.end and (bet.ended_at is None or bet.ended_at >= period.end):
+                row = held.setdefault(
+                    bet.placed.currency, Held(table, round_.number, bet.placed.currency, 0, 0)
+                )
+                row.bets, row.staked = row.bets + 1, row.staked + bet.placed.stake
+        self._held += held.values()
+        if round_.status == "resolved" and round_.coup.size >= 4:
+            self._add_play(
+                round_, table, [bet for bet in bets if period.holds(bet.at) and round_.bets.owed(bet.placed)]
+            )
+
+    def _add_play(self, round_: ReplayedRound, table: str, bets: list[ReplayedBet]) -> None:
+        rules, by_spot = round_.shoe.rules, defaultdict[tuple[str, str], Counter[str]](Counter)
+        for bet in bets:
+            if bet.settled is None:
+                continue
+            placed, paid = bet.placed, bet.settled.payout
+            day = (
+                datetime.fromtimestamp(min(bet.at, _LAST_DAY_MS) / 1000, self._scope.zone).date().isoformat()
+            )
+            totals = self._totals_in(placed.currency)
+            for row in (totals, self._days.setdefault((day, placed.currency), Day(day, placed.currency))):
+                row.bets, row.staked, row.paid = row.bets + 1, row.staked + placed.stake, row.paid + paid
+            totals.house_result += placed.stake - paid
+            for spot, stake in placed.wagers.items():
+                payout = bet.settled.payouts.get(spot, 0)
+                by_spot[placed.currency, spot].update(wagers=1, staked=stake, paid=payout)
+                if spot == "banker" and paying_line(rules, round_.coup, spot) == "win":
+                    totals.commission += max(2 * stake - payout, 0)
+            is_large = paid - placed.stake >= self._scope.large_win * 10 ** EXPONENTS.get(placed.currency, 0)
+            if is_large and self._has_room(self._large_wins):
+                who = (placed.bet, placed.player_id, placed.currency)
+                self._large_wins.append(LargeWin(bet.at, table, round_.number, *who, placed.stake, paid))
+        for (currency, spot), sums in by_spot.items():
+            self._returns[currency, spot].add_round(
+                exact_odds(rules).spots[spot], gain_of(rules, round_.coup, spot), **sums
+            )
+
+    def finish(self, audited: Report) -> PeriodReport:
+        scope, voids = self._scope, self._voids.summary()
+        spots = [tally.row(*key) for key, tally in sorted(self._returns.items())]
+        alerts = [
+            f"{row.spot} in {row.currency} returned {row.actual_return:.2f}%, outside {row.low:.2f}% to {row.high:.2f}%"
+            for row in spots
+            if row.status == "ALERT"
+        ]
+        alerts += [
+            f"voids in {code} saved the house more than chance explains"
+            for code, each in voids.totals.items()
+            if each.suspicious
+        ]
+        return PeriodReport(
+            start=scope.period.start or None,
+            end=None if scope.period.end == Period().end else scope.period.end,
+            time_zone=str(scope.zone),
+            player_id=scope.player_id,
+            verdict="pass" if audited.passes() else "fail",
+            findings=len(audited.findings),
+            unchecked=[f"{gap.stream}: {gap.message}" for gap in audited.unchecked],
+            empty=not (self._totals or voids.count or self._held or self._significant or self._history),
+            alerts=alerts,
+            totals=[self._totals[code] for code in sorted(self._totals)],
+            days=[self._days[key] for key in sorted(self._days)],
+            spots=spots,
+            voids=voids,
+            held=self._held,
+            large_wins=sorted(self._large_wins, key=lambda row: row.at),
+            significant_events=sorted(self._significant, key=lambda row: row.at),
+            omitted=self._omitted,
+            history=sorted(self._history, key=lambda row: (row.at, row.currency, row.entry)),
+        )
+
+
+def _is_significant(event: Event) -> bool:
+    return isinstance(event, _SIGNIFICANT) or (
+        isinstance(event, e.ShoeRetired) and event.reason != "finished"
+    )
+
+
+def _detail(event: Event) -> str:
+    if isinstance(event, house.TableReconfigured):
+        return f"table {event.table}; by {event.by}" + (f"; reason {event.reason}" if event.reason else "")
+    shown = {name: value for name, value in msgspec.to_builtins(event).items() if name not in _LEFT_OUT}
+    if isinstance(event, e.TableOpened | e.RulesChanged):
+        shown["rules"] = describe_rules(event.rules)
+    return "; ".join(
+        f"{name} {value if isinstance(value, str) else canonical.encode(value).decode()}"
+        for name, value in shown.items()
+    )

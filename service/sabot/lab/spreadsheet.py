@@ -1,0 +1,61 @@
+"""A period's report as one CSV table, whose first column says which section a row belongs to."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping
+
+from msgspec.structs import asdict
+
+from sabot.lab.report import PeriodReport
+from sabot.log.times import show_moment
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+_TIMES = ("at", "start", "end")
+
+
+def to_csv(report: PeriodReport) -> str:
+    rows = [{name: _cell(name, value) for name, value in row.items()} for row in _rows(report)]
+    output = io.StringIO()
+    writer = csv.DictWriter(
+        output, list({name: None for row in rows for name in row}), quoting=csv.QUOTE_NONNUMERIC
+    )
+    writer.writeheader()
+    writer.writerows(rows)
+    return output.getvalue()
+
+
+def _rows(report: PeriodReport) -> Iterator[Mapping[str, object]]:
+    yield {"section": "period"} | {
+        name: getattr(report, name) for name in ("start", "end", "time_zone", "player_id", "verdict")
+    }
+    notes = ["Nothing happened in this period."] * report.empty + [
+        f"{report.omitted} rows are left out."
+    ] * bool(report.omitted)
+    for section, texts in (("note", notes), ("alert", report.alerts), ("unchecked", report.unchecked)):
+        yield from ({"section": section, "detail": text} for text in texts)
+    for section in ("totals", "days", "spots", "held", "large_wins", "significant_events", "history"):
+        yield from ({"section": section} | asdict(row) for row in getattr(report, section))
+    for currency, totals in report.voids.totals.items():
+        yield {"section": "void_totals", "currency": currency} | asdict(totals)
+    for void in report.voids.rounds:
+        common = {
+            "section": "voids",
+            "at": void.opened_at,
+            "stream": void.stream,
+            "round": void.round,
+            "detail": void.reason,
+        }
+        for currency, staked in void.staked.items() or [("", 0)]:
+            paid = None if void.would_have_paid is None else void.would_have_paid.get(currency, 0)
+            yield common | {"currency": currency, "staked": staked, "would_have_paid": paid}
+
+
+def _cell(name: str, value: object) -> object:
+    if name in _TIMES and isinstance(value, int):
+        return show_moment(value)
+    if not isinstance(value, str):
+        return value
+    text = "".join(each if each.isprintable() else " " for each in value)
+    # A quote mark before anything that could start a cell keeps a spreadsheet from running it.
+    return re.sub(rf"(^|[;,])([\"\s]*[{re.escape(''.join(_FORMULA_STARTS))}])", r"\1'\2", text)

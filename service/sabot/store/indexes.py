@@ -1,0 +1,100 @@
+"""What each event adds to the derived keys. The append and the rebuild both go by this."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import msgspec
+
+from sabot.event import Event
+from sabot.house import events as house
+from sabot.store.append import LINE, SEQ, Spliced
+from sabot.store.keyspace import Keys
+from sabot.table import events as e
+from sabot.table.projection import RoundRecord
+from sabot.table.state import Table
+
+_PAUSE_BEGINS = (e.TableOpened, e.TableResumed, e.RoundResolved, e.RoundVoided, e.RoundAbandoned)
+
+
+class Writer(Protocol):
+    """Spliced arguments stand for the event in hand."""
+
+    keys: Keys
+
+    def write(self, command: str, key: str, *arguments: str | Spliced) -> None: ...
+
+
+def index_house_event(writer: Writer, event: Event) -> None:
+    match event:
+        case house.OperatorCreated():
+            writer.write("HSET", writer.keys.house, "epoch", "1")
+        case house.KeyIssued():
+            writer.write("HSET", writer.keys.house, f"key:{event.key_hash}", event.role)
+        case house.TableRegistered():
+            writer.write("ZADD", writer.keys.tables, "0", event.table)
+
+
+def index_table_event(writer: Writer, event: Event, after: Table) -> None:
+    keys = writer.keys
+    table, landmarks = keys.table(after.id), keys.landmarks(after.id)
+    match event:
+        case e.BetPlaced():
+            writer.write("HSET", keys.bets, event.bet, Spliced(f"{after.id} ", "seq"))
+            writer.write(
+                "ZADD", keys.history(event.player_id), "0", Spliced("", "stamp", suffix=f":{event.bet}")
+            )
+        case e.ShoeCommitted():
+            writer.write("HSET", landmarks, f"committed:{event.shoe}", SEQ)
+            writer.write("DEL", keys.client_seeds(after.id))
+        case e.ClientSeedAdded():
+            writer.write("HSET", keys.client_seeds(after.id), SEQ, event.seed_hash)
+        case e.ShoeShuffled():
+            writer.write("HSET", landmarks, f"shuffled:{event.shoe}", SEQ)
+            writer.write("HSET", landmarks, f"rounds_before:{event.shoe}", str(after.round.number))
+        case e.ShoeRetired():
+            writer.write("HSET", landmarks, f"retired:{event.shoe}", SEQ)
+        case e.RoundOpened():
+            writer.write("HSET", landmarks, f"opened:{event.round}", SEQ)
+            writer.write("HSET", table, "opened_line", LINE)
+        case e.BettingClosed():
+            writer.write("HSET", landmarks, f"closed:{event.round}", SEQ)
+        case e.RoundResolved() | e.RoundVoided() | e.RoundAbandoned():
+            writer.write("HSET", landmarks, f"ended:{event.round}", SEQ)
+            writer.write("DEL", keys.tallies(after.id))
+        case e.PlayerSeated():
+            writer.write("HSET", table, f"seated:{event.player_id}", "1")
+        case e.PlayerLeft():
+            writer.write("HDEL", table, f"seated:{event.player_id}")
+
+
+def index_outcome(writer: Writer, table_id: str, bet_id: str, placed_seq: int) -> None:
+    """Point a bet at the event in hand, which ends it."""
+    writer.write("HSET", writer.keys.bets, bet_id, Spliced(f"{table_id} {placed_seq} ", "seq"))
+
+
+def index_settled_round(writer: Writer, table_id: str, record: RoundRecord) -> None:
+    number = record.opened.round
+    writer.write("HSET", writer.keys.landmarks(table_id), f"settled:{number}", SEQ)
+    writer.write("HSET", writer.keys.rounds(table_id), str(number), msgspec.json.encode(record).decode())
+
+
+def save_state(writer: Writer, after: Table, version: int) -> None:
+    takes_bets = after.round.phase == "open" and after.status != "closed"
+    open_round, state = str(after.round.number) if takes_bets else "", msgspec.json.encode(after).decode()
+    writer.write(
+        "HSET", writer.keys.table(after.id), "state", state, "version", str(version), "open_round", open_round
+    )
+
+
+def set_alarm(writer: Writer, events: Sequence[Event], after: Table) -> None:
+    if not after.betting_seconds:
+        return
+    alarms = writer.keys.alarms
+    if after.round.phase != "over":
+        writer.write("ZADD", alarms, str(after.round.closes_at), after.id)
+    elif after.status != "active":
+        writer.write("ZREM", alarms, after.id)
+    elif any(isinstance(event, _PAUSE_BEGINS) for event in events):
+        pause_ends = Spliced("", "at", (after.pause_seconds or 0) * 1000 if after.round.number else 0)
+        writer.write("HSET", writer.keys.table(after.id), "opens_at", pause_ends)
+        writer.write("ZADD", alarms, pause_ends, after.id)

@@ -1,0 +1,74 @@
+"""A stream's Merkle tree. Its larger subtrees are kept, so that any root or proof needs only a few lines."""
+
+from sabot.log.merkle import Tree, leaf_hash, node_hash
+from sabot.store.connection import Store
+from sabot.store.keyspace import Keys
+from sabot.store.streams import Stream
+
+# Subtrees of this many leaves and more are kept. Smaller ones are hashed again from the lines.
+TILE = 256
+
+
+class _NotingTree(Tree):
+    """Notes each large subtree as it is completed."""
+
+    def __init__(self, size: int, edge: list[bytes]) -> None:
+        super().__init__(size, edge)
+        self.completed: dict[str, bytes] = {}
+
+    def append(self, leaf: bytes) -> None:
+        if (end := self.size + 1) % TILE == 0:
+            node = leaf_hash(leaf)
+            for level in range(1, (end & -end).bit_length()):
+                node = node_hash(self.edge[-level], node)
+                if 1 << level >= TILE:
+                    self.completed[f"{end - (1 << level)}-{end}"] = node
+        super().append(leaf)
+
+
+class StoredTree:
+    def __init__(self, store: Store, operator: str, name: str) -> None:
+        self.stream = Stream(store, operator, name)
+        self._store = store
+        self._key, self._nodes_key = Keys(operator).tree(name), Keys(operator).nodes(name)
+        self._tiles: dict[int, list[bytes]] = {}
+
+    def grow(self, afresh: bool = False) -> tuple[Tree, bool]:
+        """The tree over every acknowledged event, and whether that is more than has been signed."""
+        size, edge = (0, b"") if afresh else self._store.redis.hmget(self._key, "size", "edge")
+        signed = int(size or 0)
+        tree = _NotingTree(signed, [edge[at : at + 32] for at in range(0, 32 * signed.bit_count(), 32)])
+        for page in self.stream.pages(signed, self.stream.size()):
+            for line in page:
+                tree.append(line)
+            if tree.completed:
+                self._store.redis.hset(self._nodes_key, mapping=tree.completed)
+                tree.completed = {}
+        return tree, tree.size > signed
+
+    def keep_checkpoint(self, tree: Tree, note: str) -> None:
+        self._store.run("checkpoint", [self._key], tree.size, b"".join(tree.edge), note)
+
+    def edge(self, size: int) -> list[bytes]:
+        """That of the tree as it was at `size`. This and `subtree` reach as far as it has been grown."""
+        ends = [size >> bit << bit for bit in reversed(range(size.bit_length())) if size >> bit & 1]
+        return [self.subtree(start, end) for start, end in zip([0, *ends], ends, strict=False)]
+
+    def root(self, size: int) -> bytes:
+        return Tree(size, self.edge(size)).root()
+
+    def subtree(self, start: int, end: int) -> bytes:
+        width = end - start
+        if width == 1:
+            tile = start - start % TILE
+            if tile not in self._tiles:
+                self._tiles[tile] = list(map(leaf_hash, self.stream.page(tile, TILE)))
+            return self._tiles[tile][start - tile]
+        if (
+            width >= TILE
+            and width.bit_count() == 1
+            and (kept := self._store.redis.hget(self._nodes_key, f"{start}-{end}"))
+        ):
+            return bytes(kept)
+        split = start + (1 << (width - 1).bit_length() - 1)
+        return node_hash(self.subtree(start, split), self.subtree(split, end))

@@ -1,0 +1,101 @@
+"""Slices, coup proofs and manifests from a real server, honest and forged."""
+
+import json
+from base64 import b64encode
+
+import pytest
+
+from sabot import canonical
+from sabot.log.manifest import SignedManifest
+from sabot.log.notes import Note
+from tests.support.api import audit
+
+
+@pytest.fixture(scope="module")
+def slices(casino):
+    firsts = {each["shoe"]: each["round"] for each in casino.get("/tables/t/rounds").ok()["rounds"]}
+    return [casino.get(f"/tables/t/export?first_round={n}&last_round={n}").content for n in firsts.values()]
+
+
+def codes(found):
+    return {each.code for each in found}
+
+
+def test_each_slice_starts_at_a_commitment_and_verifies_alone(casino, slices):
+    for shoe, each in enumerate(slices, 1):
+        header, first = map(json.loads, each.splitlines()[:2])
+        assert (first["type"], first["data"]["shoe"], first["seq"]) == (
+            "shoe_committed",
+            shoe,
+            header["first_seq"],
+        )
+        report = audit(casino.verifier_key, each)
+        assert report.findings == []
+        assert ("outside_slices" in codes(report.unchecked)) == (shoe > 1)
+        assert report.checked["rounds"] >= 7
+
+
+def test_consecutive_slices_join_into_the_whole_log_in_any_order(casino, slices):
+    whole, joined = audit(casino.verifier_key, casino.export()), audit(casino.verifier_key, *slices[::-1])
+    assert (joined.findings, joined.unchecked) == ([], whole.unchecked)
+    assert joined.checked + type(joined.checked)(events=1) == whole.checked
+
+
+def test_slices_with_a_gap_say_so(casino, slices):
+    report = audit(casino.verifier_key, slices[0], slices[3])
+    assert report.findings == []
+    assert any("do not join" in gap.message for gap in report.unchecked)
+
+
+@pytest.mark.parametrize("field", ["before", "after", "last_root", "opening"])
+def test_a_slice_s_header_cannot_be_changed(casino, slices, field):
+    first, _, rest = slices[1].partition(b"\n")
+    header, other = json.loads(first), b64encode(bytes(32)).decode()
+    header[field] = {
+        "before": [other, *header["before"][1:]],
+        "after": [other, *header["after"][1:]],
+        "last_root": other,
+        "opening": header["opening"] | {"line": header["opening"]["line"].replace("EUR", "USD")},
+    }[field]
+    assert "root_mismatch" in codes(
+        audit(casino.verifier_key, canonical.encode(header) + b"\n" + rest).findings
+    )
+
+
+def test_a_changed_card_in_a_slice_is_found_by_its_link(casino, slices):
+    lines = slices[2].splitlines()
+    index = max(i for i, line in enumerate(lines) if b'"card_drawn"' in line)
+    event = json.loads(lines[index])
+    event["data"]["card"] = "AS" if event["data"]["card"] != "AS" else "AH"
+    lines[index] = canonical.encode(event)
+    assert codes(audit(casino.verifier_key, b"\n".join(lines)).findings) == {"wrong_card", "root_mismatch"}
+
+
+@pytest.mark.parametrize(
+    ("forge", "code"),
+    [
+        (lambda proof: proof["seed_hashes"].pop(), "wrong_salt"),
+        (lambda proof: proof["events"].pop(), "cut_short"),
+        (lambda proof: proof["events"].pop(-2), "wrong_draw"),
+        (
+            lambda proof: proof["events"][-1].update(
+                line=proof["events"][-1]["line"].replace('"at":1', '"at":2')
+            ),
+            "root_mismatch",
+        ),
+    ],
+)
+def test_a_forged_coup_proof_is_found(casino, forge, code):
+    proof = casino.get("/tables/t/rounds/20/proof").ok()
+    assert audit(casino.verifier_key, canonical.encode(proof)).findings == []
+    forge(proof)
+    assert code in codes(audit(casino.verifier_key, canonical.encode(proof)).findings)
+
+
+def test_a_table_left_out_of_a_re_signed_manifest_is_found(casino, stack):
+    honest = SignedManifest.parse(Note.parse(casino.get("/manifest").content.decode())).manifest
+    streams = {origin: each for origin, each in honest.streams.items() if origin.stream != "table/u"}
+    forged = stack.service.signer.sign(honest._replace(streams=streams).text).encode()
+    exports = [casino.export(name) for name in ("tables/t", "cashier", "house")]
+    (finding,) = audit(casino.verifier_key, forged, *exports).findings
+    assert (finding.code, finding.stream.endswith("/u")) == ("stream_missing", True)

@@ -1,0 +1,52 @@
+"""Audits run on a queue and in a process of their own, at low priority, so that none delays a settlement."""
+
+import logging
+import os
+import sys
+
+from sabot.app.audits import run_audit
+from sabot.app.service import Service
+from sabot.app.settings import Settings
+from sabot.stack.children import Child
+from sabot.store.audits import Audits
+from sabot.store.deployment import list_operators
+from sabot_workers.queues import AUDITS, Worker, open_queue
+
+
+def audit_job(operator: str, audit_id: str) -> None:
+    run_audit(Service(Settings.from_environment()), operator, audit_id)
+
+
+class AuditLauncher:
+    """Queues one due audit at a time, and starts a process that works that queue until it is empty."""
+
+    def __init__(self, service: Service) -> None:
+        self._store = service.store
+        self._queue = open_queue(AUDITS, service.settings.queue_url)
+        self._child = Child("the audit worker", [sys.executable, "-P", "-m", "sabot_workers.audits"])
+        self._last_served = ""
+
+    def launch(self) -> None:
+        if not self._child.has_exited:
+            return
+        self._child.reap()
+        for operator in sorted(list_operators(self._store), key=lambda name: name <= self._last_served):
+            if audit_id := Audits(self._store, operator).lease():
+                self._queue.enqueue(
+                    f"{__name__}.audit_job",
+                    operator,
+                    audit_id,
+                    job_timeout=-1,
+                    result_ttl=0,
+                    failure_ttl=3600,
+                )
+                self._child.start()
+                self._last_served = operator
+                return
+
+
+if __name__ == "__main__":
+    os.nice(10)
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    queue = open_queue(AUDITS, Settings.from_environment().queue_url)
+    Worker(queue).work(burst=True, logging_level="WARNING")

@@ -1,0 +1,27 @@
+"""RQ's queues and their worker. Jobs are JSON, never pickle."""
+
+from rq import Queue, SimpleWorker
+from rq.serializers import JSONSerializer
+
+from sabot.store.connection import open_redis
+
+PLAY = "sabot"
+AUDITS = "sabot-audits"
+
+
+def open_queue(name: str, url: str) -> Queue:
+    # A client each: a worker raises the timeouts of its own.
+    return Queue(name, connection=open_redis(url), serializer=JSONSerializer)
+
+
+class Worker(SimpleWorker):
+    """Does not fork: a forked job is slower, outlives a killed parent, and crashes on macOS."""
+
+    max_connection_wait_time = 1.0
+
+    def __init__(self, queue: Queue) -> None:
+        # A short lifetime makes it poll, and so notice a connection that died in silence.
+        super().__init__([queue], connection=queue.connection, serializer=JSONSerializer, worker_ttl=20)
+
+    def subscribe(self) -> None:
+        """Sabot sends workers no commands, and RQ's listener for them can delay an exit by a minute."""
