@@ -41,7 +41,7 @@ def test_the_readme(folder):
     assert len(re.findall(r"^  player-\d+, bet", checks[0], re.M)) == 14
 
 
-def test_the_integration_guide(folder, request):
+def test_the_integration_guide_and_then_the_auditor_s(folder, request):
     start, *steps = blocks("docs/integration.md")
     up = Process(start.split(), folder / "up.log", SABOT_PORT=claim_port("127.0.0.1", 0))
     request.addfinalizer(up.kill)
@@ -52,6 +52,8 @@ def test_the_integration_guide(folder, request):
     (bet,) = (reply for reply in replies if "payout" in reply)
     assert {"balances": {"EUR": 10_000 - 1100 + bet["payout"]}} in replies
     assert "PASS" in output
+    audited = run("\n".join(blocks("docs/auditing.md") + blocks("docs/test-lab.md")))
+    assert all(text in audited for text in ("kept checkpoints 3", "ann, bet", '"history"', "Voids: 1"))
 
 
 def test_a_wheel_runs_the_demo_outside_the_checkout(tmp_path):

@@ -35,7 +35,10 @@ def test_every_route(api):
 
 
 def test_every_finding():
-    assert set(re.findall(r"^\| `([a-z_]+)` \|", page("auditing.md"), re.M)) == {*Fault, *Gap}
+    assert set(re.findall(r"^\| `([a-z_]+)` \|", page("findings.md").partition("## ")[2], re.M)) == {
+        *Fault,
+        *Gap,
+    }
 
 
 def test_every_event_with_its_fields():
