@@ -11,6 +11,8 @@ PLAYER_ID = r"[A-Za-z0-9][A-Za-z0-9._:|@-]{0,127}"
 PLAYER_ID_RULE = "1 to 128 of A-Z a-z 0-9 . _ - : | @, starting with a letter or digit"
 DEPLOYMENT = r"[a-z0-9][a-z0-9.-]{0,63}"
 DEPLOYMENT_RULE = "1 to 64 of a-z 0-9 . -, starting with a letter or digit"
+CURRENCY = r"[A-Za-z][A-Za-z0-9]{2,9}"
+CURRENCY_RULE = "3 to 10 letters or digits, such as EUR or uBTC"
 BET_ID = r"[0-9a-f]{32}"
 HASH = r"[0-9a-f]{64}"
 

@@ -4,7 +4,38 @@ import re
 
 import pytest
 
+PLAYERS_TOO = {
+    *(
+        "list_tables",
+        "read_table",
+        "list_rounds",
+        "read_round",
+        "read_table_odds",
+        "read_roads",
+        "read_shoe_roads",
+    ),
+    *("watch_table", "add_client_seed", "place_bet", "cancel_bet", "sit", "leave", "pass_shoe", "deal_round"),
+    *(
+        "read_bet",
+        "list_player_bets",
+        "read_balances",
+        "read_protection",
+        "prove_coup",
+        "read_play",
+        "list_currencies",
+    ),
+}
 ADMIN_ONLY = {
+    *("issue_key", "rotate_key", "revoke_key", "add_currency", "configure_wallet", "retry_transfer"),
+    *(
+        "suspend_player",
+        "resume_player",
+        "suspend_play",
+        "resume_play",
+        "add_webhook",
+        "remove_webhook",
+        "retry_webhook",
+    ),
     "open_table",
     "void_round",
     "abandon_round",
@@ -21,6 +52,7 @@ BODIES = {
     "abandon_round": {"reason": "x"},
     **{name: {"player_id": "ann"} for name in ("sit", "leave", "pass_shoe")},
     "adjust": {"amount": 1, "reason": "x"},
+    "place_batch": {"bets": [{"key": "k", "player_id": "ann", "wagers": {"tie": 1}}]},
     "add_client_seed": {"seed": "x"},
 }
 
@@ -32,6 +64,10 @@ def operations(api):
     values = {
         "table": "t",
         "shoe": 1,
+        "key": api.get("/keys").ok()["keys"][0]["key_id"],
+        "webhook": api.post("/webhooks", {"url": "http://127.0.0.1:9/", "events": ["key_revoked"]}).ok()[
+            "webhook"
+        ],
         "audit": api.post("/audits").ok()["audit"],
         "round": api.open(),
         "player_id": "ann",
@@ -46,17 +82,20 @@ def operations(api):
 
 
 def test_each_role_reaches_only_its_routes(api, operations):
-    assert len(operations) > 20
+    assert len(operations) > 70
+    roles = set(api.keys)
+    api.keys["player"] = api.session("ann").keys["admin"]
     for name, method, _, path in operations:
         allowed = (
             {"admin"}
             if name in ADMIN_ONLY
             else {"admin", "integrator"}
             if method != "GET" and name not in ("work_out_odds", "start_audit")
-            else set(api.keys)
+            else roles
         )
-        # A body that no route takes keeps the allowed calls from changing anything.
-        body = None if method == "GET" else {"nothing": 1}
+        allowed = allowed | ({"player"} if name in PLAYERS_TOO else set())
+        # A parameter that no route takes keeps the allowed calls from changing anything.
+        body, path = None, f"{path}?nothing=1"
         statuses = {role: api.call(method, path, body, role=role).status for role in api.keys}
         assert {role for role, status in statuses.items() if status != 403} == allowed, name
         assert api.call(method, path, body, headers={"Authorization": None}).refusal == (401, "unauthorized")
@@ -65,9 +104,9 @@ def test_each_role_reaches_only_its_routes(api, operations):
 def test_another_operator_s_table_looks_like_no_table(api, stack, operations):
     other, before = stack.operator(), api.exports()
     for name, method, template, path in operations:
-        if re.search("{(table|bet|audit)}", template):
+        if re.search("{(table|bet|audit|key|webhook)}", template):
             reply = other.call(method, path + QUERIES.get(name, ""), BODIES.get(name), key="k")
-            assert re.fullmatch("(table|bet|audit)_not_found", reply.refusal[1]), name
+            assert re.fullmatch("(table|bet|audit|key|webhook)_not_found", reply.refusal[1]), name
     assert other.get("/players/ann/balances").ok() == {"balances": {}}
     assert other.get("/players/ann/bets").ok()["bets"] == other.get("/tables").ok()["tables"] == []
     assert api.exports() == before

@@ -7,7 +7,7 @@ from contextlib import suppress
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from sabot.app import administration, bets, cashier, rounds, tables
+from sabot.app import administration, bets, cashier, placing, rounds, tables
 from sabot.app.seats import change_seating
 from sabot.app.service import Service
 from sabot.errors import Refusal
@@ -70,8 +70,8 @@ def act(desk, action, dice, placed, later_rules):
         wagers = {spot: dice.choice([1, 7, 100, 100, 200, 300]) for spot in spots[: dice.randint(1, 2)]}
         placed.append(
             desk.do(
-                bets.place_bet,
-                bets.BetRequest("t", number, player, wagers, dice.choice(CURRENCIES)),
+                placing.place_bet,
+                placing.BetRequest("t", number, player, wagers, dice.choice(CURRENCIES)),
                 str(dice.random()),
             ).bet
         )

@@ -4,8 +4,9 @@ import pytest
 
 from sabot.app import rounds, tables
 from sabot.errors import Code, Refusal
+from sabot.house.protection import Protection
 from sabot.store.append import Conflict
-from sabot.store.bets import append_bet
+from sabot.store.bets import bet_append
 from sabot.store.tables import append_events, load_table
 from sabot.table import commands
 from sabot.table.events import BetPlaced
@@ -31,7 +32,9 @@ def test_the_append_itself_refuses_what_was_decided_before_a_restart(betting, se
     seen, idle = (load_table(betting.store, betting.operator, table) for table in ("t", "idle"))
     server.restart()
     for append in (
-        lambda: append_bet(betting.store, seen, BetPlaced("0" * 32, 1, "ann", "EUR", {"tie": 1}, "a:b"), []),
+        lambda: bet_append(
+            betting.store, seen, BetPlaced("0" * 32, 1, "ann", "EUR", {"tie": 1}, "a:b"), Protection()
+        ).commit(),
         lambda: append_events(betting.store, seen, commands.void_round(seen.table, 1, "why", "key")),
         lambda: append_events(betting.store, seen, commands.add_client_seed(seen.table, "seed", None)),
         lambda: append_events(

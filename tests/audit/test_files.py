@@ -122,3 +122,9 @@ def test_no_value_in_a_signed_event_crashes_the_audit(export, data):
         )
         fields[data.draw(st.sampled_from(sorted(fields)))] = value
     assert audit(KEY, sign(events)).checked["events"] == len(events)
+
+
+def test_a_bomb_of_lines_just_under_the_limit_is_given_up_on():
+    header = sign([{}] * 500).splitlines()[0]
+    report = audit(KEY, gzip.compress(header + (b"\n[" + b"[]," * 200_000 + b"0]") * 100, 1))
+    assert (report.checked["events"], report.findings[-1].code) == (1, "cut_short")

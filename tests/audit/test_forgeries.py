@@ -167,7 +167,7 @@ FORGERIES = {
 def test_the_honest_log_passes(played):
     report = audit(KEY, sign(played.events), sign(played.cashier, "cashier"))
     assert report.findings == []
-    assert [gap.code for gap in report.unchecked] == ["live_shoe"]
+    assert [gap.code for gap in report.unchecked] == ["live_shoe", "streams_not_supplied"]
     assert (report.checked["accounts"], report.checked["rounds_voided"]) == (2, 1)
 
 

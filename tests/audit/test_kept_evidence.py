@@ -54,7 +54,7 @@ def test_under_a_manifest_a_skipped_entry_is_a_finding_with_its_place(played):
     house = [{"at": 1, "type": "table_registered", "data": {"table": "t", "by": "key"}}]
     exports = [sign(events), sign(played.cashier, "cashier"), sign(house, "house")]
     signed = [SignedCheckpoint.parse(checkpoint(each)) for each in exports]
-    manifest = Manifest(signed[2].origin, events[-1]["at"], {each.origin: each.checkpoint for each in signed})
+    manifest = Manifest(signed[2].origin, 1, {each.origin: each.checkpoint for each in signed})
     assert audit(KEY, *exports).passes()
     (finding,) = audit(KEY, SIGNER.sign(manifest.text).encode(), *exports).findings
     assert (finding.code, finding.seq, finding.round, finding.at_stake) == (
@@ -113,3 +113,21 @@ def test_a_house_that_voids_the_rounds_it_would_lose_stands_out(peeks):
     totals = voids(play).totals["EUR"]
     assert totals.suspicious == peeks
     assert not peeks or (totals.favours, totals.house_saved) == ("house", totals.staked)
+
+
+@pytest.mark.parametrize(("hours", "codes"), [(1, set()), (25, {"payout_missing", "shoe_not_revealed"})])
+def test_what_is_owed_for_more_than_a_day_is_a_finding(hours, codes):
+    play = Play()
+    play.deposit("ann", 100)
+    play.open()
+    play.bet("ann", {"tie": 100})
+    play.deal()
+    del play.events[-2:]
+    play.apply(administration.close(play.table, "key", None))
+    play.events[-1]["at"] = play.events[-2]["at"]
+    house = [{"at": 1, "type": "table_registered", "data": {"table": "t", "by": "key"}}]
+    exports = [sign(play.events), sign(play.cashier, "cashier"), sign(house, "house")]
+    signed = [SignedCheckpoint.parse(checkpoint(each)) for each in exports]
+    at = play.events[-1]["at"] + hours * 3_600_000
+    manifest = Manifest(signed[2].origin, at, {each.origin: each.checkpoint for each in signed})
+    assert {each.code for each in audit(KEY, SIGNER.sign(manifest.text).encode(), *exports).findings} == codes

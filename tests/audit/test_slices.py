@@ -99,3 +99,24 @@ def test_a_table_left_out_of_a_re_signed_manifest_is_found(casino, stack):
     exports = [casino.export(name) for name in ("tables/t", "cashier", "house")]
     (finding,) = audit(casino.verifier_key, forged, *exports).findings
     assert (finding.code, finding.stream.endswith("/u")) == ("stream_missing", True)
+
+
+def test_nothing_hides_in_a_slice_as_an_event_of_an_earlier_shoe(casino, slices):
+    header, *lines = slices[2].splitlines()
+    earlier = next(line for line in casino.export().splitlines() if b'"bet_settled"' in line)
+    for forged, code in (
+        ([*lines[:-1], earlier], "payout_doubled"),
+        ([lines[1], *lines[1:]], "misplaced_event"),
+    ):
+        assert code in codes(audit(casino.verifier_key, b"\n".join([header, *forged])).findings)
+
+
+def test_a_bet_that_others_offset_proves_alone_and_with_its_receipt(api):
+    api.table(limits={"max_loss": 1000})
+    api.deposit("ann", 10_000)
+    api.bet(api.open(), "ann", {"banker": 1000}).ok()
+    placed = api.bet(1, "ann", {"player": 1900}).ok()
+    api.settled(api.deal(1)["round"])
+    proof = api.get(f"/tables/t/rounds/1/proof?bet={placed['bet']}").content
+    report = audit(api.verifier_key, proof, receipts=[placed["receipt"]])
+    assert (report.findings, report.checked["receipts"]) == ([], 1)

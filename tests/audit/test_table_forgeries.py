@@ -67,7 +67,7 @@ FORGERIES = {
         "wrong_seating",
     ),
     "a shoe that stays": (lambda log: log.drop("shoe_passed", reason="player_won"), "wrong_seating"),
-    "a deal by another hand": (lambda log: log.change("betting_closed", {}, player_id="bo"), "wrong_seating"),
+    "a deal by another hand": (lambda log: log.change("betting_closed", {}, seat=2), "wrong_seating"),
     "a round while paused": (lambda log: log.drop("table_resumed"), "misplaced_event"),
     "a shoe dropped for no change": (lambda log: log.drop("rules_changed"), "shoe_cut_short"),
     "a shoe dropped for no closing": (lambda log: log.drop("table_closed"), "shoe_cut_short"),

@@ -24,7 +24,7 @@ def test_verify_passes_and_says_what_it_could_not_check(export):
     result = sabot("verify", export, "--key", KEY, "--json")
     report = json.loads(result.stdout)
     assert (result.returncode, report["verdict"], report["findings"]) == (0, "pass", [])
-    assert [gap["code"] for gap in report["unchecked"]] == ["live_shoe", "streams_not_supplied"]
+    assert [gap["code"] for gap in report["unchecked"]] == ["live_shoe", *["streams_not_supplied"] * 2]
     strict = sabot("verify", export, "--key", KEY, "--complete", "--json")
     assert (strict.returncode, json.loads(strict.stdout)["verdict"]) == (1, "fail")
 

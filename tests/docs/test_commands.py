@@ -43,10 +43,18 @@ def test_the_readme(folder):
 
 def test_the_integration_guide_and_then_the_auditor_s(folder, request):
     start, *steps = blocks("docs/integration.md")
-    up = Process(start.split(), folder / "up.log", SABOT_PORT=claim_port("127.0.0.1", 0))
-    request.addfinalizer(up.kill)
-    until(lambda: "Sabot is serving" in up.log.read_text(), 60)
-    output = run("\n".join(steps))
+    wallet, wallet_port = steps.pop(-2), claim_port("127.0.0.1", 0)
+    for name, script in (("wallet", wallet), ("up", start)):
+        server = Process(
+            ["bash", "-c", script],
+            folder / name,
+            SABOT_PORT=claim_port("127.0.0.1", 0),
+            WALLET_PORT=wallet_port,
+        )
+        request.addfinalizer(server.kill)
+        until(lambda server=server: "Ctrl-C stops it" in server.log.read_text(), 60)
+    output = run("\n".join([f"WALLET_PORT={wallet_port}", *steps]))
+    assert '"balance":99000' in output and '"call":"win"' in output
     assert "urn:sabot:problem" not in output
     replies = [json.loads(line) for line in output.splitlines() if line.startswith("{")]
     (bet,) = (reply for reply in replies if "payout" in reply)

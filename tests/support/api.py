@@ -81,6 +81,11 @@ class Operator:
     def post(self, path, body=None, **options):
         return self.call("POST", path, body, **options)
 
+    def session(self, player, currency="EUR", **more):
+        """The same client as a player's browser."""
+        token = self.post("/sessions", {"player_id": player, "currency": currency, **more}).ok(201)["token"]
+        return Operator(self.name, self.url, {"admin": token}, self.verifier_key)
+
     def table(self, table="t", **settings):
         return self.post("/tables", {"id": table, "currency": "EUR", **settings}).ok(201)
 

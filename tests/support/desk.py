@@ -2,8 +2,9 @@
 
 import uuid
 
-from sabot.app import administration, bets, cashier, logs, rounds
-from sabot.app.operators import authenticate, create_operator, new_keys
+from sabot.app import administration, cashier, logs, placing, rounds
+from sabot.app.access import authenticate
+from sabot.app.operators import create_operator, new_keys
 from sabot.game.presets import build_rules
 from sabot.house.events import MoneyDeposited
 from sabot.log.streams import table_stream
@@ -41,7 +42,9 @@ class Desk:
 
     def bet(self, number, player, wagers, table="t", key=None):
         return self.do(
-            bets.place_bet, bets.BetRequest(table, number, player, wagers, None), key or uuid.uuid4().hex
+            placing.place_bet,
+            placing.BetRequest(table, number, player, wagers, None),
+            key or uuid.uuid4().hex,
         )
 
     def deal(self, number, table="t"):

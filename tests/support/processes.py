@@ -22,6 +22,7 @@ from sabot.stack.redis_server import find_server, server_command
 from tests.support.api import Operator
 from tests.support.waiting import until
 
+ORIGIN = "https://casino.example"
 BIN = Path(sys.executable).parent
 
 
@@ -112,7 +113,9 @@ class Up:
     def start(self, *options):
         command = [BIN / "sabot", "up", "--data", self.data, "--port", self.port, *self._options, *options]
         starts = self._starts()
-        self.process = Process(command, self.log)
+        self.process = Process(
+            command, self.log, SABOT_ALLOWED_NETWORKS="127.0.0.1/32", SABOT_ALLOWED_ORIGINS=ORIGIN
+        )
         until(lambda: self.process.popen.poll() is not None or self._starts() > starts, 60)
         assert Client(self.url).is_ready(), self.log.read_text()
         self.credentials = json.loads((self.data / "credentials.json").read_text())
@@ -123,11 +126,11 @@ class Up:
     def _starts(self):
         return self.log.read_text().count("Sabot is serving") if self.log.exists() else 0
 
-    def operator(self):
+    def operator(self, sandbox=False):
         """A new tenant, so that tests which share a stack share nothing else."""
         self._operators += 1
         name = f"operator-{self._operators}"
-        create_operator(self.service.store, name, keys := new_keys(name))
+        create_operator(self.service.store, name, keys := new_keys(name), sandbox)
         return Operator(name, self.url, keys, self.credentials["verifier_key"])
 
     def child(self, word):

@@ -9,6 +9,7 @@ from sabot.app.logs import sign_checkpoint
 from sabot.app.service import Service
 from sabot.app.settings import Settings
 from sabot.app.settlement import settle_table
+from sabot.app.webhooks import announce
 from sabot.errors import Refusal
 from sabot.log.streams import table_of
 from sabot.store.append import Append, Conflict
@@ -23,7 +24,7 @@ log = logging.getLogger("sabot.worker")
 
 
 @cache
-def _service() -> Service:
+def worker_service() -> Service:
     return Service(Settings.from_environment())
 
 
@@ -31,7 +32,7 @@ def catch_up(operator: str, streams: list[str]) -> None:
     """A stream that fails keeps its mark, so it comes up again, and it holds up no other."""
     for stream in streams:
         try:
-            catch_up_stream(_service(), operator, stream)
+            catch_up_stream(worker_service(), operator, stream)
         except (StoreError, Refusal) as error:
             log.warning("%s/%s will be tried again: %s", operator, stream, error)
         except Exception:
@@ -51,6 +52,7 @@ def catch_up_stream(service: Service, operator: str, stream: str) -> None:
         except Conflict:
             return
     sign_checkpoint(service, operator, epoch, stream)
+    announce(service, operator, stream)
     marks.clear(stream, count)
 
 

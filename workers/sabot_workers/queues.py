@@ -6,6 +6,7 @@ from rq.serializers import JSONSerializer
 from sabot.store.connection import open_redis
 
 PLAY = "sabot"
+WEBHOOKS = "sabot-webhooks"
 AUDITS = "sabot-audits"
 
 

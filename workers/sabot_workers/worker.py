@@ -1,4 +1,4 @@
-"""One worker process: the dispatcher, the table clock and the audit launcher, as threads beside an RQ worker."""
+"""One worker process: an RQ worker, and beside it a thread for each thing that polls."""
 
 import logging
 import threading
@@ -13,6 +13,7 @@ from sabot.app.service import Service
 from sabot.store.connection import StoreError
 from sabot_workers.audits import AuditLauncher
 from sabot_workers.clock import tick
+from sabot_workers.couriers import WalletCourier, WebhookCourier
 from sabot_workers.dispatcher import Dispatcher
 from sabot_workers.queues import PLAY, Worker, open_queue
 
@@ -52,6 +53,8 @@ def work(service: Service) -> None:
     for task, seconds in (
         (Dispatcher(service, open_queue(PLAY, url)).dispatch, _POLL_SECONDS),
         (partial(tick, service), _POLL_SECONDS),
+        (WalletCourier(service).dispatch, 2 * _POLL_SECONDS),
+        (WebhookCourier(service).dispatch, 4 * _POLL_SECONDS),
         (AuditLauncher(service).launch, 10 * _POLL_SECONDS),
     ):
         threading.Thread(target=_repeat, args=[task, seconds, stop], daemon=True).start()

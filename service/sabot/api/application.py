@@ -4,23 +4,29 @@ import logging
 from importlib.metadata import version
 
 import flask_smorest
-from flask import Flask, Response
+from flask import Flask, Response, request
 
+from sabot.api.endpoint import current_service
 from sabot.api.problems import MEDIA_TYPE, ProblemSchema, answer_with_problems
 from sabot.api.routes import (
+    access,
     administration,
     audits,
     bets,
     cashier,
     complaints,
+    games,
     health,
+    house,
     logs,
+    notifications,
     odds,
     proofs,
     roads,
     rounds,
     seats,
     tables,
+    wallet,
 )
 from sabot.app.service import Service
 from sabot.app.settings import Settings
@@ -62,16 +68,34 @@ def create_app(service: Service | None = None) -> Flask:
         proofs,
         audits,
         complaints,
+        access,
+        house,
+        wallet,
+        notifications,
     ):
         api.register_blueprint(module.routes.blueprint)
+    api.register_blueprint(games.blueprint)
     api.register_blueprint(health.blueprint)
     app.register_blueprint(pages.blueprint)
     answer_with_problems(app)
     app.after_request(_harden)
+    app.after_request(_allow_origin)
     return app
 
 
 def _harden(response: Response) -> Response:
     response.headers["X-Content-Type-Options"] = "nosniff"
     response.headers.setdefault("Cache-Control", "no-store")
+    return response
+
+
+def _allow_origin(response: Response) -> Response:
+    response.vary.add("Origin")
+    if (origin := request.headers.get("Origin")) in current_service().settings.allowed_origins:
+        response.headers["Access-Control-Allow-Origin"] = origin or ""
+        response.headers["Access-Control-Allow-Headers"] = (
+            "Authorization, Content-Type, Idempotency-Key, Last-Event-ID"
+        )
+        response.headers["Access-Control-Expose-Headers"] = "Retry-After"
+        response.headers["Access-Control-Max-Age"] = "600"
     return response

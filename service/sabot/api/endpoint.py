@@ -7,15 +7,17 @@ from functools import wraps
 from typing import Any, Literal, TypeVar, cast
 
 import flask_smorest
-from flask import current_app
+from flask import current_app, g
 from marshmallow import Schema, ValidationError, fields
 
 from sabot import ids
 from sabot.api import fields as f
-from sabot.api.parsing import RETRY_HEADER, RETRY_KEY, StrictParser, bearer_key
+from sabot.api.parsing import MAX_BODY_BYTES, RETRY_HEADER, RETRY_KEY, StrictParser, bearer_key
 from sabot.api.problems import MEDIA_TYPE, ProblemSchema
-from sabot.app.operators import authenticate
-from sabot.app.service import Service
+from sabot.app.access import authenticate
+from sabot.app.house import exponent_of
+from sabot.app.service import Caller, Service
+from sabot.errors import Code, Refusal
 from sabot.house.keys import Role
 
 View = TypeVar("View", bound=Callable[..., object])
@@ -26,12 +28,15 @@ _PATH_FIELDS: dict[str, fields.Field[Any]] = {
     "shoe": f.WholeInUrl(1, ids.MAX_INTEGER),
     "player_id": f.player_id(),
     "audit": f.Text(r"[0-9a-f]{32}", "an audit's id"),
+    "key": f.Text(r"[0-9a-f]{16}", "a key_id"),
+    "webhook": f.Text(r"[0-9a-f]{32}", "a webhook's id"),
     "bet": f.Text(r"[\s\S]{1,128}", "a bet's id"),
 }
 PROBLEM_RESPONSES = {
     status: {"description": "A problem; see its `code`.", "content": {MEDIA_TYPE: {"schema": ProblemSchema}}}
     for status in ("4XX", "5XX")
 }
+_OR_PLAYER = ", or a player's session"
 _WHO = {"auditor": "any role", "integrator": "integrator or admin", "admin": "admin"}
 
 
@@ -56,10 +61,13 @@ class Routes:
         body: type[Schema] = f.Nothing,
         query: type[Schema] = f.Nothing,
         retry_key: Literal["required", "optional"] = "optional",
+        players: bool = False,
+        max_body_bytes: int = MAX_BODY_BYTES,
     ) -> Callable[[View], View]:
         """The view gets the service, the caller, the path's values in order, and `query` and `body` by name.
 
-        `query` is passed only if the route declares one, and `body` only to a POST.
+        `query` is passed only if the route declares one, and `body` only to a POST. With `players`, a session may
+        call too; every `player_id` in the path or body must then be its own.
         """
         method, rule = route.split()
         path_names = re.findall(r"<(\w+)>", rule)
@@ -69,6 +77,10 @@ class Routes:
             @wraps(view)
             def call(*arguments: Any) -> object:
                 service, caller, path, parsed_query, *parsed_body = arguments
+                if caller.session:
+                    _hold_to_session(caller, dict(zip(path_names, path, strict=True)), *parsed_body)
+                    if parsed_body and "player_id" in body().fields:
+                        parsed_body[0]["player_id"] = caller.session.player_id
                 named = {"query": parsed_query} if query is not f.Nothing else {}
                 return view(
                     service, caller, *path, **named, **({"body": parsed_body[0]} if parsed_body else {})
@@ -84,11 +96,15 @@ class Routes:
             @wraps(inner)
             def guarded(**path: str) -> object:
                 service = current_service()
-                caller = authenticate(service.store, bearer_key(), role)
+                caller = g.caller = authenticate(service.store, bearer_key(), role, players)
+                g.max_body_bytes = max_body_bytes
+                f.is_known_currency.set(
+                    lambda code: exponent_of(service.store, caller.operator, code) is not None
+                )
                 return inner(service, caller, [_path_value(each, path[each]) for each in path_names])
 
             operation = name or view.__name__
-            documented = blueprint.doc(operationId=operation, **_documentation(view, role))(guarded)
+            documented = blueprint.doc(operationId=operation, **_documentation(view, role, players))(guarded)
             if method == "POST":
                 documented = blueprint.doc(parameters=[_retry_parameter(retry_key)])(documented)
             parameters = list(map(_path_parameter, path_names))
@@ -96,6 +112,11 @@ class Routes:
             return view
 
         return declare
+
+
+def _hold_to_session(caller: Caller, *given: dict[str, Any]) -> None:
+    if not all(caller.may_see(each["player_id"]) for each in given if "player_id" in each):
+        raise Refusal(Code.PLAYER_NOT_FOUND, "the session is another player's", "player_id")
 
 
 def _path_value(name: str, text: str) -> object:
@@ -115,10 +136,10 @@ def _path_parameter(name: str) -> dict[str, object]:
     return {"in": "path", "name": name, "schema": schema}
 
 
-def _documentation(view: Callable[..., object], role: Role) -> dict[str, object]:
+def _documentation(view: Callable[..., object], role: Role, players: bool) -> dict[str, object]:
     more = inspect.cleandoc(view.__doc__ or "").partition("\n")[2].strip()
     return {
-        "description": f"{more}\n\nKey: {_WHO[role]}.".strip(),
+        "description": f"{more}\n\nKey: {_WHO[role]}{_OR_PLAYER * players}.".strip(),
         "security": [{"apiKey": []}],
         "responses": PROBLEM_RESPONSES,
     }

@@ -1,7 +1,8 @@
 """Fields that take exactly one JSON type, and say what was wrong in plain words."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, validate, validates_schema
@@ -67,13 +68,21 @@ class Text(fields.String):
         return str(value)
 
 
+# Set for each request, since an operator may have currencies of its own.
+is_known_currency: ContextVar[Callable[[str], bool]] = ContextVar(
+    "is_known_currency", default=EXPONENTS.__contains__
+)
+
+
 class Currency(Text):
     def __init__(self, **options: Any) -> None:
-        super().__init__("[A-Z]{3}", "an ISO 4217 code in capitals, such as EUR", **options)
+        super().__init__(ids.CURRENCY, ids.CURRENCY_RULE, **options)
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> str:
-        if (code := super()._deserialize(value)) not in EXPONENTS:
-            raise ValidationError(f"unknown currency {code}: it is not in ISO 4217")
+        if not is_known_currency.get()(code := super()._deserialize(value)):
+            raise ValidationError(
+                f"unknown currency {code}: it is not in ISO 4217, nor one of the operator's own"
+            )
         return code
 
 
@@ -143,6 +152,22 @@ def table_id(**options: Any) -> Text:
 
 def player_id(**options: Any) -> Text:
     return Text(ids.PLAYER_ID, ids.PLAYER_ID_RULE, **options)
+
+
+def url(**options: Any) -> Text:
+    return Text(
+        r"https?://[\x21\x22\x24-\x7e]{1,2000}",
+        "an http or https URL in ASCII, without a fragment",
+        **options,
+    )
+
+
+def wallet_token(**options: Any) -> Text:
+    return Text(
+        r"[\x20-\x7e]{1,1024}",
+        "the player's token at the remote wallet: 1 to 1024 ASCII characters",
+        **options,
+    )
 
 
 def reason(**options: Any) -> Text:

@@ -3,12 +3,13 @@
 import re
 from typing import Any, NoReturn
 
-from flask import Request, request
+from flask import Request, g, request
 from marshmallow import RAISE, Schema, ValidationError
 from webargs.flaskparser import FlaskParser
 
 from sabot import canonical
 from sabot.errors import Code, Refusal, invalid
+from sabot.house.keys import is_session
 from sabot.house.retries import Retry
 
 MAX_BODY_BYTES = 64 * 1024
@@ -20,7 +21,7 @@ class StrictParser(FlaskParser):
     DEFAULT_UNKNOWN_BY_LOCATION = {"json": RAISE, "query": RAISE}
 
     def load_json(self, req: Request, schema: Schema) -> Any:
-        body = _read_body(req)
+        body = request_body()
         if not body:
             return {}
         if not req.is_json:
@@ -37,27 +38,33 @@ class StrictParser(FlaskParser):
         for name, values in req.args.lists():
             if len(values) > 1:
                 raise invalid(name, "is given more than once")
-        return req.args.to_dict()
+        return {name: value for name, value in req.args.items() if name != "token" or not is_session(value)}
 
     def handle_error(self, error: ValidationError, *_: object, **__: object) -> NoReturn:
         (messages,) = error.normalized_messages().values()
         raise ValidationError(messages)
 
 
-def _read_body(req: Request) -> bytes:
-    body = b""
-    if (req.content_length or 0) <= MAX_BODY_BYTES:
+def request_body() -> bytes:
+    if "body" not in g:
+        g.body, most = b"", g.get("max_body_bytes", MAX_BODY_BYTES)
         # A chunked body states no length.
-        while len(body) <= MAX_BODY_BYTES and (more := req.stream.read(MAX_BODY_BYTES + 1 - len(body))):
-            body += more
-        if len(body) <= MAX_BODY_BYTES:
-            return body
-    raise Refusal(Code.BODY_TOO_LARGE, f"must be at most {MAX_BODY_BYTES} bytes", "body")
+        while max(len(g.body), request.content_length or 0) <= most and (
+            more := request.stream.read(most + 1)
+        ):
+            g.body += more
+        if max(len(g.body), request.content_length or 0) > most:
+            raise Refusal(Code.BODY_TOO_LARGE, f"must be at most {most} bytes", "body")
+    return bytes(g.body)
 
 
 def bearer_key() -> str:
+    """A link or EventSource cannot set a header, so a GET's URL may hold a session's token, but no API key."""
     scheme, _, key = request.headers.get("Authorization", "").partition(" ")
-    return key.strip() if scheme.lower() == "bearer" else ""
+    if scheme.lower() == "bearer":
+        return key.strip()
+    token = request.args.get("token", "")
+    return token if request.method == "GET" and is_session(token) else ""
 
 
 def retry_key() -> str:
@@ -71,4 +78,6 @@ def retry_key() -> str:
 
 
 def optional_retry(body: object) -> Retry | None:
-    return Retry.of(retry_key(), [request.path, body]) if RETRY_HEADER in request.headers else None
+    # Players choose their own keys, so each has their own scope, apart from that of their money keys.
+    scope = g.caller.session and f"session {g.caller.session.player_id}"
+    return Retry.of(retry_key(), [request.path, body], scope) if RETRY_HEADER in request.headers else None

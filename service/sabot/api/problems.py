@@ -24,6 +24,9 @@ _CODES_BY_STATUS = {
         Code.BET_NOT_FOUND,
         Code.SHOE_NOT_FOUND,
         Code.AUDIT_NOT_FOUND,
+        Code.PLAYER_NOT_FOUND,
+        Code.KEY_NOT_FOUND,
+        Code.WEBHOOK_NOT_FOUND,
     ],
     405: [Code.METHOD_NOT_ALLOWED],
     409: [
@@ -54,6 +57,15 @@ _CODES_BY_STATUS = {
         Code.ROUND_NOT_DEALT,
         Code.TOO_MANY_AUDITS,
         Code.AUDIT_NOT_DONE,
+        Code.PLAYER_EXCLUDED,
+        Code.PLAYER_SUSPENDED,
+        Code.PLAYER_LIMIT_REACHED,
+        Code.EXCLUSION_STANDS,
+        Code.PLAY_SUSPENDED,
+        Code.WRONG_WALLET_MODE,
+        Code.WALLET_REFUSED,
+        Code.CURRENCY_EXISTS,
+        Code.TOO_MANY,
     ],
     413: [Code.BODY_TOO_LARGE],
     415: [Code.UNSUPPORTED_MEDIA_TYPE],
@@ -67,8 +79,16 @@ _CODES_BY_STATUS = {
         Code.STAKE_NEEDS_ROUNDING,
         Code.EDGE_NOT_ACKNOWLEDGED,
     ],
+    429: [Code.RATE_LIMITED],
     500: [Code.INTERNAL_ERROR],
-    503: [Code.STORE_UNAVAILABLE, Code.SECRET_UNAVAILABLE, Code.TABLE_BUSY, Code.OPERATOR_FROZEN],
+    503: [
+        Code.STORE_UNAVAILABLE,
+        Code.SECRET_UNAVAILABLE,
+        Code.TABLE_BUSY,
+        Code.OPERATOR_FROZEN,
+        Code.WALLET_UNAVAILABLE,
+        Code.TOO_MANY_WATCHERS,
+    ],
 }
 STATUS = {code: status for status, codes in _CODES_BY_STATUS.items() for code in codes}
 
@@ -92,7 +112,7 @@ class ProblemSchema(Schema):
     errors = fields.List(fields.Nested(FieldFaultSchema), metadata={"description": "The inputs at fault."})
 
 
-def problem(code: Code, *causes: tuple[str | None, str]) -> Response:
+def problem_body(code: Code, *causes: tuple[str | None, str]) -> dict[str, object]:
     """Each cause is the field at fault, if there is one, and what is wrong."""
     shown = [(field and field[:_MAX_FIELD_CHARACTERS], detail) for field, detail in causes[:_MAX_FAULTS]]
     body: dict[str, object] = {
@@ -104,16 +124,27 @@ def problem(code: Code, *causes: tuple[str | None, str]) -> Response:
     }
     if errors := [{"field": field, "detail": detail} for field, detail in shown if field]:
         body["errors"] = errors
-    response = Response(msgspec.json.encode(body) + b"\n", STATUS[code], mimetype=MEDIA_TYPE)
+    return body
+
+
+def problem(code: Code, *causes: tuple[str | None, str], retry_after: int = 1) -> Response:
+    response = Response(
+        msgspec.json.encode(problem_body(code, *causes)) + b"\n", STATUS[code], mimetype=MEDIA_TYPE
+    )
     if STATUS[code] == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
-    if STATUS[code] == 503:
-        response.headers["Retry-After"] = "1"
+    if STATUS[code] in (429, 503):
+        response.headers["Retry-After"] = str(retry_after)
     return response
 
 
 def answer_with_problems(app: Flask) -> None:
-    app.register_error_handler(Refusal, lambda error: problem(error.code, (error.field, error.detail)))
+    app.register_error_handler(
+        Refusal,
+        lambda error: problem(
+            error.code, (error.field, error.detail), retry_after=getattr(error, "retry_after", 1)
+        ),
+    )
     app.register_error_handler(
         ValidationError, lambda error: problem(Code.INVALID_REQUEST, *faults(error.messages))
     )

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from sabot.app.deciding import carry_out, do_duties
 from sabot.app.service import Caller, Service
 from sabot.app.tables import TableView, read_table
+from sabot.errors import invalid
 from sabot.event import Event
 from sabot.game.presets import build_rules
 from sabot.house.events import TableReconfigured, TableSettings
@@ -31,7 +32,11 @@ class RuleChange(NamedTuple):
 
 
 def open_table(service: Service, caller: Caller, wanted: TableOpened, retry: Retry | None) -> TableView:
-    opening = administration.open_table(wanted, service.dealer(caller.operator, wanted.table))
+    if wanted.sandbox_seed and not caller.standing.is_sandbox:
+        raise invalid("sandbox_seed", "is only for an operator that was created as a sandbox")
+    opening = administration.open_table(
+        wanted, service.dealer(caller.operator, wanted.table, wanted.sandbox_seed)
+    )
     with suppress(Repeat):
         append_opening(service.store, caller.operator, opening, caller.key_id, retry)
     # From the log, so that a repeat gets the same answer.

@@ -27,7 +27,7 @@ from sabot.log.streams import table_stream
 from sabot.log.times import parse_zone
 from sabot.store.append import Repeat
 from sabot.store.audits import AuditRequest, Audits, StoredAudit
-from sabot.store.deployment import read_epoch
+from sabot.store.house import find_key
 from sabot.store.streams import Stream
 from sabot.store.tables import load_table
 
@@ -78,7 +78,7 @@ def run_audit(service: Service, operator: str, audit_id: str) -> None:
         audits.finish(audit_id, status="failed")
     else:
         audits.begin(audit_id)
-        caller = Caller(operator, read_epoch(service.store, operator) or 1, "auditor", "")
+        caller = Caller(operator, find_key(service.store, operator, "")[2], "")
         with closing(DiskScratch()) as scratch:
             audits.finish(audit_id, status="done", **_replay(service, caller, stored, scratch, audits))
 

@@ -1,47 +1,18 @@
-"""Placing, cancelling and reading bets."""
+"""Cancelling and reading bets."""
 
-import secrets
-from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from sabot.app.deciding import attempts, do_duties, too_busy
+from sabot.app.deciding import attempts, load_for_betting, too_busy
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal
 from sabot.house.retries import Retry
-from sabot.log.lines import Record, decode_line
-from sabot.log.receipts import receipt_text
-from sabot.log.streams import table_stream
+from sabot.log.lines import Record
 from sabot.store.append import Conflict, Repeat
-from sabot.store.bets import StoredBet, append_bet, append_cancellation, read_bets, read_history
-from sabot.store.connection import StoreError
-from sabot.store.refusals import keep_refusal
+from sabot.store.bets import StoredBet, append_cancellation, read_bets, read_history
 from sabot.store.retries import recall
 from sabot.store.rounds import Rounds, event_of
-from sabot.store.tables import Snapshot, load_table
-from sabot.table.betting import RefusedBet, accept_bet
 from sabot.table.events import BetCancelled, BetPlaced
-
-
-class BetRequest(NamedTuple):
-    table_id: str
-    round: int
-    player_id: str
-    wagers: dict[str, int]
-    currency: str | None
-
-    @property
-    def identity(self) -> list[object]:
-        """Its hash is stored, so this never changes for a request that an earlier release took."""
-        return [BetPlaced.type, self.table_id, self.round, self.player_id, self.currency, self.wagers]
-
-
-class BetReceipt(NamedTuple):
-    bet: str
-    round: int
-    currency: str
-    balance: int
-    receipt: str
 
 
 class BetView(NamedTuple):
@@ -56,62 +27,6 @@ class BetView(NamedTuple):
         return event_of(self.record, BetPlaced)
 
 
-def place_bet(service: Service, caller: Caller, request: BetRequest, key: str) -> BetReceipt:
-    try:
-        return _place(service, caller, request, key)
-    except Refusal as refusal:
-        refused = RefusedBet(
-            request.table_id, request.round, request.player_id, request.currency, request.wagers, refusal.code
-        )
-        # The player must hear of the refusal even if it cannot be kept.
-        with suppress(StoreError):
-            keep_refusal(service.store, caller.operator, refused)
-        raise
-
-
-def _place(service: Service, caller: Caller, request: BetRequest, key: str) -> BetReceipt:
-    retry = Retry.of(key, request.identity, request.player_id)
-    try:
-        opened_line, record = _append(service, caller.operator, request, retry)
-    except (Repeat, Refusal) as outcome:
-        seq = outcome.seq if isinstance(outcome, Repeat) else recall(service.store, caller.operator, retry)
-        if seq is None:
-            raise
-        rounds = Rounds(service.store, caller.operator, request.table_id)
-        opened_line, record = rounds.opened_line(request.round), rounds.stream.record(seq)
-    origin = service.origin(caller.operator, caller.epoch, table_stream(request.table_id))
-    bet, receipt = (
-        event_of(record, BetPlaced),
-        service.signer.sign(receipt_text(origin, opened_line, record.line)),
-    )
-    return BetReceipt(bet.bet, bet.round, bet.currency, record.balance, receipt)
-
-
-def _load_for_betting(service: Service, operator: str, table_id: str) -> Snapshot:
-    """Does the table's duties only if its shoe is unfit, or every late bet would try to deal the round."""
-    seen = load_table(service.store, operator, table_id)
-    live = seen.table.live_shoe
-    if seen.restarted or (live and service.has_lost(live.committed.secret_id)):
-        return do_duties(service, operator, table_id)
-    return seen
-
-
-def _append(service: Service, operator: str, request: BetRequest, retry: Retry) -> tuple[bytes, Record]:
-    for _ in attempts():
-        seen = _load_for_betting(service, operator, request.table_id)
-        currency = request.currency or seen.table.currency
-        bet = BetPlaced(
-            secrets.token_hex(16), request.round, request.player_id, currency, request.wagers, retry.logged
-        )
-        try:
-            return seen.opened_line, decode_line(
-                append_bet(service.store, seen, bet, accept_bet(seen.table, bet))
-            )
-        except Conflict:
-            continue
-    raise too_busy(request.table_id)
-
-
 def cancel_bet(service: Service, caller: Caller, bet_id: str, retry: Retry | None) -> BetView:
     """Cancelling a bet again returns it."""
     store, operator = service.store, caller.operator
@@ -121,9 +36,7 @@ def cancel_bet(service: Service, caller: Caller, bet_id: str, retry: Retry | Non
         if view.status == "cancelled":
             return view
         try:
-            append_cancellation(
-                store, _load_for_betting(service, operator, view.table_id), view.record, retry
-            )
+            append_cancellation(store, load_for_betting(service, operator, view.table_id), view.record, retry)
         except (Conflict, Repeat):
             continue
         except Refusal:
@@ -134,7 +47,7 @@ def cancel_bet(service: Service, caller: Caller, bet_id: str, retry: Retry | Non
 
 
 def read_bet(service: Service, caller: Caller, bet_id: str) -> BetView:
-    if found := _views(service, caller, [bet_id]):
+    if (found := _views(service, caller, [bet_id])) and caller.may_see(found[0].placed.player_id):
         return found[0]
     raise Refusal(Code.BET_NOT_FOUND, f"there is no bet {bet_id}", "bet")
 

@@ -1,12 +1,15 @@
 """Money in and out."""
 
+from sabot.app import wallets
 from sabot.app.service import Caller, Service
+from sabot.errors import Refusal
 from sabot.house.events import Transfer
 from sabot.house.retries import Retry
 from sabot.log.lines import decode_line
 from sabot.log.streams import CASHIER
 from sabot.store.accounts import append_transfer, read_balances
-from sabot.store.append import Repeat
+from sabot.store.append import Conflict, Repeat
+from sabot.store.retries import recall
 from sabot.store.streams import Stream
 
 
@@ -25,12 +28,22 @@ def transfer(
 
 
 def move_money(service: Service, caller: Caller, event: Transfer) -> int:
-    try:
-        line = append_transfer(service.store, caller.operator, event)
-    except Repeat as repeat:
-        return Stream(service.store, caller.operator, CASHIER).record(repeat.seq).balance
-    return decode_line(line).balance
+    store, operator = service.store, caller.operator
+    while True:
+        try:
+            return decode_line(append_transfer(store, operator, event)).balance
+        except Conflict:
+            continue
+        except (Repeat, Refusal):
+            if (seq := recall(store, operator, Retry.from_logged(event.request))) is None:
+                raise
+            return Stream(store, operator, CASHIER).record(seq).balance
 
 
-def balances(service: Service, caller: Caller, player_id: str) -> dict[str, int]:
-    return read_balances(service.store, caller.operator, player_id)
+def balances(
+    service: Service, caller: Caller, player_id: str, wallet_token: str | None = None
+) -> dict[str, int]:
+    if caller.standing.has_wallet:
+        return wallets.read_balance(service, caller, player_id, wallet_token)
+    held = read_balances(service.store, caller.operator, player_id)
+    return {caller.session.currency: held.get(caller.session.currency, 0)} if caller.session else held

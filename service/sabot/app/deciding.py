@@ -38,12 +38,23 @@ def do_duties(service: Service, operator: str, table_id: str) -> Snapshot:
     """Returns the table once it owes nothing."""
     for _ in attempts():
         seen = load_table(service.store, operator, table_id)
-        duty = next_duty(seen.table, service.dealer(operator, table_id), seen.restarted, seen.now)
+        duty = next_duty(
+            seen.table, service.dealer(operator, table_id, seen.table.sandbox_seed), seen.restarted, seen.now
+        )
         if not duty:
             return seen
         with suppress(Conflict):
             append_events(service.store, seen, duty)
     raise too_busy(table_id)
+
+
+def load_for_betting(service: Service, operator: str, table_id: str) -> Snapshot:
+    """Does the table's duties only if its shoe is unfit, or every late bet would try to deal the round."""
+    seen = load_table(service.store, operator, table_id)
+    live = seen.table.live_shoe
+    if seen.restarted or (live and service.has_lost(live.committed.secret_id)):
+        return do_duties(service, operator, table_id)
+    return seen
 
 
 def carry_out(
@@ -61,7 +72,8 @@ def carry_out(
     store = service.store
     for _ in attempts():
         try:
-            seen, dealer = do_duties(service, operator, table_id), service.dealer(operator, table_id)
+            seen = do_duties(service, operator, table_id)
+            dealer = service.dealer(operator, table_id, seen.table.sandbox_seed)
             if prepare and (events := prepare(seen, dealer)):
                 append_events(store, seen, events, retry, remember=False)
                 continue

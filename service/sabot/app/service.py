@@ -5,17 +5,27 @@ from typing import NamedTuple
 
 from sabot.app.keyring import read_keyring
 from sabot.app.settings import Settings
-from sabot.house.keys import Role
+from sabot.app.vault import Vault
 from sabot.log.streams import Origin, table_stream
 from sabot.store.connection import Store
+from sabot.store.house import Standing
+from sabot.store.sessions import Session
 from sabot.table.dealer import Dealer
 
 
 class Caller(NamedTuple):
     operator: str
-    epoch: int
-    role: Role
+    standing: Standing
     key_id: str
+    # If it is a player who calls.
+    session: Session | None = None
+
+    @property
+    def epoch(self) -> int:
+        return self.standing.epoch
+
+    def may_see(self, player_id: str) -> bool:
+        return self.session is None or self.session.player_id == player_id
 
 
 class Service:
@@ -28,6 +38,7 @@ class Service:
         self.signer = keyring.signer()
         self._name = keyring.name
         self._master_secrets = keyring.master_secrets_by_id()
+        self.vault = Vault(self._master_secrets)
         self._lost_secret_ids = frozenset(keyring.lost_secret_ids)
 
     def origin(self, operator: str, epoch: int, stream: str) -> Origin:
@@ -36,6 +47,8 @@ class Service:
     def has_lost(self, secret_id: str) -> bool:
         return secret_id in self._lost_secret_ids
 
-    def dealer(self, operator: str, table_id: str) -> Dealer:
+    def dealer(self, operator: str, table_id: str, sandbox_seed: str | None = None) -> Dealer:
         stream = f"{operator}/{table_stream(table_id)}"
-        return Dealer(stream, secrets.token_hex(16), self._master_secrets, self._lost_secret_ids)
+        return Dealer(
+            stream, secrets.token_hex(16), self._master_secrets, self._lost_secret_ids, sandbox_seed
+        )

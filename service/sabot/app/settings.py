@@ -1,10 +1,16 @@
 """Every setting is a `SABOT_*` environment variable, read here."""
 
 import os
+import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
+from typing import TypeVar
 
 from sabot.errors import Unusable
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -15,6 +21,9 @@ class Settings:
     secrets_file: Path
     accept_unsafe_store: bool = False
     bet_key_seconds: int = 86_400
+    allowed_origins: tuple[str, ...] = ()
+    allowed_networks: tuple[IPv4Network | IPv6Network, ...] = ()
+    public_url: str | None = None
 
     @classmethod
     def from_environment(cls, **overrides: str) -> "Settings":
@@ -27,6 +36,13 @@ class Settings:
             secrets_file=Path(variables.get("SABOT_SECRETS_FILE", "sabot-secrets.json")),
             accept_unsafe_store=_flag(variables, "SABOT_ACCEPT_UNSAFE_STORE"),
             bet_key_seconds=_number(variables, "SABOT_BET_KEY_SECONDS", cls.bet_key_seconds, 366 * 86_400),
+            allowed_origins=_listed(
+                variables, "SABOT_ALLOWED_ORIGINS", _origin, "origins such as https://casino.example"
+            ),
+            allowed_networks=_listed(
+                variables, "SABOT_ALLOWED_NETWORKS", ip_network, "networks such as 10.0.0.0/8"
+            ),
+            public_url=variables.get("SABOT_PUBLIC_URL"),
         )
 
 
@@ -42,3 +58,16 @@ def _number(variables: dict[str, str], name: str, default: int, most: int) -> in
     if not (value.isascii() and value.isdigit() and len(value) < 20 and 1 <= int(value) <= most):
         raise Unusable(f"{name} must be a whole number from 1 to {most}")
     return int(value)
+
+
+def _origin(text: str) -> str:
+    if not re.fullmatch(r"https?://[^/\s*]+/?", text):
+        raise ValueError
+    return text.rstrip("/").lower()
+
+
+def _listed(variables: dict[str, str], name: str, parse: Callable[[str], T], what: str) -> tuple[T, ...]:
+    try:
+        return tuple(map(parse, variables.get(name, "").replace(",", " ").split()))
+    except ValueError:
+        raise Unusable(f"{name} must list {what}, with commas between") from None

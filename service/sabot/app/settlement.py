@@ -40,7 +40,17 @@ def _settle_round(
         cancelled = settlements.cancelled_among([bet.bet for _, bet in batch])
         for each, bet in batch:
             paid = None if bet.bet in cancelled else settle_bet(bet, paytable)
-            payouts.append(Payout(bet, each.seq, paid, payout_ceiling(rules, bet.wagers), each.at + key_ms))
+            payouts.append(
+                Payout(
+                    bet,
+                    each.seq,
+                    each.at,
+                    record.status == "voided",
+                    paid,
+                    payout_ceiling(rules, bet.wagers),
+                    each.at + key_ms,
+                )
+            )
             totals = add_to_totals(totals, bet, paid.payout) if paid else totals
         if len(batch) < BETS_PER_APPEND:
             settlements.pay(payouts, Progress(progress.round + 1, 0, {}), settled(record, totals))

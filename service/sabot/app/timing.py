@@ -4,6 +4,7 @@ from functools import partial
 
 from sabot.app.deciding import carry_out
 from sabot.app.service import Service
+from sabot.errors import Code, Refusal
 from sabot.event import Event
 from sabot.store.tables import Snapshot, read_seed_hashes
 from sabot.table import commands
@@ -28,4 +29,9 @@ def advance_table(service: Service, operator: str, table_id: str) -> None:
     def open_(seen: Snapshot, dealer: Dealer) -> list[Event]:
         return commands.open_round(seen.table, dealer, seen.now) if is_due(seen) else []
 
-    carry_out(service, operator, table_id, None, open_, prepare=shuffle)
+    try:
+        carry_out(service, operator, table_id, None, open_, prepare=shuffle)
+    except Refusal as refusal:
+        # The alarm stays, so the table opens by itself once play is resumed.
+        if refusal.code != Code.PLAY_SUSPENDED:
+            raise

@@ -16,7 +16,7 @@ from sabot.log.lines import Record, UnknownEvent, decode_line
 from sabot.log.merkle import Tree, leaf_hash
 from sabot.log.proofs import check_consistency, check_inclusion
 from sabot.log.streams import Origin
-from sabot.log.textfile import CutShort
+from sabot.log.textfile import MAX_LINE_BYTES, CutShort
 
 
 def proven_record(proven: ProvenLine, checkpoint: Checkpoint, examiner: Examiner) -> Record | None:
@@ -48,6 +48,9 @@ class History:
         self.lines: dict[int, set[bytes]] = defaultdict(set)
         self.confirmed_sizes: set[int] = {0}
         self.confirmed_lines: set[bytes] = set()
+        # By size: a later time at which a manifest shows the stream no longer than that.
+        self.still_at: dict[int, int] = {}
+        self._unreadable_bytes = 0
         self.replayed_to = 0
         self.is_supplied = False
         self.is_unbroken = True
@@ -94,6 +97,7 @@ class History:
 
     def finish(self) -> None:
         self.examiner.seq = self.examiner.round = None
+        self.examiner.now = max(self._at, self.still_at.get(self.replayed_to, 0))
         if self._audit:
             self._audit.finish()
 
@@ -133,6 +137,12 @@ class History:
         examiner = self.examiner
         leaf, record = read_event(line, number, examiner)
         tree.append(leaf)
+        if record is None:
+            self._unreadable_bytes += len(line)
+            if self._unreadable_bytes > MAX_LINE_BYTES:
+                raise CutShort(
+                    f"stopped at line {number}, after more than {MAX_LINE_BYTES} bytes that are no events"
+                )
         if tree.size in self.lines and leaf in self.lines[tree.size]:
             self.confirmed_lines.add(leaf)
         if tree.size <= self.replayed_to:

@@ -58,14 +58,14 @@ class LedgerAudit:
         start = Run(" ".join(account), ledger.entry, before, 0, 0, record.at, *where, moved.change)
         self._open[account] = _OpenRun(start, ledger.entry, ledger.balance, record.at)
 
-    def finish(self, complete_until: Mapping[str, int]) -> None:
-        """`complete_until` is, by operator, the time up to which a manifest says that nothing is missing."""
+    def finish(self, complete_to: Mapping[str, int]) -> None:
+        """`complete_to` is, by stream, the `seq` up to which a manifest says that no earlier entry is missing."""
         while self._open:
             self._scratch.add_run(self._open.popitem()[1].closed())
         unproven: dict[str, list[str]] = defaultdict(list)
         for account, runs in groupby(self._scratch.runs(), key=lambda run: run.account):
             operator, name = account.split(" ", 1)
-            if missing := self._join(account, runs, complete_until.get(operator, -1)):
+            if missing := self._join(account, runs, complete_to):
                 unproven[operator].append(f"{name} lacks {missing} of {self.balances[account][0]}")
             else:
                 self._report.checked["accounts"] += 1
@@ -74,7 +74,7 @@ class LedgerAudit:
             message = f"{len(accounts)} balance(s) rest on entries that are in no export given: {named}"
             Examiner(self._report, operator, self._scratch).leave_unchecked(Gap.STREAMS_NOT_SUPPLIED, message)
 
-    def _join(self, account: str, runs: Iterable[Run], complete_until: int) -> int:
+    def _join(self, account: str, runs: Iterable[Run], complete_to: Mapping[str, int]) -> int:
         """Returns how many entries are missing without that being a finding."""
         _, player_id, currency = account.split(" ", 2)
         entry = balance = missing = at = 0
@@ -84,7 +84,7 @@ class LedgerAudit:
             if run.first_entry == entry + 1 or run.balance_before < 0:
                 due, recorded = balance + run.change, run.balance_before + run.change
                 examiner.agrees(Fault.WRONG_BALANCE, f"the balance of {player_id}", due, recorded, off_by)
-            elif run.first_entry <= entry or run.at <= complete_until:
+            elif run.first_entry <= entry or run.seq <= complete_to.get(run.stream, 0):
                 examiner.agrees(
                     Fault.WRONG_BALANCE, f"the next entry of {player_id}", entry + 1, run.first_entry, off_by
                 )

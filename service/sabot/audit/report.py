@@ -11,6 +11,8 @@ from sabot.event import Event
 from sabot.log.streams import Origin
 
 MAX_FINDINGS = 1000
+# What a house owes within seconds is a finding once it has been owed for this long.
+OVERDUE_MS = 86_400_000
 
 
 class Fault(StrEnum):
@@ -61,6 +63,7 @@ class Fault(StrEnum):
     PAYOUT_MISSING = auto()
     TRANSFER_REPEATED = auto()
     WRONG_BALANCE = auto()
+    WRONG_TRANSFER = auto()
     LIVE_STATE_DIFFERS = auto()
 
 
@@ -70,6 +73,8 @@ class Gap(StrEnum):
     LIVE_SHOE = auto()
     ROUND_UNFINISHED = auto()
     STREAMS_NOT_SUPPLIED = auto()
+    TRANSFER_PENDING = auto()
+    SANDBOX = auto()
     OUTSIDE_SLICES = auto()
     STOPPED_EARLY = auto()
 
@@ -116,6 +121,10 @@ class Report:
     def is_full(self) -> bool:
         return len(self.findings) >= MAX_FINDINGS
 
+    @property
+    def is_sandbox(self) -> bool:
+        return any(gap.code == Gap.SANDBOX for gap in self.unchecked)
+
     def passes(self, complete: bool = False) -> bool:
         return not self.findings and not (complete and self.unchecked)
 
@@ -129,6 +138,11 @@ class Examiner:
     scratch: Scratch
     seq: int | None = None
     round: int | None = None
+    # The latest time that is known of the stream, once it has been read.
+    now: int = 0
+
+    def is_overdue(self, since: int) -> bool:
+        return self.now - since > OVERDUE_MS
 
     def used_elsewhere(self, value: str) -> bool:
         """Whether an event other than this one, in any export of the audit, has had this unique value."""

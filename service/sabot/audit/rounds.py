@@ -226,6 +226,9 @@ class RoundAudit:
     def finish(self) -> None:
         self.hand_over_rounds()
         for number, round_ in self._unsettled.items():
+            if round_.status == "resolved" and self._examiner.is_overdue(round_.closed_at or 0):
+                self._examiner.round = number
+                round_.bets.require_all_settled()
             state = "still settling" if round_.is_over else round_.status
             self._examiner.leave_unchecked(
                 Gap.ROUND_UNFINISHED, f"round {number} is {state}, with {round_.bets.unpaid} bet(s) unpaid"

@@ -19,7 +19,7 @@ from sabot.log.export import Export
 from sabot.log.manifest import Manifest, SignedManifest
 from sabot.log.notes import VerifierKey
 from sabot.log.receipts import Receipt
-from sabot.log.streams import Origin
+from sabot.log.streams import HOUSE, Origin, table_of
 from sabot.table.events import BetPlaced
 
 
@@ -36,6 +36,7 @@ class Audit:
         self._scratch = scratch
         self._observer = Observers([self.voids, *observers])
         self._histories: dict[Origin, History] = {}
+        self._exported: set[Origin] = set()
         self._reading: History | None = None
         self._manifests: list[Manifest] = []
         self._kept: list[SignedCheckpoint] = []
@@ -56,9 +57,12 @@ class Audit:
             self._manifests.append(manifest)
             for origin, checkpoint in manifest.streams.items():
                 self._history(origin).expect(checkpoint.size, checkpoint.root, "the manifest")
+                self._history(origin).still_at[checkpoint.size] = manifest.at
             return
         history, source = self._history(document.signed.origin), "another export of this stream"
         history.expect(*document.signed.checkpoint[1:], source)
+        if isinstance(document, Export):
+            self._exported.add(document.signed.origin)
         if isinstance(document, Export) and document.slice:
             history.expect(document.first_seq - 1, document.tree_before().root(), source)
             history.expect(*document.end, source)
@@ -87,7 +91,9 @@ class Audit:
             StreamSummary(str(origin), checkpoint.size, b64encode(checkpoint.root).decode(), signer)
         )
         if isinstance(document, CoupProof):
-            check_coup_proof(document, examiner, self._observer)
+            # An export of the same table may hold the round too, and a report must count it once.
+            check_coup_proof(document, examiner, Observer() if origin in self._exported else self._observer)
+            self._history(origin).confirmed_lines |= {each.line.encode() for each in document.content.events}
         else:
             self._reading = self._history(origin)
             self._reading.read(document)
@@ -95,15 +101,19 @@ class Audit:
     def finish(self) -> Report:
         if self._reading:
             self._reading.finish()
-        complete_until = self._check_manifests()
-        self.ledger.finish(complete_until)
+        complete_to = self._check_manifests()
+        self.ledger.finish(complete_to)
         self._check_kept()
+        if self._kept and not self.report.checked["kept_checkpoints"] and not self.report.findings:
+            raise Unusable(
+                "none of the kept checkpoints lies within what was given, so nothing was proven by them"
+            )
         self._check_receipts()
         return self.report
 
     def _check_manifests(self) -> dict[str, int]:
-        """Returns, by operator, the time up to which every stream is known to have been read whole."""
-        complete_until, listed = {}, set()
+        """Returns, by stream, the size of the latest manifest all of whose streams were read whole."""
+        complete_to, listed = dict[str, int](), set[Origin]()
         for manifest in sorted(self._manifests, key=lambda each: each.at):
             origins = {
                 *manifest.streams,
@@ -116,12 +126,23 @@ class Audit:
                 if origin.prefix == manifest.origin.prefix and seq <= house_size
             }
             listed |= origins
+            for origin in sorted(
+                each for each in origins - self.report.registered.keys() if table_of(each.stream)
+            ):
+                if self._history(manifest.origin).is_supplied:
+                    self.examiner(origin).find(
+                        Fault.MISPLACED_EVENT, "the house stream never registered this table"
+                    )
             if all([self._is_whole(manifest, origin) for origin in sorted(origins)]):  # noqa: C419
-                complete_until[f"{manifest.origin.deployment}/{manifest.origin.operator}"] = manifest.at
+                complete_to |= {name: size for name, size, _ in manifest.streams.values()}
         for origin in sorted(self.report.registered.keys() - listed):
             if not self._history(origin).is_supplied:
                 self.examiner(origin).leave_unchecked(Gap.STREAMS_NOT_SUPPLIED, "this table was not given")
-        return complete_until
+        supplied = {origin for origin, history in self._histories.items() if history.is_supplied}
+        for house in sorted({origin._replace(stream=HOUSE) for origin in supplied} - supplied - listed):
+            message = "without the house stream, nothing shows which other tables the operator has"
+            self.examiner(house).leave_unchecked(Gap.STREAMS_NOT_SUPPLIED, message)
+        return complete_to
 
     def _is_whole(self, manifest: Manifest, origin: Origin) -> bool:
         history = self._history(origin)
@@ -145,10 +166,6 @@ class Audit:
         for stream in self.report.streams:
             signed_sizes[stream.origin] = max(signed_sizes[stream.origin], stream.size)
         whole_operators = {manifest.origin.prefix for manifest in self._manifests}
-        if self._kept and not any(
-            str(kept.origin) in signed_sizes or kept.origin.prefix in whole_operators for kept in self._kept
-        ):
-            raise Unusable("none of the kept checkpoints is of a stream that was given")
         for _, (name, size, _), origin in self._kept:
             examiner = self.examiner(origin)
             if name in signed_sizes and size in self._history(origin).confirmed_sizes:

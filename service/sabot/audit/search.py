@@ -7,6 +7,14 @@ from sabot.audit.rounds import ReplayedRound
 from sabot.audit.story import Story, tell
 from sabot.errors import Unusable
 from sabot.house.events import BalanceAdjusted
+from sabot.house.wallet import (
+    CreditQueued,
+    DebitAborted,
+    DebitRequested,
+    TransferClosed,
+    WalletEvent,
+    bets_behind,
+)
 from sabot.ids import MAX_INTEGER
 from sabot.log.lines import Record
 
@@ -29,28 +37,46 @@ class Complaint(NamedTuple):
     bet: str | None = None
     player_id: str | None = None
     period: Period = Period()
+    transaction: str | None = None
+
+    def names(self, bet: str) -> bool:
+        return self.bet in (None, bet) and (self.transaction is None or bet in bets_behind(self.transaction))
 
 
 class Search(Observer):
     def __init__(self, complaint: Complaint) -> None:
         self._complaint = complaint
         self._found: list[tuple[ReplayedRound, list[str]]] = []
+        # How each bet's money stands at a remote wallet.
+        self.transfers: dict[str, str] = {}
         self._adjustments: dict[str, list[BalanceAdjusted]] = {}
 
     def on_record(self, stream: str, record: Record) -> None:
         if isinstance(record.event, BalanceAdjusted):
             self._adjustments.setdefault(record.event.bet, []).append(record.event)
+        elif isinstance(event := record.event, DebitRequested):
+            table, number, _, player_id, period, _ = wanted = self._complaint
+            if (
+                wanted.names(event.bet)
+                and table in (None, event.table)
+                and number in (None, event.round)
+                and player_id in (None, event.player_id)
+                and period.start - 60_000 <= record.at < period.end
+            ):
+                self.transfers[event.bet] = f"debit {event.transaction} is requested"
+        elif isinstance(event, WalletEvent) and event.bet in self.transfers:
+            self.transfers[event.bet] = _transfer_after(self.transfers[event.bet], event)
 
     def on_round(self, round_: ReplayedRound) -> None:
-        table, number, bet_id, player_id, period = self._complaint
+        table, number, bet_id, player_id, period, transaction = self._complaint
         if number not in (None, round_.number) or table not in (None, round_.stream.rpartition("/")[2]):
             return
         bets = round_.bets.bets
-        if bet_id or player_id:
+        if bet_id or player_id or transaction:
             wanted = [
                 each.placed.bet
                 for each in bets.values()
-                if bet_id in (None, each.placed.bet)
+                if self._complaint.names(each.placed.bet)
                 and player_id in (None, each.placed.player_id)
                 and period.holds(each.at)
             ]
@@ -67,4 +93,19 @@ class Search(Observer):
     def stories(self) -> list[Story]:
         """Once the audit has finished, when each shoe's seed is known."""
         found = sorted(self._found, key=lambda each: each[0].opened_at)
-        return [tell(round_, bet_ids, self._adjustments) for round_, bet_ids in found]
+        return [tell(round_, bet_ids, self._adjustments, self.transfers) for round_, bet_ids in found]
+
+
+def _transfer_after(before: str, event: WalletEvent) -> str:
+    match event:
+        case DebitAborted():
+            return f"no bet was placed ({event.cause}); " + (
+                f"rollback {event.rollback} is pending" if event.rollback else "nothing was taken"
+            )
+        case CreditQueued():
+            return f"{event.call} {event.transaction} is pending"
+        case TransferClosed():
+            return before.removesuffix("is pending") + (
+                "was paid" if event.sent else "of 0 was not to be sent"
+            )
+    return before.removesuffix("is requested") + "was taken"

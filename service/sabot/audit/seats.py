@@ -28,8 +28,8 @@ class SeatAudit:
         match event:
             case e.BetPlaced() if seating.seats and not seating.seat_of(event.player_id):
                 raise seats.not_seated(event.player_id)
-            case e.BettingClosed() if event.player_id:
-                seats.require_holder(seating, event.player_id)
+            case e.BettingClosed() if event.seat:
+                self._examiner.agrees(Fault.WRONG_SEATING, "the seat that deals", seating.holder, event.seat)
             case e.RoundResolved(winner="player"):
                 self._owed = seats.shoe_moves_on(seating, "player_won")
             case e.SeatEvent():

@@ -77,7 +77,8 @@ class ShoeAudit:
         self._shoes = None if midway else 0
         self._waiting: ReplayedShoe | None = None
         self.live: LiveShoe | None = None
-        self.is_table_closed = False
+        self.closed_at: int | None = None
+        self._is_sandbox = opened.sandbox_seed is not None
 
     def change_rules(self, event: e.RulesChanged) -> None:
         self._settings = (event.rules, event.limits)
@@ -92,7 +93,7 @@ class ShoeAudit:
             examiner.agrees(Fault.MISPLACED_EVENT, "the shoe's number", self._shoes + 1, event.shoe)
         if self._settings:
             examiner.agrees(Fault.WRONG_RULES, "the number of decks", self._settings[0].decks, event.decks)
-        if examiner.used_elsewhere(event.commitment):
+        if not self._is_sandbox and examiner.used_elsewhere(event.commitment):
             examiner.find(Fault.SHOE_REUSED, f"shoe {event.shoe} has the commitment of another shoe")
         self._shoes = event.shoe
         self._waiting = ReplayedShoe(event, examiner.seq)
@@ -173,6 +174,10 @@ class ShoeAudit:
             shoe.seed = bytes.fromhex(event.seed)
 
     @property
+    def is_table_closed(self) -> bool:
+        return self.closed_at is not None
+
+    @property
     def knows_rules(self) -> bool:
         return self._settings is not None
 
@@ -181,6 +186,14 @@ class ShoeAudit:
             self._examiner.find(Fault.WRONG_COMMITMENT, "the next shoe's commitment is not in the log")
 
     def finish(self) -> None:
+        if (
+            self.closed_at is not None
+            and (self.live or self._waiting)
+            and self._examiner.is_overdue(self.closed_at)
+        ):
+            self._examiner.find(
+                Fault.SHOE_NOT_REVEALED, "the table closed over a day ago, and a seed is still missing"
+            )
         if self.is_table_closed and self._waiting:
             self._examiner.leave_unchecked(Gap.LIVE_SHOE, f"shoe {self._shoes} is not yet revealed")
         if self.live:

@@ -34,6 +34,8 @@ class ToldBet(Struct):
     paid: int | None
     cancelled: bool
     adjustments: list[BalanceAdjusted]
+    # How its money stands at a remote wallet.
+    wallet: str | None
 
 
 class ToldCard(Struct):
@@ -68,7 +70,10 @@ class Story(Struct):
 
 
 def tell(
-    round_: ReplayedRound, bet_ids: Iterable[str], adjustments: Mapping[str, list[BalanceAdjusted]]
+    round_: ReplayedRound,
+    bet_ids: Iterable[str],
+    adjustments: Mapping[str, list[BalanceAdjusted]],
+    transfers: Mapping[str, str],
 ) -> Story:
     shoe, resolved = round_.shoe.shoe, round_.status == "resolved"
     return Story(
@@ -82,7 +87,10 @@ def tell(
         banker=show_hand(round_.coup.banker),
         winner=round_.coup.winner if resolved else None,
         steps=_steps(round_),
-        bets=[_tell_bet(round_, round_.bets.bets[each], adjustments.get(each, [])) for each in bet_ids],
+        bets=[
+            _tell_bet(round_, round_.bets.bets[each], adjustments.get(each, []), transfers.get(each))
+            for each in bet_ids
+        ],
         proof=Proof(
             commitment=shoe.committed.commitment,
             committed_seq=shoe.committed_seq,
@@ -103,7 +111,9 @@ def _steps(round_: ReplayedRound) -> list[str]:
     return [*explain_draws(round_.shoe.rules.drawing, round_.coup), explain_result(round_.coup)]
 
 
-def _tell_bet(round_: ReplayedRound, bet: ReplayedBet, adjustments: list[BalanceAdjusted]) -> ToldBet:
+def _tell_bet(
+    round_: ReplayedRound, bet: ReplayedBet, adjustments: list[BalanceAdjusted], wallet: str | None
+) -> ToldBet:
     placed, owed = bet.placed, None if bet.cancelled else round_.bets.owed(bet.placed)
     coup = round_.coup if round_.coup.size >= 4 else None
     return ToldBet(
@@ -121,4 +131,5 @@ def _tell_bet(round_: ReplayedRound, bet: ReplayedBet, adjustments: list[Balance
         paid=bet.settled.payout if bet.settled else bet.cancelled.refund if bet.cancelled else None,
         cancelled=bet.cancelled is not None,
         adjustments=adjustments,
+        wallet=wallet or (placed.transaction and "unknown without the cashier's export"),
     )

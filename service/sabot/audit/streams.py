@@ -5,8 +5,10 @@ from typing import Protocol
 from sabot.audit.observer import Observer
 from sabot.audit.report import Examiner, Fault
 from sabot.audit.tables import TableAudit
+from sabot.audit.wallet import WalletAudit
 from sabot.event import Event
 from sabot.house.events import CASHIER_EVENTS, HOUSE_EVENTS, TableRegistered, Transfer
+from sabot.house.wallet import WalletEvent
 from sabot.log.lines import Record
 from sabot.log.streams import CASHIER, Origin, table_of, table_stream
 
@@ -24,11 +26,12 @@ def audit_for(stream: str, examiner: Examiner, observer: Observer, midway: bool)
 
 
 class MembershipAudit:
-    """For streams whose events stand alone. The money in them is the ledger audit's to check."""
+    """For the cashier and the house. The money in them is the ledger audit's to check."""
 
     def __init__(self, examiner: Examiner, kinds: tuple[type[Event], ...]) -> None:
         self._examiner = examiner
         self._kinds = kinds
+        self._wallet = WalletAudit(examiner)
 
     def check(self, record: Record) -> None:
         if not isinstance(record.event, self._kinds):
@@ -39,6 +42,8 @@ class MembershipAudit:
             if self._examiner.used_elsewhere(f"{operator} {event.request.partition(':')[0]}"):
                 message = f"the {event.type} of {event.player_id} has the retry key of an earlier transfer"
                 self._examiner.find(Fault.TRANSFER_REPEATED, message, at_stake={event.currency: event.amount})
+        elif isinstance(event, WalletEvent):
+            self._wallet.check(record, event)
         elif isinstance(event, TableRegistered):
             prefix = self._examiner.stream.rpartition("/")[0]
             if origin := Origin.parse(f"{prefix}/{table_stream(event.table)}"):
@@ -47,4 +52,4 @@ class MembershipAudit:
                 self._examiner.find(Fault.MALFORMED_EVENT, "the table's id is outside its grammar")
 
     def finish(self) -> None:
-        """Such a stream leaves nothing open."""
+        self._wallet.finish()

@@ -1,5 +1,7 @@
 """Hands each event of a table's stream to the audit that judges it."""
 
+from msgspec.structs import replace
+
 from sabot.audit.lead_in import LeadIn
 from sabot.audit.observer import Observer
 from sabot.audit.report import Examiner, Fault, Gap
@@ -46,6 +48,11 @@ class TableAudit:
         """Take the live shoe as dealt up to here. The next link still proves every card before it."""
         if self._table and (live := self._table.shoes.live):
             live.drawn, live.burn_size = position - 1, 0
+            # One bet alone can pass the table's cap on losses, which other bets offset.
+            others = {
+                code: replace(each, max_loss=None) for code, each in live.limits.other_currencies.items()
+            }
+            live.limits = replace(live.limits, max_loss=None, other_currencies=others)
 
     def hand_over_rounds(self) -> None:
         if self._table:
@@ -62,6 +69,10 @@ class OpenTableAudit:
         self.rounds = RoundAudit(examiner, opened, self.shoes, observer, midway)
         # Who sat where before a slice begins is not in it.
         self._seats = None if midway and opened.seats else SeatAudit(examiner, opened.seats)
+        if opened.sandbox_seed is not None:
+            examiner.leave_unchecked(
+                Gap.SANDBOX, "SANDBOX TABLE: its seed is public, so anyone could know every card"
+            )
         if not midway:
             self._require_playable(opened)
 
@@ -110,7 +121,7 @@ class OpenTableAudit:
                 self._require_playable(event)
                 shoes.change_rules(event)
             case e.StatusChange() if self._status not in ("closed", event.status):
-                self._status, shoes.is_table_closed = event.status, event.status == "closed"
+                self._status, shoes.closed_at = event.status, record.at if event.status == "closed" else None
             case e.SeatEvent():
                 pass
             case _:

@@ -18,6 +18,7 @@ def verdict(audit: Audit, complete: bool = False) -> dict[str, object]:
     report = audit.report
     return {
         "verdict": "pass" if report.passes(complete) else "fail",
+        "sandbox": report.is_sandbox,
         "findings": report.findings,
         "unchecked": report.unchecked,
         "streams": report.streams,

@@ -38,8 +38,9 @@ def demo(out: Path, as_json: bool) -> int:
     interrupt_once()
     out.mkdir(parents=True, exist_ok=True)
     tell = (lambda *_: None) if as_json else say
-    table, cashier, forged, key = (
-        str(out / name) for name in ("table.jsonl", "cashier.jsonl", "forged.jsonl", "verifier.pub")
+    table, cashier, house, forged, key = (
+        str(out / name)
+        for name in ("table.jsonl", "cashier.jsonl", "house.jsonl", "forged.jsonl", "verifier.pub")
     )
     number, files = _play(tell)
     files["forged.jsonl"], change = _change_a_card(files["table.jsonl"], number)
@@ -47,7 +48,7 @@ def demo(out: Path, as_json: bool) -> int:
         write_durably(out / name, content, mode=0o644)
 
     search = Search(Complaint(round=number))
-    audit = audit_files([table, cashier], [key], [search])
+    audit = audit_files([table, cashier, house], [key], [search])
     tell(
         "",
         "3. The stack is gone. Verifying its exports, with only the public key",
@@ -59,12 +60,19 @@ def demo(out: Path, as_json: bool) -> int:
     tell("", f"5. Verifying a copy in which {change}", *describe(refusal))
 
     # ops/run names itself here, since `sabot` is then not on the PATH.
-    command = shlex.join([os.environ.get("SABOT_COMMAND", "sabot"), "verify", table, cashier, "--key", key])
+    command = shlex.join(
+        [os.environ.get("SABOT_COMMAND", "sabot"), "verify", table, cashier, house, "--key", key]
+    )
     tell("", f"The exports are in {out}. Verify them yourself:", f"  {command}")
     if as_json:
         say_json(
             verdict(audit, True)
-            | {"exports": [table, cashier], "key": key, "forgery": verdict(refusal), "command": command}
+            | {
+                "exports": [table, cashier, house],
+                "key": key,
+                "forgery": verdict(refusal),
+                "command": command,
+            }
         )
     return (
         0 if audit.report.passes(complete=True) and stories and not refusal.report.passes() else DISCREPANCY
@@ -83,6 +91,7 @@ def _play(tell: Callable[..., None]) -> tuple[int, dict[str, bytes]]:
         files = {
             "table.jsonl": client.fetch("GET", f"{TABLE}/export"),
             "cashier.jsonl": client.fetch("GET", "/v1/cashier/export"),
+            "house.jsonl": client.fetch("GET", "/v1/house/export"),
             "verifier.pub": f"{credentials.verifier_key}\n".encode(),
         }
     longest = max(

@@ -20,6 +20,7 @@ _MODULES = {
     "odds": "odds",
     "simulate": "simulate",
     "roads": "roads",
+    "wallet": "wallet",
     "init": "production",
     "operator": "production",
     "serve": "production",

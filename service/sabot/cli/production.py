@@ -7,7 +7,7 @@ import click
 
 from sabot import ids
 from sabot.app.deployment import check_deployment, initialise
-from sabot.app.operators import create_operator, new_keys
+from sabot.app.operators import create_operator, issue_admin_key, new_keys
 from sabot.cli import options
 from sabot.cli.outcome import json_option, say, say_json
 from sabot.errors import Unusable
@@ -52,22 +52,37 @@ def operator() -> None:
 
 @operator.command()
 @click.argument("operator_id", metavar="ID")
+@click.option("--sandbox", is_flag=True, help="Let its tables take a known seed. Never for real money.")
 @options.data
 @options.accept_unsafe_store
 @json_option
-def create(operator_id: str, data: Path | None, accept_unsafe_store: bool, as_json: bool) -> None:
+def create(
+    operator_id: str, sandbox: bool, data: Path | None, accept_unsafe_store: bool, as_json: bool
+) -> None:
     """Create an operator and print its three API keys, which cannot be shown again."""
     if not re.fullmatch(ids.ID, operator_id):
         raise Unusable(f"an operator's id must be {ids.ID_RULE}")
     settings = options.chosen_settings(data, accept_unsafe_store)
     identity, keys = check_deployment(settings), new_keys(operator_id)
-    create_operator(Store(settings.redis_url), operator_id, keys)
+    create_operator(Store(settings.redis_url), operator_id, keys, sandbox)
     result = {"operator": operator_id, **{f"{role}_key": key for role, key in keys.items()}}
     result["verifier_key"] = identity.verifier_key
     if as_json:
         say_json(result)
     else:
         say(*(f"{name:<15} {value}" for name, value in result.items()))
+
+
+@operator.command("admin-key")
+@click.argument("operator_id", metavar="ID")
+@options.data
+@options.accept_unsafe_store
+@json_option
+def admin_key(operator_id: str, data: Path | None, accept_unsafe_store: bool, as_json: bool) -> None:
+    """Issue another admin key, for an operator that has lost its own."""
+    check_deployment(settings := options.chosen_settings(data, accept_unsafe_store))
+    key = issue_admin_key(Store(settings.redis_url), operator_id)
+    say_json({"admin_key": key}) if as_json else say(key)
 
 
 @click.command()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import tzinfo
 from pathlib import Path
+from uuid import UUID
 
 import click
 import msgspec
@@ -28,6 +29,7 @@ from sabot.cli.sources import (
 from sabot.cli.verify import describe
 from sabot.errors import Unusable
 from sabot.log.times import parse_zone, show_moment
+from sabot.remote.client import is_url
 from sabot.table.betting import RefusedBet
 
 MAX_REFUSALS_BYTES = 256 << 20
@@ -39,6 +41,7 @@ MAX_REFUSALS_BYTES = 256 << 20
 @click.option("--round", "number", type=click.IntRange(1, ids.MAX_INTEGER), metavar="N", help="This round.")
 @table_option
 @click.option("--bet", type=Matching(ids.BET_ID, "32 lower-case hex digits"), help="The round of this bet.")
+@click.option("--transaction", type=click.UUID, help="The round of a remote wallet's debit, win or rollback.")
 @player_option
 @period_options
 @json_option
@@ -48,6 +51,7 @@ def replay(
     number: int | None,
     table: str | None,
     bet: str | None,
+    transaction: UUID | None,
     player: str | None,
     start: str | None,
     end: str | None,
@@ -58,15 +62,21 @@ def replay(
 
     Sources are as for `verify`. They are verified on the way, and any finding gives exit status 1.
     """
-    complaint = Complaint(table, number, bet, player, chosen_period(start, end, tz))
-    if not (number or bet or player or complaint.period != Period()):
-        raise click.UsageError("say what to find: --round, --bet, --player, or --from and --to")
-    search, is_one = Search(complaint), bool(number or bet)
+    complaint = Complaint(
+        table, number, bet, player, chosen_period(start, end, tz), str(transaction) if transaction else None
+    )
+    if not (number or bet or transaction or player or complaint.period != Period()):
+        raise click.UsageError(
+            "say what to find: --round, --bet, --transaction, --player, or --from and --to"
+        )
+    search, is_one = Search(complaint), bool(number or bet or transaction)
     with local(sources, fetch_for(complaint)) as names:
         audit, refusals = audit_files(names, keys, [search]), _refusals(names, complaint)
     stories, passes = search.stories(), audit.report.passes()
-    if is_one and not stories and passes:
-        wanted = f"bet {bet}" if bet else f"round {number}"
+    # A debit that never became a bet has no round to tell.
+    unplaced = list(search.transfers.values()) if (bet or transaction) and not stories else []
+    if is_one and not stories and not unplaced and passes:
+        wanted = f"bet {bet}" if bet else f"transaction {transaction}" if transaction else f"round {number}"
         raise Unusable(
             f"the log has no {wanted} that matches among its {audit.report.checked['rounds']} round(s)"
         )
@@ -74,18 +84,28 @@ def replay(
         raise Unusable(
             f"{len(tables)} tables have a round {number}; choose one with --table: {', '.join(tables[:10])}"
         )
+    if player and any(map(is_url, sources)):
+        say(
+            "The server said which rounds this player bet in. To rule out others, search a full export.",
+            err=True,
+        )
     if as_json:
         found = (
             msgspec.to_builtins(stories[0])
             if is_one and stories
-            else {"rounds": stories, "refusals": refusals}
+            else {"rounds": stories, "refusals": refusals, "wallet": unplaced}
         )
         say_json(found | verdict(audit))
     else:
         warning = [
             "WARNING: the log fails verification. Below is what its links and rules give; see the findings."
         ]
-        say(*warning * (not passes), *_tell(stories, refusals, parse_zone(tz)), *describe(audit))
+        say(
+            *warning * (not passes),
+            *(f"At the wallet: {each}" for each in unplaced),
+            *_tell(stories, refusals, parse_zone(tz)),
+            *describe(audit),
+        )
     return 0 if passes else DISCREPANCY
 
 

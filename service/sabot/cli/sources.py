@@ -4,7 +4,7 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote
@@ -15,9 +15,10 @@ from sabot import ids
 from sabot.app import downloads
 from sabot.audit.search import Complaint, Period
 from sabot.errors import Unusable
+from sabot.house.wallet import bets_behind
 from sabot.log.streams import CASHIER, table_stream
 from sabot.log.times import parse_moment, parse_zone
-from sabot.remote.client import Client, is_url
+from sabot.remote.client import Client, Refused, is_url
 
 Command = TypeVar("Command", bound=Callable[..., object])
 Fetch = Callable[[Client, Path], object]
@@ -108,7 +109,7 @@ def fetch_for(complaint: Complaint) -> Fetch:
             downloads.download_stream(client, stream, path, first_round=min(numbers), last_round=max(numbers))
         if complaint.player_id:
             downloads.download_refusals(client, folder, complaint.period, complaint.player_id)
-        if complaint.bet or complaint.player_id or spans:
+        if complaint.bet or complaint.transaction or complaint.player_id or spans:
             downloads.download_stream(client, CASHIER, folder / downloads.file_name(CASHIER))
         elif complaint.table:
             query = downloads.period_query(complaint.period)
@@ -118,7 +119,12 @@ def fetch_for(complaint: Complaint) -> Fetch:
 
 
 def _rounds_in_question(client: Client, complaint: Complaint) -> list[tuple[str, int]]:
-    if complaint.bet:
+    if complaint.transaction:
+        bets = []
+        for candidate in bets_behind(complaint.transaction):
+            with suppress(Refused):
+                bets.append(client.get(f"/v1/bets/{candidate}"))
+    elif complaint.bet:
         bets = [client.get(f"/v1/bets/{complaint.bet}")]
     elif complaint.player_id:
         path = f"/v1/players/{quote(complaint.player_id)}/bets"

@@ -65,6 +65,8 @@ def verify(
 
 def describe(audit: Audit, complete: bool = False) -> Iterator[str]:
     report = audit.report
+    if report.is_sandbox:
+        yield "*** SANDBOX: this log has a table with a known seed. It is NOT evidence of fair play. ***"
     if report.findings:
         yield f"FAIL: {len(report.findings)} finding(s)."
     elif report.passes(complete):

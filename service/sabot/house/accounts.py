@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from sabot.event import Event
 from sabot.house.events import BalanceAdjusted, MoneyDeposited, MoneyWithdrawn
+from sabot.house.wallet import CreditQueued, DebitReceived
 from sabot.table.events import BetCancelled, BetPlaced, BetSettled
 
 
@@ -21,8 +22,8 @@ def movement(event: Event) -> Movement | None:
             return Movement(event.player_id, event.currency, event.payout)
         case BetCancelled():
             return Movement(event.player_id, event.currency, event.refund)
-        case MoneyDeposited() | BalanceAdjusted():
+        case MoneyDeposited() | BalanceAdjusted() | DebitReceived():
             return Movement(event.player_id, event.currency, event.amount)
-        case MoneyWithdrawn():
+        case MoneyWithdrawn() | CreditQueued():
             return Movement(event.player_id, event.currency, -event.amount)
     return None

@@ -3,6 +3,8 @@
 from sabot.event import Event, Value
 from sabot.game.rules import Rules
 from sabot.house.keys import Role
+from sabot.house.protection import Protection
+from sabot.house.wallet import WALLET_EVENTS
 from sabot.ids import Amount, BetId, Hash, PlayerId
 from sabot.table.limits import Limits
 
@@ -42,6 +44,7 @@ class OperatorCreated(Event, frozen=True):
     type = "operator_created"
     operator: str
     by: str
+    sandbox: bool = False
 
 
 class KeyIssued(Event, frozen=True):
@@ -49,6 +52,70 @@ class KeyIssued(Event, frozen=True):
     key_id: str
     key_hash: Hash
     role: Role
+    by: str
+    rate: int | None = None
+
+
+class KeyRevoked(Event, frozen=True):
+    type = "key_revoked"
+    key_id: str
+    expires_at: int
+    by: str
+
+
+class CurrencyAdded(Event, frozen=True):
+    type = "currency_added"
+    currency: str
+    exponent: int
+    by: str
+
+
+class ProtectionChanged(Event, frozen=True):
+    type = "protection_changed"
+    player_id: PlayerId
+    before: Protection
+    after: Protection
+    by: str
+    reason: str | None = None
+
+
+class PlaySuspended(Event, frozen=True):
+    type = "play_suspended"
+    by: str
+    reason: str | None = None
+
+
+class PlayResumed(Event, frozen=True):
+    type = "play_resumed"
+    by: str
+    reason: str | None = None
+
+
+class WalletConfigured(Event, frozen=True):
+    type = "wallet_configured"
+    url: str
+    signature_header: str
+    send_losses: bool
+    # Each operator has a key of its own, or one could aim signed calls at another's wallet.
+    public_key: str
+    sealed_key: str
+    by: str
+    operator_key: str | None = None
+    launch_url: str | None = None
+
+
+class WebhookAdded(Event, frozen=True):
+    type = "webhook_added"
+    webhook: str
+    url: str
+    events: tuple[str, ...]
+    secret_id: str
+    by: str
+
+
+class WebhookRemoved(Event, frozen=True):
+    type = "webhook_removed"
+    webhook: str
     by: str
 
 
@@ -72,11 +139,19 @@ class TableReconfigured(Event, frozen=True):
     reason: str | None = None
 
 
-CASHIER_EVENTS: tuple[type[Event], ...] = (MoneyDeposited, MoneyWithdrawn, BalanceAdjusted)
+CASHIER_EVENTS: tuple[type[Event], ...] = (MoneyDeposited, MoneyWithdrawn, BalanceAdjusted, *WALLET_EVENTS)
 HOUSE_EVENTS: tuple[type[Event], ...] = (
     OperatorCreated,
     KeyIssued,
     TableRegistered,
     TableReconfigured,
     SigningKeyRotated,
+    KeyRevoked,
+    CurrencyAdded,
+    ProtectionChanged,
+    PlaySuspended,
+    PlayResumed,
+    WalletConfigured,
+    WebhookAdded,
+    WebhookRemoved,
 )

@@ -9,7 +9,7 @@ from sabot.ids import HASH, ID
 Role = Literal["auditor", "integrator", "admin"]
 ROLES: tuple[Role, ...] = ("admin", "integrator", "auditor")
 
-_KEY = re.compile(rf"sabot\.({ID})\.{HASH}")
+_KEY = re.compile(rf"sabot(?:-session)?\.({ID})\.{HASH}")
 
 
 def may_act_as(held: Role, needed: Role) -> bool:
@@ -19,6 +19,14 @@ def may_act_as(held: Role, needed: Role) -> bool:
 def make_key(operator: str, entropy: bytes) -> str:
     """The key names its operator, so that it is found among that operator's data."""
     return f"sabot.{operator}.{entropy.hex()}"
+
+
+def make_session_token(operator: str, entropy: bytes) -> str:
+    return f"sabot-session.{operator}.{entropy.hex()}"
+
+
+def is_session(credential: str) -> bool:
+    return credential.startswith("sabot-session.")
 
 
 def operator_of(key: str) -> str | None:

@@ -39,7 +39,7 @@ _SIGNIFICANT: tuple[type[Event], ...] = (
     e.RoundAbandoned,
 )
 _LAST_DAY_MS = 253_402_000_000_000
-_LEFT_OUT = ("request", "seed", "key_hash")
+_LEFT_OUT = ("request", "seed", "key_hash", "sealed_key", "public_key", "operator_key")
 
 
 class Scope(NamedTuple):

@@ -50,6 +50,9 @@ _decode_data = {
 }
 
 
+EVENT_TYPES = tuple(_decode_data)
+
+
 def decode_line(line: bytes) -> Record:
     """Raises `UnknownEvent`, or `msgspec.DecodeError` for a line that does not fit its type."""
     envelope = _decode_envelope(line)

@@ -1,15 +1,27 @@
 """Deposits, withdrawals and balances."""
 
-from sabot.house.events import Transfer
+from sabot.errors import Code, Refusal
+from sabot.house.events import MoneyDeposited, Transfer
+from sabot.house.protection import require_admitted
 from sabot.house.retries import Retry
 from sabot.log.streams import CASHIER
 from sabot.store.append import Append
 from sabot.store.connection import Store
+from sabot.store.house import guard_protection, read_protections
 from sabot.store.keyspace import Keys
 
 
 def append_transfer(store: Store, operator: str, transfer: Transfer) -> bytes:
+    """Raises `Conflict` if the player's protection changes under it."""
     append = Append(store, operator, Retry.from_logged(transfer.request))
+    remote = Refusal(
+        Code.WRONG_WALLET_MODE, "this operator's money is in its remote wallet, so move it there"
+    )
+    append.expect(append.keys.house, "remote", "", remote)
+    if isinstance(transfer, MoneyDeposited):
+        protection = read_protections(store, operator, [transfer.player_id])[transfer.player_id]
+        require_admitted(protection, store.redis.time()[0] * 1000)
+        guard_protection(append, transfer.player_id, protection)
     append.event(CASHIER, transfer)
     append.remember()
     return append.commit()[0]

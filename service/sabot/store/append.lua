@@ -71,6 +71,16 @@ function plan.before(_, deadline)
   if at >= tonumber(deadline) then return 'late' end
 end
 
+function plan.missing(key)
+  if redis.call('EXISTS', key) == 1 then return 'exists' end
+end
+
+function plan.sum(_, most, terms)
+  local sum = 0
+  for _, term in ipairs(terms) do sum = sum + term[3] * (redis.call('HGET', KEYS[term[1]], term[2]) or 0) end
+  if sum > tonumber(most) then return 'exceeds' end
+end
+
 function plan.fewer(key, most)
   if redis.call('ZCARD', key) >= tonumber(most) then return 'full' end
 end

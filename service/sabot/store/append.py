@@ -1,5 +1,6 @@
 """Builds the steps of one atomic append, and runs them through append.lua."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -68,6 +69,14 @@ class Append:
         """By the store's clock, as the events' `at` will be."""
         self._step("before", self.keys.clock, str(deadline), cause=otherwise)
 
+    def expect_missing(self, key: str, otherwise: Refusal) -> None:
+        self._step("missing", key, cause=otherwise)
+
+    def expect_sum(self, terms: Sequence[tuple[str, str, int]], most: int, otherwise: Refusal) -> None:
+        """Each term is a hash, its field and a sign."""
+        placed = [(self._place(key), field, sign) for key, field, sign in terms]
+        self._step("sum", self.keys.clock, str(most), placed, cause=otherwise)
+
     def expect_fewer(self, sorted_set: str, most: int, otherwise: Refusal) -> None:
         self._step("fewer", sorted_set, str(most), cause=otherwise)
 
@@ -87,10 +96,12 @@ class Append:
     def write(self, command: str, key: str, *arguments: str | Spliced) -> None:
         self._step("write", key, command, *arguments)
 
-    def remember(self, ttl_seconds: int | None = None) -> None:
+    def remember(self, ttl_seconds: int | None = None, expires_at: int | None = None) -> None:
         """Tie the retry key, if there is one, to the event before."""
         if self._retry:
-            expiry = ("EX", str(ttl_seconds)) if ttl_seconds else ()
+            expiry = (
+                ("EX", str(ttl_seconds)) if ttl_seconds else ("PXAT", str(expires_at)) if expires_at else ()
+            )
             used = Spliced(f"{self._retry.request_hash}:", "seq")
             self.write("SET", self.keys.retry(self._retry.key_hash), used, *expiry)
 
@@ -98,15 +109,19 @@ class Append:
         """Have a worker take up this stream at once."""
         self._streams[stream] = True
 
-    def commit(self) -> list[bytes]:
-        """The lines written, which are durable. Raises `Repeat`, `Conflict` or a `Refusal` if none were."""
+    def call(self) -> tuple[list[str], bytes]:
+        """The script's keys and argument."""
         for stream, hurried in self._streams.items():
             self.write(
                 "ZADD", self.keys.marks, "LT", "0" if hurried else Spliced("", "now", UNHURRIED_MS), stream
             )
             self.write("HINCRBY", self.keys.mark_counts, stream, "1")
         self._streams.clear()
-        refused_step, result = self._store.run("append", list(self._places), msgspec.json.encode(self._steps))
+        return list(self._places), msgspec.json.encode(self._steps)
+
+    def commit(self) -> list[bytes]:
+        """The lines written, which are durable. Raises `Repeat`, `Conflict` or a `Refusal` if none were."""
+        refused_step, result = self._store.run("append", *self.call())
         if not refused_step:
             return list(result)
         if refused_step < 0:
@@ -123,6 +138,14 @@ class Append:
         self._steps.append((name, self._place(key), *arguments))
         if cause is not None:
             self._causes[len(self._steps)] = cause
+
+
+def commit_each(store: Store, appends: Sequence[Append]) -> list[list[bytes]]:
+    """In one round trip. For each, the lines written; none if it was refused."""
+    return [
+        [] if refused else lines
+        for refused, lines in store.run_each("append", [each.call() for each in appends])
+    ]
 
 
 def frozen(reason: bytes) -> Refusal:

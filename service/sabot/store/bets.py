@@ -3,18 +3,23 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sabot.errors import Code, Refusal
 from sabot.game.payouts import payout_ceiling
+from sabot.house.protection import Protection
 from sabot.house.retries import Retry
+from sabot.house.wallet import DebitReceived, DebitRequested
 from sabot.log.lines import Record
 from sabot.log.streams import table_stream
 from sabot.store.append import Append
 from sabot.store.connection import Store
-from sabot.store.indexes import index_outcome, index_table_event
+from sabot.store.house import guard_stake
+from sabot.store.indexes import count_outcome, count_usage, index_outcome, index_table_event
 from sabot.store.keyspace import Keys
+from sabot.store.outbox import add_wallet_event, queue_credit
 from sabot.store.rounds import event_of
 from sabot.store.streams import read_each
 from sabot.store.tables import RETRY_SECONDS, Snapshot
-from sabot.table.betting import Tally, betting_closed, cancel_bet
+from sabot.table.betting import Tally, accept_bet, betting_closed, cancel_bet
 from sabot.table.events import BetPlaced
 from sabot.table.seats import not_seated
 
@@ -44,17 +49,44 @@ def _add_tallies(append: Append, table_id: str, tallies: Sequence[Tally]) -> Non
         append.add(append.keys.tallies(table_id), tally.name, tally.change, tally.most, tally.refusal)
 
 
-def append_bet(store: Store, seen: Snapshot, bet: BetPlaced, tallies: Sequence[Tally]) -> bytes:
-    append, table = _while_betting(store, seen, Retry.from_logged(bet.request)), seen.table
-    keys = append.keys
+def _guarded_bet(
+    store: Store, seen: Snapshot, bet: BetPlaced, protection: Protection
+) -> tuple[Append, list[Tally]]:
+    tallies, table = accept_bet(seen.table, bet), seen.table
+    append = _while_betting(store, seen, Retry.from_logged(bet.request))
+    guard_stake(append, bet.player_id, bet.currency, bet.stake, protection, seen.now)
     if table.seating:
-        append.expect(keys.table(table.id), f"seated:{bet.player_id}", "1", not_seated(bet.player_id))
+        append.expect(append.keys.table(table.id), f"seated:{bet.player_id}", "1", not_seated(bet.player_id))
+    return append, tallies
+
+
+def debit_append(
+    store: Store, seen: Snapshot, bet: BetPlaced, protection: Protection, debit: DebitRequested
+) -> Append:
+    """Has the bet's guards too, so that the wallet is not asked for a bet that could not be placed."""
+    append, _ = _guarded_bet(store, seen, bet, protection)
+    append.expect(append.keys.debit_keys, Retry.from_logged(bet.request).key_hash, "")
+    add_wallet_event(append, debit, "")
+    return append
+
+
+def bet_append(store: Store, seen: Snapshot, bet: BetPlaced, protection: Protection) -> Append:
+    """Its last line is the bet's."""
+    (append, tallies), table = _guarded_bet(store, seen, bet, protection), seen.table
     _add_tallies(append, table.id, tallies)
+    if bet.transaction:
+        too_late = Refusal(Code.WALLET_UNAVAILABLE, "the debit took too long, and is being rolled back")
+        append.expect(append.keys.debit_states, bet.bet, "requested", too_late)
+        received = DebitReceived(
+            bet.bet, bet.transaction, bet.player_id, bet.currency, bet.stake, bet.request
+        )
+        add_wallet_event(append, received, "requested")
     append.event(table_stream(table.id), bet, pending_change=payout_ceiling(table.live.rules, bet.wagers))
     # No expiry yet: settlement sets it, so that the key outlasts its round.
     append.remember()
     index_table_event(append, bet, table)
-    return append.commit()[0]
+    count_usage(append, bet, seen.now, staked=bet.stake)
+    return append
 
 
 def append_cancellation(store: Store, seen: Snapshot, placed: Record, retry: Retry | None) -> None:
@@ -69,6 +101,8 @@ def append_cancellation(store: Store, seen: Snapshot, placed: Record, retry: Ret
     )
     index_outcome(append, table.id, bet.bet, placed.seq)
     append.remember(RETRY_SECONDS)
+    count_outcome(append, bet, placed.at, bet.stake, is_refund=True)
+    queue_credit(append, bet, bet.stake, is_refund=True)
     append.commit()
 
 

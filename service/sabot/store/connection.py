@@ -27,20 +27,22 @@ _SCRIPTS = ("append", "status", "marks", "checkpoint")
 def open_redis(url: str) -> redis.Redis:
     try:
         # No silent resends: the caller decides what an unknown outcome means.
-        client = redis.Redis.from_url(
+        pool = redis.BlockingConnectionPool.from_url(
             url,
+            max_connections=64,
+            timeout=TIMEOUT_SECONDS,
             socket_timeout=TIMEOUT_SECONDS,
             socket_connect_timeout=TIMEOUT_SECONDS,
             retry=Retry(NoBackoff(), 0),
             protocol=2,
         )
-        client.connection_pool.connection_class(**client.connection_pool.connection_kwargs)
+        pool.connection_class(**pool.connection_kwargs)
     except (ValueError, TypeError):
         # The error's own text could quote a password.
         raise Unusable(
             "a Redis URL starts with redis://, rediss:// or unix:// and has known options"
         ) from None
-    return client
+    return redis.Redis(connection_pool=pool)
 
 
 class Store:
@@ -55,6 +57,12 @@ class Store:
 
     def run(self, script: str, keys: list[str], *arguments: bytes | str | int) -> Any:
         return self._scripts[script](keys, arguments)
+
+    def run_each(self, script: str, calls: list[tuple[list[str], bytes]]) -> Any:
+        pipeline = self.redis.pipeline(transaction=False)
+        for keys, argument in calls:
+            self._scripts[script](keys, [argument], pipeline)
+        return pipeline.execute()
 
     def incarnation(self) -> str:
         """Changes whenever the server restarts."""

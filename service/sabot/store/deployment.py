@@ -1,4 +1,4 @@
-"""What the store knows of the deployment: its public identity, its operators, and their API keys."""
+"""What the store knows of the deployment: its public identity and its operators."""
 
 from collections.abc import Iterable
 
@@ -8,11 +8,9 @@ from sabot import canonical
 from sabot.errors import Unusable
 from sabot.event import Event, Value
 from sabot.house.events import KeyIssued, OperatorCreated
-from sabot.house.keys import ROLES, Role
-from sabot.log.streams import HOUSE
-from sabot.store.append import Append, frozen
+from sabot.store.append import Append
 from sabot.store.connection import Store
-from sabot.store.indexes import index_house_event
+from sabot.store.house import add_to_house
 from sabot.store.keyspace import DEPLOYMENT, OPERATORS, Keys
 
 FORMAT = "sabot-store/1"
@@ -56,23 +54,8 @@ def create_operator(store: Store, created: OperatorCreated, issued: Iterable[Key
     store.redis.sadd(OPERATORS, created.operator)
     append = Append(store, created.operator)
     append.expect(append.keys.house, "epoch", "", Unusable(f"operator {created.operator} already exists"))
-    _commit_to_house(append, [created, *issued])
+    add_to_house(append, [created, *issued]).commit()
 
 
 def append_to_house(store: Store, operator: str, events: Iterable[Event]) -> None:
-    _commit_to_house(Append(store, operator), events)
-
-
-def _commit_to_house(append: Append, events: Iterable[Event]) -> None:
-    for event in events:
-        append.event(HOUSE, event)
-        index_house_event(append, event)
-    append.commit()
-
-
-def find_key(store: Store, operator: str, key_hash: str) -> tuple[Role, int] | None:
-    """The key's role and the operator's epoch."""
-    stored, epoch, frozen_for = store.redis.hmget(Keys(operator).house, f"key:{key_hash}", "epoch", "frozen")
-    if frozen_for:
-        raise frozen(frozen_for)
-    return next(((role, int(epoch)) for role in ROLES if role.encode() == stored), None)
+    add_to_house(Append(store, operator), events).commit()

@@ -5,13 +5,20 @@ from typing import Protocol
 
 import msgspec
 
+from sabot import canonical
 from sabot.event import Event
 from sabot.house import events as house
+from sabot.house import wallet as w
+from sabot.house.protection import DAY_MS, Protection
+from sabot.house.retries import Retry
 from sabot.store.append import LINE, SEQ, Spliced
 from sabot.store.keyspace import Keys
 from sabot.table import events as e
 from sabot.table.projection import RoundRecord
 from sabot.table.state import Table
+
+# A debit that is still only requested after this long has lost its process, and is rolled back.
+ABANDONED_DEBIT_MS = 8000
 
 _PAUSE_BEGINS = (e.TableOpened, e.TableResumed, e.RoundResolved, e.RoundVoided, e.RoundAbandoned)
 
@@ -25,13 +32,77 @@ class Writer(Protocol):
 
 
 def index_house_event(writer: Writer, event: Event) -> None:
+    def keep(field: str, value: str | None = None) -> None:
+        writer.write("HSET", writer.keys.house, field, value or canonical.encode(event).decode())
+
     match event:
         case house.OperatorCreated():
-            writer.write("HSET", writer.keys.house, "epoch", "1")
+            keep("epoch", "1")
+            if event.sandbox:
+                keep("sandbox", "1")
         case house.KeyIssued():
-            writer.write("HSET", writer.keys.house, f"key:{event.key_hash}", event.role)
+            keep(f"key:{event.key_id}")
+        case house.KeyRevoked():
+            keep(f"expires:{event.key_id}", str(event.expires_at))
+        case house.CurrencyAdded():
+            keep(f"currency:{event.currency}")
+        case house.WalletConfigured():
+            keep("wallet")
+            keep("remote", "1")
+        case house.WebhookAdded():
+            keep(f"webhook:{event.webhook}")
+        case house.WebhookRemoved():
+            writer.write("HDEL", writer.keys.house, f"webhook:{event.webhook}")
+        case house.PlaySuspended():
+            keep("suspended", "1")
+        case house.PlayResumed():
+            writer.write("HDEL", writer.keys.house, "suspended")
+        case house.ProtectionChanged() if event.after == Protection():
+            writer.write("HDEL", writer.keys.protection, event.player_id)
+        case house.ProtectionChanged():
+            writer.write(
+                "HSET", writer.keys.protection, event.player_id, canonical.encode(event.after).decode()
+            )
         case house.TableRegistered():
             writer.write("ZADD", writer.keys.tables, "0", event.table)
+
+
+def index_wallet_event(writer: Writer, event: w.WalletEvent) -> None:
+    keys, bet = writer.keys, event.bet
+    match event:
+        case w.DebitRequested():
+            writer.write("HSET", keys.debits, bet, canonical.encode(event).decode())
+            writer.write("HSET", keys.debit_states, bet, "requested")
+            writer.write("HSET", keys.debit_keys, *Retry.from_logged(event.request))
+            writer.write("ZADD", keys.debits_due, Spliced("", "at", ABANDONED_DEBIT_MS), bet)
+        case w.DebitReceived():
+            writer.write("HSET", keys.debit_states, bet, "placed")
+            writer.write("ZREM", keys.debits_due, bet)
+        case w.CreditQueued() | w.DebitAborted(rollback=str()):
+            is_win = isinstance(event, w.CreditQueued) and event.call == "win"
+            writer.write(
+                "HSET", keys.debit_states, bet, f"win {getattr(event, 'amount', 0)}" if is_win else "rollback"
+            )
+            writer.write("ZADD", keys.debits_due, Spliced("", "at"), bet)
+        case _:
+            for key in (keys.debits, keys.debit_states, keys.debit_attempts):
+                writer.write("HDEL", key, bet)
+            writer.write("ZREM", keys.debits_due, bet)
+    if isinstance(event, w.DebitReceived | w.DebitAborted):
+        writer.write("HDEL", keys.debit_keys, Retry.from_logged(event.request).key_hash)
+
+
+def count_usage(writer: Writer, bet: e.BetPlaced, placed_at: int, staked: int = 0, paid: int = 0) -> None:
+    """For every player, so that a limit that is set later counts the play before it."""
+    key = writer.keys.usage(day := placed_at // DAY_MS)
+    for what, change in (("staked", staked), ("paid", paid)):
+        if change:
+            writer.write("HINCRBY", key, f"{bet.player_id} {bet.currency} {what}", str(change))
+            writer.write("PEXPIREAT", key, str((day + 32) * DAY_MS))
+
+
+def count_outcome(writer: Writer, bet: e.BetPlaced, placed_at: int, payout: int, is_refund: bool) -> None:
+    count_usage(writer, bet, placed_at, staked=-bet.stake * is_refund, paid=payout * (not is_refund))
 
 
 def index_table_event(writer: Writer, event: Event, after: Table) -> None:

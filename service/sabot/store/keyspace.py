@@ -19,6 +19,7 @@ class Keys:
     DERIVED: ClassVar = frozenset(
         {"accounts", "alarms", "bets", "client-seeds", "clock", "history", "landmarks", "mark-counts"}
         | {"marks", "nodes", "rounds", "table", "tables", "tallies", "tree"}
+        | {"debits", "protection", "usage"}
     )
 
     @property
@@ -43,7 +44,7 @@ class Keys:
 
     @property
     def house(self) -> str:
-        """Hash: the epoch, whether the operator is frozen, and each API key's role under the key's hash."""
+        """Hash: the epoch, the switches, and the events that stand for its keys, currencies, wallet and webhooks."""
         return self._key("house")
 
     @property
@@ -130,3 +131,56 @@ class Keys:
     def audit_marks(self) -> str:
         """Sorted set: unfinished audits, by when a worker should take each up."""
         return self._key("audit-marks")
+
+    @property
+    def protection(self) -> str:
+        """Hash: each player's exclusion, suspension and limits."""
+        return self._key("protection")
+
+    def usage(self, day: int) -> str:
+        """Hash: what each player staked on this day since 1970, and what those bets paid."""
+        return self._key("usage", day)
+
+    def session(self, token_hash: str) -> str:
+        """String: a player's session, until it expires. It is in no log."""
+        return self._key("session", token_hash)
+
+    @property
+    def debits(self) -> str:
+        """Hash: by bet, each debit from a remote wallet that has not ended."""
+        return self._key("debits", "requested")
+
+    @property
+    def debit_states(self) -> str:
+        """Hash: what each of those waits for."""
+        return self._key("debits", "states")
+
+    @property
+    def debit_attempts(self) -> str:
+        """Hash: how sending each has gone."""
+        return self._key("debits", "attempts")
+
+    @property
+    def debits_due(self) -> str:
+        """Sorted set: by when a worker should take each up."""
+        return self._key("debits", "due")
+
+    @property
+    def debit_keys(self) -> str:
+        """Hash: the retry keys of those still at the wallet, with their request's hash."""
+        return self._key("debits", "keys")
+
+    @property
+    def delivered(self) -> str:
+        """Sorted set: the `seq` that each webhook has reached in each stream. Like the two below, it is in no log."""
+        return self._key("deliveries", "done")
+
+    @property
+    def deliveries_due(self) -> str:
+        """Sorted set: by when a worker should take each up."""
+        return self._key("deliveries", "due")
+
+    @property
+    def delivery_failures(self) -> str:
+        """Hash: why each is failing."""
+        return self._key("deliveries", "failures")

@@ -9,6 +9,7 @@ from sabot.errors import Unusable
 from sabot.house.accounts import movement
 from sabot.house.events import TableRegistered, Transfer
 from sabot.house.retries import Retry
+from sabot.house.wallet import WalletEvent
 from sabot.log.lines import Record
 from sabot.log.streams import CASHIER, HOUSE, table_stream
 from sabot.store import indexes
@@ -93,7 +94,10 @@ class Rebuild:
         for record in self._replay(HOUSE):
             indexes.index_house_event(self, record.event)
         for record in self._replay(CASHIER):
-            self.remember(event_of(record, Transfer).request, record.seq)
+            if isinstance(record.event, WalletEvent):
+                indexes.index_wallet_event(self, record.event)
+            else:
+                self.remember(event_of(record, Transfer).request, record.seq)
         for name in streams[2:]:
             rebuild_table(self, self._replay(name))
         for key, incarnation in incarnations.items():

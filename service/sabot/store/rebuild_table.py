@@ -62,9 +62,14 @@ def _follow_bet(target: Target, table_id: str, round_: _Unsettled, record: Recor
     event = record.event
     if isinstance(event, e.BetPlaced):
         round_.bets[event.bet] = record
+        indexes.count_usage(target, event, record.at, staked=event.stake)
     elif isinstance(event, e.BetCancelled | e.BetSettled):
         placed = round_.bets[event.bet]
         round_.ended.add(event.bet)
+        is_refund = isinstance(event, e.BetCancelled) or round_.record.status == "voided"
+        indexes.count_outcome(
+            target, event_of(placed, e.BetPlaced), placed.at, getattr(event, "payout", 0), is_refund
+        )
         indexes.index_outcome(target, table_id, event.bet, placed.seq)
         if isinstance(event, e.BetSettled):
             round_.totals = add_to_totals(round_.totals, event_of(placed, e.BetPlaced), event.payout)

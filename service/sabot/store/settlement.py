@@ -11,8 +11,9 @@ from sabot.log.streams import table_stream
 from sabot.store.append import Append
 from sabot.store.bets import ended_among
 from sabot.store.connection import Store
-from sabot.store.indexes import index_outcome, index_settled_round
+from sabot.store.indexes import count_outcome, index_outcome, index_settled_round
 from sabot.store.keyspace import Keys
+from sabot.store.outbox import queue_credit
 from sabot.table.events import BetPlaced, BetSettled, RoundSettled
 from sabot.table.projection import RoundRecord, Totals
 
@@ -28,6 +29,8 @@ class Progress(Value, frozen=True):
 class Payout(NamedTuple):
     placed: BetPlaced
     placed_seq: int
+    placed_at: int
+    is_refund: bool
     # None for a bet that was cancelled: only its retry key is left to deal with.
     settled: BetSettled | None
     ceiling: int
@@ -58,6 +61,10 @@ class Settlements:
             if payout.settled:
                 append.event(stream, payout.settled, pending_change=-payout.ceiling)
                 index_outcome(append, self._table_id, payout.placed.bet, payout.placed_seq)
+                count_outcome(
+                    append, payout.placed, payout.placed_at, payout.settled.payout, payout.is_refund
+                )
+                queue_credit(append, payout.placed, payout.settled.payout, payout.is_refund)
             retry_key = append.keys.retry(Retry.from_logged(payout.placed.request).key_hash)
             append.write("PEXPIREAT", retry_key, str(payout.key_expires_at))
         if finished:

@@ -1,5 +1,6 @@
 """Reads streams by `seq`."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -34,6 +35,10 @@ class Stream:
 
     def records(self, after: int, through: int) -> Iterator[Record]:
         return (decode_line(line) for page in self.pages(after, through) for line in page)
+
+    def size_before(self, at: int) -> int:
+        """How many events are earlier than `at`."""
+        return bisect_left(range(1, self.size() + 1), at, key=lambda seq: self.record(seq).at)
 
     def record(self, seq: int) -> Record:
         return next(self.records(seq - 1, seq))

@@ -14,6 +14,7 @@ from sabot.log.streams import HOUSE, table_stream
 from sabot.store import indexes
 from sabot.store.append import Append
 from sabot.store.connection import Store
+from sabot.store.house import guard_play
 from sabot.store.keyspace import Keys
 from sabot.table import events as e
 from sabot.table.state import MAX_OPENING_DELAY_MS, Table, evolve, evolve_all, opened
@@ -102,6 +103,8 @@ def append_events(
         strict = any(isinstance(event, _NEED_UNSEEN_CARDS) for event in events)
         append.expect_incarnation(seen.shoe_incarnation if strict else seen.incarnation)
         for event in events:
+            if isinstance(event, e.ShoeShuffled | e.RoundOpened):
+                guard_play(append)
             if isinstance(event, e.RoundVoided) and seen.table.round.closes_at:
                 append.expect_before(seen.table.round.closes_at)
             if isinstance(event, e.RoundOpened) and event.closes_at:

@@ -103,9 +103,7 @@ def close_betting(table: Table, number: int, player_id: str | None = None) -> li
     if phase_of(table, number) != "open":
         return []
     require_untimed(table)
-    if player_id:
-        require_holder(seating_of(table), player_id)
-    return [e.BettingClosed(number, player_id)]
+    return [e.BettingClosed(number, require_holder(seating_of(table), player_id) if player_id else None)]
 
 
 def void_round(table: Table, number: int, reason: str, by: str) -> list[Event]:

@@ -3,6 +3,7 @@
 import hmac
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from hashlib import sha256
 from itertools import islice
 from typing import Literal, cast
 
@@ -11,6 +12,8 @@ from sabot.game.cards import Card
 from sabot.game.shoe import chain, deal_shoe
 from sabot.table.events import RetireReason, ShoeCommitted, ShoeRetired
 from sabot.table.state import LiveShoe
+
+SANDBOX = "sandbox"
 
 
 @dataclass(frozen=True)
@@ -22,9 +25,10 @@ class Dealer:
     # By secret id. The last one seeds new shoes.
     master_secrets: Mapping[str, bytes] = field(repr=False)
     lost_secret_ids: frozenset[str] = frozenset()
+    sandbox_seed: str | None = None
 
     def commit(self, shoe: int, decks: int) -> ShoeCommitted:
-        secret_id = list(self.master_secrets)[-1]
+        secret_id = SANDBOX if self.sandbox_seed else list(self.master_secrets)[-1]
         commitment = chain(self._derive(secret_id, shoe, self.nonce), decks)[0]
         return ShoeCommitted(shoe, cast(Literal[6, 8], decks), commitment.hex(), self.nonce, secret_id)
 
@@ -42,10 +46,12 @@ class Dealer:
 
     def _seed(self, shoe: ShoeCommitted) -> bytes:
         # A secret that is merely missing here is not lost: another process may hold it.
-        if shoe.secret_id not in self.master_secrets:
+        if not self.sandbox_seed and shoe.secret_id not in self.master_secrets:
             raise Refusal(Code.SECRET_UNAVAILABLE, f"this process lacks master secret {shoe.secret_id}")
         return self._derive(shoe.secret_id, shoe.shoe, shoe.nonce)
 
     def _derive(self, secret_id: str, shoe: int, nonce: str) -> bytes:
+        if self.sandbox_seed:
+            return sha256(f"sabot/sandbox/v1\n{shoe}\n{self.sandbox_seed}".encode()).digest()
         message = f"sabot/seed/v1\n{self.stream}\n{shoe}\n{nonce}".encode()
         return hmac.digest(self.master_secrets[secret_id], message, "sha256")

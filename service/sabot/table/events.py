@@ -33,6 +33,8 @@ class TableOpened(Event, frozen=True):
     betting_seconds: Annotated[int, Meta(ge=1, le=MAX_SECONDS)] | None = None
     pause_seconds: Annotated[int, Meta(ge=0, le=MAX_SECONDS)] | None = None
     seats: Seat | None = None
+    # Everyone can work out this table's cards.
+    sandbox_seed: str | None = None
 
 
 class RulesChanged(Event, frozen=True):
@@ -125,6 +127,9 @@ class BetPlaced(Event, frozen=True):
     currency: str
     wagers: Annotated[dict[str, Amount], Meta(min_length=1)]
     request: str
+    # With a remote wallet: the debit's id, and the balance that the wallet then reported.
+    transaction: str | None = None
+    wallet_balance: Count | None = None
 
     @property
     def stake(self) -> int:
@@ -143,8 +148,8 @@ class BetCancelled(Event, frozen=True):
 class BettingClosed(Event, frozen=True):
     type = "betting_closed"
     round: Ordinal
-    # The holder of the shoe, if it was they who dealt.
-    player_id: PlayerId | None = None
+    # That of the shoe's holder, if it was they who dealt.
+    seat: Seat | None = None
 
 
 class CardDrawn(Event, frozen=True):

@@ -55,9 +55,11 @@ def leave(seating: Seating, player_id: str) -> list[Event]:
     return [e.PlayerLeft(seat, player_id), *(shoe_moves_on(seating, "holder_left") if hands_on else [])]
 
 
-def require_holder(seating: Seating, player_id: str) -> None:
+def require_holder(seating: Seating, player_id: str) -> int:
+    """Returns the seat."""
     if seating.holder is None or seating.players[seating.holder] != player_id:
         raise Refusal(Code.NOT_SHOE_HOLDER, f"{player_id} does not hold the shoe", "player_id")
+    return seating.holder
 
 
 def pass_shoe(seating: Seating, player_id: str) -> list[Event]:

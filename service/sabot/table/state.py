@@ -57,6 +57,7 @@ class Table(Value, frozen=True):
     betting_seconds: int | None = None
     pause_seconds: int | None = None
     seating: Seating | None = None
+    sandbox_seed: str | None = None
     status: Literal["active", "paused", "closed"] = "active"
     round: Round = Round(0, "over")
     shoes: int = 0
@@ -88,6 +89,7 @@ def opened(event: e.TableOpened) -> Table:
         event.betting_seconds,
         event.pause_seconds,
         seating,
+        event.sandbox_seed,
     )
 
 

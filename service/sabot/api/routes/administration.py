@@ -36,6 +36,10 @@ class NewTableSchema(SettingsSchema):
         1, MAX_SEATS, allow_none=True, metadata={"description": "Only seated players may then bet."}
     )
 
+    sandbox_seed = f.Text(
+        r"[\s\S]{1,128}", "1 to 128 characters from which every shoe follows; sandbox operators only"
+    )
+
 
 class RuleChangeSchema(SettingsSchema):
     reason = f.reason()
@@ -57,6 +61,7 @@ def open_table(service: Service, caller: Caller, body: dict[str, Any]) -> object
         betting_seconds=body.get("betting_seconds"),
         pause_seconds=body.get("pause_seconds"),
         seats=body.get("seats"),
+        sandbox_seed=body.get("sandbox_seed"),
     )
     return show_table(administration.open_table(service, caller, wanted, optional_retry(body)))
 

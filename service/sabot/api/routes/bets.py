@@ -2,13 +2,15 @@
 
 from typing import Any
 
-from marshmallow import Schema, fields, validate
+from marshmallow import Schema, ValidationError, fields, validate
 
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
-from sabot.api.parsing import optional_retry, retry_key
-from sabot.app import bets
+from sabot.api.parsing import RETRY_KEY, optional_retry, retry_key
+from sabot.api.problems import ProblemSchema, problem_body
+from sabot.app import bets, placing
 from sabot.app.service import Caller, Service
+from sabot.errors import Code, Refusal
 from sabot.store.bets import HISTORY_CURSOR
 from sabot.table.events import BetSettled
 
@@ -25,14 +27,54 @@ class NewBetSchema(f.Input):
         metadata={"description": "Stakes by spot.", "examples": [{"banker": 1000}]},
     )
     currency = f.Currency()
+    wallet_token = f.wallet_token()
+
+
+class KeyedBetSchema(NewBetSchema):
+    key = f.Text(RETRY_KEY, "1 to 255 printable ASCII characters: this bet's Idempotency-Key", required=True)
+
+
+class _OrFault(fields.Nested):
+    """One bad bet is refused alone."""
+
+    def _deserialize(self, value: Any, *arguments: Any, **options: Any) -> Any:
+        try:
+            return super()._deserialize(value, *arguments, **options)
+        except ValidationError as error:
+            return error
+
+
+class BatchSchema(f.Input):
+    bets = fields.List(
+        _OrFault(KeyedBetSchema), required=True, validate=validate.Length(1, placing.MAX_BATCH)
+    )
 
 
 class BetReceiptSchema(Schema):
     bet = fields.String(required=True)
     round = fields.Integer(required=True)
     currency = fields.String(required=True)
-    balance = fields.Integer(required=True)
+    balance = fields.Integer(
+        required=True, allow_none=True, metadata={"description": "Null if a remote wallet gave none."}
+    )
     receipt = fields.String(required=True, metadata={"description": "A signed note. Keep it."})
+
+
+class BatchResultSchema(Schema):
+    status = fields.Integer(required=True, metadata={"description": "As for the bet alone."})
+    bet = fields.String()
+    round = fields.Integer()
+    currency = fields.String()
+    balance = fields.Integer(allow_none=True)
+    receipt = fields.String()
+    code = fields.String()
+    problem = fields.Nested(ProblemSchema)
+
+
+class BatchResultsSchema(Schema):
+    results = fields.List(
+        fields.Nested(BatchResultSchema), required=True, metadata={"description": "In the bets' order."}
+    )
 
 
 class BetSchema(Schema):
@@ -52,7 +94,9 @@ class BetSchema(Schema):
 
 
 class CancelledBetSchema(BetSchema):
-    balance = fields.Integer(required=True)
+    balance = fields.Integer(
+        required=True, allow_none=True, metadata={"description": "Null with a remote wallet."}
+    )
 
 
 class RoundBetsSchema(Schema):
@@ -97,14 +141,46 @@ def show_bet(view: bets.BetView) -> dict[str, object]:
     "POST /tables/<table>/rounds/<round>/bets",
     "integrator",
     BetReceiptSchema,
+    players=True,
     status=201,
     body=NewBetSchema,
     retry_key="required",
 )
 def place_bet(service: Service, caller: Caller, table_id: str, number: int, body: dict[str, Any]) -> object:
     """Place a bet and take its stakes from the player's balance."""
-    request = bets.BetRequest(table_id, number, body["player_id"], body["wagers"], body.get("currency"))
-    return bets.place_bet(service, caller, request, retry_key())._asdict()
+    if caller.session and body.setdefault("currency", caller.session.currency) != caller.session.currency:
+        raise Refusal(Code.CURRENCY_NOT_ACCEPTED, f"the session is in {caller.session.currency}", "currency")
+    return placing.place_bet(service, caller, _request(table_id, number, body), retry_key())._asdict()
+
+
+def _request(table_id: str, number: int, bet: dict[str, Any]) -> placing.BetRequest:
+    return placing.BetRequest(
+        table_id, number, bet["player_id"], bet["wagers"], bet.get("currency"), bet.get("wallet_token")
+    )
+
+
+@routes.add(
+    "POST /tables/<table>/rounds/<round>/bets/batch",
+    "integrator",
+    BatchResultsSchema,
+    body=BatchSchema,
+    max_body_bytes=1 << 20,
+)
+def place_batch(service: Service, caller: Caller, table_id: str, number: int, body: dict[str, Any]) -> object:
+    """Place up to 1,000 bets, each with its own key and its own result."""
+    valid = [(_request(table_id, number, bet), bet["key"]) for bet in body["bets"] if isinstance(bet, dict)]
+    placed = iter(placing.place_batch(service, caller, valid))
+    return {"results": [_result(next(placed) if isinstance(bet, dict) else bet) for bet in body["bets"]]}
+
+
+def _result(outcome: placing.BetReceipt | Refusal | ValidationError) -> dict[str, object]:
+    if isinstance(outcome, placing.BetReceipt):
+        return {"status": 201, **outcome._asdict()}
+    if isinstance(outcome, Refusal):
+        problem = problem_body(outcome.code, (outcome.field, outcome.detail))
+    else:
+        problem = problem_body(Code.INVALID_REQUEST, *f.faults(outcome.messages))
+    return {"status": problem["status"], "code": problem["code"], "problem": problem}
 
 
 @routes.add("GET /tables/<table>/rounds/<round>/bets", "auditor", RoundBetsSchema, query=f.PagedByNumber)
@@ -116,20 +192,22 @@ def list_round_bets(
     return {"bets": list(map(show_bet, views)), "next": following}
 
 
-@routes.add("POST /bets/<bet>/cancel", "integrator", CancelledBetSchema)
+@routes.add("POST /bets/<bet>/cancel", "integrator", CancelledBetSchema, players=True)
 def cancel_bet(service: Service, caller: Caller, bet_id: str, body: object) -> object:
     """Take a bet back while betting is open, and return its stakes."""
     view = bets.cancel_bet(service, caller, bet_id, optional_retry(body))
-    return show_bet(view) | {"balance": view.ended and view.ended.balance}
+    return show_bet(view) | {
+        "balance": None if view.placed.transaction else view.ended and view.ended.balance
+    }
 
 
-@routes.add("GET /bets/<bet>", "auditor", BetSchema)
+@routes.add("GET /bets/<bet>", "auditor", BetSchema, players=True)
 def read_bet(service: Service, caller: Caller, bet_id: str) -> object:
     """Read a bet and what it paid."""
     return show_bet(bets.read_bet(service, caller, bet_id))
 
 
-@routes.add("GET /players/<player_id>/bets", "auditor", PlayerBetsSchema, query=PlayerBetsQuery)
+@routes.add("GET /players/<player_id>/bets", "auditor", PlayerBetsSchema, players=True, query=PlayerBetsQuery)
 def list_player_bets(service: Service, caller: Caller, player_id: str, query: dict[str, Any]) -> object:
     """List the bets that a player placed from `from` up to, but not at, `to`, oldest first."""
     period = f.period_of(query)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from flask import request
 from marshmallow import Schema, fields
 
 from sabot.api import fields as f
@@ -53,7 +54,10 @@ def withdraw(service: Service, caller: Caller, player_id: str, body: dict[str, A
     return {"balance": cashier.transfer(service, caller, MoneyWithdrawn, player_id, key=retry_key(), **body)}
 
 
-@routes.add("GET /players/<player_id>/balances", "auditor", BalancesSchema)
+@routes.add("GET /players/<player_id>/balances", "auditor", BalancesSchema, players=True)
 def read_balances(service: Service, caller: Caller, player_id: str) -> object:
-    """Read a player's balance in each currency."""
-    return {"balances": cashier.balances(service, caller, player_id)}
+    """Read a player's balance in each currency.
+
+    With a remote wallet and an API key, send the player's token in a `Wallet-Token` header.
+    """
+    return {"balances": cashier.balances(service, caller, player_id, request.headers.get("Wallet-Token"))}

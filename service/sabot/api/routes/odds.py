@@ -78,7 +78,7 @@ def work_out_odds(service: Service, caller: Caller, body: dict[str, Any]) -> obj
     return odds_figures(build_rules(body["rules"]))
 
 
-@routes.add("GET /tables/<table>/odds", "auditor", OddsSchema)
+@routes.add("GET /tables/<table>/odds", "auditor", OddsSchema, players=True)
 def read_table_odds(service: Service, caller: Caller, table_id: str) -> object:
     """Get the odds of the rules in force at a table."""
     table = read_table(service, caller, table_id).table

@@ -81,7 +81,9 @@ for each in STREAMS:
     _add_routes(*each)
 
 
-@routes.add("GET /tables/<table>/rounds/<round>/proof", "auditor", CoupProofSchema, query=CoupQuery)
+@routes.add(
+    "GET /tables/<table>/rounds/<round>/proof", "auditor", CoupProofSchema, players=True, query=CoupQuery
+)
 def prove_coup(service: Service, caller: Caller, table_id: str, number: int, query: dict[str, Any]) -> object:
     """Get a small proof of one coup, for `sabot verify` and `sabot replay`."""
     return msgspec.to_builtins(proofs.coup(service, caller, table_id, number, query.get("bet")))

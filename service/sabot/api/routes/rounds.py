@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from flask import g
 from marshmallow import Schema, fields, validate
 
 from sabot.api import fields as f
@@ -49,7 +50,9 @@ class RoundSchema(Schema):
         values=fields.Nested(TotalsSchema),
         required=True,
         allow_none=True,
-        metadata={"description": "By currency. Null until every bet has been paid or refunded."},
+        metadata={
+            "description": "By currency. Null until every bet has been paid or refunded, and for a player."
+        },
     )
 
 
@@ -90,7 +93,8 @@ def show_round(record: RoundRecord) -> dict[str, object]:
         "closed_at": record.closed_at,
         "void_reason": record.void_reason,
         "abandoned": record.abandoned,
-        "totals": record.totals,
+        # At a small table the totals would give away the other players' bets.
+        "totals": None if g.caller.session else record.totals,
     }
 
 
@@ -109,21 +113,26 @@ def open_round(service: Service, caller: Caller, table_id: str, body: object) ->
     return show_round(rounds.open_round(service, caller, table_id, optional_retry(body)))
 
 
-@routes.add("GET /tables/<table>/rounds", "auditor", RoundsSchema, query=f.PagedByNumber)
+@routes.add("GET /tables/<table>/rounds", "auditor", RoundsSchema, players=True, query=f.PagedByNumber)
 def list_rounds(service: Service, caller: Caller, table_id: str, query: dict[str, Any]) -> object:
     """List a table's rounds, oldest first."""
     records, following = rounds.list_rounds(service, caller, table_id, query["after"], query["limit"])
     return {"rounds": list(map(show_round, records)), "next": following}
 
 
-@routes.add("GET /tables/<table>/rounds/<round>", "auditor", RoundSchema, query=WaitQuery)
+@routes.add("GET /tables/<table>/rounds/<round>", "auditor", RoundSchema, players=True, query=WaitQuery)
 def read_round(service: Service, caller: Caller, table_id: str, number: int, query: dict[str, Any]) -> object:
     """Read a round."""
     return _shown(service, caller, table_id, rounds.read_round(service, caller, table_id, number), query)
 
 
 @routes.add(
-    "POST /tables/<table>/rounds/<round>/deal", "integrator", RoundSchema, query=WaitQuery, body=DealSchema
+    "POST /tables/<table>/rounds/<round>/deal",
+    "integrator",
+    RoundSchema,
+    players=True,
+    query=WaitQuery,
+    body=DealSchema,
 )
 def deal_round(
     service: Service, caller: Caller, table_id: str, number: int, query: dict[str, Any], body: dict[str, Any]

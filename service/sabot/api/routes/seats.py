@@ -25,7 +25,7 @@ class SittingSchema(PlayerSchema):
     )
 
 
-@routes.add("POST /tables/<table>/sit", "integrator", TableSchema, body=SittingSchema)
+@routes.add("POST /tables/<table>/sit", "integrator", TableSchema, players=True, body=SittingSchema)
 def sit(service: Service, caller: Caller, table_id: str, body: dict[str, Any]) -> object:
     """Seat a player."""
     return show_table(
@@ -33,7 +33,7 @@ def sit(service: Service, caller: Caller, table_id: str, body: dict[str, Any]) -
     )
 
 
-@routes.add("POST /tables/<table>/leave", "integrator", TableSchema, body=PlayerSchema)
+@routes.add("POST /tables/<table>/leave", "integrator", TableSchema, players=True, body=PlayerSchema)
 def leave(service: Service, caller: Caller, table_id: str, body: dict[str, Any]) -> object:
     """Free a player's seat. Their bets stand."""
     return show_table(
@@ -41,7 +41,7 @@ def leave(service: Service, caller: Caller, table_id: str, body: dict[str, Any])
     )
 
 
-@routes.add("POST /tables/<table>/pass", "integrator", TableSchema, body=PlayerSchema)
+@routes.add("POST /tables/<table>/pass", "integrator", TableSchema, players=True, body=PlayerSchema)
 def pass_shoe(service: Service, caller: Caller, table_id: str, body: dict[str, Any]) -> object:
     """Pass the shoe from its holder to the next seat that is taken."""
     return show_table(

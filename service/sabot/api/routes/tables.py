@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from flask import g
 from marshmallow import Schema, fields
 
 from sabot.api import fields as f
@@ -35,6 +36,7 @@ class NextShoeSchema(Schema):
 class SeatSchema(Schema):
     seat = fields.Integer(required=True)
     player_id = fields.String(required=True, allow_none=True)
+    taken = fields.Boolean(required=True)
     holds_shoe = fields.Boolean(required=True)
 
 
@@ -42,6 +44,7 @@ class TableSchema(Schema):
     id = fields.String(required=True)
     currency = fields.String(required=True)
     status = f.one_of("active", "paused", "closed", required=True)
+    sandbox = fields.Boolean(required=True)
     betting_seconds = fields.Integer(required=True, allow_none=True)
     pause_seconds = fields.Integer(required=True, allow_none=True)
     seats = fields.List(fields.Nested(SeatSchema), required=True, allow_none=True)
@@ -79,11 +82,19 @@ def show_table(view: tables.TableView) -> dict[str, object]:
         "id": table.id,
         "currency": table.currency,
         "status": table.status,
+        "sandbox": table.sandbox_seed is not None,
         "betting_seconds": table.betting_seconds,
         "pause_seconds": table.pause_seconds,
         "seats": seating
         and [
-            {"seat": seat, "player_id": seating.players.get(seat), "holds_shoe": seat == seating.holder}
+            {
+                "seat": seat,
+                "taken": seat in seating.players,
+                "player_id": seating.players.get(seat)
+                if g.caller.may_see(seating.players.get(seat))
+                else None,
+                "holds_shoe": seat == seating.holder,
+            }
             for seat in range(1, seating.seats + 1)
         ],
         "rules": (live or table).rules,
@@ -108,21 +119,26 @@ def show_table(view: tables.TableView) -> dict[str, object]:
     }
 
 
-@routes.add("GET /tables", "auditor", TablesSchema, query=TablesQuery)
+@routes.add("GET /tables", "auditor", TablesSchema, players=True, query=TablesQuery)
 def list_tables(service: Service, caller: Caller, query: dict[str, Any]) -> object:
     """List the tables by id."""
     views, following = tables.list_tables(service, caller, query.get("after"), query["limit"])
     return {"tables": list(map(show_table, views)), "next": following}
 
 
-@routes.add("GET /tables/<table>", "auditor", TableSchema)
+@routes.add("GET /tables/<table>", "auditor", TableSchema, players=True)
 def read_table(service: Service, caller: Caller, table_id: str) -> object:
     """Read a table's rules, latest round and commitments."""
     return show_table(tables.read_table(service, caller, table_id))
 
 
 @routes.add(
-    "POST /tables/<table>/client-seeds", "integrator", ClientSeedSchema, status=201, body=NewClientSeedSchema
+    "POST /tables/<table>/client-seeds",
+    "integrator",
+    ClientSeedSchema,
+    players=True,
+    status=201,
+    body=NewClientSeedSchema,
 )
 def add_client_seed(service: Service, caller: Caller, table_id: str, body: dict[str, Any]) -> object:
     """Mix a seed into the next shoe.

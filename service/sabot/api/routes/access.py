@@ -1,0 +1,94 @@
+"""API keys and player sessions."""
+
+from typing import Any
+
+from marshmallow import Schema, fields
+
+from sabot.api import fields as f
+from sabot.api.endpoint import Routes
+from sabot.api.parsing import optional_retry
+from sabot.app import credentials
+from sabot.app.service import Caller, Service
+from sabot.house.keys import ROLES
+
+routes = Routes("access", "API keys, and the short-lived tokens with which a player's browser calls.")
+
+
+class NewKeySchema(f.Input):
+    role = f.one_of(*ROLES, required=True)
+    rate = f.Whole(
+        1, 10**6, load_default=None, metadata={"description": "Requests a second, to each API process."}
+    )
+
+
+class RotationSchema(f.Input):
+    grace_seconds = f.Whole(
+        0, 30 * 86_400, load_default=3600, metadata={"description": "How long the old key still works."}
+    )
+
+
+class KeySchema(Schema):
+    key_id = fields.String(required=True)
+    role = fields.String(required=True)
+    rate = fields.Integer(required=True, allow_none=True)
+    expires_at = fields.Integer(required=True, allow_none=True)
+
+
+class IssuedKeySchema(KeySchema):
+    key = fields.String(required=True, metadata={"description": "It is not stored, so keep it."})
+
+
+class KeysSchema(Schema):
+    keys = fields.List(fields.Nested(KeySchema), required=True)
+
+
+class NewSessionSchema(f.Input):
+    player_id = f.player_id(required=True)
+    currency = f.Currency(required=True)
+    seconds = f.Whole(1, 86_400, load_default=3600)
+    wallet_token = f.wallet_token(load_default=None)
+
+
+class SessionSchema(Schema):
+    token = fields.String(required=True)
+    player_id = fields.String(required=True)
+    currency = fields.String(required=True)
+    expires_at = fields.Integer(required=True)
+
+
+@routes.add("POST /keys", "admin", IssuedKeySchema, status=201, body=NewKeySchema)
+def issue_key(service: Service, caller: Caller, body: dict[str, Any]) -> object:
+    """Issue an API key."""
+    view, key = credentials.issue_key(service, caller, body["role"], body["rate"], optional_retry(body))
+    return view._asdict() | {"key": key}
+
+
+@routes.add("GET /keys", "auditor", KeysSchema)
+def list_keys(service: Service, caller: Caller) -> object:
+    """List the API keys that work, without the keys themselves."""
+    return {"keys": [view._asdict() for view in credentials.list_keys(service, caller)]}
+
+
+@routes.add("POST /keys/<key>/rotate", "admin", IssuedKeySchema, status=201, body=RotationSchema)
+def rotate_key(service: Service, caller: Caller, key_id: str, body: dict[str, Any]) -> object:
+    """Issue a key like this one, and end this one after a grace period."""
+    view, key = credentials.rotate_key(service, caller, key_id, body["grace_seconds"], optional_retry(body))
+    return view._asdict() | {"key": key}
+
+
+@routes.add("POST /keys/<key>/revoke", "admin", KeySchema)
+def revoke_key(service: Service, caller: Caller, key_id: str, body: object) -> object:
+    """End a key now, and every session that it minted."""
+    return credentials.revoke_key(service, caller, key_id, optional_retry(body))._asdict()
+
+
+@routes.add("POST /sessions", "integrator", SessionSchema, status=201, body=NewSessionSchema)
+def mint_session(service: Service, caller: Caller, body: dict[str, Any]) -> object:
+    """Mint a token for one player and currency, to hand to their browser."""
+    session, token = credentials.mint_session(service, caller, retry=optional_retry(body), **body)
+    return {
+        "token": token,
+        "player_id": session.player_id,
+        "currency": session.currency,
+        "expires_at": session.expires_at,
+    }

@@ -1,0 +1,123 @@
+"""The three calls that an operator makes in the wallet protocol. An RSA signature stands in for the API key."""
+
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlencode
+
+import flask_smorest
+from flask import request
+from marshmallow import EXCLUDE, Schema, fields
+
+from sabot.api import fields as f
+from sabot.api.endpoint import PROBLEM_RESPONSES, current_service
+from sabot.api.parsing import StrictParser, request_body
+from sabot.app import bets, credentials, house, tables
+from sabot.app.access import authenticate_signed
+from sabot.app.service import Caller, Service
+from sabot.errors import Code, Refusal, invalid
+from sabot.store.house import read_wallet
+from sabot.store.tables import list_table_ids
+
+LAUNCH_SECONDS = 4 * 3600
+ROUND_LINK_SECONDS = 3600
+
+blueprint = flask_smorest.Blueprint("games", __name__, url_prefix="/api/game", description=__doc__)
+blueprint.ARGUMENTS_PARSER = StrictParser()
+
+
+class SignedCallSchema(f.Input):
+    operator_id = f.table_id(required=True)
+
+
+class LaunchSchema(SignedCallSchema):
+    user = f.player_id(required=True)
+    token = f.wallet_token(required=True)
+    currency = f.Text(r"[A-Za-z0-9]{3,10}", "a currency's code", required=True)
+    game_code = f.table_id(required=True)
+
+
+class RoundLinkSchema(SignedCallSchema):
+    round = f.Text(r"[0-9]{1,16}-[0-9a-f]{32}", "a `round` as the wallet was given it", required=True)
+
+
+class GameSchema(Schema):
+    game_code = fields.String(required=True)
+    name = fields.String(required=True)
+    product = fields.String(required=True)
+    category = fields.String(required=True)
+    platforms = fields.List(fields.String(), required=True)
+    enabled = fields.Boolean(required=True)
+
+
+class LinkSchema(Schema):
+    url = fields.String(required=True)
+
+
+def _server(service: Service) -> str:
+    return (service.settings.public_url or request.host_url).rstrip("/")
+
+
+def list_games(service: Service, caller: Caller, body: dict[str, Any]) -> object:
+    """List the operator's tables as games."""
+    views = (
+        tables.read_table(service, caller, each).table
+        for each in list_table_ids(service.store, caller.operator)
+    )
+    common = {"product": "Sabot", "category": "Baccarat", "platforms": ["GPL_DESKTOP", "GPL_MOBILE"]}
+    return [
+        common | {"game_code": table.id, "name": table.id, "enabled": table.status == "active"}
+        for table in views
+    ]
+
+
+def launch_game(service: Service, caller: Caller, body: dict[str, Any]) -> object:
+    """Get a link to the operator's `launch_url`, with a session for the player in its fragment."""
+    table, page = (
+        tables.read_table(service, caller, body["game_code"]).table,
+        read_wallet(service.store, caller.operator).launch_url,
+    )
+    if page is None:
+        raise Refusal(Code.WRONG_WALLET_MODE, "the wallet's settings have no launch_url")
+    if house.exponent_of(service.store, caller.operator, body["currency"]) is None:
+        raise invalid("currency", "unknown currency")
+    _, token = credentials.mint_session(
+        service, caller, body["user"], body["currency"], LAUNCH_SECONDS, body["token"], None
+    )
+    given = {"server": _server(service), "table": table.id, "player_id": body["user"], "token": token}
+    return {"url": f"{page}#{urlencode(given)}"}
+
+
+def link_round(service: Service, caller: Caller, body: dict[str, Any]) -> object:
+    """Get a link to a bet's details. It holds a session that can read the player's history but not bet."""
+    bet = bets.read_bet(service, caller, body["round"].partition("-")[2]).placed
+    token = credentials.mint_reading_session(service, caller, bet.player_id, bet.currency, ROUND_LINK_SECONDS)
+    return {"url": f"{_server(service)}/v1/bets/{bet.bet}?token={token}"}
+
+
+def _add(
+    path: str, view: Callable[[Service, Caller, dict[str, Any]], object], body: type[Schema], reply: Schema
+) -> None:
+    def signed(loaded: dict[str, Any]) -> object:
+        service = current_service()
+        return view(
+            service,
+            authenticate_signed(service.store, loaded["operator_id"], request_body(), request.headers.get),
+            loaded,
+        )
+
+    signed.__doc__ = view.__doc__
+    # The protocol's family has many optional fields that mean nothing here.
+    route = blueprint.arguments(body, unknown=EXCLUDE)(
+        blueprint.response(200, reply, content_type="application/json")(signed)
+    )
+    blueprint.add_url_rule(
+        path,
+        view.__name__,
+        blueprint.doc(operationId=view.__name__, responses=PROBLEM_RESPONSES)(route),
+        methods=["POST"],
+    )
+
+
+_add("/list", list_games, SignedCallSchema, GameSchema(many=True))
+_add("/url", launch_game, LaunchSchema, LinkSchema())
+_add("/round", link_round, RoundLinkSchema, LinkSchema())

@@ -1,0 +1,143 @@
+"""Player protection, the switch for all play, and currencies."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+from marshmallow import Schema, fields
+from msgspec.structs import replace
+
+from sabot import ids
+from sabot.api import fields as f
+from sabot.api.endpoint import Routes
+from sabot.api.parsing import optional_retry
+from sabot.app import house
+from sabot.app.service import Caller, Service
+from sabot.house.protection import PlayerLimits, Protection, exclude
+from sabot.store.house import is_suspended
+
+routes = Routes("house", "Player protection, switches and currencies. Every change is in the house stream.")
+
+
+class SpansSchema(f.Input):
+    day = f.amount()
+    week = f.amount()
+    month = f.amount()
+
+
+class PlayerLimitsSchema(f.Input):
+    stake = fields.Nested(SpansSchema)
+    loss = fields.Nested(SpansSchema)
+
+
+class SwitchSchema(f.Input):
+    reason = f.reason()
+
+
+class NewPlayerLimitsSchema(PlayerLimitsSchema, SwitchSchema):
+    currency = f.Currency(required=True)
+
+
+class ExclusionSchema(SwitchSchema):
+    until = f.Moment(load_default=ids.MAX_INTEGER)
+
+
+class ProtectionSchema(Schema):
+    excluded_until = fields.Integer(required=True, allow_none=True)
+    suspended = fields.Boolean(required=True)
+    limits = fields.Dict(values=fields.Nested(PlayerLimitsSchema), required=True)
+
+
+class PlaySchema(Schema):
+    suspended = fields.Boolean(required=True)
+
+
+class NewCurrencySchema(f.Input):
+    currency = f.Text(ids.CURRENCY, ids.CURRENCY_RULE, required=True)
+    exponent = f.Whole(0, 18, required=True, metadata={"description": "How many decimals the minor unit is."})
+
+
+class CurrenciesSchema(Schema):
+    currencies = fields.Dict(
+        values=fields.Integer(), required=True, metadata={"description": "Exponents by code."}
+    )
+
+
+def _change(
+    service: Service,
+    caller: Caller,
+    player_id: str,
+    body: dict[str, Any],
+    change: Callable[[Protection], Protection],
+) -> object:
+    return house.change_protection(
+        service, caller, player_id, change, body.get("reason"), optional_retry(body)
+    )
+
+
+@routes.add("GET /players/<player_id>/protection", "auditor", ProtectionSchema, players=True)
+def read_protection(service: Service, caller: Caller, player_id: str) -> object:
+    """Read a player's exclusion, suspension and limits."""
+    return house.read_protection(service, caller, player_id)
+
+
+@routes.add("POST /players/<player_id>/exclusion", "integrator", ProtectionSchema, body=ExclusionSchema)
+def exclude_player(service: Service, caller: Caller, player_id: str, body: dict[str, Any]) -> object:
+    """Refuse a player's bets and deposits until a time, or for good. It cannot be shortened."""
+    return _change(service, caller, player_id, body, lambda before: exclude(before, body["until"]))
+
+
+@routes.add("POST /players/<player_id>/limits", "integrator", ProtectionSchema, body=NewPlayerLimitsSchema)
+def limit_player(service: Service, caller: Caller, player_id: str, body: dict[str, Any]) -> object:
+    """Replace a player's stake and loss limits in one currency. Play earlier in each period counts."""
+    limits = msgspec.convert({kind: body[kind] for kind in ("stake", "loss") if kind in body}, PlayerLimits)
+    return _change(
+        service,
+        caller,
+        player_id,
+        body,
+        lambda before: replace(before, limits=before.limits | {body["currency"]: limits}),
+    )
+
+
+def _add_switches(verb: str, suspended: bool) -> None:
+    def player(service: Service, caller: Caller, player_id: str, body: dict[str, Any]) -> object:
+        return _change(service, caller, player_id, body, lambda before: replace(before, suspended=suspended))
+
+    def play(service: Service, caller: Caller, body: dict[str, Any]) -> object:
+        house.switch_play(service, caller, suspended, body.get("reason"), optional_retry(body))
+        return read_play(service, caller)
+
+    player.__doc__ = f"{verb.title()} a player's bets and deposits. Bets already placed stand."
+    play.__doc__ = f"{verb.title()} all bets and new rounds. Rounds under way are dealt and paid."
+    routes.add(
+        f"POST /players/<player_id>/{verb}",
+        "admin",
+        ProtectionSchema,
+        name=f"{verb}_player",
+        body=SwitchSchema,
+    )(player)
+    routes.add(f"POST /play/{verb}", "admin", PlaySchema, name=f"{verb}_play", body=SwitchSchema)(play)
+
+
+_add_switches("suspend", suspended=True)
+_add_switches("resume", suspended=False)
+
+
+@routes.add("GET /play", "auditor", PlaySchema, players=True)
+def read_play(service: Service, caller: Caller) -> object:
+    """Whether all play is suspended."""
+    return {"suspended": is_suspended(service.store, caller.operator)}
+
+
+@routes.add("GET /currencies", "auditor", CurrenciesSchema, players=True)
+def list_currencies(service: Service, caller: Caller) -> object:
+    """List every currency with its exponent."""
+    return {"currencies": house.list_currencies(service, caller)}
+
+
+@routes.add("POST /currencies", "admin", CurrenciesSchema, status=201, body=NewCurrencySchema)
+def add_currency(service: Service, caller: Caller, body: dict[str, Any]) -> object:
+    """Add a currency of the operator's own, such as play money."""
+    house.add_currency(service, caller, retry=optional_retry(body), **body)
+    return list_currencies(service, caller)

@@ -1,0 +1,143 @@
+"""The remote wallet: its settings, what it is owed, and reconciliation."""
+
+from typing import Any
+
+from marshmallow import Schema, ValidationError, fields
+
+from sabot import ids
+from sabot.api import fields as f
+from sabot.api.endpoint import Routes
+from sabot.api.parsing import optional_retry
+from sabot.app import wallets
+from sabot.app.service import Caller, Service
+from sabot.house.wallet import transaction_id
+from sabot.remote.wallet import DEFAULT_HEADER, load_public_key
+from sabot.store.house import read_wallet
+from sabot.store.outbox import Transfer
+
+routes = Routes("wallet", "For an operator whose own wallet holds the players' money.")
+
+
+def _is_public_key(pem: str) -> None:
+    try:
+        load_public_key(pem.encode())
+    except ValueError as error:
+        raise ValidationError(str(error)) from None
+
+
+class WalletSettingsSchema(f.Input):
+    url = f.url(required=True)
+    signature_header = f.Text(
+        r"X-[A-Za-z0-9-]{1,62}", "a header name that starts with X-", load_default=DEFAULT_HEADER
+    )
+    send_losses = f.Flag(load_default=True)
+    operator_key = f.Text(
+        r"[\s\S]{1,4000}",
+        "the RSA public key, in PEM, of calls to /api/game",
+        validate=_is_public_key,
+        allow_none=True,
+    )
+    launch_url = f.url(allow_none=True)
+
+
+class WalletSchema(Schema):
+    url = fields.String(required=True)
+    signature_header = fields.String(required=True)
+    send_losses = fields.Boolean(required=True)
+    operator_key = fields.String(required=True, allow_none=True)
+    launch_url = fields.String(required=True, allow_none=True)
+    public_key = fields.String(required=True, metadata={"description": "Check Sabot's calls with this."})
+
+
+class OwedQuery(f.Paged):
+    status = f.one_of("stuck")
+    after = f.Text(ids.BET_ID, "the `next` of the page before")
+
+
+class WalletTransactionSchema(Schema):
+    call = fields.String(required=True)
+    transaction = fields.String(required=True)
+    bet = fields.String(required=True)
+    player_id = fields.String(required=True, allow_none=True)
+    currency = fields.String(required=True, allow_none=True)
+    amount = fields.Integer(required=True, allow_none=True)
+    status = f.one_of("pending", "stuck", "done", "aborted", required=True)
+
+
+class OwedSchema(WalletTransactionSchema):
+    attempts = fields.Integer(required=True)
+    last_error = fields.String(required=True, allow_none=True)
+
+
+class OwedListSchema(Schema):
+    transfers = fields.List(fields.Nested(OwedSchema), required=True)
+    next = fields.String(required=True, allow_none=True)
+
+
+class ReconciliationQuery(f.PagedByNumber, f.InPeriod):
+    pass
+
+
+class ReconciledSchema(WalletTransactionSchema):
+    at = fields.Integer(required=True)
+
+
+class ReconciliationSchema(Schema):
+    transactions = fields.List(fields.Nested(ReconciledSchema), required=True)
+    next = fields.Integer(required=True, allow_none=True)
+
+
+def show_transfer(transfer: Transfer) -> dict[str, object]:
+    debit, attempts, (call, amount) = (
+        transfer.debit,
+        transfer.attempts,
+        transfer.owed or ("bet", transfer.debit.amount),
+    )
+    return {
+        "call": call,
+        "transaction": transaction_id(debit.bet, call),
+        "bet": debit.bet,
+        "player_id": debit.player_id,
+        "currency": debit.currency,
+        "amount": amount,
+        "status": "stuck" if attempts.stuck else "pending",
+        "attempts": attempts.count,
+        "last_error": attempts.last_error,
+    }
+
+
+@routes.add("POST /wallet", "admin", WalletSchema, body=WalletSettingsSchema)
+def configure_wallet(service: Service, caller: Caller, body: dict[str, Any]) -> object:
+    """Use a remote wallet, or replace its settings.
+
+    The choice is for good, and is open only until the operator's first deposit.
+    """
+    return wallets.configure(service, caller, body, optional_retry(body))
+
+
+@routes.add("GET /wallet", "auditor", WalletSchema)
+def read_wallet_settings(service: Service, caller: Caller) -> object:
+    """Read the wallet's settings."""
+    return read_wallet(service.store, caller.operator)
+
+
+@routes.add("GET /wallet/transfers", "auditor", OwedListSchema, query=OwedQuery)
+def list_transfers(service: Service, caller: Caller, query: dict[str, Any]) -> object:
+    """List the wins and rollbacks that the wallet has yet to acknowledge."""
+    found, following = wallets.list_transfers(
+        service, caller, "status" in query, query.get("after"), query["limit"]
+    )
+    return {"transfers": list(map(show_transfer, found)), "next": following}
+
+
+@routes.add("POST /wallet/transfers/<bet>/retry", "admin", OwedSchema)
+def retry_transfer(service: Service, caller: Caller, bet_id: str, body: object) -> object:
+    """Send what is owed for a bet again now, also if it is stuck."""
+    return show_transfer(wallets.retry_transfer(service, caller, bet_id))
+
+
+@routes.add("GET /wallet/reconciliation", "auditor", ReconciliationSchema, query=ReconciliationQuery)
+def reconcile(service: Service, caller: Caller, query: dict[str, Any]) -> object:
+    """List every transaction that was begun in a period, and how it stands now."""
+    rows, following = wallets.reconcile(service, caller, f.period_of(query), query["after"], query["limit"])
+    return {"transactions": [row._asdict() for row in rows], "next": following}

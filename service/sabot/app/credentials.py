@@ -1,0 +1,125 @@
+"""Issuing, listing, rotating and revoking API keys, and minting player sessions.
+
+With a retry key a credential is derived rather than drawn, so a repeat gets it again though it is never stored.
+"""
+
+import secrets
+from contextlib import suppress
+from typing import NamedTuple
+
+from sabot.app.access import now_ms
+from sabot.app.service import Caller, Service
+from sabot.errors import Code, Refusal, invalid
+from sabot.event import Event
+from sabot.house import keys
+from sabot.house.events import KeyIssued, KeyRevoked
+from sabot.house.retries import Retry
+from sabot.store.append import Append, Repeat
+from sabot.store.house import add_to_house, find_key, read_settings
+from sabot.store.retries import recall
+from sabot.store.sessions import Session, find_session, save_session
+from sabot.store.tables import RETRY_SECONDS
+
+MAX_KEYS = 1000
+
+
+class KeyView(NamedTuple):
+    key_id: str
+    role: str
+    rate: int | None
+    expires_at: int | None
+
+
+def _entropy(service: Service, caller: Caller, retry: Retry | None) -> bytes:
+    return service.vault.derive("credential", caller.operator, *retry) if retry else secrets.token_bytes(32)
+
+
+def list_keys(service: Service, caller: Caller) -> list[KeyView]:
+    """Those that work."""
+    store, now = service.store, now_ms(service)
+    views = (
+        KeyView(key.key_id, key.role, key.rate, find_key(store, caller.operator, key.key_id)[1])
+        for key in read_settings(store, caller.operator, "key", KeyIssued)
+    )
+    return [view for view in views if view.expires_at is None or now < view.expires_at]
+
+
+def issue_key(
+    service: Service,
+    caller: Caller,
+    role: keys.Role,
+    rate: int | None,
+    retry: Retry | None,
+    also: Event | None = None,
+) -> tuple[KeyView, str]:
+    key = keys.make_key(caller.operator, _entropy(service, caller, retry))
+    issued = KeyIssued(keys.key_id(digest := keys.hash_key(key)), digest, role, caller.key_id, rate)
+    if recall(service.store, caller.operator, retry) is None and len(list_keys(service, caller)) >= MAX_KEYS:
+        raise Refusal(Code.TOO_MANY, f"the operator has {MAX_KEYS} keys")
+    append = Append(service.store, caller.operator, retry)
+    reused = Refusal(Code.IDEMPOTENCY_KEY_REUSED, "this key has made an API key before", "Idempotency-Key")
+    append.expect(append.keys.house, f"key:{issued.key_id}", "", reused)
+    add_to_house(append, [issued, *([also] if also else [])]).remember(RETRY_SECONDS)
+    with suppress(Repeat):
+        append.commit()
+    return KeyView(issued.key_id, role, rate, None), key
+
+
+def _find(service: Service, caller: Caller, key_id: str) -> tuple[KeyIssued, int | None]:
+    key, expires_at, _ = find_key(service.store, caller.operator, key_id)
+    if key is None:
+        raise Refusal(Code.KEY_NOT_FOUND, f"there is no key {key_id}", "key")
+    return key, expires_at
+
+
+def rotate_key(
+    service: Service, caller: Caller, key_id: str, grace_seconds: int, retry: Retry | None
+) -> tuple[KeyView, str]:
+    (old, expires_at), ends_at = _find(service, caller, key_id), now_ms(service) + grace_seconds * 1000
+    revoked = KeyRevoked(key_id, min(ends_at, expires_at or ends_at), caller.key_id)
+    return issue_key(service, caller, old.role, old.rate, retry, revoked)
+
+
+def revoke_key(service: Service, caller: Caller, key_id: str, retry: Retry | None) -> KeyView:
+    if key_id == caller.key_id:
+        raise invalid("key", "a key cannot revoke itself, which could lock the operator out; rotate it")
+    (key, expires_at), now = _find(service, caller, key_id), now_ms(service)
+    append = Append(service.store, caller.operator, retry)
+    add_to_house(
+        append, [KeyRevoked(key_id, now, caller.key_id)] if expires_at is None or now < expires_at else []
+    ).remember(RETRY_SECONDS)
+    with suppress(Repeat):
+        append.commit()
+    return KeyView(key_id, key.role, key.rate, _find(service, caller, key_id)[1])
+
+
+def mint_session(
+    service: Service,
+    caller: Caller,
+    player_id: str,
+    currency: str,
+    seconds: int,
+    wallet_token: str | None,
+    retry: Retry | None,
+) -> tuple[Session, str]:
+    if caller.standing.has_wallet and not wallet_token:
+        raise invalid("wallet_token", "is required with a remote wallet")
+    token = keys.make_session_token(caller.operator, _entropy(service, caller, retry))
+    sealed = service.vault.seal(caller.operator, wallet_token) if wallet_token else None
+    session = Session(player_id, currency, now_ms(service) + seconds * 1000, caller.key_id, sealed)
+    try:
+        save_session(service.store, caller.operator, keys.hash_key(token), session, retry)
+    except Repeat:
+        return find_session(service.store, caller.operator, keys.hash_key(token)) or session, token
+    return session, token
+
+
+def mint_reading_session(
+    service: Service, caller: Caller, player_id: str, currency: str, seconds: int
+) -> str:
+    token = keys.make_session_token(caller.operator, secrets.token_bytes(32))
+    session = Session(
+        player_id, currency, now_ms(service) + seconds * 1000, caller.key_id, None, read_only=True
+    )
+    save_session(service.store, caller.operator, keys.hash_key(token), session, None)
+    return token

@@ -1,0 +1,140 @@
+"""The live feed. One thread reads each watched table once, however many watch it; watchers only wait."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import msgspec
+
+from sabot.app.service import Caller, Service
+from sabot.errors import Code, Refusal, invalid
+from sabot.log.lines import decode_line
+from sabot.log.streams import table_stream
+from sabot.store.connection import StoreError
+from sabot.store.streams import PAGE, Stream
+from sabot.table.events import SeatEvent
+
+# In one process. Each holds a thread, and the server has this many more than it needs for anything else.
+MAX_WATCHERS = 1200
+HEARTBEAT_SECONDS = 5
+RECHECK_SECONDS = 30
+
+_POLL_SECONDS = 0.1
+_KEPT_FRAMES = 2 * PAGE
+
+
+class _Frame(NamedTuple):
+    seq: int
+    whole: bytes
+    # Whom it is about, and what other players may see of it.
+    player_id: str | None
+    for_others: bytes
+
+
+def _frame(line: bytes) -> _Frame:
+    record = decode_line(line)
+    head, for_others = f"id: {record.seq}\nevent: {record.event.type}\ndata: ".encode(), b""
+    if isinstance(record.event, SeatEvent):
+        shown = msgspec.json.decode(line)
+        del shown["data"]["player_id"]
+        for_others = head + msgspec.json.encode(shown) + b"\n\n"
+    return _Frame(record.seq, head + line + b"\n\n", getattr(record.event, "player_id", None), for_others)
+
+
+class _Channel:
+    def __init__(self, stream: Stream, size: int) -> None:
+        self.stream = stream
+        self.watchers = 0
+        self.grown = threading.Condition()
+        self.size = size
+        self._frames: list[_Frame] = []
+
+    def poll(self) -> None:
+        if frames := list(map(_frame, self.stream.page(self.size, PAGE))):
+            with self.grown:
+                self._frames, self.size = (self._frames + frames)[-_KEPT_FRAMES:], frames[-1].seq
+                self.grown.notify_all()
+
+    def after(self, seq: int, seconds: float) -> list[_Frame]:
+        with self.grown:
+            if not self.grown.wait_for(lambda: self.size > seq, seconds):
+                return []
+            frames = self._frames
+        if frames and frames[0].seq <= seq + 1:
+            return frames[seq + 1 - frames[0].seq :]
+        return list(map(_frame, self.stream.page(seq, PAGE)))
+
+
+class _Hub:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._channels: dict[tuple[str, str], _Channel] = {}
+        self._reader: threading.Thread | None = None
+        self.watchers = 0
+
+    def join(self, operator: str, stream: Stream, size: int) -> _Channel:
+        with self._lock:
+            channel = self._channels.setdefault((operator, stream.name), _Channel(stream, size))
+            channel.watchers, self.watchers = channel.watchers + 1, self.watchers + 1
+            if self._reader is None:
+                self._reader = threading.Thread(target=self._read, daemon=True)
+                self._reader.start()
+            return channel
+
+    def leave(self, operator: str, channel: _Channel) -> None:
+        with self._lock:
+            channel.watchers, self.watchers = channel.watchers - 1, self.watchers - 1
+            if not channel.watchers:
+                del self._channels[operator, channel.stream.name]
+
+    def _read(self) -> None:
+        while True:
+            time.sleep(_POLL_SECONDS)
+            for channel in list(self._channels.values()):
+                # One table that cannot be read must not silence the others.
+                with suppress(StoreError, ValueError, msgspec.DecodeError):
+                    channel.poll()
+
+
+_hub = _Hub()
+
+
+def watch(
+    service: Service, caller: Caller, table_id: str, after: int | None, recheck: Callable[[], object]
+) -> Iterator[bytes]:
+    """Server-sent events after `after`, or from now. It ends when `recheck` refuses the caller."""
+    stream = Stream(service.store, caller.operator, table_stream(table_id))
+    if not (size := stream.size()):
+        raise Refusal(Code.TABLE_NOT_FOUND, f"there is no table {table_id}", "table")
+    if after is not None and after > size:
+        raise invalid("Last-Event-ID", f"the table has only {size} events")
+    if _hub.watchers >= MAX_WATCHERS:
+        raise Refusal(Code.TOO_MANY_WATCHERS, f"this process has {MAX_WATCHERS} watchers")
+    return _events(caller, stream, size, size if after is None else after, recheck)
+
+
+def _events(
+    caller: Caller, stream: Stream, size: int, seq: int, recheck: Callable[[], object]
+) -> Iterator[bytes]:
+    channel, session, checked_at = _hub.join(caller.operator, stream, size), caller.session, time.monotonic()
+    try:
+        yield f"retry: 1000\nid: {seq}\n\n".encode()
+        while True:
+            frames = channel.after(seq, HEARTBEAT_SECONDS)
+            if session and time.time() * 1000 >= session.expires_at:
+                return
+            if time.monotonic() - checked_at > RECHECK_SECONDS:
+                recheck()
+                checked_at = time.monotonic()
+            seq, mine = frames[-1].seq if frames else seq, (None, session and session.player_id)
+            shown = b"".join(
+                each.whole if not session or each.player_id in mine else each.for_others for each in frames
+            )
+            # Writing is also how a watcher that has gone is noticed.
+            yield shown or b":\n\n"
+    except (Refusal, StoreError):
+        return
+    finally:
+        _hub.leave(caller.operator, channel)

@@ -1,0 +1,37 @@
+"""Secrets other than seeds that come from the master secret, so that Redis and the log hold none in the clear."""
+
+import hmac
+import secrets
+from base64 import b64decode, b64encode
+from collections.abc import Mapping
+
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from sabot import canonical
+from sabot.errors import Code, Refusal
+
+
+class Vault:
+    def __init__(self, master_secrets: Mapping[str, bytes]) -> None:
+        self._masters = master_secrets
+        self.secret_id = list(master_secrets)[-1]
+
+    def derive(self, *purpose: object, secret_id: str | None = None) -> bytes:
+        master = self._masters.get(secret_id or self.secret_id)
+        if master is None:
+            raise Refusal(Code.SECRET_UNAVAILABLE, f"this process lacks master secret {secret_id}")
+        return hmac.digest(master, b"sabot/derive/v1\n" + canonical.encode(purpose), "sha256")
+
+    def seal(self, operator: str, text: str) -> str:
+        # A key for each message, since random nonces under one key would wear out over years of bets.
+        salt = secrets.token_hex(16)
+        sealed = AESGCM(self.derive("seal", operator, salt)).encrypt(bytes(12), text.encode(), None)
+        return f"{self.secret_id}.{salt}.{b64encode(sealed).decode()}"
+
+    def unseal(self, operator: str, sealed: str) -> str:
+        secret_id, salt, content = sealed.split(".")
+        return (
+            AESGCM(self.derive("seal", operator, salt, secret_id=secret_id))
+            .decrypt(bytes(12), b64decode(content), None)
+            .decode()
+        )

@@ -1,0 +1,68 @@
+"""What holds a player back: exclusion, suspension, and limits on stakes and losses per calendar period in UTC."""
+
+from collections.abc import Iterator
+from datetime import date, timedelta
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from sabot.errors import Code, Refusal
+from sabot.event import Value
+from sabot.ids import Amount, Count
+
+DAY_MS = 86_400_000
+
+Span = Literal["day", "week", "month"]
+
+
+class PlayerLimits(Value, frozen=True):
+    stake: dict[Span, Amount] = {}
+    loss: dict[Span, Amount] = {}
+
+
+class Protection(Value, frozen=True):
+    excluded_until: Count | None = None
+    suspended: bool = False
+    # By currency.
+    limits: dict[str, PlayerLimits] = {}
+
+
+class Allowance(NamedTuple):
+    """Over these days, stakes (less payouts, for a loss limit) may come to at most `most`."""
+
+    days: range
+    less_payouts: bool
+    most: int
+    refusal: Refusal
+
+
+def exclude(protection: Protection, until: int) -> Protection:
+    if until < (protection.excluded_until or 0):
+        raise Refusal(Code.EXCLUSION_STANDS, "an exclusion can be made longer, never shorter", "until")
+    return replace(protection, excluded_until=until)
+
+
+def require_admitted(protection: Protection, now: int) -> None:
+    """For bets and deposits. Nothing here stops a player from taking money out."""
+    if now < (protection.excluded_until or 0):
+        raise Refusal(Code.PLAYER_EXCLUDED, "the player is excluded", "player_id")
+    if protection.suspended:
+        raise Refusal(Code.PLAYER_SUSPENDED, "the player is suspended", "player_id")
+
+
+def allowances(protection: Protection, currency: str, now: int) -> Iterator[Allowance]:
+    """An open bet counts as lost until it is paid, so a loss limit holds whatever the cards do."""
+    if (limits := protection.limits.get(currency)) is None:
+        return
+    today = now // DAY_MS
+    calendar = date(1970, 1, 1) + timedelta(today)
+    starts = {"day": today, "week": today - calendar.weekday(), "month": today - calendar.day + 1}
+    for kind, amounts in (("stake", limits.stake), ("loss", limits.loss)):
+        for span, most in amounts.items():
+            detail = f"this would pass the player's {kind} limit of {most} a {span}"
+            yield Allowance(
+                range(starts[span], today + 1),
+                kind == "loss",
+                most,
+                Refusal(Code.PLAYER_LIMIT_REACHED, detail, "wagers"),
+            )

@@ -1,0 +1,92 @@
+"""A remote wallet as a cashier in front of the ledger: its events, which stand in the `cashier` stream.
+
+A debit is requested, and then received or aborted. A received one ends in one queued credit. Whatever is owed
+to the wallet, a credit or the rollback of an aborted debit, is sent until it is closed.
+"""
+
+from typing import Literal
+
+from sabot.event import Event
+from sabot.ids import BetId, Count, Ordinal, PlayerId
+
+Call = Literal["bet", "win", "rollback"]
+CALLS: tuple[Call, ...] = ("bet", "win", "rollback")
+# The protocol counts in hundred-thousandths of the major unit.
+WALLET_EXPONENT = 5
+
+
+def transaction_id(bet: str, call: Call) -> str:
+    """A bet's three ids differ only in their last two bits, so each leads back to the bet without an index."""
+    digits = f"{int(bet, 16) ^ CALLS.index(call):032x}"
+    return "-".join((digits[:8], digits[8:12], digits[12:16], digits[16:20], digits[20:]))
+
+
+def bets_behind(transaction: str) -> list[str]:
+    """The three ids of which one is the bet's."""
+    return [f"{int(transaction.replace('-', ''), 16) ^ flip:032x}" for flip in range(len(CALLS))]
+
+
+def to_wallet_units(amount: int, exponent: int) -> int:
+    if exponent > WALLET_EXPONENT:
+        raise ValueError("the currency is finer than the wallet protocol; use a scaled one, such as uBTC")
+    return int(amount * 10 ** (WALLET_EXPONENT - exponent))
+
+
+def from_wallet_units(amount: int, exponent: int) -> int | None:
+    """None if it is no whole number of minor units."""
+    minor, rest = divmod(amount * 10**exponent, 10**WALLET_EXPONENT)
+    return None if rest else int(minor)
+
+
+class WalletEvent(Event, frozen=True):
+    bet: BetId
+
+
+class WalletMovement(WalletEvent, frozen=True):
+    transaction: str
+    player_id: PlayerId
+    currency: str
+    amount: Count
+
+
+class DebitRequested(WalletMovement, frozen=True):
+    type = "debit_requested"
+    table: str
+    round: Ordinal
+    request: str
+    # The player's token at the wallet, encrypted: a win needs it long after the bet.
+    sealed_token: str
+
+
+class DebitReceived(WalletMovement, frozen=True):
+    type = "debit_received"
+    request: str
+
+
+class DebitAborted(WalletEvent, frozen=True):
+    type = "debit_aborted"
+    request: str
+    cause: str
+    # The rollback's transaction id, unless the wallet said for certain that it took nothing.
+    rollback: str | None = None
+
+
+class CreditQueued(WalletMovement, frozen=True):
+    type = "credit_queued"
+    call: Literal["win", "rollback"]
+
+
+class TransferClosed(WalletEvent, frozen=True):
+    type = "transfer_closed"
+    transaction: str
+    # False for a loss that the operator does not want to hear of.
+    sent: bool
+
+
+WALLET_EVENTS: tuple[type[Event], ...] = (
+    DebitRequested,
+    DebitReceived,
+    DebitAborted,
+    CreditQueued,
+    TransferClosed,
+)

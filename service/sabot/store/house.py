@@ -1,0 +1,103 @@
+"""An operator's own settings: its API keys, currencies, switches, wallet and webhooks, and its players' protection."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from sabot import canonical
+from sabot.errors import Code, Refusal
+from sabot.event import Event
+from sabot.house.events import KeyIssued, WalletConfigured
+from sabot.house.protection import DAY_MS, Protection, allowances, require_admitted
+from sabot.log.streams import HOUSE
+from sabot.store.append import Append, frozen
+from sabot.store.connection import Store
+from sabot.store.indexes import index_house_event
+from sabot.store.keyspace import Keys
+
+E = TypeVar("E", bound=Event)
+
+
+class Standing(NamedTuple):
+    """What every request needs to know of its operator."""
+
+    epoch: int
+    is_sandbox: bool
+    has_wallet: bool
+
+
+def add_to_house(append: Append, events: Iterable[Event]) -> Append:
+    for event in events:
+        append.event(HOUSE, event)
+        index_house_event(append, event)
+    return append
+
+
+def find_key(store: Store, operator: str, key_id: str) -> tuple[KeyIssued | None, int | None, Standing]:
+    """The key, when it expires, and its operator's standing."""
+    fields = (f"key:{key_id}", f"expires:{key_id}", "epoch", "sandbox", "remote", "frozen")
+    key, expires_at, epoch, sandbox, remote, frozen_for = store.redis.hmget(Keys(operator).house, fields)
+    if frozen_for:
+        raise frozen(frozen_for)
+    standing = Standing(int(epoch or 0), bool(sandbox), bool(remote))
+    return key and msgspec.json.decode(key, type=KeyIssued), expires_at and int(expires_at), standing
+
+
+def read_setting(store: Store, operator: str, field: str, kind: type[E]) -> E | None:
+    stored = store.redis.hget(Keys(operator).house, field)
+    return msgspec.json.decode(stored, type=kind) if stored else None
+
+
+def read_settings(store: Store, operator: str, prefix: str, kind: type[E]) -> list[E]:
+    stored = dict(store.redis.hscan_iter(Keys(operator).house, f"{prefix}:*", count=1000))
+    return [msgspec.json.decode(stored[field], type=kind) for field in sorted(stored)]
+
+
+def read_wallet(store: Store, operator: str) -> WalletConfigured:
+    if configured := read_setting(store, operator, "wallet", WalletConfigured):
+        return configured
+    raise Refusal(Code.WRONG_WALLET_MODE, "this operator has no remote wallet")
+
+
+def is_suspended(store: Store, operator: str) -> bool:
+    return bool(store.redis.hexists(Keys(operator).house, "suspended"))
+
+
+def guard_play(append: Append) -> None:
+    append.expect(append.keys.house, "suspended", "", Refusal(Code.PLAY_SUSPENDED, "all play is suspended"))
+
+
+def read_protections(store: Store, operator: str, player_ids: list[str]) -> dict[str, Protection]:
+    stored = store.redis.hmget(Keys(operator).protection, player_ids)
+    return {
+        player_id: msgspec.json.decode(each, type=Protection) if each else Protection()
+        for player_id, each in zip(player_ids, stored, strict=True)
+    }
+
+
+def guard_protection(append: Append, player_id: str, protection: Protection) -> None:
+    """The append conflicts if the player's protection is no longer this."""
+    append.expect(
+        append.keys.protection,
+        player_id,
+        "" if protection == Protection() else canonical.encode(protection).decode(),
+    )
+
+
+def guard_stake(
+    append: Append, player_id: str, currency: str, stake: int, protection: Protection, now: int
+) -> None:
+    require_admitted(protection, now)
+    guard_play(append)
+    guard_protection(append, player_id, protection)
+    # The stake is counted under the day of `now`, so it must be appended on that day.
+    append.expect_before(now - now % DAY_MS + DAY_MS)
+    for allowance in allowances(protection, currency, now):
+        terms = [(append.keys.usage(day), f"{player_id} {currency} staked", 1) for day in allowance.days]
+        terms += [
+            (append.keys.usage(day), f"{player_id} {currency} paid", -1)
+            for day in allowance.days
+            if allowance.less_payouts
+        ]
+        append.expect_sum(terms, allowance.most - stake, allowance.refusal)

@@ -1,0 +1,36 @@
+"""Player sessions, kept under their token's hash until they expire."""
+
+import msgspec
+
+from sabot.house.retries import Retry
+from sabot.store.append import Append
+from sabot.store.connection import Store
+from sabot.store.keyspace import Keys
+
+
+class Session(msgspec.Struct, frozen=True):
+    player_id: str
+    currency: str
+    expires_at: int
+    # The API key that minted it, whose revocation ends it. Empty for one that the operator's wallet asked for.
+    key_id: str
+    sealed_token: str | None
+    read_only: bool = False
+
+
+def save_session(store: Store, operator: str, token_hash: str, session: Session, retry: Retry | None) -> None:
+    append = Append(store, operator, retry)
+    append.write(
+        "SET",
+        append.keys.session(token_hash),
+        msgspec.json.encode(session).decode(),
+        "PXAT",
+        str(session.expires_at),
+    )
+    append.remember(expires_at=session.expires_at)
+    append.commit()
+
+
+def find_session(store: Store, operator: str, token_hash: str) -> Session | None:
+    stored = store.redis.get(Keys(operator).session(token_hash))
+    return msgspec.json.decode(stored, type=Session) if stored else None

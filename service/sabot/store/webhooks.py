@@ -1,0 +1,56 @@
+"""How far each webhook has got in each stream. A delivery is named by its webhook and stream, with a space between."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from sabot.store.connection import Store
+from sabot.store.keyspace import Keys
+
+
+class Failure(msgspec.Struct):
+    webhook: str
+    stream: str
+    seq: int
+    attempts: int
+    last_error: str
+    next_attempt_at: int
+
+
+class Deliveries:
+    def __init__(self, store: Store, operator: str) -> None:
+        self._store, self._redis, self._keys = store, store.redis, Keys(operator)
+
+    def mark(self, names: Iterable[str], at_once: bool = False) -> None:
+        """A delivery that is leased or backing off stays so, unless `at_once`."""
+        if scores := dict.fromkeys(names, 0):
+            self._redis.zadd(self._keys.deliveries_due, scores, nx=not at_once)
+
+    def lease(self, lease_ms: int, limit: int) -> list[str]:
+        return [
+            name.decode()
+            for name in self._store.run("marks", [self._keys.deliveries_due], "lease", lease_ms, limit)
+        ]
+
+    def position(self, name: str) -> int:
+        return int(self._redis.zscore(self._keys.delivered, name) or 0)
+
+    def advance(self, name: str, seq: int) -> None:
+        self._redis.pipeline().zadd(self._keys.delivered, {name: seq}, gt=True).hdel(
+            self._keys.delivery_failures, name
+        ).execute()
+
+    def release(self, name: str) -> None:
+        self._redis.pipeline().zrem(self._keys.deliveries_due, name).hdel(
+            self._keys.delivery_failures, name
+        ).execute()
+
+    def fail(self, name: str, failure: Failure) -> None:
+        failing = self._redis.pipeline().hset(
+            self._keys.delivery_failures, name, msgspec.json.encode(failure)
+        )
+        failing.zadd(self._keys.deliveries_due, {name: failure.next_attempt_at}).execute()
+
+    def failures(self) -> dict[str, Failure]:
+        stored = self._redis.hgetall(self._keys.delivery_failures)
+        return {name.decode(): msgspec.json.decode(stored[name], type=Failure) for name in sorted(stored)}

@@ -1,0 +1,1 @@
+"""For integrators: a reference wallet to develop against, and a check of their own."""

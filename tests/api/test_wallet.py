@@ -1,0 +1,190 @@
+import json
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+from sabot import canonical
+from sabot.house.wallet import transaction_id
+from sabot.remote import wallet as protocol
+from tests.support import peers
+from tests.support.api import audit, standard_payout
+from tests.support.dumps import dump
+from tests.support.logs import KEY, sign
+from tests.support.peers import UNITS
+from tests.support.processes import sabot
+from tests.support.racing import at_once
+from tests.support.waiting import until
+
+START = 100_000 * UNITS
+
+
+@pytest.fixture
+def wallet(api):
+    with peers.wallet() as server:
+        peers.connect(api, server, signature_header="X-Hub88-Signature")
+        api.table()
+        api.open()
+        yield server
+
+
+def bet(api, stake=1000, **more):
+    return api.bet(1, "ann", {"banker": stake}, wallet_token="secret-token", **more)
+
+
+def drained(api):
+    return until(lambda: api.get("/wallet/transfers").ok()["transfers"] == [])
+
+
+def calls(wallet):
+    return [each["call"] for each in wallet.books.transactions.values()]
+
+
+def test_a_bet_is_debited_once_and_its_win_is_paid(api, wallet, stack):
+    (placed,) = {reply.content for reply in at_once([lambda: bet(api, key="k")] * 16)}
+    assert json.loads(placed)["balance"] == 99_000
+    payout = standard_payout(api.deal(1)["winner"], "banker", 1000)
+    api.settled(1)
+    drained(api)
+    assert (calls(wallet), wallet.books.balances) == (
+        ["bet", "win"],
+        {"ann": START + (payout - 1000) * UNITS},
+    )
+    assert bet(api, key="k").content == placed
+    assert api.get("/players/ann/balances", headers={"Wallet-Token": "t"}).ok() == {
+        "balances": {"EUR": 99_000 + payout}
+    }
+    rows = api.get("/wallet/reconciliation").ok()["transactions"]
+    assert [(row["transaction"], row["status"]) for row in rows] == [
+        (each, "done") for each in wallet.books.transactions
+    ]
+    assert "secret-token" not in str(dump(stack.redis, f"*{api.name}}}*"))
+    assert api.passes_audit()
+
+
+@pytest.mark.parametrize("fault", ["error", "drop", "garbage", "wrong_uuid", "wrong_currency", "reorder"])
+def test_an_unknown_outcome_is_rolled_back(api, wallet, fault):
+    wallet.faults = {fault: 1}
+    assert bet(api, key="k").refusal == (503, "wallet_unavailable")
+    wallet.faults = {}
+    until(lambda: "ann" in wallet.books.balances and wallet.books.rolled_back)
+    drained(api)
+    assert (wallet.books.balances["ann"], api.events("bet_placed")) == (START, [])
+    assert bet(api, key="k").ok(201)["balance"] == 99_000
+    assert api.passes_audit()
+
+
+def test_too_little_money_needs_no_rollback_but_another_refusal_does(api, wallet):
+    assert bet(api, 100_001).refusal == (409, "insufficient_funds")
+    assert api.bet(1, "ann", {"tie": 1}, wallet_token="expired").refusal == (409, "wallet_refused")
+    drained(api)
+    assert calls(wallet) == ["rollback"]
+
+
+def test_a_debit_that_succeeds_after_the_close_is_rolled_back_and_delays_no_deal(api, wallet):
+    apply = wallet.apply
+    wallet.apply = lambda call, request: (call == "bet" and api.deal(1), apply(call, request))[1]
+    assert bet(api).refusal == (409, "betting_closed")
+    drained(api)
+    assert (calls(wallet), wallet.books.balances["ann"]) == (["bet", "rollback"], START)
+
+
+def test_a_cancellation_and_a_void_are_rollbacks(api, wallet):
+    assert api.post(f"/bets/{bet(api).ok()['bet']}/cancel").ok()["balance"] is None
+    bet(api).ok()
+    api.post("/tables/t/rounds/1/void?wait=settled", {"reason": "x"}).ok()
+    drained(api)
+    assert (sorted(calls(wallet)), wallet.books.balances["ann"]) == (
+        ["bet", "bet", "rollback", "rollback"],
+        START,
+    )
+    assert api.passes_audit()
+
+
+def test_a_win_that_is_refused_for_good_waits_visibly_and_replay_says_so(api, wallet, stack):
+    def told():
+        arguments = ["--transaction", transaction_id(placed, "win"), "--key", api.verifier_key, "--json"]
+        return json.loads(
+            sabot("replay", api.url, *arguments, env={"SABOT_API_KEY": api.keys["auditor"]}).stdout
+        )["bets"][0]["wallet"]
+
+    placed, wallet.books.currency = bet(api).ok()["bet"], "USD"
+    api.deal(1)
+    (stuck,) = until(lambda: api.get("/wallet/transfers?status=stuck").ok()["transfers"])
+    assert (stuck["bet"], stuck["last_error"], told().endswith("is pending")) == (
+        placed,
+        "RS_ERROR_WRONG_CURRENCY",
+        True,
+    )
+    wallet.books.currency = "EUR"
+    api.post(f"/wallet/transfers/{placed}/retry").ok()
+    drained(api)
+    assert told().endswith("was paid")
+
+
+def test_losses_need_not_be_sent(api, wallet):
+    peers.connect(api, wallet, send_losses=False)
+    for spot in ("player", "banker", "tie"):
+        api.bet(1, "ann", {spot: 100}, wallet_token="t").ok()
+    winner = api.settled(api.deal(1)["round"])["winner"]
+    drained(api)
+    assert calls(wallet).count("win") == (3 if winner == "tie" else 1)
+
+
+def test_a_rebuild_keeps_what_is_owed(api, wallet, stack):
+    bet(api).ok()
+    wallet.faults = {"error": 1}
+    api.settled(api.deal(1)["round"])
+    assert sabot("rebuild", api.name, "--data", stack.data).returncode == 0
+    wallet.faults = {}
+    drained(api)
+    assert calls(wallet) == ["bet", "win"]
+
+
+def test_a_withheld_or_doubled_credit_is_a_finding(api, wallet):
+    for _ in range(2):
+        api.bet(number := 1, "ann", {"player": 100, "banker": 100}, wallet_token="t").ok()
+    api.settled(api.deal(number)["round"])
+    drained(api)
+    events = api.events(stream="cashier")
+    index = next(i for i, event in enumerate(events) if event["type"] == "credit_queued")
+    short = events[index] | {
+        "data": events[index]["data"] | {"amount": 1},
+        "ledger": events[index]["ledger"] | {"balance": 5},
+    }
+    for forged in ([*events[:index], short], [*events[: index + 1], events[index]]):
+        assert "wrong_transfer" in [each.code for each in audit(KEY, sign(forged, "cashier")).findings]
+
+
+def test_the_two_modes_do_not_mix(api, wallet, stack):
+    assert api.deposit("ann", 1).refusal == (409, "wrong_wallet_mode")
+    assert api.bet(1, "ann", {"tie": 1}).refusal == (422, "invalid_request")
+    (other := stack.operator()).deposit("ann", 1)
+    assert other.post("/wallet", {"url": wallet.url}).refusal == (409, "wrong_wallet_mode")
+
+
+def test_the_operator_s_three_calls(api, wallet):
+    key = protocol.load_private_key(protocol.new_private_key())
+    peers.connect(
+        api, wallet, operator_key=protocol.public_pem(key), launch_url="https://casino.example/play"
+    )
+
+    def call(name, tamper=b"", **fields):
+        body = canonical.encode({"operator_id": api.name, **fields})
+        return api.post(
+            f"//api/game/{name}",
+            body + tamper,
+            headers={"Authorization": None, "X-Auth-Signature": protocol.sign(key, body)},
+        )
+
+    assert [game["game_code"] for game in call("list").ok()] == ["t"]
+    assert call("list", tamper=b" ").refusal == (401, "unauthorized")
+    link = call("url", user="ann", token="t", currency="EUR", game_code="t", lang="en").ok()["url"]
+    as_player = {"Authorization": f"Bearer {parse_qs(urlsplit(link).fragment)['token'][0]}"}
+    placed = api.post(
+        "/tables/t/rounds/1/bets", {"player_id": "ann", "wagers": {"tie": 5}}, key="k", headers=as_player
+    ).ok()
+    assert api.get("/players/ann/balances", headers=as_player).ok() == {"balances": {"EUR": 99_995}}
+    details = call("round", round=next(iter(wallet.books.transactions.values()))["round"]).ok()["url"]
+    assert api.get(details.partition("/v1")[2], headers={"Authorization": None}).ok()["bet"] == placed["bet"]
+    reader = {"Authorization": f"Bearer {details.partition('token=')[2]}"}
+    assert api.post(f"/bets/{placed['bet']}/cancel", headers=reader).refusal == (403, "forbidden")

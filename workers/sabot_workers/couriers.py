@@ -1,0 +1,97 @@
+"""Calls that leave the house. Each waits on someone else, so none runs where it could delay play."""
+
+import logging
+import threading
+from collections import Counter
+from contextlib import suppress
+
+from rq.timeouts import TimerDeathPenalty
+
+from sabot.app.service import Service
+from sabot.app.transfers import advance_transfer
+from sabot.app.webhooks import deliver
+from sabot.errors import Refusal
+from sabot.store.connection import StoreError
+from sabot.store.deployment import list_operators
+from sabot.store.outbox import Outbox
+from sabot.store.webhooks import Deliveries
+from sabot_workers.jobs import worker_service
+from sabot_workers.queues import WEBHOOKS, Worker, open_queue
+
+CALLS_PER_WALLET = 16
+WEBHOOK_WORKERS = 4
+# Longer than a call can take. After that, a process that held the work is taken to have died.
+TRANSFER_LEASE_MS = 7000
+DELIVERY_LEASE_MS = 20_000
+
+log = logging.getLogger("sabot.worker")
+
+
+class WalletCourier:
+    """A thread for each call, and a share of them for each operator, so a dead wallet holds up only itself."""
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._lock = threading.Lock()
+        self._under_way: Counter[str] = Counter()
+
+    def dispatch(self) -> None:
+        for operator in list_operators(self._service.store):
+            room = CALLS_PER_WALLET - self._under_way[operator]
+            for bet in Outbox(self._service.store, operator).lease(TRANSFER_LEASE_MS, room) if room else ():
+                with self._lock:
+                    self._under_way[operator] += 1
+                threading.Thread(target=self._advance, args=[operator, bet], daemon=True).start()
+
+    def _advance(self, operator: str, bet: str) -> None:
+        try:
+            advance_transfer(self._service, operator, bet)
+        except (StoreError, Refusal) as error:
+            log.warning("the transfer for %s/%s will be tried again: %s", operator, bet, error)
+        except Exception:
+            log.exception("the transfer for %s/%s failed and will be tried again", operator, bet)
+        finally:
+            with self._lock:
+                self._under_way[operator] -= 1
+
+
+def delivery_job(operator: str, name: str) -> None:
+    deliver(worker_service(), operator, name)
+
+
+class _ThreadWorker(Worker):
+    """Signals belong to the main thread."""
+
+    death_penalty_class = TimerDeathPenalty
+
+    def _install_signal_handlers(self) -> None:
+        pass
+
+
+class WebhookCourier:
+    """Queues due deliveries, one operator after another, and starts the queue's workers when first needed."""
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._queue = open_queue(WEBHOOKS, service.settings.queue_url)
+        self._workers: list[threading.Thread] = []
+        self._last_served = ""
+
+    def dispatch(self) -> None:
+        store, room = self._service.store, WEBHOOK_WORKERS - self._queue.count
+        for operator in sorted(list_operators(store), key=lambda name: name <= self._last_served):
+            for name in Deliveries(store, operator).lease(DELIVERY_LEASE_MS, 1) if room > 0 else ():
+                self._queue.enqueue(
+                    delivery_job, operator, name, job_timeout=60, result_ttl=0, failure_ttl=300
+                )
+                room, self._last_served = room - 1, operator
+        self._workers = [each for each in self._workers if each.is_alive()]
+        if room < WEBHOOK_WORKERS and len(self._workers) < WEBHOOK_WORKERS:
+            self._workers.append(threading.Thread(target=self._work, daemon=True))
+            self._workers[-1].start()
+
+    def _work(self) -> None:
+        with suppress(StoreError):
+            _ThreadWorker(open_queue(WEBHOOKS, self._service.settings.queue_url)).work(
+                logging_level="WARNING"
+            )
