@@ -9,6 +9,8 @@ def test_the_document_is_valid_openapi_3_1(api):
     document = api.get("//openapi.json").ok()
     assert list(OpenAPIV31SpecValidator(document).iter_errors()) == []
     assert document["openapi"] == "3.1.0"
+    deal = document["paths"]["/v1/tables/{table}/rounds/{round}/deal"]["post"]
+    assert [each["name"] for each in deal["parameters"]] == ["wait", "Idempotency-Key"]
 
 
 def test_replies_fit_their_published_schemas(api):

@@ -6,20 +6,44 @@ The sample's secrets and API keys are counting bytes, so they guard nothing.
 import json
 import sys
 import tempfile
+from contextlib import suppress
+from ipaddress import ip_network
 from pathlib import Path
 
 from sabot import canonical
-from sabot.app import cashier, logs, proofs, rounds, tables
+from sabot.app import (
+    administration,
+    bets,
+    cashier,
+    complaints,
+    credentials,
+    house,
+    logs,
+    placing,
+    proofs,
+    rounds,
+    tables,
+    wallets,
+    webhooks,
+)
 from sabot.app.deployment import identity_of
 from sabot.app.files import write_durably
 from sabot.app.keyring import read_keyring
 from sabot.app.operators import create_operator
+from sabot.app.seats import change_seating
 from sabot.app.service import Service
 from sabot.app.settings import Settings
+from sabot.app.timing import advance_table
+from sabot.app.transfers import advance_transfer
+from sabot.errors import Refusal
 from sabot.house.events import MoneyWithdrawn
 from sabot.house.keys import ROLES, make_key
+from sabot.house.protection import exclude
 from sabot.store.deployment import write_identity
+from sabot.table import seats
+from sabot.table.administration import close, pause, resume
 from sabot.table.limits import Limits
+from tests.support import peers
 from tests.support.desk import Desk
 from tests.support.dumps import dump
 from tests.support.processes import RedisServer
@@ -36,7 +60,9 @@ SECRETS = {
 
 def settings_for(server, folder):
     write_durably(folder / "secrets.json", json.dumps(SECRETS).encode())
-    return Settings(server.url, server.url, folder / "secrets.json")
+    return Settings(
+        server.url, server.url, folder / "secrets.json", allowed_networks=(ip_network("127.0.0.1"),)
+    )
 
 
 def play(desk, server):
@@ -58,7 +84,52 @@ def play(desk, server):
             desk.deal(number)
         if number < 5:
             desk.work()
+    desk.do(complaints.adjust, desk.events("bet_placed")[0].bet, 5, "sorry", "adjustment")
     return receipts
+
+
+def play_through_a_wallet(service):
+    """Every other kind of event, at a sandbox operator. Ends with one win still owed."""
+    keys = {role: make_key("casino", bytes([n]) * 32) for n, role in enumerate(ROLES)}
+    create_operator(service.store, "casino", keys, sandbox=True)
+    with peers.wallet() as wallet:
+        settings = {"url": wallet.url, "signature_header": "X-Auth-Signature", "send_losses": True}
+        Desk(service, "casino", keys).do(wallets.configure, settings, None)
+        desk = Desk(service, "casino", keys)
+        desk.table(
+            rules={"preset": "ez", "side_bets": ["dragon_7"]}, seats=2, sandbox_seed="s1", betting_seconds=600
+        )
+        desk.do(change_seating, "t", lambda seating: seats.sit(seating, "ann", None), None)
+        advance_table(service, "casino", "t")
+
+        def bet(key):
+            request = placing.BetRequest("t", 1, "ann", {"banker": 100, "player": 100}, None, "token")
+            return desk.do(placing.place_bet, request, key).bet
+
+        desk.do(bets.cancel_bet, cancelled := bet("1"), None)
+        advance_transfer(service, "casino", cancelled)
+        bet("2")
+        wallet.faults = {"error": 1}
+        with suppress(Refusal):
+            bet("3")
+        webhook, _ = desk.do(webhooks.add_webhook, wallet.url, ["bet_settled"], None)
+    desk.do(webhooks.remove_webhook, webhook.webhook, None)
+    desk.do(change_seating, "t", lambda seating: seats.leave(seating, "ann"), None)
+    desk.do(
+        administration.change_rules,
+        "t",
+        administration.RuleChange({"decks": 6}, Limits(max_loss=10**6)),
+        None,
+    )
+    for command in (pause, resume, close):
+        desk.do(administration.change_status, "t", command, "why", None)
+    desk.work()
+    desk.do(house.add_currency, "FUN", 0, None)
+    desk.do(house.change_protection, "ann", lambda before: exclude(before, 1), "asked", None)
+    for suspended in (True, False):
+        desk.do(house.switch_play, suspended, None, None)
+    desk.do(credentials.revoke_key, desk.do(credentials.issue_key, "auditor", 5, None)[0].key_id, None)
+    return desk
 
 
 def main(folder):
@@ -71,6 +142,9 @@ def main(folder):
     receipts = play(desk := Desk(service, "default", KEYS), server)
     for stream, export in desk.exports().items():
         (folder / f"{stream.replace('/', '-')}.jsonl").write_bytes(export)
+    (folder / "casino").mkdir()
+    for stream, export in play_through_a_wallet(service).exports().items():
+        (folder / "casino" / f"{stream.replace('/', '-')}.jsonl").write_bytes(export)
     (folder / "manifest.txt").write_text(desk.do(logs.read_manifest))
     (folder / "slice.ndjson").write_bytes(b"".join(desk.do(logs.export_slice, "t", range(4, 5))))
     (folder / "coup.json").write_bytes(canonical.encode(desk.do(proofs.coup, "t", 4, None)))

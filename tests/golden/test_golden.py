@@ -6,8 +6,11 @@ import pytest
 
 from sabot.app import bets, rounds
 from sabot.app.deployment import check_deployment
+from sabot.app.rebuild import rebuild
 from sabot.app.service import Service
+from sabot.log.lines import EVENT_TYPES
 from sabot.log.notes import Note, VerifierKey
+from sabot.store.outbox import Outbox
 from tests.golden.make import KEYS, settings_for
 from tests.support.api import audit
 from tests.support.desk import Desk
@@ -66,3 +69,24 @@ def test_a_slice_a_coup_s_proof_and_a_manifest_verify(sample):
     ):
         report = audit(key, (sample / name).read_bytes(), *others)
         assert (report.findings, report.checked["rounds"]) == ([], rounds_)
+
+
+def test_a_wallet_operator_s_log_verifies_and_its_store_still_knows_what_is_owed(sample, server, tmp_path):
+    exports = [path.read_bytes() for path in (sample / "casino").glob("*.jsonl")]
+    assert audit((sample / "verifier.pub").read_text().strip(), *exports).findings == []
+    load(server.client, json.loads((sample / "store.json").read_text()))
+    service = Service(settings := settings_for(server, tmp_path))
+    for _ in range(2):
+        owed = list(Outbox(service.store, "casino").owed(None))
+        assert sorted(each.owed[0] for each in owed) == ["rollback", "win"]
+        assert {service.vault.unseal("casino", each.debit.sealed_token) for each in owed} == {"token"}
+        list(rebuild(settings))
+
+
+def test_the_samples_hold_nearly_every_kind_of_event():
+    lines = (line for path in GOLDEN.rglob("*.jsonl") for line in path.read_bytes().splitlines()[1:])
+    # These two need a secret to be lost or replaced.
+    assert set(EVENT_TYPES) - {json.loads(line)["type"] for line in lines} == {
+        "round_abandoned",
+        "signing_key_rotated",
+    }

@@ -106,7 +106,8 @@ class Routes:
             operation = name or view.__name__
             documented = blueprint.doc(operationId=operation, **_documentation(view, role, players))(guarded)
             if method == "POST":
-                documented = blueprint.doc(parameters=[_retry_parameter(retry_key)])(documented)
+                # Through `doc` it would replace the query's parameters instead of joining them.
+                documented._apidoc["arguments"]["parameters"].append(_retry_parameter(retry_key))
             parameters = list(map(_path_parameter, path_names))
             blueprint.add_url_rule(rule, operation, documented, methods=[method], parameters=parameters)
             return view

@@ -92,7 +92,13 @@ def read_audit(service: Service, caller: Caller, audit_id: str) -> object:
     return show_audit(audits.read_audit(service, caller, audit_id))
 
 
-@routes.add("GET /audits/<audit>/report", "auditor", {"type": "string"}, query=FormatQuery, media_type="*/*")
+@routes.add(
+    "GET /audits/<audit>/report",
+    "auditor",
+    {"description": "JSON, CSV or HTML, as asked."},
+    query=FormatQuery,
+    media_type="*/*",
+)
 def read_audit_report(service: Service, caller: Caller, audit_id: str, query: dict[str, Any]) -> Response:
     """Download a finished audit's report on its period, as from `sabot report`."""
     media_type, write = FORMATS[query["format"]]

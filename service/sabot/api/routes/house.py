@@ -39,7 +39,7 @@ class NewPlayerLimitsSchema(PlayerLimitsSchema, SwitchSchema):
 
 
 class ExclusionSchema(SwitchSchema):
-    until = f.Moment(load_default=ids.MAX_INTEGER)
+    until = f.Moment()
 
 
 class ProtectionSchema(Schema):
@@ -84,7 +84,9 @@ def read_protection(service: Service, caller: Caller, player_id: str) -> object:
 @routes.add("POST /players/<player_id>/exclusion", "integrator", ProtectionSchema, body=ExclusionSchema)
 def exclude_player(service: Service, caller: Caller, player_id: str, body: dict[str, Any]) -> object:
     """Refuse a player's bets and deposits until a time, or for good. It cannot be shortened."""
-    return _change(service, caller, player_id, body, lambda before: exclude(before, body["until"]))
+    return _change(
+        service, caller, player_id, body, lambda before: exclude(before, body.get("until", ids.MAX_INTEGER))
+    )
 
 
 @routes.add("POST /players/<player_id>/limits", "integrator", ProtectionSchema, body=NewPlayerLimitsSchema)
