@@ -26,7 +26,15 @@ PLAYERS_TOO = {
     ),
 }
 ADMIN_ONLY = {
-    *("issue_key", "rotate_key", "revoke_key", "add_currency", "configure_wallet", "retry_transfer"),
+    *(
+        "issue_key",
+        "rotate_key",
+        "revoke_key",
+        "add_currency",
+        "configure_wallet",
+        "retry_transfer",
+        "close_transfer",
+    ),
     *(
         "suspend_player",
         "resume_player",
@@ -53,6 +61,7 @@ BODIES = {
     **{name: {"player_id": "ann"} for name in ("sit", "leave", "pass_shoe")},
     "adjust": {"amount": 1, "reason": "x"},
     "place_batch": {"bets": [{"key": "k", "player_id": "ann", "wagers": {"tie": 1}}]},
+    "close_transfer": {"reason": "x"},
     "add_client_seed": {"seed": "x"},
 }
 

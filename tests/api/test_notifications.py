@@ -1,4 +1,5 @@
 import resource
+from contextlib import suppress
 from ipaddress import ip_network
 
 import pytest
@@ -34,7 +35,7 @@ def test_the_feed_resumes_with_no_gap_or_repeat(api):
 
 def test_a_player_s_feed_has_their_own_bets_only_and_ends_with_the_session(api):
     api.table(seats=2)
-    watcher = Watcher(api, f"?token={api.session('ann', seconds=2).keys['admin']}")
+    watcher = Watcher(api, f"?token={api.session('ann', seconds=4).keys['admin']}")
     for player in ("ann", "bo"):
         api.post("/tables/t/sit", {"player_id": player}).ok()
     play(api)
@@ -116,3 +117,22 @@ def test_a_private_address_is_refused_before_any_connection(host):
 def test_an_admin_cannot_set_a_private_address(api):
     for path, more in (("/webhooks", {"events": ["bet_placed"]}), ("/wallet", {})):
         assert "private" in api.post(path, {"url": "http://127.0.0.2:9/", **more}).json["detail"]
+        assert "user" in api.post(path, {"url": "http://:pw@127.0.0.1:9/", **more}).json["detail"]
+
+
+def test_one_player_cannot_take_every_place_and_gets_a_closed_one_back(own_stack):
+    api = own_stack().operator()
+    api.table()
+    ann = api.session("ann")
+    watchers = [Watcher(ann) for _ in range(8)]
+    assert ann.get("/tables/t/feed").refusal == (503, "too_many_watchers")
+    Watcher(api.session("bo")).close()
+    watchers.pop().close()
+
+    def gets_a_place():
+        api.post("/tables/t/client-seeds", {"seed": "something to write"})
+        with suppress(AssertionError):
+            return Watcher(ann)
+
+    for each in (*watchers, until(gets_a_place, every=0.2)):
+        each.close()

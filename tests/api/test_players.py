@@ -79,6 +79,7 @@ def test_only_allowed_origins_may_call_from_a_browser(api):
 
 def test_an_excluded_player_can_only_withdraw_and_the_exclusion_only_grows(api):
     placed = api.bet(1, "ann", {"tie": 1}, key="k").ok()
+    assert api.post("/players/ann/exclusion", {"until": 1_800_767_409}).refusal == (422, "invalid_request")
     api.post("/players/ann/exclusion", {"until": "2099-01-01", "reason": "asked"}).ok()
     assert api.bet(1, "ann", {"tie": 1}).refusal == api.deposit("ann", 1).refusal == (409, "player_excluded")
     assert api.bet(1, "ann", {"tie": 1}, key="k").ok() == placed
@@ -139,3 +140,24 @@ def test_switches_stop_new_play_and_the_round_under_way_finishes(api):
     api.bet(api.open(), "ann", {"tie": 1}).ok()
     until(lambda: api.get("/tables/timed").ok()["round"])
     assert api.passes_audit()
+
+
+def test_a_session_is_held_to_its_currency_and_to_ten_seeds_a_shoe(api):
+    api.deposit("ann", 5, "USD")
+    assert (
+        api.session("ann", "USD").post(f"/bets/{api.bet(1, 'ann', {'tie': 1}).ok()['bet']}/cancel").status
+        == 422
+    )
+    ann = api.session("ann")
+    assert [ann.post("/tables/t/client-seeds", {"seed": "x"}).status for _ in range(11)] == [*[201] * 10, 409]
+    api.session("bo").post("/tables/t/client-seeds", {"seed": "x"}).ok()
+
+
+def test_a_retry_key_gives_the_same_session_but_never_revives_one(api):
+    def mint():
+        return api.post("/sessions", {"player_id": "ann", "currency": "EUR", "seconds": 2}, key="k").ok()
+
+    first = mint()
+    assert mint() == first
+    until(lambda: mint() != first, every=0.2)
+    assert api.get("/tables", headers={"Authorization": f"Bearer {first['token']}"}).status == 401

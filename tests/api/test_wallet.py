@@ -1,4 +1,6 @@
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -188,3 +190,44 @@ def test_the_operator_s_three_calls(api, wallet):
     assert api.get(details.partition("/v1")[2], headers={"Authorization": None}).ok()["bet"] == placed["bet"]
     reader = {"Authorization": f"Bearer {details.partition('token=')[2]}"}
     assert api.post(f"/bets/{placed['bet']}/cancel", headers=reader).refusal == (403, "forbidden")
+
+
+def test_a_stuck_rollback_can_be_closed_by_hand(api, wallet):
+    wallet.apply = lambda call, request: {
+        "status": "RS_ERROR_INVALID_TOKEN",
+        "request_uuid": request["request_uuid"],
+    }
+    assert bet(api).refusal == (409, "wallet_refused")
+    (stuck,) = until(lambda: api.get("/wallet/transfers?status=stuck").ok()["transfers"])
+    for _ in range(2):
+        api.post(f"/wallet/transfers/{stuck['bet']}/close", {"reason": "nothing was taken"}).ok()
+    rows = api.get("/wallet/reconciliation").ok()["transactions"]
+    assert [(row["call"], row["amount"], row["status"]) for row in rows] == [
+        ("bet", 1000, "aborted"),
+        ("rollback", 1000, "closed_by_hand"),
+    ]
+    assert drained(api) and api.passes_audit()
+
+
+def test_one_player_s_calls_to_a_hung_wallet_hold_up_nobody_else(api, wallet, stack):
+    release, apply = threading.Event(), wallet.apply
+    wallet.apply = lambda call, request: (call == "balance" and release.wait(30), apply(call, request))[1]
+    eve = api.session("eve", wallet_token="t")
+    with ThreadPoolExecutor(40) as pool:
+        replies = [pool.submit(eve.get, "/players/eve/balances") for _ in range(40)]
+        until(lambda: sum(each.done() for each in replies) >= 32)
+        assert (bet(api).status, stack.operator().deposit("bo", 1).status, api.deal(1)["round"]) == (
+            201,
+            201,
+            1,
+        )
+        release.set()
+    assert sum(b"calls waiting" in each.result().content for each in replies) >= 32
+
+
+def test_a_batch_goes_through_the_wallet(api, wallet):
+    bets = [
+        {"key": str(n), "player_id": f"p{n}", "wagers": {"tie": 1}, "wallet_token": "t"} for n in range(30)
+    ]
+    results = api.post("/tables/t/rounds/1/bets/batch", {"bets": [*bets, None]}).ok()["results"]
+    assert ([each["status"] for each in results], calls(wallet)) == ([*[201] * 30, 422], ["bet"] * 30)

@@ -125,7 +125,7 @@ def play_through_a_wallet(service):
         desk.do(administration.change_status, "t", command, "why", None)
     desk.work()
     desk.do(house.add_currency, "FUN", 0, None)
-    desk.do(house.change_protection, "ann", lambda before: exclude(before, 1), "asked", None)
+    desk.do(house.change_protection, "ann", lambda before: exclude(before, 1, 0), "asked", None)
     for suspended in (True, False):
         desk.do(house.switch_play, suspended, None, None)
     desk.do(credentials.revoke_key, desk.do(credentials.issue_key, "auditor", 5, None)[0].key_id, None)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from sabot.app import tables
 from sabot.store.keyspace import Keys
 from tests.support.api import standard_payout
 from tests.support.desk import Desk
@@ -24,6 +25,16 @@ def large_round(desk, bets):
         desk.bet(number, "ann", {"banker": 101, "player": 30})
     winner = desk.deal(number).winner
     return bets * (standard_payout(winner, "banker", 101) + standard_payout(winner, "player", 30) - 131)
+
+
+def is_settled(desk):
+    return desk.do(tables.read_table, "t").round.status == "settled"
+
+
+def wipe_queue(up):
+    if keys := up.redis.keys("rq:*"):
+        up.redis.delete(*keys)
+    return keys
 
 
 def test_the_api_shows_the_cards_but_never_settles(up):
@@ -53,9 +64,9 @@ def test_killing_a_worker_in_mid_settlement_and_wiping_the_queue_changes_no_bala
         worker.popen.kill()
         worker.popen.wait()
         caught = len(desk.events("bet_settled")) % 1500 != 0
-    assert up.redis.delete(*up.redis.keys("rq:*")) > 0
+    assert wipe_queue(up)
     up.hire()
-    until(lambda: len(desk.events("round_settled")) == len(desk.events("round_resolved")))
+    until(lambda: is_settled(desk))
     assert (desk.balance("ann"), desk.findings()) == (expected, [])
 
 
@@ -64,11 +75,12 @@ def test_workers_go_on_while_the_queue_is_wiped_under_them(up):
     desk.table()
     desk.deposit("ann", expected)
     up.hire(), up.hire()
-    for _ in range(3):
+    jobs_wiped = 0
+    while jobs_wiped < 3:
         expected += large_round(desk, 50)
-        for _ in range(2):
-            up.redis.delete(*until(lambda: up.redis.keys("rq:job:*"), every=0), *up.redis.keys("rq:*"))
-    until(lambda: len(desk.events("round_settled")) == 3)
+        until(lambda: up.redis.keys("rq:job:*") or is_settled(desk), every=0)
+        jobs_wiped += any(key.startswith(b"rq:job:") for key in wipe_queue(up))
+    until(lambda: is_settled(desk))
     assert (desk.balance("ann"), desk.findings()) == (expected, [])
 
 

@@ -33,6 +33,8 @@ def cancel_bet(service: Service, caller: Caller, bet_id: str, retry: Retry | Non
     recall(store, operator, retry)
     for _ in attempts():
         view = read_bet(service, caller, bet_id)
+        if caller.session and view.placed.currency != caller.session.currency:
+            raise Refusal(Code.CURRENCY_NOT_ACCEPTED, f"the session is in {caller.session.currency}", "bet")
         if view.status == "cancelled":
             return view
         try:

@@ -7,6 +7,9 @@ import secrets
 from contextlib import suppress
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from sabot import canonical
 from sabot.app.access import now_ms
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal, invalid
@@ -17,7 +20,7 @@ from sabot.house.retries import Retry
 from sabot.store.append import Append, Repeat
 from sabot.store.house import add_to_house, find_key, read_settings
 from sabot.store.retries import recall
-from sabot.store.sessions import Session, find_session, save_session
+from sabot.store.sessions import Session, save_session
 from sabot.store.tables import RETRY_SECONDS
 
 MAX_KEYS = 1000
@@ -30,8 +33,12 @@ class KeyView(NamedTuple):
     expires_at: int | None
 
 
-def _entropy(service: Service, caller: Caller, retry: Retry | None) -> bytes:
-    return service.vault.derive("credential", caller.operator, *retry) if retry else secrets.token_bytes(32)
+def _entropy(service: Service, caller: Caller, retry: Retry | None, *more: object) -> bytes:
+    return (
+        service.vault.derive("credential", caller.operator, *retry, *more)
+        if retry
+        else secrets.token_bytes(32)
+    )
 
 
 def list_keys(service: Service, caller: Caller) -> list[KeyView]:
@@ -76,6 +83,12 @@ def rotate_key(
     service: Service, caller: Caller, key_id: str, grace_seconds: int, retry: Retry | None
 ) -> tuple[KeyView, str]:
     (old, expires_at), ends_at = _find(service, caller, key_id), now_ms(service) + grace_seconds * 1000
+    if (
+        expires_at
+        and expires_at <= ends_at - grace_seconds * 1000
+        and recall(service.store, caller.operator, retry) is None
+    ):
+        raise Refusal(Code.KEY_NOT_FOUND, f"key {key_id} has ended", "key")
     revoked = KeyRevoked(key_id, min(ends_at, expires_at or ends_at), caller.key_id)
     return issue_key(service, caller, old.role, old.rate, retry, revoked)
 
@@ -104,13 +117,18 @@ def mint_session(
 ) -> tuple[Session, str]:
     if caller.standing.has_wallet and not wallet_token:
         raise invalid("wallet_token", "is required with a remote wallet")
-    token = keys.make_session_token(caller.operator, _entropy(service, caller, retry))
+    # Tied to the API key and to its own end, so that no later call brings an ended token back.
+    retry = retry and retry._replace(request_hash=canonical.digest([retry.request_hash, caller.key_id])[:32])
     sealed = service.vault.seal(caller.operator, wallet_token) if wallet_token else None
     session = Session(player_id, currency, now_ms(service) + seconds * 1000, caller.key_id, sealed)
+    token = keys.make_session_token(caller.operator, _entropy(service, caller, retry, session.expires_at))
     try:
         save_session(service.store, caller.operator, keys.hash_key(token), session, retry)
-    except Repeat:
-        return find_session(service.store, caller.operator, keys.hash_key(token)) or session, token
+    except Repeat as repeat:
+        first = replace(session, expires_at=repeat.seq)
+        return first, keys.make_session_token(
+            caller.operator, _entropy(service, caller, retry, first.expires_at)
+        )
     return session, token
 
 

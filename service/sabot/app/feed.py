@@ -9,6 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from sabot.app.service import Caller, Service
+from sabot.app.shares import Shares
 from sabot.errors import Code, Refusal, invalid
 from sabot.log.lines import decode_line
 from sabot.log.streams import table_stream
@@ -17,7 +18,9 @@ from sabot.store.streams import PAGE, Stream
 from sabot.table.events import SeatEvent
 
 # In one process. Each holds a thread, and the server has this many more than it needs for anything else.
-MAX_WATCHERS = 1200
+MAX_WATCHERS = 2000
+OPERATOR_WATCHERS = 1200
+PLAYER_WATCHERS = 8
 HEARTBEAT_SECONDS = 5
 RECHECK_SECONDS = 30
 
@@ -72,12 +75,11 @@ class _Hub:
         self._lock = threading.Lock()
         self._channels: dict[tuple[str, str], _Channel] = {}
         self._reader: threading.Thread | None = None
-        self.watchers = 0
 
     def join(self, operator: str, stream: Stream, size: int) -> _Channel:
         with self._lock:
             channel = self._channels.setdefault((operator, stream.name), _Channel(stream, size))
-            channel.watchers, self.watchers = channel.watchers + 1, self.watchers + 1
+            channel.watchers += 1
             if self._reader is None:
                 self._reader = threading.Thread(target=self._read, daemon=True)
                 self._reader.start()
@@ -85,7 +87,7 @@ class _Hub:
 
     def leave(self, operator: str, channel: _Channel) -> None:
         with self._lock:
-            channel.watchers, self.watchers = channel.watchers - 1, self.watchers - 1
+            channel.watchers -= 1
             if not channel.watchers:
                 del self._channels[operator, channel.stream.name]
 
@@ -99,6 +101,7 @@ class _Hub:
 
 
 _hub = _Hub()
+_places = Shares(Code.TOO_MANY_WATCHERS, "watchers")
 
 
 def watch(
@@ -110,9 +113,15 @@ def watch(
         raise Refusal(Code.TABLE_NOT_FOUND, f"there is no table {table_id}", "table")
     if after is not None and after > size:
         raise invalid("Last-Event-ID", f"the table has only {size} events")
-    if _hub.watchers >= MAX_WATCHERS:
-        raise Refusal(Code.TOO_MANY_WATCHERS, f"this process has {MAX_WATCHERS} watchers")
-    return _events(caller, stream, size, size if after is None else after, recheck)
+
+    def with_a_place() -> Iterator[bytes]:
+        with _places.hold({"this process": MAX_WATCHERS} | caller.shares(OPERATOR_WATCHERS, PLAYER_WATCHERS)):
+            yield b""
+            yield from _events(caller, stream, size, size if after is None else after, recheck)
+
+    # Started here, so that a refusal is still an error reply. Closing it gives the place back.
+    next(events := with_a_place())
+    return events
 
 
 def _events(

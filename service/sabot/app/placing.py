@@ -38,6 +38,7 @@ from sabot.table.events import BetPlaced
 MAX_BATCH = 1000
 
 _WALLET_CALLS_IN_A_BATCH = 16
+_BATCH_SECONDS = 20
 _TWIN_SECONDS = 4
 _NOT_TAKEN = ("RS_ERROR_NOT_ENOUGH_MONEY", "RS_ERROR_LIMIT_REACHED")
 
@@ -129,7 +130,7 @@ def _through_wallet(
 ) -> tuple[bytes, Record]:
     """Log the intent, call the wallet, then bring the money in and place the bet in one append."""
     operator, outbox = caller.operator, Outbox(service.store, caller.operator)
-    with wallets.a_turn(operator):
+    with wallets.a_turn(caller):
         bet, debit, exponent = _request_debit(service, caller, request, retry)
         answer = wallets.call_about(
             service, operator, read_wallet(service.store, operator), debit, "bet", debit.amount
@@ -188,16 +189,22 @@ def place_batch(
 ) -> list[BetReceipt | Refusal]:
     """All of one table. Each bet is an append of its own, but they share one round trip and one fsync."""
 
+    deadline = time.monotonic() + _BATCH_SECONDS
+
     def alone(request: BetRequest, key: str) -> BetReceipt | Refusal:
+        if caller.standing.has_wallet and time.monotonic() > deadline:
+            return Refusal(Code.WALLET_UNAVAILABLE, "the wallet was too slow for this bet to be tried")
         try:
             return place_bet(service, caller, request, key)
         except Refusal as refusal:
             return refusal
 
-    if caller.standing.has_wallet or not batch:
+    if not batch:
+        return []
+    seen, appends = load_for_betting(service, caller.operator, batch[0][0].table_id), {}
+    if caller.standing.has_wallet:
         with ThreadPoolExecutor(_WALLET_CALLS_IN_A_BATCH) as pool:
             return list(pool.map(lambda each: alone(*each), batch))
-    seen, appends = load_for_betting(service, caller.operator, batch[0][0].table_id), {}
     protections = read_protections(
         service.store, caller.operator, [request.player_id for request, _ in batch]
     )

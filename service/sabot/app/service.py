@@ -24,6 +24,10 @@ class Caller(NamedTuple):
     def epoch(self) -> int:
         return self.standing.epoch
 
+    def shares(self, of_operator: int, of_player: int) -> dict[str, int]:
+        player = {f"player {self.operator}/{self.session.player_id}": of_player} if self.session else {}
+        return {f"operator {self.operator}": of_operator} | player
+
     def may_see(self, player_id: str) -> bool:
         return self.session is None or self.session.player_id == player_id
 

@@ -4,13 +4,19 @@ from typing import NamedTuple
 
 from sabot.app.deciding import carry_out
 from sabot.app.service import Caller, Service
+from sabot.errors import Code, Refusal
 from sabot.house.retries import Retry
 from sabot.log.receipts import receipt_text
+from sabot.store.retries import recall
 from sabot.store.rounds import Rounds, event_of
+from sabot.store.sessions import count_seed
 from sabot.store.tables import list_table_ids, load_table
 from sabot.table import commands, state
 from sabot.table import events as e
 from sabot.table.projection import RoundRecord
+
+# So that one player cannot use up what a shoe takes.
+PLAYER_SEEDS = 10
 
 
 class TableView(NamedTuple):
@@ -41,6 +47,18 @@ def list_tables(
 def add_client_seed(
     service: Service, caller: Caller, table_id: str, seed: str, commitment: str | None, retry: Retry | None
 ) -> SeedReceipt:
+    if caller.session and recall(service.store, caller.operator, retry) is None:
+        waiting = load_table(service.store, caller.operator, table_id).table.next_shoe
+        if (
+            waiting
+            and count_seed(
+                service.store, caller.operator, waiting.committed.commitment, caller.session.player_id
+            )
+            > PLAYER_SEEDS
+        ):
+            raise Refusal(
+                Code.TOO_MANY_CLIENT_SEEDS, f"a player may give a shoe {PLAYER_SEEDS} seeds", "seed"
+            )
     seq = carry_out(
         service,
         caller.operator,

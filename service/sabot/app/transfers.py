@@ -36,7 +36,19 @@ def abort(outbox: Outbox, debit: w.DebitRequested, cause: str, may_be_taken: boo
     """Does nothing if the debit has been placed or aborted meanwhile."""
     rollback = w.transaction_id(debit.bet, "rollback") if may_be_taken else None
     with suppress(Conflict):
-        outbox.record(w.DebitAborted(debit.bet, debit.request, cause, rollback), "requested")
+        outbox.record(
+            w.DebitAborted(
+                debit.bet,
+                debit.transaction,
+                debit.player_id,
+                debit.currency,
+                debit.amount,
+                debit.request,
+                cause,
+                rollback,
+            ),
+            "requested",
+        )
 
 
 def advance_transfer(service: Service, operator: str, bet: str) -> None:
@@ -57,7 +69,10 @@ def _send(
     try:
         answer = call_about(service, operator, wallet, debit, call, amount) if is_wanted else Answer(OK, OK)
     except Refusal as refusal:
-        answer = Answer(UNKNOWN, str(refusal))
+        answer = Answer(
+            "RS_ERROR_INVALID_TOKEN" if service.has_lost(debit.sealed_token.partition(".")[0]) else UNKNOWN,
+            str(refusal),
+        )
     if answer.status == OK:
         outbox.record(
             w.TransferClosed(debit.bet, w.transaction_id(debit.bet, call), is_wanted), transfer.state

@@ -1,14 +1,12 @@
-"""An operator's remote wallet: setting it up, calling it, and looking into what it is owed."""
+"""An operator's remote wallet: setting it up, and calling it."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager
 from functools import lru_cache
-from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from sabot.app.house import commit_once, exponent_of
 from sabot.app.service import Caller, Service
+from sabot.app.shares import Shares
 from sabot.errors import Code, Refusal, invalid
 from sabot.house import wallet as w
 from sabot.house.events import WalletConfigured
@@ -16,29 +14,15 @@ from sabot.house.retries import Retry
 from sabot.log.streams import CASHIER
 from sabot.remote import wallet as protocol
 from sabot.remote.outbound import Unreachable, resolve
-from sabot.store.append import Append, Conflict
-from sabot.store.bets import read_bets
+from sabot.store.append import Append
 from sabot.store.house import read_setting, read_wallet
-from sabot.store.outbox import Attempts, Outbox, Transfer
-from sabot.store.streams import Stream
 
 # Calls that one process has open to one operator's wallet. So a dead wallet cannot take every thread.
-MAX_CALLS = 64
+OPERATOR_CALLS = 128
+PLAYER_CALLS = 4
 
-_calls: dict[str, threading.BoundedSemaphore] = {}
+_calls = Shares(Code.WALLET_UNAVAILABLE, "calls waiting for the wallet")
 _load_key = lru_cache(maxsize=1000)(protocol.load_private_key)
-
-
-class Reconciled(NamedTuple):
-    at: int
-    seq: int
-    call: w.Call
-    transaction: str
-    bet: str
-    player_id: str | None
-    currency: str | None
-    amount: int | None
-    status: str
 
 
 def require_reachable(service: Service, url: str) -> None:
@@ -53,6 +37,8 @@ def configure(
 ) -> WalletConfigured:
     """The first call makes the operator a remote-wallet one for good. Its signing key then stays the same."""
     store, operator = service.store, caller.operator
+    if "?" in settings["url"]:
+        raise invalid("url", "must have no query, since each call's path is added to it")
     require_reachable(service, settings["url"])
     before, append = read_setting(store, operator, "wallet", WalletConfigured), Append(store, operator, retry)
     if before is None:
@@ -80,15 +66,8 @@ def client_for(service: Service, operator: str, wallet: WalletConfigured) -> pro
     return protocol.WalletClient(wallet.url, key, service.settings.allowed_networks, wallet.signature_header)
 
 
-@contextmanager
-def a_turn(operator: str) -> Iterator[None]:
-    calls = _calls.setdefault(operator, threading.BoundedSemaphore(MAX_CALLS))
-    if not calls.acquire(blocking=False):
-        raise Refusal(Code.WALLET_UNAVAILABLE, "the wallet has too many calls waiting")
-    try:
-        yield
-    finally:
-        calls.release()
+def a_turn(caller: Caller) -> AbstractContextManager[None]:
+    return _calls.hold(caller.shares(OPERATOR_CALLS, PLAYER_CALLS))
 
 
 def call_about(
@@ -122,12 +101,14 @@ def read_balance(service: Service, caller: Caller, player_id: str, token: str | 
         token = service.vault.unseal(operator, session.sealed_token)
     if not token:
         raise invalid("Wallet-Token", "is required with a remote wallet")
-    with a_turn(operator):
+    with a_turn(caller):
         client = client_for(service, operator, read_wallet(service.store, operator))
         answer = client.call("balance", token=token, supplier_user=player_id, game_code="sabot")
     if answer.status != protocol.OK:
         raise refusal_for(answer)
     currency = answer.currency or (session.currency if session else "")
+    if session and currency != session.currency:
+        raise Refusal(Code.WALLET_UNAVAILABLE, "the wallet gave a balance in another currency")
     exponent = exponent_of(service.store, operator, currency)
     balance = (
         None if exponent is None or answer.balance is None else w.from_wallet_units(answer.balance, exponent)
@@ -148,93 +129,3 @@ def refusal_for(answer: protocol.Answer) -> Refusal:
         "RS_ERROR_LIMIT_REACHED": Code.PLAYER_LIMIT_REACHED,
     }
     return Refusal(codes.get(answer.status, Code.WALLET_REFUSED), f"the wallet answered {answer.status}")
-
-
-def list_transfers(
-    service: Service, caller: Caller, only_stuck: bool, after: str | None, limit: int
-) -> tuple[list[Transfer], str | None]:
-    owed = (
-        each
-        for each in Outbox(service.store, caller.operator).owed(after)
-        if each.attempts.stuck or not only_stuck
-    )
-    found = list(islice(owed, limit + 1))
-    return found[:limit], found[limit - 1].debit.bet if len(found) > limit else None
-
-
-def retry_transfer(service: Service, caller: Caller, bet: str) -> Transfer:
-    outbox = Outbox(service.store, caller.operator)
-    transfer = outbox.read(bet)
-    if transfer is None or transfer.owed is None:
-        raise Refusal(Code.BET_NOT_FOUND, f"nothing is owed to the wallet for bet {bet}", "bet")
-    transfer.attempts = Attempts(last_error=transfer.attempts.last_error)
-    with suppress(Conflict):
-        outbox.reschedule(transfer, transfer.attempts, 0)
-    return transfer
-
-
-def reconcile(
-    service: Service, caller: Caller, period: tuple[int, int], after: int, limit: int
-) -> tuple[list[Reconciled], int | None]:
-    """Every transaction that was begun in the period, with how it stands now."""
-    store, cashier = service.store, Stream(service.store, caller.operator, CASHIER)
-    outbox, rows = Outbox(store, caller.operator), list[Reconciled]()
-    for record in cashier.records(max(after, cashier.size_before(period[0])), cashier.size_before(period[1])):
-        if len(rows) == limit:
-            return rows, record.seq - 1
-        event = record.event
-        if isinstance(event, w.DebitRequested):
-            waiting = (transfer := outbox.read(event.bet)) and transfer.state == "requested"
-            status = (
-                "pending"
-                if waiting
-                else "done"
-                if read_bets(store, caller.operator, [event.bet])
-                else "aborted"
-            )
-            rows.append(
-                Reconciled(
-                    record.at,
-                    record.seq,
-                    "bet",
-                    event.transaction,
-                    event.bet,
-                    event.player_id,
-                    event.currency,
-                    event.amount,
-                    status,
-                )
-            )
-        elif isinstance(event, w.CreditQueued):
-            money = (event.player_id, event.currency, event.amount)
-            rows.append(
-                Reconciled(
-                    record.at,
-                    record.seq,
-                    event.call,
-                    event.transaction,
-                    event.bet,
-                    *money,
-                    _status(outbox, event.bet),
-                )
-            )
-        elif isinstance(event, w.DebitAborted) and event.rollback:
-            rows.append(
-                Reconciled(
-                    record.at,
-                    record.seq,
-                    "rollback",
-                    event.rollback,
-                    event.bet,
-                    None,
-                    None,
-                    None,
-                    _status(outbox, event.bet),
-                )
-            )
-    return rows, None
-
-
-def _status(outbox: Outbox, bet: str) -> str:
-    transfer = outbox.read(bet)
-    return "done" if transfer is None else "stuck" if transfer.attempts.stuck else "pending"

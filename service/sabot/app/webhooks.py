@@ -16,11 +16,13 @@ from sabot.errors import Code, Refusal
 from sabot.house.events import WebhookAdded, WebhookRemoved
 from sabot.house.retries import Retry
 from sabot.log.lines import Record
+from sabot.log.streams import HOUSE
 from sabot.log.times import show_moment
 from sabot.remote import webhooks as protocol
 from sabot.store.append import Append
 from sabot.store.house import read_setting, read_settings
 from sabot.store.retries import recall
+from sabot.store.rounds import event_of
 from sabot.store.streams import Stream, sizes_at_one_instant
 from sabot.store.webhooks import Deliveries, Failure
 
@@ -46,7 +48,7 @@ def add_webhook(
     require_reachable(service, url)
     if recall(store, operator, retry) is None and len(list_webhooks(service, operator)) >= MAX_WEBHOOKS:
         raise Refusal(Code.TOO_MANY, f"the operator has {MAX_WEBHOOKS} webhooks")
-    name = canonical.digest(retry)[:32] if retry else secrets.token_hex(16)
+    name = secrets.token_hex(16)
     added, append = (
         WebhookAdded(name, url, tuple(events), service.vault.secret_id, caller.key_id),
         Append(store, operator, retry),
@@ -54,6 +56,8 @@ def add_webhook(
     for stream, size in sizes_at_one_instant(store, operator)[1].items():
         append.write("ZADD", append.keys.delivered, str(size), f"{name} {stream}")
     commit_once(append, added)
+    if seq := recall(store, operator, retry):
+        added = event_of(Stream(store, operator, HOUSE).record(seq), WebhookAdded)
     return added, protocol.show_secret(_secret(service, operator, added))
 
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from sabot.errors import Code, Refusal
+from sabot.errors import Code, Refusal, invalid
 from sabot.event import Value
 from sabot.ids import Amount, Count
 
@@ -36,7 +36,9 @@ class Allowance(NamedTuple):
     refusal: Refusal
 
 
-def exclude(protection: Protection, until: int) -> Protection:
+def exclude(protection: Protection, until: int, now: int) -> Protection:
+    if until <= now:
+        raise invalid("until", "is not in the future; a number counts milliseconds since 1970")
     if until < (protection.excluded_until or 0):
         raise Refusal(Code.EXCLUSION_STANDS, "an exclusion can be made longer, never shorter", "until")
     return replace(protection, excluded_until=until)

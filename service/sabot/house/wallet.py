@@ -63,7 +63,7 @@ class DebitReceived(WalletMovement, frozen=True):
     request: str
 
 
-class DebitAborted(WalletEvent, frozen=True):
+class DebitAborted(WalletMovement, frozen=True):
     type = "debit_aborted"
     request: str
     cause: str
@@ -79,8 +79,10 @@ class CreditQueued(WalletMovement, frozen=True):
 class TransferClosed(WalletEvent, frozen=True):
     type = "transfer_closed"
     transaction: str
-    # False for a loss that the operator does not want to hear of.
+    # False for a loss that the operator does not want to hear of, and for one that an admin closed by hand.
     sent: bool
+    by: str | None = None
+    reason: str | None = None
 
 
 WALLET_EVENTS: tuple[type[Event], ...] = (

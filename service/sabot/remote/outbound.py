@@ -26,7 +26,12 @@ def resolve(url: str, allowed: Networks) -> tuple[str, int]:
     """The address to connect to, once every address of the host has passed."""
     try:
         parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.username or parts.fragment:
+        if (
+            parts.scheme not in ("http", "https")
+            or not parts.hostname
+            or "@" in parts.netloc
+            or parts.fragment
+        ):
             raise ValueError
         port = parts.port or (443 if parts.scheme == "https" else 80)
         found = [

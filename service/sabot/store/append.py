@@ -96,14 +96,23 @@ class Append:
     def write(self, command: str, key: str, *arguments: str | Spliced) -> None:
         self._step("write", key, command, *arguments)
 
-    def remember(self, ttl_seconds: int | None = None, expires_at: int | None = None) -> None:
+    def remember(self, ttl_seconds: int | None = None) -> None:
         """Tie the retry key, if there is one, to the event before."""
         if self._retry:
-            expiry = (
-                ("EX", str(ttl_seconds)) if ttl_seconds else ("PXAT", str(expires_at)) if expires_at else ()
-            )
+            expiry = ("EX", str(ttl_seconds)) if ttl_seconds else ()
             used = Spliced(f"{self._retry.request_hash}:", "seq")
             self.write("SET", self.keys.retry(self._retry.key_hash), used, *expiry)
+
+    def remember_until(self, at: int) -> None:
+        """For an append without events. A repeat gets this time in place of a `seq`."""
+        if self._retry:
+            self.write(
+                "SET",
+                self.keys.retry(self._retry.key_hash),
+                f"{self._retry.request_hash}:{at}",
+                "PXAT",
+                str(at),
+            )
 
     def hurry(self, stream: str) -> None:
         """Have a worker take up this stream at once."""

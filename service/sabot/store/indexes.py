@@ -88,6 +88,8 @@ def index_wallet_event(writer: Writer, event: w.WalletEvent) -> None:
             for key in (keys.debits, keys.debit_states, keys.debit_attempts):
                 writer.write("HDEL", key, bet)
             writer.write("ZREM", keys.debits_due, bet)
+    if isinstance(event, w.TransferClosed) and event.by:
+        writer.write("HSET", keys.debits_closed_by_hand, bet, event.by)
     if isinstance(event, w.DebitReceived | w.DebitAborted):
         writer.write("HDEL", keys.debit_keys, Retry.from_logged(event.request).key_hash)
 

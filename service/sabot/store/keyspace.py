@@ -166,6 +166,15 @@ class Keys:
         return self._key("debits", "due")
 
     @property
+    def debits_closed_by_hand(self) -> str:
+        """Hash: who closed each."""
+        return self._key("debits", "closed-by-hand")
+
+    def seeds_given(self, commitment: str) -> str:
+        """Hash: how many client seeds each player's sessions gave this shoe. It expires, and is in no log."""
+        return self._key("seeds-given", commitment)
+
+    @property
     def debit_keys(self) -> str:
         """Hash: the retry keys of those still at the wallet, with their request's hash."""
         return self._key("debits", "keys")

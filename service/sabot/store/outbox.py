@@ -82,6 +82,9 @@ class Outbox:
             msgspec.json.decode(attempts or b"{}", type=Attempts),
         )
 
+    def was_closed_by_hand(self, bet: str) -> bool:
+        return bool(self._store.redis.hexists(self._keys.debits_closed_by_hand, bet))
+
     def owed(self, after: str | None) -> Iterator[Transfer]:
         """By bet id."""
         states = dict(self._store.redis.hscan_iter(self._keys.debit_states, count=1000))

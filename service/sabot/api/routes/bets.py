@@ -37,9 +37,9 @@ class KeyedBetSchema(NewBetSchema):
 class _OrFault(fields.Nested):
     """One bad bet is refused alone."""
 
-    def _deserialize(self, value: Any, *arguments: Any, **options: Any) -> Any:
+    def deserialize(self, value: Any, *arguments: Any, **options: Any) -> Any:
         try:
-            return super()._deserialize(value, *arguments, **options)
+            return super().deserialize(value, *arguments, **options)
         except ValidationError as error:
             return error
 

@@ -12,6 +12,7 @@ from sabot.api import fields as f
 from sabot.api.endpoint import Routes
 from sabot.api.parsing import optional_retry
 from sabot.app import house
+from sabot.app.access import now_ms
 from sabot.app.service import Caller, Service
 from sabot.house.protection import PlayerLimits, Protection, exclude
 from sabot.store.house import is_suspended
@@ -85,7 +86,11 @@ def read_protection(service: Service, caller: Caller, player_id: str) -> object:
 def exclude_player(service: Service, caller: Caller, player_id: str, body: dict[str, Any]) -> object:
     """Refuse a player's bets and deposits until a time, or for good. It cannot be shortened."""
     return _change(
-        service, caller, player_id, body, lambda before: exclude(before, body.get("until", ids.MAX_INTEGER))
+        service,
+        caller,
+        player_id,
+        body,
+        lambda before: exclude(before, body.get("until", ids.MAX_INTEGER), now_ms(service)),
     )
 
 

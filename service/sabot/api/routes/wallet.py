@@ -8,7 +8,8 @@ from sabot import ids
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
 from sabot.api.parsing import optional_retry
-from sabot.app import wallets
+from sabot.api.routes.rounds import ReasonSchema
+from sabot.app import reconciliation, wallets
 from sabot.app.service import Caller, Service
 from sabot.house.wallet import transaction_id
 from sabot.remote.wallet import DEFAULT_HEADER, load_public_key
@@ -58,15 +59,20 @@ class WalletTransactionSchema(Schema):
     call = fields.String(required=True)
     transaction = fields.String(required=True)
     bet = fields.String(required=True)
-    player_id = fields.String(required=True, allow_none=True)
-    currency = fields.String(required=True, allow_none=True)
-    amount = fields.Integer(required=True, allow_none=True)
-    status = f.one_of("pending", "stuck", "done", "aborted", required=True)
+    player_id = fields.String(required=True)
+    currency = fields.String(required=True)
+    amount = fields.Integer(required=True)
+    status = f.one_of("pending", "stuck", "done", "aborted", "not_sent", "closed_by_hand", required=True)
 
 
 class OwedSchema(WalletTransactionSchema):
     attempts = fields.Integer(required=True)
     last_error = fields.String(required=True, allow_none=True)
+
+
+class ClosedTransferSchema(Schema):
+    bet = fields.String(required=True)
+    status = fields.String(required=True)
 
 
 class OwedListSchema(Schema):
@@ -124,7 +130,7 @@ def read_wallet_settings(service: Service, caller: Caller) -> object:
 @routes.add("GET /wallet/transfers", "auditor", OwedListSchema, query=OwedQuery)
 def list_transfers(service: Service, caller: Caller, query: dict[str, Any]) -> object:
     """List the wins and rollbacks that the wallet has yet to acknowledge."""
-    found, following = wallets.list_transfers(
+    found, following = reconciliation.list_transfers(
         service, caller, "status" in query, query.get("after"), query["limit"]
     )
     return {"transfers": list(map(show_transfer, found)), "next": following}
@@ -133,11 +139,20 @@ def list_transfers(service: Service, caller: Caller, query: dict[str, Any]) -> o
 @routes.add("POST /wallet/transfers/<bet>/retry", "admin", OwedSchema)
 def retry_transfer(service: Service, caller: Caller, bet_id: str, body: object) -> object:
     """Send what is owed for a bet again now, also if it is stuck."""
-    return show_transfer(wallets.retry_transfer(service, caller, bet_id))
+    return show_transfer(reconciliation.retry_transfer(service, caller, bet_id))
 
 
 @routes.add("GET /wallet/reconciliation", "auditor", ReconciliationSchema, query=ReconciliationQuery)
 def reconcile(service: Service, caller: Caller, query: dict[str, Any]) -> object:
     """List every transaction that was begun in a period, and how it stands now."""
-    rows, following = wallets.reconcile(service, caller, f.period_of(query), query["after"], query["limit"])
+    rows, following = reconciliation.reconcile(
+        service, caller, f.period_of(query), query["after"], query["limit"]
+    )
     return {"transactions": [row._asdict() for row in rows], "next": following}
+
+
+@routes.add("POST /wallet/transfers/<bet>/close", "admin", ClosedTransferSchema, body=ReasonSchema)
+def close_transfer(service: Service, caller: Caller, bet_id: str, body: dict[str, Any]) -> object:
+    """Record that a stuck transfer was put right at the wallet by hand, and stop holding it."""
+    reconciliation.close_by_hand(service, caller, bet_id, body["reason"])
+    return {"bet": bet_id, "status": "closed_by_hand"}

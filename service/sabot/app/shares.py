@@ -1,0 +1,33 @@
+"""Shares of this process's threads, so that no player or operator can take them all."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from sabot.errors import Code, Refusal
+
+
+class Shares:
+    def __init__(self, code: Code, what: str) -> None:
+        self._code = code
+        self._what = what
+        self._lock = threading.Lock()
+        self._held: Counter[str] = Counter()
+
+    @contextmanager
+    def hold(self, most_by_holder: Mapping[str, int]) -> Iterator[None]:
+        """One place in each holder's share, or a refusal at once if any is full."""
+        with self._lock:
+            for holder, most in most_by_holder.items():
+                if self._held[holder] >= most:
+                    raise Refusal(self._code, f"{holder} already has {most} {self._what}")
+            self._held.update(most_by_holder.keys())
+        try:
+            yield
+        finally:
+            with self._lock:
+                for holder in most_by_holder:
+                    self._held[holder] -= 1
+                    if not self._held[holder]:
+                        del self._held[holder]
