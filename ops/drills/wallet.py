@@ -10,7 +10,6 @@ import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from http.client import HTTPException
 from pathlib import Path
 
 import psutil
@@ -18,21 +17,12 @@ import psutil
 from sabot.house.wallet import transaction_id
 from sabot.walletkit.server import FAULTS
 from tests.support import peers
+from tests.support.api import insist
 from tests.support.peers import UNITS
 from tests.support.processes import Up
 from tests.support.waiting import until
 
 PLAYERS, OPENING_CENTS = [f"p{n}" for n in range(32)], 10**7
-
-
-def insist(call):
-    """As an integrator should: again, until there is a 2xx or a 4xx."""
-
-    def attempt():
-        with suppress(OSError, HTTPException):
-            return (reply := call()).status < 500 and reply
-
-    return until(attempt, seconds=120, every=0.2)
 
 
 def keep_betting(api, player, acknowledged, wanted):

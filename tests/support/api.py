@@ -3,8 +3,8 @@
 import io
 import json
 import uuid
-from contextlib import closing
-from http.client import HTTPConnection
+from contextlib import closing, suppress
+from http.client import HTTPConnection, HTTPException
 from typing import NamedTuple
 
 from sabot.app.scratch import DiskScratch
@@ -134,6 +134,16 @@ class Operator:
         assert report.findings == []
         assert "streams_not_supplied" not in [gap.code for gap in report.unchecked]
         return True
+
+
+def insist(call):
+    """As an integrator should: again, until there is a 2xx or a 4xx."""
+
+    def attempt():
+        with suppress(OSError, HTTPException):
+            return (reply := call()).status < 500 and reply
+
+    return until(attempt, seconds=120, every=0.2)
 
 
 def standard_payout(winner, spot, stake):
