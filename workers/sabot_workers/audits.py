@@ -9,7 +9,7 @@ from sabot.app.service import Service
 from sabot.app.settings import Settings
 from sabot.stack.children import Child
 from sabot.store.audits import Audits
-from sabot.store.deployment import list_operators
+from sabot.store.marks import operators_due
 from sabot_workers.queues import AUDITS, Worker, open_queue
 
 
@@ -30,7 +30,7 @@ class AuditLauncher:
         if not self._child.has_exited:
             return
         self._child.reap()
-        for operator in sorted(list_operators(self._store), key=lambda name: name <= self._last_served):
+        for operator in operators_due(self._store, "audit_marks", self._last_served):
             if audit_id := Audits(self._store, operator).lease():
                 self._queue.enqueue(
                     f"{__name__}.audit_job",

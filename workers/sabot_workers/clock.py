@@ -6,8 +6,7 @@ from sabot.app.service import Service
 from sabot.app.timing import advance_table
 from sabot.errors import Refusal
 from sabot.store.connection import StoreError
-from sabot.store.deployment import list_operators
-from sabot.store.marks import Marks
+from sabot.store.marks import Marks, operators_due
 
 # If this clock dies with an alarm in hand, another takes it up after this long.
 LEASE_MS = 1000
@@ -17,7 +16,7 @@ log = logging.getLogger("sabot.worker")
 
 
 def tick(service: Service) -> None:
-    for operator in list_operators(service.store):
+    for operator in operators_due(service.store, "alarms"):
         for table_id in Marks(service.store, operator).lease_alarms(LEASE_MS, TABLES_PER_TURN):
             try:
                 advance_table(service, operator, table_id)

@@ -12,7 +12,7 @@ from sabot.app.transfers import advance_transfer
 from sabot.app.webhooks import deliver
 from sabot.errors import Refusal
 from sabot.store.connection import StoreError
-from sabot.store.deployment import list_operators
+from sabot.store.marks import operators_due
 from sabot.store.outbox import Outbox
 from sabot.store.webhooks import Deliveries
 from sabot_workers.jobs import worker_service
@@ -36,7 +36,7 @@ class WalletCourier:
         self._under_way: Counter[str] = Counter()
 
     def dispatch(self) -> None:
-        for operator in list_operators(self._service.store):
+        for operator in operators_due(self._service.store, "debits_due"):
             room = CALLS_PER_WALLET - self._under_way[operator]
             for bet in Outbox(self._service.store, operator).lease(TRANSFER_LEASE_MS, room) if room else ():
                 with self._lock:
@@ -79,7 +79,7 @@ class WebhookCourier:
 
     def dispatch(self) -> None:
         store, room = self._service.store, WEBHOOK_WORKERS - self._queue.count
-        for operator in sorted(list_operators(store), key=lambda name: name <= self._last_served):
+        for operator in operators_due(store, "deliveries_due", self._last_served):
             for name in Deliveries(store, operator).lease(DELIVERY_LEASE_MS, 1) if room > 0 else ():
                 self._queue.enqueue(
                     delivery_job, operator, name, job_timeout=60, result_ttl=0, failure_ttl=300

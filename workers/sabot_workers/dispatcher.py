@@ -8,7 +8,7 @@ from sabot.app.service import Service
 from sabot.errors import Refusal
 from sabot.log.streams import table_stream
 from sabot.store.deployment import list_operators
-from sabot.store.marks import Marks
+from sabot.store.marks import Marks, operators_due
 from sabot.store.tables import list_table_ids
 from sabot_workers.jobs import catch_up, hurry
 
@@ -30,17 +30,15 @@ class Dispatcher:
 
     def dispatch(self) -> None:
         store = self._service.store
-        operators = list_operators(store)
         if (incarnation := store.incarnation()) != self._incarnation:
             # After a restart every table owes the retirement of its shoes, and no append has said so.
-            for operator in operators:
+            for operator in list_operators(store):
                 # A frozen operator is marked when it thaws.
                 with suppress(Refusal):
                     hurry(self._service, operator, list(map(table_stream, list_table_ids(store, operator))))
             self._incarnation = incarnation
         room = MAX_WAITING_JOBS - self._queue.count
-        # Starting after the last one served keeps a busy operator from filling the queue every time.
-        for operator in sorted(operators, key=lambda name: name <= self._last_served):
+        for operator in operators_due(store, "marks", self._last_served):
             if room > 0 and (streams := Marks(store, operator).lease(LEASE_MS, STREAMS_PER_JOB)):
                 self._queue.enqueue(
                     catch_up,

@@ -1,7 +1,29 @@
 """Marks say which streams have work. They are written by the append, so no queue can lose one."""
 
+from itertools import compress
+from typing import Literal
+
 from sabot.store.connection import Store
-from sabot.store.keyspace import Keys
+from sabot.store.keyspace import OPERATORS, Keys
+
+
+def operators_due(
+    store: Store,
+    sorted_set: Literal["marks", "alarms", "audit_marks", "debits_due", "deliveries_due"],
+    after: str = "",
+) -> list[str]:
+    """Those that have something due in that set of theirs. It takes two round trips however many there are.
+
+    They come in turn after the one named, so that a busy operator is not always served first.
+    """
+    members, (seconds, microseconds) = (
+        store.redis.pipeline(transaction=False).smembers(OPERATORS).time().execute()
+    )
+    operators = sorted(map(bytes.decode, members), key=lambda name: (name <= after, name))
+    counting = store.redis.pipeline(transaction=False)
+    for operator in operators:
+        counting.zcount(getattr(Keys(operator), sorted_set), "-inf", seconds * 1000 + microseconds // 1000)
+    return list(compress(operators, counting.execute()))
 
 
 class Marks:
