@@ -40,10 +40,11 @@ def demo(out: Path, as_json: bool) -> int:
     tell = (lambda *_: None) if as_json else say
     table, cashier, house, forged, key = (
         str(out / name)
-        for name in ("table.jsonl", "cashier.jsonl", "house.jsonl", "forged.jsonl", "verifier.pub")
+        for name in ("table.jsonl", "cashier.jsonl", "house.jsonl", "forged-copy.txt", "verifier.pub")
     )
     number, files = _play(tell)
-    files["forged.jsonl"], change = _change_a_card(files["table.jsonl"], number)
+    # Not named .jsonl, so that verifying the folder passes it over.
+    files["forged-copy.txt"], change = _change_a_card(files["table.jsonl"], number)
     for name, content in files.items():
         write_durably(out / name, content, mode=0o644)
 
