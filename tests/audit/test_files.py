@@ -82,7 +82,7 @@ def test_another_key_is_a_wrong_signer(export):
         (b'{"checkpoint":"x","format":"sabot-log/2"}', "sabot-log/2"),
         (b'{"checkpoint":"x","format":"sabot-log/1"}', "cannot be read"),
         (b"x" * 3_000_000, "longer than"),
-        (gzip.compress(b"\n" * 3_000_000), "longer than"),
+        (gzip.compress(b"\n" * 3_000_000, mtime=0), "longer than"),
     ],
     ids=lambda value: str(value)[:30],
 )
