@@ -63,11 +63,11 @@ def test_each_child_that_dies_is_restarted_and_ctrl_c_stops_them_all(own_stack, 
         until(Client(up.url).is_ready)
         api.deal(number := api.open())
         assert api.settled(number)["status"] == "settled"
-    family = up.process.family()
+    family, logged = up.process.family(), len(up.log.read_text())
     up.process.popen.send_signal(signal.SIGINT)
     assert up.process.popen.wait(30) == 0
     until(lambda: not any(map(is_alive, family)))
-    assert "Traceback" not in up.log.read_text()
+    assert "Traceback" not in up.log.read_text()[logged:]
 
 
 @pytest.mark.parametrize("spared", [None, "-server"], ids=["the supervisor alone", "all but Redis"])

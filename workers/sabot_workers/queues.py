@@ -1,13 +1,25 @@
 """RQ's queues and their worker. Jobs are JSON, never pickle."""
 
+import logging
+
 from rq import Queue, SimpleWorker
 from rq.serializers import JSONSerializer
 
-from sabot.store.connection import open_redis
+from sabot.store.connection import StoreError, open_redis
 
 PLAY = "sabot"
 WEBHOOKS = "sabot-webhooks"
 AUDITS = "sabot-audits"
+
+
+def _without_outage_traceback(record: logging.LogRecord) -> bool:
+    """Redis going away is an ordinary event, and one line says it."""
+    if record.exc_info and isinstance(record.exc_info[1], StoreError):
+        record.exc_info = None
+    return True
+
+
+logging.getLogger("rq.worker").addFilter(_without_outage_traceback)
 
 
 def open_queue(name: str, url: str) -> Queue:
