@@ -167,14 +167,15 @@ def _request_debit(
             time.sleep(0.02)
             continue
         seen, bet_id = load_for_betting(service, operator, request.table_id), uuid.uuid4().hex
-        bet = replace(request.as_event(seen, retry), bet=bet_id, transaction=w.transaction_id(bet_id, "bet"))
+        transaction = w.transaction_id(bet_id, "bet")
+        bet = replace(request.as_event(seen, retry), bet=bet_id, transaction=transaction)
         if (exponent := exponent_of(store, operator, bet.currency) or 0) > w.WALLET_EXPONENT:
             raise Refusal(
                 Code.CURRENCY_NOT_ACCEPTED,
                 "is finer than the wallet protocol; use a scaled one, such as uBTC",
                 "currency",
             )
-        money = (w.transaction_id(bet_id, "bet"), bet.player_id, bet.currency, bet.stake)
+        money = (transaction, bet.player_id, bet.currency, bet.stake)
         debit = w.DebitRequested(bet_id, *money, request.table_id, bet.round, retry.logged, sealed)
         with suppress(Conflict):
             debit_append(

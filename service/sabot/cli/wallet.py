@@ -13,6 +13,7 @@ from sabot.app.files import write_durably
 from sabot.cli.inputs import reading
 from sabot.cli.outcome import DISCREPANCY, json_option, say, say_json
 from sabot.errors import Unusable
+from sabot.house.wallet import to_wallet_units
 from sabot.log.textfile import read_lines
 from sabot.remote import wallet as protocol
 from sabot.walletkit.books import Books
@@ -80,7 +81,7 @@ def serve(
 ) -> None:
     """Run the reference wallet on loopback, in memory. GET /books shows all that it holds."""
     with WalletServer(
-        ("127.0.0.1", port), Books(currency, balance * 100_000), _faults(faults), seed
+        ("127.0.0.1", port), Books(currency, to_wallet_units(balance, 0)), _faults(faults), seed
     ) as server:
         server.key, server.header = _key(public_key, protocol.load_public_key) if public_key else None, header
         say(f"The reference wallet is on http://127.0.0.1:{server.server_port}. Ctrl-C stops it.")
