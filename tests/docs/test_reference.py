@@ -8,11 +8,12 @@ import pytest
 
 from sabot.api.problems import STATUS
 from sabot.app.odds import odds_figures
+from sabot.app.settings import Settings
 from sabot.audit.report import Fault, Gap
 from sabot.errors import Code
 from sabot.game.presets import PRESETS, SIDE_BETS, STANDARD, build_rules
 from sabot.game.rules import Rules
-from sabot.house.events import CASHIER_EVENTS, HOUSE_EVENTS
+from sabot.house.events import CASHIER_EVENTS, HOUSE_EVENTS, LogResumed
 from sabot.table.events import TABLE_EVENTS
 from tests.support.paths import ROOT
 
@@ -47,7 +48,7 @@ def test_every_event_with_its_fields():
             ::-1
         ]
     )
-    for kind in (*TABLE_EVENTS, *CASHIER_EVENTS, *HOUSE_EVENTS):
+    for kind in (*TABLE_EVENTS, *CASHIER_EVENTS, *HOUSE_EVENTS, LogResumed):
         assert set(kind.__struct_fields__) <= set(re.findall(r"`(\w+)`", rows[kind.type])), kind.type
 
 
@@ -57,7 +58,8 @@ def test_the_standard_rules():
 
 
 def test_every_setting():
-    source = "".join(
+    named = {f"SABOT_{name.upper()}" for name in Settings.__dataclass_fields__}
+    source = " ".join(named) + "".join(
         path.read_text() for folder in ("service", "workers") for path in (ROOT / folder).rglob("*.py")
     )
     # SABOT_COMMAND is only how ops/run tells the demo its own name.

@@ -56,7 +56,9 @@ class WalletCourier:
 
 
 def delivery_job(operator: str, name: str) -> None:
-    deliver(worker_service(), operator, name)
+    # A frozen operator's delivery comes due again after its lease.
+    with suppress(Refusal):
+        deliver(worker_service(), operator, name)
 
 
 class _ThreadWorker(Worker):

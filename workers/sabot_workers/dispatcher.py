@@ -6,11 +6,11 @@ from rq import Queue
 
 from sabot.app.service import Service
 from sabot.errors import Refusal
-from sabot.log.streams import table_stream
+from sabot.store.admission import admit
+from sabot.store.connection import StoreError
 from sabot.store.deployment import list_operators
 from sabot.store.marks import Marks, operators_due
-from sabot.store.tables import list_table_ids
-from sabot_workers.jobs import catch_up, hurry
+from sabot_workers.jobs import catch_up
 
 # A stream that no job has caught up by then is queued again. Recovery rests on this, not on RQ's registries.
 LEASE_MS = 2000
@@ -25,18 +25,22 @@ class Dispatcher:
     def __init__(self, service: Service, queue: Queue) -> None:
         self._service = service
         self._queue = queue
-        self._incarnation: str | None = None
         self._last_served = ""
+        self._admitted: dict[str, str] = {}
+
+    def admit_operators(self) -> None:
+        """After a restart or a move nothing is marked until someone does this, and no request may come to do it."""
+        store = self._service.store
+        for operator in list_operators(store):
+            with suppress(Refusal, StoreError):
+                if self._admitted.get(operator) != (
+                    incarnation := store.topology.holder(operator).incarnation
+                ):
+                    admit(store, operator)
+                    self._admitted[operator] = incarnation
 
     def dispatch(self) -> None:
         store = self._service.store
-        if (incarnation := store.incarnation()) != self._incarnation:
-            # After a restart every table owes the retirement of its shoes, and no append has said so.
-            for operator in list_operators(store):
-                # A frozen operator is marked when it thaws.
-                with suppress(Refusal):
-                    hurry(self._service, operator, list(map(table_stream, list_table_ids(store, operator))))
-            self._incarnation = incarnation
         room = MAX_WAITING_JOBS - self._queue.count
         for operator in operators_due(store, "marks", self._last_served):
             if room > 0 and (streams := Marks(store, operator).lease(LEASE_MS, STREAMS_PER_JOB)):

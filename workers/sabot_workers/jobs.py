@@ -12,9 +12,9 @@ from sabot.app.settlement import settle_table
 from sabot.app.webhooks import announce
 from sabot.errors import Refusal
 from sabot.log.streams import table_of
+from sabot.store.admission import admit
 from sabot.store.append import Append, Conflict
 from sabot.store.connection import StoreError
-from sabot.store.deployment import read_epoch
 from sabot.store.marks import Marks
 
 # After this long, a table with more to settle lets the other streams have their turn.
@@ -41,8 +41,8 @@ def catch_up(operator: str, streams: list[str]) -> None:
 
 def catch_up_stream(service: Service, operator: str, stream: str) -> None:
     store, marks = service.store, Marks(service.store, operator)
-    count, epoch = marks.count(stream), read_epoch(store, operator)
-    if epoch is None:
+    count = marks.count(stream)
+    if admit(store, operator) is None:
         return
     if table_id := table_of(stream):
         do_duties(service, operator, table_id)
@@ -51,7 +51,7 @@ def catch_up_stream(service: Service, operator: str, stream: str) -> None:
                 hurry(service, operator, [stream])
         except Conflict:
             return
-    sign_checkpoint(service, operator, epoch, stream)
+    sign_checkpoint(service, operator, stream)
     announce(service, operator, stream)
     marks.clear(stream, count)
 

@@ -8,7 +8,7 @@ from sabot.app.deployment import check_deployment
 from sabot.app.service import Service
 from sabot.cli.options import accept_unsafe_store, production_settings
 from sabot.cli.outcome import run
-from sabot.store.connection import open_redis
+from sabot.store.nodes import open_redis
 from sabot_workers.worker import work
 
 

@@ -5,7 +5,8 @@ import logging
 from rq import Queue, SimpleWorker
 from rq.serializers import JSONSerializer
 
-from sabot.store.connection import StoreError, open_redis
+from sabot.store.connection import StoreError
+from sabot.store.nodes import open_redis
 
 PLAY = "sabot"
 WEBHOOKS = "sabot-webhooks"

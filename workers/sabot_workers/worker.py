@@ -15,6 +15,7 @@ from sabot_workers.audits import AuditLauncher
 from sabot_workers.clock import tick
 from sabot_workers.couriers import WalletCourier, WebhookCourier
 from sabot_workers.dispatcher import Dispatcher
+from sabot_workers.keeper import ARCHIVE_SECONDS, KEEP_SECONDS, Keeper
 from sabot_workers.queues import PLAY, Worker, open_queue
 
 _POLL_SECONDS = 0.025
@@ -50,13 +51,18 @@ def _repeat(task: Callable[[], None], seconds: float, stop: threading.Event) -> 
 def work(service: Service) -> None:
     """Until SIGINT or SIGTERM."""
     stop, url = threading.Event(), service.settings.queue_url
-    for task, seconds in (
-        (Dispatcher(service, open_queue(PLAY, url)).dispatch, _POLL_SECONDS),
+    dispatcher, keeper = Dispatcher(service, open_queue(PLAY, url)), Keeper(service)
+    tasks: list[tuple[Callable[[], None], float]] = [
+        (dispatcher.dispatch, _POLL_SECONDS),
+        (dispatcher.admit_operators, 4 * _POLL_SECONDS),
         (partial(tick, service), _POLL_SECONDS),
         (WalletCourier(service).dispatch, 2 * _POLL_SECONDS),
         (WebhookCourier(service).dispatch, 4 * _POLL_SECONDS),
         (AuditLauncher(service).launch, 10 * _POLL_SECONDS),
-    ):
+    ]
+    if service.store.shelf:
+        tasks += [(keeper.keep_checkpoints, KEEP_SECONDS), (keeper.archive, ARCHIVE_SECONDS)]
+    for task, seconds in tasks:
         threading.Thread(target=_repeat, args=[task, seconds, stop], daemon=True).start()
     while not stop.is_set():
         # RQ gives up when Redis goes away at the wrong moment.

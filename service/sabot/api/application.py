@@ -6,6 +6,7 @@ from importlib.metadata import version
 import flask_smorest
 from flask import Flask, Response, request
 
+from sabot.api.durability import once_durable
 from sabot.api.endpoint import current_service
 from sabot.api.problems import MEDIA_TYPE, ProblemSchema, answer_with_problems
 from sabot.api.routes import (
@@ -80,6 +81,8 @@ def create_app(service: Service | None = None) -> Flask:
     answer_with_problems(app)
     app.after_request(_harden)
     app.after_request(_allow_origin)
+    # Registered last, so that it runs first and the others see its reply.
+    app.after_request(once_durable)
     return app
 
 

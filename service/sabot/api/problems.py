@@ -148,12 +148,12 @@ def answer_with_problems(app: Flask) -> None:
     app.register_error_handler(
         ValidationError, lambda error: problem(Code.INVALID_REQUEST, *faults(error.messages))
     )
-    app.register_error_handler(StoreError, _store_failed)
+    app.register_error_handler(StoreError, store_failed)
     app.register_error_handler(HTTPException, _not_routed)
     app.register_error_handler(Exception, _crashed)
 
 
-def _store_failed(error: Exception) -> Response:
+def store_failed(error: Exception) -> Response:
     log.warning("the store failed: %s", error)
     detail = "the store did not answer, so the outcome is unknown; send the same request again"
     return problem(Code.STORE_UNAVAILABLE, (None, detail))

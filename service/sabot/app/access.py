@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from sabot.app.service import Caller, Service
+from sabot.app.service import Caller
 from sabot.errors import Code, Refusal
 from sabot.house import keys
 from sabot.house.events import WalletConfigured
@@ -94,8 +94,3 @@ def authenticate_signed(
         raise Refusal(Code.UNAUTHORIZED, "the body is not signed with that operator's operator_key")
     _rates.take(operator, KEY_RATE)
     return Caller(operator, find_key(store, operator, "")[2], "")
-
-
-def now_ms(service: Service) -> int:
-    seconds, microseconds = service.store.redis.time()
-    return int(seconds * 1000 + microseconds // 1000)

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from sabot import canonical
-from sabot.app.access import now_ms
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal, invalid
 from sabot.event import Event
@@ -43,7 +42,7 @@ def _entropy(service: Service, caller: Caller, retry: Retry | None, *more: objec
 
 def list_keys(service: Service, caller: Caller) -> list[KeyView]:
     """Those that work."""
-    store, now = service.store, now_ms(service)
+    store, now = service.store, service.store.now_ms(caller.operator)
     views = (
         KeyView(key.key_id, key.role, key.rate, find_key(store, caller.operator, key.key_id)[1])
         for key in read_settings(store, caller.operator, "key", KeyIssued)
@@ -82,7 +81,10 @@ def _find(service: Service, caller: Caller, key_id: str) -> tuple[KeyIssued, int
 def rotate_key(
     service: Service, caller: Caller, key_id: str, grace_seconds: int, retry: Retry | None
 ) -> tuple[KeyView, str]:
-    (old, expires_at), ends_at = _find(service, caller, key_id), now_ms(service) + grace_seconds * 1000
+    (old, expires_at), ends_at = (
+        _find(service, caller, key_id),
+        service.store.now_ms(caller.operator) + grace_seconds * 1000,
+    )
     if (
         expires_at
         and expires_at <= ends_at - grace_seconds * 1000
@@ -96,7 +98,7 @@ def rotate_key(
 def revoke_key(service: Service, caller: Caller, key_id: str, retry: Retry | None) -> KeyView:
     if key_id == caller.key_id:
         raise invalid("key", "a key cannot revoke itself, which could lock the operator out; rotate it")
-    (key, expires_at), now = _find(service, caller, key_id), now_ms(service)
+    (key, expires_at), now = _find(service, caller, key_id), service.store.now_ms(caller.operator)
     append = Append(service.store, caller.operator, retry)
     add_to_house(
         append, [KeyRevoked(key_id, now, caller.key_id)] if expires_at is None or now < expires_at else []
@@ -120,7 +122,9 @@ def mint_session(
     # Tied to the API key and to its own end, so that no later call brings an ended token back.
     retry = retry and retry._replace(request_hash=canonical.digest([retry.request_hash, caller.key_id])[:32])
     sealed = service.vault.seal(caller.operator, wallet_token) if wallet_token else None
-    session = Session(player_id, currency, now_ms(service) + seconds * 1000, caller.key_id, sealed)
+    session = Session(
+        player_id, currency, service.store.now_ms(caller.operator) + seconds * 1000, caller.key_id, sealed
+    )
     token = keys.make_session_token(caller.operator, _entropy(service, caller, retry, session.expires_at))
     try:
         save_session(service.store, caller.operator, keys.hash_key(token), session, retry)
@@ -137,7 +141,12 @@ def mint_reading_session(
 ) -> str:
     token = keys.make_session_token(caller.operator, secrets.token_bytes(32))
     session = Session(
-        player_id, currency, now_ms(service) + seconds * 1000, caller.key_id, None, read_only=True
+        player_id,
+        currency,
+        service.store.now_ms(caller.operator) + seconds * 1000,
+        caller.key_id,
+        None,
+        read_only=True,
     )
     save_session(service.store, caller.operator, keys.hash_key(token), session, None)
     return token

@@ -9,6 +9,7 @@ from sabot.app.service import Service
 from sabot.errors import Code, Refusal
 from sabot.event import Event
 from sabot.house.retries import Retry
+from sabot.store.admission import admit
 from sabot.store.append import Conflict, Repeat
 from sabot.store.retries import recall
 from sabot.store.tables import Snapshot, append_events, load_table
@@ -43,6 +44,9 @@ def do_duties(service: Service, operator: str, table_id: str) -> Snapshot:
         )
         if not duty:
             return seen
+        # A duty can carry cards or a seed, so it is not even sent to a frozen store or ahead of the durable log.
+        admit(service.store, operator)
+        service.store.confirm(operator)
         with suppress(Conflict):
             append_events(service.store, seen, duty)
     raise too_busy(table_id)

@@ -4,26 +4,46 @@ from msgspec.structs import replace
 
 from sabot.app.files import rename_durably, write_json
 from sabot.app.keyring import Keyring, new_keyring, read_keyring
+from sabot.app.service import open_store
 from sabot.app.settings import Settings
 from sabot.errors import Unusable
-from sabot.store.connection import MIN_VERSION, Store
-from sabot.store.deployment import FORMAT, Identity, read_identity, write_identity
+from sabot.store.connection import Store
+from sabot.store.deployment import (
+    FORMAT,
+    Identity,
+    claim_shelf,
+    is_restoring,
+    read_identity,
+    shelf_owner,
+    write_identity,
+)
+from sabot.store.fitness import MIN_VERSION, hazards
 
 
 def check_store(store: Store, settings: Settings) -> None:
-    if int((version := store.version()).partition(".")[0]) < MIN_VERSION:
-        raise Unusable(f"the store is Redis {version}; Sabot needs Redis {MIN_VERSION} or later, or Valkey")
-    if not settings.accept_unsafe_store and (hazards := store.hazards()):
-        raise Unusable(
-            f"the store could lose or evict writes: {'; '.join(hazards)}. Change its configuration, or accept"
-            " the risk with --accept-unsafe-store or SABOT_ACCEPT_UNSAFE_STORE=1"
-        )
+    for node in store.topology.primaries():
+        name = f"the store's server at {node.address}" if store.topology.is_cluster else "the store"
+        if node.version[0] < MIN_VERSION:
+            version = node.server["redis_version"]
+            raise Unusable(f"{name} is Redis {version}; Sabot needs Redis {MIN_VERSION} or later, or Valkey")
+        node.redis.ping()
+        if not settings.accept_unsafe_store and (found := hazards(node)):
+            raise Unusable(
+                f"{name} could lose or evict writes: {'; '.join(found)}. Change its configuration, or accept"
+                " the risk with --accept-unsafe-store or SABOT_ACCEPT_UNSAFE_STORE=1"
+            )
+    if store.topology.is_cluster and settings.queue_url == settings.redis_url:
+        raise Unusable("the store is a Cluster, so set SABOT_QUEUE_URL to a plain Redis for the queue")
+    if not store.topology.is_cluster and len(store.topology.seeds) > 1:
+        raise Unusable("SABOT_REDIS_URL lists several servers, but they are not a Cluster")
 
 
 def check_deployment(settings: Settings, store: Store | None = None) -> Identity:
-    store = store or Store(settings.redis_url)
+    store = store or open_store(settings)
     check_store(store, settings)
     stored = read_identity(store)
+    if stored is None and is_restoring(store):
+        raise Unusable("a restore into this store has not finished: run `sabot restore` again")
     if stored is None and not settings.secrets_file.exists():
         raise Unusable("this store has not been set up: run `sabot init`")
     if stored is None:
@@ -33,19 +53,26 @@ def check_deployment(settings: Settings, store: Store | None = None) -> Identity
             " that store or bring its data back; to start afresh, move the secrets file away"
         )
     keyring = read_keyring(settings.secrets_file)
-    # In the middle of a rotation the file has two signing keys, and the store may know either.
-    if all(stored != identity_of(replace(keyring, signing_keys=[key])) for key in keyring.signing_keys):
+    # In the middle of a rotation the file has a signing key or a master secret that the store may not know.
+    count = len(stored.secret_ids) - len(keyring.lost_secret_ids)
+    known = replace(keyring, master_secrets=keyring.master_secrets[:count])
+    if all(stored != identity_of(replace(known, signing_keys=[key])) for key in keyring.signing_keys):
         raise Unusable(f"{settings.secrets_file} does not hold the secrets of this store, {stored.name}")
+    claim_shelf(store, stored.name)
     return stored
 
 
 def initialise(settings: Settings, name: str | None = None, secrets_lost: bool = False) -> Identity:
     """Safe to run again, also after being interrupted."""
-    store, path = Store(settings.redis_url), settings.secrets_file
+    store, path = open_store(settings), settings.secrets_file
     check_store(store, settings)
     if path.exists() and secrets_lost:
         raise Unusable(f"{path} exists, so the secrets are not lost")
-    if not path.exists():
+    if not path.exists() and not is_restoring(store):
+        if read_identity(store) is None and (owner := shelf_owner(store)):
+            raise Unusable(
+                f"SABOT_ARCHIVE is that of {owner}: restore that deployment, or choose another place"
+            )
         _create_secrets(store, settings, name, secrets_lost)
     identity = check_deployment(settings, store)
     if name not in (None, identity.name):

@@ -55,7 +55,7 @@ class _Channel:
         self._frames: list[_Frame] = []
 
     def poll(self) -> None:
-        if frames := list(map(_frame, self.stream.page(self.size, PAGE))):
+        if frames := self._read(self.size):
             with self.grown:
                 self._frames, self.size = (self._frames + frames)[-_KEPT_FRAMES:], frames[-1].seq
                 self.grown.notify_all()
@@ -67,7 +67,10 @@ class _Channel:
             frames = self._frames
         if frames and frames[0].seq <= seq + 1:
             return frames[seq + 1 - frames[0].seq :]
-        return list(map(_frame, self.stream.page(seq, PAGE)))
+        return self._read(seq)
+
+    def _read(self, after: int) -> list[_Frame]:
+        return list(map(_frame, self.stream.durable_page(after, PAGE)))
 
 
 class _Hub:

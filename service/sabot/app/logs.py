@@ -10,16 +10,16 @@ from sabot.log.export import FORMAT, ProvenLine, SliceHeader, header_line
 from sabot.log.manifest import Manifest
 from sabot.log.proofs import prove_consistency, prove_inclusion
 from sabot.log.streams import HOUSE, table_of, table_stream
+from sabot.store.admission import admit
 from sabot.store.rounds import Rounds
 from sabot.store.streams import Stream, sizes_at_one_instant
 from sabot.store.tables import load_table
 from sabot.store.trees import StoredTree
 
 
-def sign_checkpoint(
-    service: Service, operator: str, epoch: int, name: str, afresh: bool = False
-) -> tuple[int, str]:
-    """Extend the stream's tree over every acknowledged event. Returns its size and the signed note."""
+def sign_checkpoint(service: Service, operator: str, name: str, afresh: bool = False) -> tuple[int, str]:
+    """Extend the stream's tree over every durable event. Returns its size and the signed note."""
+    epoch = admit(service.store, operator) or 1
     stored = StoredTree(service.store, operator, name)
     tree, has_grown = stored.grow(afresh)
     note = service.signer.sign(
@@ -35,7 +35,7 @@ def signed_tree(
 ) -> tuple[StoredTree, int, str]:
     """The tree, and its checkpoint now or at an earlier size."""
     _require(stored := StoredTree(service.store, caller.operator, name))
-    latest, note = sign_checkpoint(service, caller.operator, caller.epoch, name)
+    latest, note = sign_checkpoint(service, caller.operator, name)
     if size is None or size == latest:
         return stored, latest, note
     if size > latest:
@@ -111,7 +111,7 @@ def take_manifest(service: Service, caller: Caller) -> Manifest:
     streams = {}
     for name, size in sizes.items():
         origin = service.origin(caller.operator, caller.epoch, name)
-        sign_checkpoint(service, caller.operator, caller.epoch, name)
+        sign_checkpoint(service, caller.operator, name)
         streams[origin] = Checkpoint(
             str(origin), size, StoredTree(service.store, caller.operator, name).root(size)
         )

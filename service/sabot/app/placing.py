@@ -200,12 +200,17 @@ def place_batch(
         except Refusal as refusal:
             return refusal
 
+    def on_its_own_thread(each: tuple[BetRequest, str]) -> BetReceipt | Refusal:
+        outcome = alone(*each)
+        service.store.confirm(caller.operator)
+        return outcome
+
     if not batch:
         return []
     seen, appends = load_for_betting(service, caller.operator, batch[0][0].table_id), {}
     if caller.standing.has_wallet:
         with ThreadPoolExecutor(_WALLET_CALLS_IN_A_BATCH) as pool:
-            return list(pool.map(lambda each: alone(*each), batch))
+            return list(pool.map(on_its_own_thread, batch))
     protections = read_protections(
         service.store, caller.operator, [request.player_id for request, _ in batch]
     )

@@ -1,14 +1,15 @@
 """Restores all derived state from the log."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from sabot.app.deployment import check_deployment, check_store, identity_of
 from sabot.app.keyring import read_keyring
 from sabot.app.logs import sign_checkpoint
 from sabot.app.service import Service
 from sabot.app.settings import Settings
-from sabot.errors import Unusable
-from sabot.store.deployment import read_epoch, write_identity
+from sabot.errors import Refusal, Unusable
+from sabot.store.deployment import write_identity
 from sabot.store.rebuild import Rebuild, operators_with_a_log
 
 
@@ -28,6 +29,8 @@ def rebuild(settings: Settings, only: str | None = None) -> Iterator[tuple[str, 
         job.streams()
         with job.frozen():
             job.run(streams := job.streams())
-        for name in streams:
-            sign_checkpoint(service, operator, read_epoch(store, operator) or 1, name, afresh=True)
+        # One that is held signs nothing until it is promoted.
+        with suppress(Refusal):
+            for name in streams:
+                sign_checkpoint(service, operator, name, afresh=True)
         yield operator, job.events

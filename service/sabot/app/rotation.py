@@ -8,15 +8,15 @@ from sabot.app.deployment import check_deployment, identity_of
 from sabot.app.files import write_json
 from sabot.app.keyring import read_keyring
 from sabot.app.operators import COMMAND_LINE
+from sabot.app.service import open_store
 from sabot.app.settings import Settings
 from sabot.house.events import SigningKeyRotated
-from sabot.store.connection import Store
 from sabot.store.deployment import append_to_house, list_operators, read_epoch, write_identity
 
 
 def rotate_signing_key(settings: Settings) -> str:
     """Returns the new verifier key. If this is interrupted, the old key stays in use; run it again."""
-    store, path = Store(settings.redis_url), settings.secrets_file
+    store, path = open_store(settings), settings.secrets_file
     before, keyring = check_deployment(settings, store), read_keyring(path)
     # The new key is on disk, but not in use, before the store hears of it.
     if len(keyring.signing_keys) == 1:

@@ -1,6 +1,7 @@
 """The one place where the store, the secrets and the settings are wired together."""
 
 import secrets
+from pathlib import Path
 from typing import NamedTuple
 
 from sabot.app.keyring import read_keyring
@@ -10,6 +11,7 @@ from sabot.log.streams import Origin, table_stream
 from sabot.store.connection import Store
 from sabot.store.house import Standing
 from sabot.store.sessions import Session
+from sabot.store.shelf import Folder, Shelf
 from sabot.table.dealer import Dealer
 
 
@@ -32,13 +34,27 @@ class Caller(NamedTuple):
         return self.session is None or self.session.player_id == player_id
 
 
+def open_store(settings: Settings) -> Store:
+    return Store(settings.redis_url, settings.replicas, _open_shelf(settings))
+
+
+def _open_shelf(settings: Settings) -> Shelf | None:
+    if not (settings.archive and settings.has_bucket):
+        return Folder(Path(settings.archive)) if settings.archive else None
+    from sabot.store.bucket import Bucket
+
+    return Bucket(
+        settings.archive, settings.archive_access_key, settings.archive_secret_key, settings.archive_region
+    )
+
+
 class Service:
     """Holds no state that matters, and does not touch Redis until it is used."""
 
     def __init__(self, settings: Settings) -> None:
         keyring = read_keyring(settings.secrets_file)
         self.settings = settings
-        self.store = Store(settings.redis_url)
+        self.store = open_store(settings)
         self.signer = keyring.signer()
         self._name = keyring.name
         self._master_secrets = keyring.master_secrets_by_id()

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import TypeVar
@@ -11,6 +12,18 @@ from typing import TypeVar
 from sabot.errors import Unusable
 
 T = TypeVar("T")
+
+# A variable is named after its field of `Settings`, but for these, which single commands read.
+_READ_ELSEWHERE = (
+    "SABOT_HOST",
+    "SABOT_PORT",
+    "SABOT_API_KEY",
+    "SABOT_WALLET_TOKEN",
+    "SABOT_REDIS_SERVER",
+    "SABOT_COMMAND",
+)
+_BUCKET = r"https?://[^/\s@?#]+/[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](/[\w./-]*)?"
+_LOG_LEVELS = ("info", "warning", "error")
 
 
 @dataclass(frozen=True)
@@ -24,50 +37,100 @@ class Settings:
     allowed_origins: tuple[str, ...] = ()
     allowed_networks: tuple[IPv4Network | IPv6Network, ...] = ()
     public_url: str | None = None
+    # None is one on a Cluster, and otherwise none.
+    replicas: int | None = None
+    archive: str | None = None
+    archive_access_key: str = field(default="", repr=False)
+    archive_secret_key: str = field(default="", repr=False)
+    archive_region: str = "us-east-1"
+    archive_events: int = 8192
+    log_level: str = "warning"
+    metrics_token: str | None = field(default=None, repr=False)
+
+    @property
+    def has_bucket(self) -> bool:
+        return "://" in (self.archive or "")
 
     @classmethod
     def from_environment(cls, **overrides: str) -> "Settings":
-        variables = {name: value for name, value in os.environ.items() if value} | overrides
-        if "SABOT_REDIS_URL" not in variables:
-            raise Unusable("set SABOT_REDIS_URL, such as redis://127.0.0.1:6379/0, or use `sabot up`")
-        return cls(
-            redis_url=variables["SABOT_REDIS_URL"],
-            queue_url=variables.get("SABOT_QUEUE_URL", variables["SABOT_REDIS_URL"]),
-            secrets_file=Path(variables.get("SABOT_SECRETS_FILE", "sabot-secrets.json")),
-            accept_unsafe_store=_flag(variables, "SABOT_ACCEPT_UNSAFE_STORE"),
-            bet_key_seconds=_number(variables, "SABOT_BET_KEY_SECONDS", cls.bet_key_seconds, 366 * 86_400),
-            allowed_origins=_listed(
-                variables, "SABOT_ALLOWED_ORIGINS", _origin, "origins such as https://casino.example"
-            ),
-            allowed_networks=_listed(
-                variables, "SABOT_ALLOWED_NETWORKS", ip_network, "networks such as 10.0.0.0/8"
-            ),
-            public_url=variables.get("SABOT_PUBLIC_URL"),
+        given = _Variables({name: value for name, value in os.environ.items() if value} | overrides)
+        given.refuse_unknown(
+            [*_READ_ELSEWHERE, *(f"SABOT_{name.upper()}" for name in cls.__dataclass_fields__)]
         )
+        if not given.get("SABOT_REDIS_URL", "").strip():
+            raise Unusable("set SABOT_REDIS_URL, such as redis://127.0.0.1:6379/0, or use `sabot up`")
+        settings = cls(
+            redis_url=given["SABOT_REDIS_URL"],
+            queue_url=given.get("SABOT_QUEUE_URL", given["SABOT_REDIS_URL"]),
+            secrets_file=Path(given.get("SABOT_SECRETS_FILE", "sabot-secrets.json")),
+            accept_unsafe_store=given.flag("SABOT_ACCEPT_UNSAFE_STORE"),
+            bet_key_seconds=given.number("SABOT_BET_KEY_SECONDS", 1, 366 * 86_400) or cls.bet_key_seconds,
+            allowed_origins=given.listed(
+                "SABOT_ALLOWED_ORIGINS", _origin, "origins such as https://casino.example"
+            ),
+            allowed_networks=given.listed(
+                "SABOT_ALLOWED_NETWORKS", ip_network, "networks such as 10.0.0.0/8"
+            ),
+            public_url=given.text(
+                "SABOT_PUBLIC_URL", r"https?://[^\s?#]+", "an address such as https://baccarat.example"
+            ),
+            replicas=given.number("SABOT_REPLICAS", 0, 9),
+            archive=given.text(
+                "SABOT_ARCHIVE",
+                rf"{_BUCKET}|(?!.*://).+",
+                "a folder, or a bucket such as https://s3.example/bucket/prefix",
+            ),
+            archive_access_key=given.get("SABOT_ARCHIVE_ACCESS_KEY", ""),
+            archive_secret_key=given.get("SABOT_ARCHIVE_SECRET_KEY", ""),
+            archive_region=given.get("SABOT_ARCHIVE_REGION", cls.archive_region),
+            archive_events=given.number("SABOT_ARCHIVE_EVENTS", 256, 65_536) or cls.archive_events,
+            log_level=(
+                given.text("SABOT_LOG_LEVEL", f"(?i){'|'.join(_LOG_LEVELS)}", "info, warning or error")
+                or cls.log_level
+            ).lower(),
+            metrics_token=given.text("SABOT_METRICS_TOKEN", r"[!-~]{16,256}", "16 to 256 visible characters"),
+        )
+        if settings.archive_events.bit_count() != 1:
+            raise Unusable("SABOT_ARCHIVE_EVENTS must be a power of two")
+        if settings.has_bucket and not (settings.archive_access_key and settings.archive_secret_key):
+            raise Unusable("a bucket needs SABOT_ARCHIVE_ACCESS_KEY and SABOT_ARCHIVE_SECRET_KEY")
+        return settings
 
 
-def _flag(variables: dict[str, str], name: str) -> bool:
-    value = variables.get(name, "0").lower()
-    if value not in ("0", "1", "false", "true", "no", "yes"):
-        raise Unusable(f"{name} must be 1 or 0")
-    return value in ("1", "true", "yes")
+class _Variables(dict[str, str]):
+    """No error quotes a value: it may be a secret."""
 
+    def refuse_unknown(self, known: list[str]) -> None:
+        for name in sorted(self):
+            if name.startswith("SABOT_") and name not in known:
+                (nearest,) = get_close_matches(name, known, n=1, cutoff=0)
+                raise Unusable(
+                    f"{name} is not a setting; the nearest is {nearest}. docs/running.md lists all"
+                )
 
-def _number(variables: dict[str, str], name: str, default: int, most: int) -> int:
-    value = variables.get(name, str(default))
-    if not (value.isascii() and value.isdigit() and len(value) < 20 and 1 <= int(value) <= most):
-        raise Unusable(f"{name} must be a whole number from 1 to {most}")
-    return int(value)
+    def text(self, name: str, pattern: str, what: str) -> str | None:
+        if name in self and not re.fullmatch(pattern, self[name]):
+            raise Unusable(f"{name} must be {what}")
+        return self.get(name)
+
+    def flag(self, name: str) -> bool:
+        return (self.text(name, "(?i)0|1|false|true|no|yes", "1 or 0") or "").lower() in ("1", "true", "yes")
+
+    def number(self, name: str, least: int, most: int) -> int | None:
+        what = f"a whole number from {least} to {most}"
+        value = self.text(name, "[0-9]{1,19}", what)
+        if value and not least <= int(value) <= most:
+            raise Unusable(f"{name} must be {what}")
+        return int(value) if value else None
+
+    def listed(self, name: str, parse: Callable[[str], T], what: str) -> tuple[T, ...]:
+        try:
+            return tuple(map(parse, self.get(name, "").replace(",", " ").split()))
+        except ValueError:
+            raise Unusable(f"{name} must list {what}, with commas between") from None
 
 
 def _origin(text: str) -> str:
     if not re.fullmatch(r"https?://[^/\s*]+/?", text):
         raise ValueError
     return text.rstrip("/").lower()
-
-
-def _listed(variables: dict[str, str], name: str, parse: Callable[[str], T], what: str) -> tuple[T, ...]:
-    try:
-        return tuple(map(parse, variables.get(name, "").replace(",", " ").split()))
-    except ValueError:
-        raise Unusable(f"{name} must list {what}, with commas between") from None

@@ -7,6 +7,7 @@ from sabot.app.wallets import call_about
 from sabot.errors import Refusal
 from sabot.house import wallet as w
 from sabot.remote.wallet import OK, UNKNOWN, Answer
+from sabot.store.admission import admit
 from sabot.store.append import Conflict
 from sabot.store.house import read_wallet
 from sabot.store.outbox import Attempts, Outbox, Transfer
@@ -52,13 +53,17 @@ def abort(outbox: Outbox, debit: w.DebitRequested, cause: str, may_be_taken: boo
 
 
 def advance_transfer(service: Service, operator: str, bet: str) -> None:
+    admit(service.store, operator)
     outbox = Outbox(service.store, operator)
     transfer = outbox.read(bet)
     if transfer and transfer.state == "requested":
         abort(outbox, transfer.debit, "interrupted", may_be_taken=True)
     elif transfer and transfer.owed:
         with suppress(Conflict):
-            _send(service, operator, outbox, transfer, *transfer.owed)
+            if transfer.attempts.stuck:
+                outbox.reschedule(transfer, transfer.attempts, 0)
+            else:
+                _send(service, operator, outbox, transfer, *transfer.owed)
 
 
 def _send(

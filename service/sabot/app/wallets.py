@@ -9,13 +9,14 @@ from sabot.app.service import Caller, Service
 from sabot.app.shares import Shares
 from sabot.errors import Code, Refusal, invalid
 from sabot.house import wallet as w
-from sabot.house.events import WalletConfigured
+from sabot.house.events import LogResumed, WalletConfigured
 from sabot.house.retries import Retry
 from sabot.log.streams import CASHIER
 from sabot.remote import wallet as protocol
 from sabot.remote.outbound import Unreachable, resolve
 from sabot.store.append import Append
 from sabot.store.house import read_setting, read_wallet
+from sabot.store.streams import Stream
 
 # Calls that one process has open to one operator's wallet. So a dead wallet cannot take every thread.
 OPERATOR_CALLS = 128
@@ -46,7 +47,9 @@ def configure(
             Code.WRONG_WALLET_MODE,
             "money has passed through this operator's own cashier; create another operator",
         )
-        append.expect_missing(append.keys.stream(CASHIER), used)
+        size = (cashier := Stream(store, operator, CASHIER)).size()
+        is_unused = all(isinstance(each.event, LogResumed) for each in cashier.records(0, size))
+        append.expect_size(CASHIER, size if is_unused else 0, used)
     if before and not service.has_lost(before.sealed_key.partition(".")[0]):
         public_key, sealed_key = before.public_key, before.sealed_key
     else:
@@ -92,6 +95,7 @@ def call_about(
     if call != "rollback":
         units = w.to_wallet_units(amount, exponent_of(service.store, operator, debit.currency) or 0)
         fields |= {"amount": units, "currency": debit.currency, "is_free": False}
+    service.store.confirm(operator)
     return client_for(service, operator, wallet).call(call, **fields)
 
 

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 import msgspec
 
 from sabot import canonical
-from sabot.app.access import now_ms
 from sabot.app.house import commit_once
 from sabot.app.service import Caller, Service
 from sabot.app.wallets import require_reachable
@@ -19,6 +18,7 @@ from sabot.log.lines import Record
 from sabot.log.streams import HOUSE
 from sabot.log.times import show_moment
 from sabot.remote import webhooks as protocol
+from sabot.store.admission import admit
 from sabot.store.append import Append
 from sabot.store.house import read_setting, read_settings
 from sabot.store.retries import recall
@@ -100,11 +100,12 @@ def announce(service: Service, operator: str, stream: str) -> None:
 
 def deliver(service: Service, operator: str, name: str) -> None:
     """An event that fails is tried again, for ever, and holds up the later ones of its stream."""
+    admit(service.store, operator)
     (webhook_id, stream_name), deliveries = name.split(" "), Deliveries(service.store, operator)
     webhook = read_setting(service.store, operator, f"webhook:{webhook_id}", WebhookAdded)
     stream, position = Stream(service.store, operator, stream_name), deliveries.position(name)
     deadline = time.monotonic() + TURN_SECONDS
-    for record in stream.records(position, stream.size()) if webhook else ():
+    for record in stream.records(position, stream.durable_size()) if webhook else ():
         if webhook and record.event.type in webhook.events:
             if error := _send(service, operator, webhook, stream_name, record):
                 attempts = 1 + (earlier.attempts if (earlier := deliveries.failures().get(name)) else 0)
@@ -113,7 +114,14 @@ def deliver(service: Service, operator: str, name: str) -> None:
                 )
                 deliveries.fail(
                     name,
-                    Failure(webhook_id, stream_name, record.seq, attempts, error, now_ms(service) + delay_ms),
+                    Failure(
+                        webhook_id,
+                        stream_name,
+                        record.seq,
+                        attempts,
+                        error,
+                        service.store.now_ms(operator) + delay_ms,
+                    ),
                 )
                 return
             deliveries.advance(name, record.seq)

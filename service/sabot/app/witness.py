@@ -8,7 +8,7 @@ from pathlib import Path
 from sabot.app.downloads import checked_id, route_of
 from sabot.app.files import write_durably
 from sabot.app.scratch import DiskScratch
-from sabot.audit.report import Examiner, Fault, Report
+from sabot.audit.report import Examiner, Fault, Gap, Report
 from sabot.audit.signatures import check_signature
 from sabot.errors import Unusable
 from sabot.log.checkpoints import SignedCheckpoint
@@ -37,18 +37,28 @@ def witness(client: Client, folder: Path, keys: Sequence[VerifierKey]) -> Report
         for stream in (HOUSE, CASHIER, *tables):
             new = _fetch(client, stream)
             path, examiner = folder / f"{new.origin}{SUFFIX}", Examiner(report, str(new.origin), scratch)
-            unseen.discard(path)
+            epochs = set(folder.glob(f"{new.origin.deployment}/{new.origin.operator}/*/{stream}{SUFFIX}"))
+            unseen -= epochs
             if keys and not check_signature(new.note, "checkpoint", keys, examiner):
                 continue
-            if path.exists() and (fault := _fault(client, read_kept(path), new)):
+            kept = max(map(read_kept, epochs), key=lambda each: each.origin.epoch, default=None)
+            fault = kept and _fault(client, kept, new)
+            if kept and new.origin.epoch > kept.origin.epoch:
+                # The earlier epoch's file stays as evidence, and the new one is followed from here.
+                message = f"epoch {new.origin.epoch} has begun, so events may be lost"
+                examiner.leave_unchecked(Gap.LOG_RESUMED, message)
+                if fault:
+                    examiner.find(Fault.EVENTS_LOST, fault)
+            elif fault:
                 # Two signed checkpoints that conflict are the evidence, so both stay.
                 evidence = path.with_name(
                     f"{path.stem}.{new.checkpoint.size}-{new.checkpoint.root[:4].hex()}.conflict"
                 )
+                path.parent.mkdir(parents=True, exist_ok=True)
                 write_durably(evidence, str(new.note).encode(), mode=0o644)
                 examiner.find(Fault.HISTORY_REWRITTEN, f"{fault}; it is saved as {evidence}")
                 continue
-            examiner.count("extended" if path.exists() else "new")
+            examiner.count("extended" if kept and not fault else "new")
             path.parent.mkdir(parents=True, exist_ok=True)
             write_durably(path, str(new.note).encode(), mode=0o644)
         for path in sorted(unseen):

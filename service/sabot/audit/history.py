@@ -4,12 +4,14 @@ from collections import defaultdict
 
 import msgspec
 
+from sabot.audit.breaks import check_break
 from sabot.audit.ledger import LedgerAudit
 from sabot.audit.observer import Observer
 from sabot.audit.reading import read_event
 from sabot.audit.report import MAX_FINDINGS, Examiner, Fault, Gap
 from sabot.audit.streams import StreamAudit, audit_for
 from sabot.audit.tables import CannotReplay
+from sabot.house.events import LogResumed
 from sabot.log.checkpoints import Checkpoint
 from sabot.log.export import Export, ProvenLine, SliceHeader
 from sabot.log.lines import Record, UnknownEvent, decode_line
@@ -43,6 +45,7 @@ class History:
         self._observer = observer
         self._audit: StreamAudit | None = None
         self._seq = self._at = 0
+        self._epoch = 1
         # What others say that this stream holds: roots by size, with who says so, and lines by `seq`.
         self.roots: dict[int, dict[bytes, str]] = defaultdict(dict)
         self.lines: dict[int, set[bytes]] = defaultdict(set)
@@ -159,7 +162,11 @@ class History:
         self._seq, self._at = record.seq, record.at
         self._ledger.check(self._operator, record, examiner)
         self._observer.on_record(examiner.stream, record)
-        self._replay(record)
+        if isinstance(record.event, LogResumed):
+            check_break(record.event, record.seq, self._epoch, examiner)
+            self._epoch = record.event.epoch
+        else:
+            self._replay(record)
 
     def _replay(self, record: Record) -> None:
         try:

@@ -22,6 +22,7 @@ class Fault(StrEnum):
     BAD_SIGNATURE = auto()
     ROOT_MISMATCH = auto()
     HISTORY_REWRITTEN = auto()
+    EVENTS_LOST = auto()
     STREAM_MISSING = auto()
     RECEIPT_NOT_IN_LOG = auto()
     CUT_SHORT = auto()
@@ -76,6 +77,7 @@ class Gap(StrEnum):
     TRANSFER_PENDING = auto()
     SANDBOX = auto()
     OUTSIDE_SLICES = auto()
+    LOG_RESUMED = auto()
     STOPPED_EARLY = auto()
 
 

@@ -36,6 +36,8 @@ class Audit:
         self._scratch = scratch
         self._observer = Observers([self.voids, *observers])
         self._histories: dict[Origin, History] = {}
+        self._epochs: dict[tuple[str, str], int] = {}
+        self._signed_sizes: dict[Origin, int] = {}
         self._exported: set[Origin] = set()
         self._reading: History | None = None
         self._manifests: list[Manifest] = []
@@ -46,11 +48,19 @@ class Audit:
         return Examiner(self.report, str(stream), self._scratch)
 
     def _history(self, origin: Origin) -> History:
-        if origin not in self._histories:
-            self._histories[origin] = History(origin, self.examiner(origin), self.ledger, self._observer)
-        return self._histories[origin]
+        """One for all epochs of a stream, so that a new epoch escapes nothing that was signed before."""
+        key = origin._replace(epoch=0)
+        if key not in self._histories:
+            self._histories[key] = History(origin, self.examiner(origin), self.ledger, self._observer)
+        return self._histories[key]
+
+    def _latest(self, origin: Origin) -> Origin:
+        """Under the highest epoch that any document has for its operator."""
+        return origin._replace(epoch=self._epochs.get(origin[:2], origin.epoch))
 
     def announce(self, document: Document) -> None:
+        origin = document.manifest.origin if isinstance(document, SignedManifest) else document.signed.origin
+        self._epochs[origin[:2]] = max(origin.epoch, self._latest(origin).epoch)
         if isinstance(document, SignedManifest):
             manifest = document.manifest
             check_signature(document.note, "manifest", self._keys, self.examiner(manifest.origin.prefix))
@@ -62,7 +72,7 @@ class Audit:
         history, source = self._history(document.signed.origin), "another export of this stream"
         history.expect(*document.signed.checkpoint[1:], source)
         if isinstance(document, Export):
-            self._exported.add(document.signed.origin)
+            self._exported.add(origin._replace(epoch=0))
         if isinstance(document, Export) and document.slice:
             history.expect(document.first_seq - 1, document.tree_before().root(), source)
             history.expect(*document.end, source)
@@ -90,12 +100,16 @@ class Audit:
         self.report.streams.append(
             StreamSummary(str(origin), checkpoint.size, b64encode(checkpoint.root).decode(), signer)
         )
+        latest = self._latest(origin)
+        self._signed_sizes[latest] = max(self._signed_sizes.get(latest, 0), checkpoint.size)
         if isinstance(document, CoupProof):
             # An export of the same table may hold the round too, and a report must count it once.
-            check_coup_proof(document, examiner, Observer() if origin in self._exported else self._observer)
+            is_exported = origin._replace(epoch=0) in self._exported
+            check_coup_proof(document, examiner, Observer() if is_exported else self._observer)
             self._history(origin).confirmed_lines |= {each.line.encode() for each in document.content.events}
         else:
             self._reading = self._history(origin)
+            self._reading.examiner.stream = str(latest)
             self._reading.read(document)
 
     def finish(self) -> Report:
@@ -114,7 +128,10 @@ class Audit:
     def _check_manifests(self) -> dict[str, int]:
         """Returns, by stream, the size of the latest manifest all of whose streams were read whole."""
         complete_to, listed = dict[str, int](), set[Origin]()
-        for manifest in sorted(self._manifests, key=lambda each: each.at):
+        for house, at, streams in sorted(self._manifests, key=lambda each: each.at):
+            manifest = Manifest(
+                self._latest(house), at, {self._latest(o): each for o, each in streams.items()}
+            )
             origins = {
                 *manifest.streams,
                 *(manifest.origin._replace(stream=name) for name in ("cashier", "house")),
@@ -134,11 +151,13 @@ class Audit:
                         Fault.MISPLACED_EVENT, "the house stream never registered this table"
                     )
             if all([self._is_whole(manifest, origin) for origin in sorted(origins)]):  # noqa: C419
-                complete_to |= {name: size for name, size, _ in manifest.streams.values()}
+                complete_to |= {str(origin): each.size for origin, each in manifest.streams.items()}
         for origin in sorted(self.report.registered.keys() - listed):
             if not self._history(origin).is_supplied:
                 self.examiner(origin).leave_unchecked(Gap.STREAMS_NOT_SUPPLIED, "this table was not given")
-        supplied = {origin for origin, history in self._histories.items() if history.is_supplied}
+        supplied = {
+            self._latest(origin) for origin, history in self._histories.items() if history.is_supplied
+        }
         for house in sorted({origin._replace(stream=HOUSE) for origin in supplied} - supplied - listed):
             message = "without the house stream, nothing shows which other tables the operator has"
             self.examiner(house).leave_unchecked(Gap.STREAMS_NOT_SUPPLIED, message)
@@ -162,18 +181,16 @@ class Audit:
         return False
 
     def _check_kept(self) -> None:
-        signed_sizes = {stream.origin: 0 for stream in self.report.streams}
-        for stream in self.report.streams:
-            signed_sizes[stream.origin] = max(signed_sizes[stream.origin], stream.size)
-        whole_operators = {manifest.origin.prefix for manifest in self._manifests}
-        for _, (name, size, _), origin in self._kept:
-            examiner = self.examiner(origin)
+        signed_sizes = self._signed_sizes
+        whole_operators = {manifest.origin[:2] for manifest in self._manifests}
+        for _, (_, size, _), origin in self._kept:
+            examiner, name = self.examiner(origin), self._latest(origin)
             if name in signed_sizes and size in self._history(origin).confirmed_sizes:
                 examiner.count("kept_checkpoints")
             elif name in signed_sizes and size > signed_sizes[name]:
                 message = f"a kept checkpoint has {size} events: this export is older, or the log was cut"
                 examiner.find(Fault.HISTORY_REWRITTEN, message, size, signed_sizes[name])
-            elif name not in signed_sizes and origin.prefix in whole_operators:
+            elif name not in signed_sizes and origin[:2] in whole_operators:
                 examiner.find(
                     Fault.STREAM_MISSING, "a kept checkpoint shows this stream, but the export lacks it"
                 )
@@ -199,4 +216,6 @@ class Audit:
 def reading_order(document: Document) -> tuple[str, int]:
     if isinstance(document, SignedManifest):
         return "", 0
-    return str(document.signed.origin), document.first_seq if isinstance(document, Export) else 0
+    return str(document.signed.origin._replace(epoch=0)), document.first_seq if isinstance(
+        document, Export
+    ) else 0

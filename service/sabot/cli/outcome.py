@@ -55,6 +55,8 @@ def _explain(error: Exception) -> str:
     if isinstance(error, OSError):
         return f"{os.fsdecode(error.filename)}: {error.strerror}" if error.filename else str(error)
     # By name, so that the offline commands need not import redis.
+    if type(error).__module__ == "sabot.store.shelf":
+        return str(error)
     if type(error).__module__.startswith("redis."):
         return f"cannot use Redis: {error}"
     return f"internal error: {type(error).__name__}: {error}"

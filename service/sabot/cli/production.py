@@ -8,11 +8,11 @@ import click
 from sabot import ids
 from sabot.app.deployment import check_deployment, initialise
 from sabot.app.operators import create_operator, issue_admin_key, new_keys
+from sabot.app.service import open_store
 from sabot.cli import options
 from sabot.cli.outcome import json_option, say, say_json
 from sabot.errors import Unusable
 from sabot.stack.ports import claim_port, resolve, url_of
-from sabot.store.connection import Store
 
 
 @click.command()
@@ -64,7 +64,7 @@ def create(
         raise Unusable(f"an operator's id must be {ids.ID_RULE}")
     settings = options.chosen_settings(data, accept_unsafe_store)
     identity, keys = check_deployment(settings), new_keys(operator_id)
-    create_operator(Store(settings.redis_url), operator_id, keys, sandbox)
+    create_operator(open_store(settings), operator_id, keys, sandbox)
     result = {"operator": operator_id, **{f"{role}_key": key for role, key in keys.items()}}
     result["verifier_key"] = identity.verifier_key
     if as_json:
@@ -81,7 +81,7 @@ def create(
 def admin_key(operator_id: str, data: Path | None, accept_unsafe_store: bool, as_json: bool) -> None:
     """Issue another admin key, for an operator that has lost its own."""
     check_deployment(settings := options.chosen_settings(data, accept_unsafe_store))
-    key = issue_admin_key(Store(settings.redis_url), operator_id)
+    key = issue_admin_key(open_store(settings), operator_id)
     say_json({"admin_key": key}) if as_json else say(key)
 
 

@@ -5,7 +5,7 @@ from sabot.game.rules import Rules
 from sabot.house.keys import Role
 from sabot.house.protection import Protection
 from sabot.house.wallet import WALLET_EVENTS
-from sabot.ids import Amount, BetId, Hash, PlayerId
+from sabot.ids import Amount, BetId, Hash, Ordinal, PlayerId
 from sabot.table.limits import Limits
 
 
@@ -38,6 +38,23 @@ class SigningKeyRotated(Event, frozen=True):
     before: str
     after: str
     by: str
+
+
+class MasterSecretRotated(Event, frozen=True):
+    type = "master_secret_rotated"
+    secret_id: str
+    by: str
+
+
+class LogResumed(Event, frozen=True):
+    """The one event that stands in every kind of stream."""
+
+    type = "log_resumed"
+    epoch: Ordinal
+    cause: str
+    checkpoint: str | None = None
+    # The stream does not begin with what that checkpoint signed.
+    events_lost: bool = False
 
 
 class OperatorCreated(Event, frozen=True):
@@ -146,6 +163,7 @@ HOUSE_EVENTS: tuple[type[Event], ...] = (
     TableRegistered,
     TableReconfigured,
     SigningKeyRotated,
+    MasterSecretRotated,
     KeyRevoked,
     CurrencyAdded,
     ProtectionChanged,

@@ -6,7 +6,7 @@ import msgspec
 
 from sabot import canonical
 from sabot.event import Event, Value
-from sabot.house.events import CASHIER_EVENTS, HOUSE_EVENTS
+from sabot.house.events import CASHIER_EVENTS, HOUSE_EVENTS, LogResumed
 from sabot.ids import Count, Ordinal
 from sabot.table.events import TABLE_EVENTS
 
@@ -45,9 +45,8 @@ class UnknownEvent(ValueError):
 
 
 _decode_envelope = msgspec.json.Decoder(_Envelope).decode
-_decode_data = {
-    kind.type: msgspec.json.Decoder(kind).decode for kind in (*TABLE_EVENTS, *CASHIER_EVENTS, *HOUSE_EVENTS)
-}
+_KINDS: tuple[type[Event], ...] = (*TABLE_EVENTS, *CASHIER_EVENTS, *HOUSE_EVENTS, LogResumed)
+_decode_data = {kind.type: msgspec.json.Decoder(kind).decode for kind in _KINDS}
 
 
 EVENT_TYPES = tuple(_decode_data)

@@ -5,17 +5,21 @@ from msgspec.structs import replace
 from sabot.app.deployment import initialise
 from sabot.app.files import read_json, write_durably, write_json
 from sabot.app.operators import create_operator, new_keys
+from sabot.app.service import open_store
 from sabot.app.settings import Settings
 from sabot.house.keys import Role
 from sabot.stack.folder import OPERATOR, Credentials, DataFolder
-from sabot.store.connection import Store
-from sabot.store.deployment import read_epoch
+from sabot.store.admission import hold
+from sabot.store.deployment import list_operators, read_epoch
 
 
 def prepare(folder: DataFolder, settings: Settings, url: str, secrets_lost: bool) -> None:
     verifier_key = initialise(settings, secrets_lost=secrets_lost).verifier_key
     publish(folder, verifier_key)
-    store = Store(settings.redis_url)
+    store = open_store(settings)
+    for operator in list_operators(store) if folder.is_a_copy() else ():
+        hold(store, operator, "its data folder is a copy")
+    folder.note_home()
     is_new = read_epoch(store, OPERATOR) is None
     # The keys are on disk before the store accepts them, so no crash can lose them.
     if is_new:

@@ -35,6 +35,7 @@ class DataFolder:
         self.credentials = self.path / "credentials.json"
         self.verifier_key = self.path / "verifier.pub"
         self._socket_note = self.redis / "socket-path"
+        self._home_note = self.redis / "home"
 
     def create(self) -> None:
         if self.path.exists() and not self.path.is_dir():
@@ -63,7 +64,23 @@ class DataFolder:
         if not self._socket_note.exists():
             raise Unusable(f"{self.path} is not the data folder of a running `sabot up`")
         url = "unix://" + quote(self._socket_note.read_bytes())
-        return {"SABOT_REDIS_URL": url, "SABOT_QUEUE_URL": url, "SABOT_SECRETS_FILE": str(self.secrets)}
+        return {
+            "SABOT_REDIS_URL": url,
+            "SABOT_QUEUE_URL": url,
+            "SABOT_SECRETS_FILE": str(self.secrets),
+            "SABOT_ARCHIVE": os.environ.get("SABOT_ARCHIVE") or str(self.path / "archive"),
+        }
+
+    def is_a_copy(self) -> bool:
+        """A move keeps the inode, and a file system that renumbers keeps the path."""
+        was = self._home_note.read_bytes().split(b" ", 1) if self._home_note.exists() else self._home()
+        return not set(was) & set(self._home())
+
+    def note_home(self) -> None:
+        write_durably(self._home_note, b" ".join(self._home()))
+
+    def _home(self) -> list[bytes]:
+        return [str(self.redis.stat().st_ino).encode(), bytes(self.path)]
 
 
 def take_lock(descriptor: int, patience_seconds: float) -> bool:

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
+from sabot.app.service import open_store
 from sabot.app.settings import Settings
 from sabot.errors import Unusable
 from sabot.remote.client import Client
@@ -59,7 +60,7 @@ def running(plan: Plan) -> Iterator[Stack]:
         redis = Child("redis", command, keep_open=[redis_lock])
         cleanup.callback(stop_together, [redis])
         redis.start()
-        _await_redis(redis, folder, Store(settings.redis_url))
+        _await_redis(redis, folder, open_store(settings))
         url = url_of(address, port)
         prepare(folder, settings, url, plan.secrets_lost)
 

@@ -20,7 +20,7 @@ def append_transfer(store: Store, operator: str, transfer: Transfer) -> bytes:
     append.expect(append.keys.house, "remote", "", remote)
     if isinstance(transfer, MoneyDeposited):
         protection = read_protections(store, operator, [transfer.player_id])[transfer.player_id]
-        require_admitted(protection, store.redis.time()[0] * 1000)
+        require_admitted(protection, store.now_ms(operator))
         guard_protection(append, transfer.player_id, protection)
     append.event(CASHIER, transfer)
     append.remember()
@@ -28,7 +28,7 @@ def append_transfer(store: Store, operator: str, transfer: Transfer) -> bytes:
 
 
 def read_balances(store: Store, operator: str, player_id: str) -> dict[str, int]:
-    fields = store.redis.hgetall(Keys(operator).accounts(player_id))
+    fields = store.of(operator).hgetall(Keys(operator).accounts(player_id))
     return {
         name.decode().removesuffix(":balance"): int(value)
         for name, value in sorted(fields.items())
@@ -39,8 +39,8 @@ def read_balances(store: Store, operator: str, player_id: str) -> dict[str, int]
 def all_accounts(store: Store, operator: str) -> dict[tuple[str, ...], tuple[int, int]]:
     """Each account's last entry and balance, by player and currency."""
     prefix, accounts = Keys(operator).accounts(""), {}
-    for key in store.redis.scan_iter(prefix + "*", count=10_000):
-        fields = {name.decode(): value for name, value in store.redis.hgetall(key).items()}
+    for key in store.of(operator).scan_iter(prefix + "*", count=10_000):
+        fields = {name.decode(): value for name, value in store.of(operator).hgetall(key).items()}
         for currency in {name.partition(":")[0] for name in fields}:
             point = (int(fields.get(f"{currency}:entry", 0)), int(fields.get(f"{currency}:balance", 0)))
             accounts[key.decode().removeprefix(prefix), currency] = point

@@ -5,10 +5,15 @@
 -- above makes Redis refuse the script at the start if it is out of memory, rather than halfway.
 --
 -- KEYS[1] is the operator's clock and KEYS[2] its house. ARGV[1] is a JSON list of steps, which name keys by
--- their place in KEYS.
+-- their place in KEYS. ARGV[2], unless empty, is the incarnation that the steps were decided on.
 
-local frozen = redis.call('HGET', KEYS[2], 'frozen')
-if frozen then return {-1, frozen} end
+local incarnation = string.match(redis.call('INFO', 'server'), 'run_id:(%x+)')
+if ARGV[2] ~= '' and ARGV[2] ~= incarnation then return redis.error_reply('ERR the server has been replaced') end
+
+local steps = cjson.decode(ARGV[1])
+local epoch, admitted, frozen, held = unpack(redis.call('HMGET', KEYS[2], 'epoch', 'admitted', 'frozen', 'held'))
+local ends_hold = steps[1] and steps[1][1] == 'end_hold'
+if frozen or not ends_hold and (held or epoch and admitted ~= incarnation) then return {-1, ''} end
 
 local MAX = 9007199254740991
 local KEY_TYPE = {HSET = 'hash', HDEL = 'hash', HINCRBY = 'hash', ZADD = 'zset', ZREM = 'zset',
@@ -28,6 +33,14 @@ local function counter(key, field)
   counters[key] = counters[key] or {}
   counters[key][field] = counters[key][field] or tonumber(redis.call('HGET', key, field) or 0)
   return counters[key][field]
+end
+
+local function size_of(stream)
+  if not last_seq[stream] then
+    local last = redis.call('XREVRANGE', stream, '+', '-', 'COUNT', 1)[1]
+    last_seq[stream] = last and tonumber(string.match(last[1], '%d+')) or 0
+  end
+  return last_seq[stream]
 end
 
 local function move_money(key, currency, change, pending_change)
@@ -64,15 +77,21 @@ function plan.expect(key, field, value)
 end
 
 function plan.incarnation(_, run_id)
-  if string.match(redis.call('INFO', 'server'), 'run_id:(%x+)') ~= run_id then return 'restarted' end
+  if incarnation ~= run_id then return 'restarted' end
 end
 
 function plan.before(_, deadline)
   if at >= tonumber(deadline) then return 'late' end
 end
 
-function plan.missing(key)
-  if redis.call('EXISTS', key) == 1 then return 'exists' end
+function plan.size(key, size)
+  if digits(size_of(key)) ~= size then return 'differs' end
+end
+
+function plan.end_hold(house)
+  if not held then return 'not held' end
+  writes[#writes + 1] = {'HDEL', house, 'held'}
+  writes[#writes + 1] = {'HSET', house, 'admitted', incarnation}
 end
 
 function plan.sum(_, most, terms)
@@ -97,11 +116,7 @@ function plan.event(key, kind, data, account, currency, change, pending_change)
     ledger, refusal = move_money(KEYS[account], currency, tonumber(change), tonumber(pending_change))
     if refusal then return refusal end
   end
-  if not last_seq[key] then
-    local last = redis.call('XREVRANGE', key, '+', '-', 'COUNT', 1)[1]
-    last_seq[key] = last and tonumber(string.match(last[1], '%d+')) or 0
-  end
-  seq = last_seq[key] + 1
+  seq = size_of(key) + 1
   last_seq[key] = seq
   lines[#lines + 1] = '{"at":' .. digits(at) .. ',"data":' .. data .. ledger
     .. ',"seq":' .. digits(seq) .. ',"type":"' .. kind .. '"}'
@@ -119,7 +134,7 @@ function plan.write(key, command, ...)
   writes[#writes + 1] = write
 end
 
-for number, step in ipairs(cjson.decode(ARGV[1])) do
+for number, step in ipairs(steps) do
   local refusal = plan[step[1]](KEYS[step[2]], unpack(step, 3))
   if refusal then return {number, refusal} end
 end

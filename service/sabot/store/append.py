@@ -11,6 +11,7 @@ from sabot.event import Event
 from sabot.house.accounts import movement
 from sabot.house.retries import Retry
 from sabot.ids import MAX_INTEGER
+from sabot.store.admission import admit
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
 from sabot.store.retries import first_use
@@ -69,8 +70,12 @@ class Append:
         """By the store's clock, as the events' `at` will be."""
         self._step("before", self.keys.clock, str(deadline), cause=otherwise)
 
-    def expect_missing(self, key: str, otherwise: Refusal) -> None:
-        self._step("missing", key, cause=otherwise)
+    def expect_size(self, stream: str, size: int, otherwise: Refusal) -> None:
+        self._step("size", self.keys.stream(stream), str(size), cause=otherwise)
+
+    def end_hold(self) -> None:
+        """As the first step."""
+        self._step("end_hold", self.keys.house)
 
     def expect_sum(self, terms: Sequence[tuple[str, str, int]], most: int, otherwise: Refusal) -> None:
         """Each term is a hash, its field and a sign."""
@@ -118,23 +123,25 @@ class Append:
         """Have a worker take up this stream at once."""
         self._streams[stream] = True
 
-    def call(self) -> tuple[list[str], bytes]:
-        """The script's keys and argument."""
+    def call(self) -> tuple[list[str], bytes, str]:
+        """The script's keys and arguments."""
         for stream, hurried in self._streams.items():
             self.write(
                 "ZADD", self.keys.marks, "LT", "0" if hurried else Spliced("", "now", UNHURRIED_MS), stream
             )
             self.write("HINCRBY", self.keys.mark_counts, stream, "1")
         self._streams.clear()
-        return list(self._places), msgspec.json.encode(self._steps)
+        pinned = self._store.pinned_incarnation(self.keys.operator)
+        return list(self._places), msgspec.json.encode(self._steps), pinned
 
     def commit(self) -> list[bytes]:
-        """The lines written, which are durable. Raises `Repeat`, `Conflict` or a `Refusal` if none were."""
+        """The lines written, which are fsynced. Raises `Repeat`, `Conflict` or a `Refusal` if none were."""
         refused_step, result = self._store.run("append", *self.call())
         if not refused_step:
             return list(result)
         if refused_step < 0:
-            raise frozen(result)
+            admit(self._store, self.keys.operator)
+            return self.commit()
         if self._retry and refused_step == 1:
             raise Repeat(first_use(self._retry, result))
         cause = self._causes.get(refused_step, Conflict())
@@ -155,10 +162,6 @@ def commit_each(store: Store, appends: Sequence[Append]) -> list[list[bytes]]:
         [] if refused else lines
         for refused, lines in store.run_each("append", [each.call() for each in appends])
     ]
-
-
-def frozen(reason: bytes) -> Refusal:
-    return Refusal(Code.OPERATOR_FROZEN, f"this operator is frozen: {reason.decode()}")
 
 
 def _money_refusal(event: Event, reason: bytes) -> Refusal:

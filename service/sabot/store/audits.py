@@ -54,13 +54,13 @@ class Audits:
         append.write("ZADD", self._keys.audit_marks, "0", audit_id)
         append.remember(86_400)
         append.commit()
-        for old in self._store.redis.zrange(self._keys.audits, 0, -MAX_KEPT - 1):
-            self._store.redis.delete(self._keys.audit(old.decode()))
-            self._store.redis.zrem(self._keys.audits, old)
+        for old in self._store.of(self._operator).zrange(self._keys.audits, 0, -MAX_KEPT - 1):
+            self._store.of(self._operator).delete(self._keys.audit(old.decode()))
+            self._store.of(self._operator).zrem(self._keys.audits, old)
 
     def read(self, audit_id: str) -> StoredAudit | None:
         names = ("request", "at", "status", "attempts", "checked", "total", "report")
-        request, at, status, attempts, checked, total, report = self._store.redis.hmget(
+        request, at, status, attempts, checked, total, report = self._store.of(self._operator).hmget(
             self._keys.audit(audit_id), names
         )
         if request is None:
@@ -77,33 +77,33 @@ class Audits:
         )
 
     def read_figures(self, audit_id: str) -> bytes | None:
-        return self._store.redis.hget(self._keys.audit(audit_id), "figures") or None
+        return self._store.of(self._operator).hget(self._keys.audit(audit_id), "figures") or None
 
     def ids(self) -> list[str]:
-        return [each.decode() for each in self._store.redis.zrange(self._keys.audits, 0, -1)]
+        return [each.decode() for each in self._store.of(self._operator).zrange(self._keys.audits, 0, -1)]
 
     def lease(self) -> str | None:
         due = self._store.run("marks", [self._keys.audit_marks], "lease", LEASE_MS, 1)
         return due[0].decode() if due else None
 
     def begin(self, audit_id: str) -> None:
-        self._store.redis.hincrby(self._keys.audit(audit_id), "attempts")
+        self._store.of(self._operator).hincrby(self._keys.audit(audit_id), "attempts")
 
     def show_progress(self, audit_id: str, checked: int, total: int) -> None:
         """Also renews the lease."""
-        seconds, _ = self._store.redis.time()
+        now = self._store.now_ms(self._operator)
         if (
-            self._store.redis.zadd(
-                self._keys.audit_marks, {audit_id: seconds * 1000 + LEASE_MS}, xx=True, ch=True
+            self._store.of(self._operator).zadd(
+                self._keys.audit_marks, {audit_id: now + LEASE_MS}, xx=True, ch=True
             )
             or not checked
         ):
-            self._store.redis.hset(
+            self._store.of(self._operator).hset(
                 self._keys.audit(audit_id), mapping={"status": "running", "checked": checked, "total": total}
             )
 
     def finish(self, audit_id: str, **fields: str | bytes | int) -> None:
-        pipeline = self._store.redis.pipeline()
+        pipeline = self._store.of(self._operator).pipeline()
         if fields:
             pipeline.hset(self._keys.audit(audit_id), mapping=fields)
         pipeline.zrem(self._keys.audit_marks, audit_id).execute()

@@ -1,5 +1,6 @@
 """Appends a bet or its cancellation, and finds bets by id or by player."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from sabot.store.indexes import count_outcome, count_usage, index_outcome, index
 from sabot.store.keyspace import Keys
 from sabot.store.outbox import add_wallet_event, queue_credit
 from sabot.store.rounds import event_of
+from sabot.store.shelved_bets import find_cursors, find_entries
 from sabot.store.streams import read_each
 from sabot.store.tables import RETRY_SECONDS, Snapshot
 from sabot.table.betting import Tally, accept_bet, betting_closed, cancel_bet
@@ -107,14 +109,23 @@ def append_cancellation(store: Store, seen: Snapshot, placed: Record, retry: Ret
 
 
 def ended_among(store: Store, operator: str, bet_ids: Sequence[str]) -> set[str]:
-    stored = store.redis.hmget(Keys(operator).bets, bet_ids) if bet_ids else []
-    return {bet_id for bet_id, entry in zip(bet_ids, stored, strict=True) if len(entry.split()) > 2}
+    """Of bets that exist. One that Redis no longer has is archived."""
+    stored = store.of(operator).hmget(Keys(operator).bets, bet_ids) if bet_ids else []
+    return {
+        bet_id for bet_id, entry in zip(bet_ids, stored, strict=True) if not entry or len(entry.split()) > 2
+    }
 
 
 def read_bets(store: Store, operator: str, bet_ids: Sequence[str]) -> list[StoredBet]:
     """Those of the bets that exist, in the order asked."""
-    stored = store.redis.hmget(Keys(operator).bets, bet_ids) if bet_ids else []
-    found = [entry.decode().split() for entry in stored if entry]
+    stored = store.of(operator).hmget(Keys(operator).bets, bet_ids) if bet_ids else []
+    entries = dict(zip(bet_ids, stored, strict=True))
+    entries |= find_entries(
+        store,
+        operator,
+        [each for each in bet_ids if not entries[each] and re.fullmatch("[0-9a-f]{32}", each)],
+    )
+    found = [entries[bet_id].decode().split() for bet_id in bet_ids if entries[bet_id]]
     places = [(table_stream(table_id), int(seq)) for table_id, *seqs in found for seq in seqs]
     records = iter(read_each(store, operator, places))
     return [StoredBet(entry[0], next(records), next(records) if len(entry) > 2 else None) for entry in found]
@@ -125,7 +136,9 @@ def read_history(
 ) -> list[tuple[str, str]]:
     """The cursor and id of a player's bets in a half-open period, oldest first."""
     start, end = (f"{min(max(moment, 0), 10**13 - 1):013}" for moment in period_ms)
-    found = store.redis.zrangebylex(
-        Keys(operator).history(player_id), f"({max(start, after or '')}", f"({end}", 0, limit
+    start = max(start, after or "")
+    found = store.of(operator).zrangebylex(
+        Keys(operator).history(player_id), f"({start}", f"({end}", 0, limit
     )
-    return [(cursor, cursor.rpartition(":")[2]) for cursor in map(bytes.decode, found)]
+    cursors = {*map(bytes.decode, found), *find_cursors(store, operator, player_id, start, end, limit)}
+    return [(cursor, cursor.rpartition(":")[2]) for cursor in sorted(cursors)[:limit]]

@@ -1,91 +1,111 @@
-"""The connection to Redis, and what must be true of the server before money may be kept in it."""
+"""The store: where an operator's keys are, and when what was read or written there is durable."""
 
+import threading
 from importlib.resources import files
-from typing import Any, cast
+from typing import Any
 
 import redis
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
-from sabot.errors import Unusable
+from sabot.store.keyspace import Keys
+from sabot.store.nodes import Node, Topology
+from sabot.store.shelf import Shelf
 
 # Whatever the error, a write may or may not have happened.
 StoreError = redis.RedisError
 
-TIMEOUT_SECONDS = 3
-MIN_VERSION = 7
-DURABLE_SETTINGS = {
-    "appendonly": "yes",
-    "appendfsync": "always",
-    "no-appendfsync-on-rewrite": "no",
-    "maxmemory-policy": "noeviction",
-}
+REPLICA_WAIT_MS = 2000
 
 _SCRIPTS = ("append", "status", "marks", "checkpoint")
+_BARRIER = "#!lua flags=allow-oom\nreturn redis.call('SET', KEYS[1], '1')"
 
 
-def open_redis(url: str) -> redis.Redis:
-    try:
-        # No silent resends: the caller decides what an unknown outcome means.
-        pool = redis.BlockingConnectionPool.from_url(
-            url,
-            max_connections=64,
-            timeout=TIMEOUT_SECONDS,
-            socket_timeout=TIMEOUT_SECONDS,
-            socket_connect_timeout=TIMEOUT_SECONDS,
-            retry=Retry(NoBackoff(), 0),
-            protocol=2,
-        )
-        pool.connection_class(**pool.connection_kwargs)
-    except (ValueError, TypeError):
-        # The error's own text could quote a password.
-        raise Unusable(
-            "a Redis URL starts with redis://, rediss:// or unix:// and has known options"
-        ) from None
-    return redis.Redis(connection_pool=pool)
+class _Pins(threading.local):
+    def __init__(self) -> None:
+        self.by_tag: dict[str, tuple[Node, str]] = {}
 
 
 class Store:
-    def __init__(self, url: str) -> None:
-        client = open_redis(url)
-        # redis-py types each reply as possibly awaitable, which would put a cast on every call.
-        self.redis: Any = client
+    """With replicas or on a Cluster, a thread is pinned to the server that it read from until it confirms.
+
+    So what it read from a primary that has since been replaced can be neither acted on nor shown.
+    """
+
+    def __init__(self, url: str, replicas: int | None = None, shelf: Shelf | None = None) -> None:
+        self.topology = Topology(url.split())
+        self.shelf = shelf
+        # The first server that was named. On a Cluster it holds only some keys.
+        self.redis: Any = self.topology.seeds[0].redis
+        self._replicas = replicas
+        self._pins = _Pins()
         self._scripts = {
-            name: client.register_script(files(__package__).joinpath(f"{name}.lua").read_text())
+            name: self.redis.register_script(files(__package__).joinpath(f"{name}.lua").read_text())
             for name in _SCRIPTS
         }
 
-    def run(self, script: str, keys: list[str], *arguments: bytes | str | int) -> Any:
-        return self._scripts[script](keys, arguments)
+    @property
+    def replicas(self) -> int:
+        """How many must have a write before it is durable."""
+        return int(self.topology.is_cluster) if self._replicas is None else self._replicas
 
-    def run_each(self, script: str, calls: list[tuple[list[str], bytes]]) -> Any:
-        pipeline = self.redis.pipeline(transaction=False)
-        for keys, argument in calls:
-            self._scripts[script](keys, [argument], pipeline)
+    def of(self, tag: str) -> Any:
+        """The client for an operator's keys, or for one of the deployment's own by its name."""
+        return self.node(tag).redis
+
+    def node(self, tag: str) -> Node:
+        node = self.topology.holder(tag)
+        if self.replicas or self.topology.is_cluster:
+            here = (node, node.incarnation)
+            if self._pins.by_tag.setdefault(tag, here) != here:
+                del self._pins.by_tag[tag]
+                raise redis.ConnectionError(f"{tag} has moved to another server")
+        return node
+
+    def pinned_incarnation(self, tag: str) -> str:
+        """Empty on a lone server, which has all that was read from it also after a restart."""
+        self.node(tag)
+        return self._pins.by_tag[tag][1] if tag in self._pins.by_tag else ""
+
+    def confirm(self, tag: str) -> None:
+        """Returns once all that this thread has read or written there is durable.
+
+        Redis waits only for a connection's own writes. But it replicates in order, so a new one covers the rest.
+        """
+        try:
+            if wanted := self.replicas:
+                node = self.node(tag)
+                wait = ("WAITAOF", 0) if node.version >= (7, 2) else ("WAIT",)
+                barrier = node.redis.pipeline(transaction=False).eval(_BARRIER, 1, Keys(tag).barrier)
+                counted = barrier.execute_command(*wait, wanted, REPLICA_WAIT_MS).execute()[1]
+                self.node(tag)
+                if (have := counted[1] if isinstance(counted, list) else counted) < wanted:
+                    raise redis.ConnectionError(f"{have} of {wanted} replicas of {node.address} confirmed")
+        finally:
+            self._pins.by_tag.pop(tag, None)
+
+    def run(self, script: str, keys: list[str], *arguments: bytes | str | int) -> Any:
+        return self._scripts[script](keys, arguments, self.of(Keys.operator_of(keys[0])))
+
+    def run_each(self, script: str, calls: list[tuple[list[str], bytes, str]]) -> Any:
+        """All within one operator."""
+        if not calls:
+            return []
+        pipeline = self.of(Keys.operator_of(calls[0][0][0])).pipeline(transaction=False)
+        for keys, *arguments in calls:
+            self._scripts[script](keys, arguments, pipeline)
         return pipeline.execute()
 
-    def incarnation(self) -> str:
-        """Changes whenever the server restarts."""
-        return str(self.redis.info("server")["run_id"])
+    def incarnation(self, operator: str) -> str:
+        """Changes whenever the operator's server restarts or is replaced."""
+        return str(self.of(operator).info("server")["run_id"])
 
-    def version(self) -> str:
-        return str(self.redis.info("server")["redis_version"])
-
-    def hazards(self) -> list[str]:
-        """The settings under which this server could lose or evict a write."""
-        try:
-            actual = cast(dict[str, str], self.redis.config_get(*DURABLE_SETTINGS))
-        except redis.ResponseError:
-            return ["CONFIG GET is refused, so its settings cannot be checked"]
-        return [
-            f"{name} is {actual.get(name)}, not {wanted}"
-            for name, wanted in DURABLE_SETTINGS.items()
-            if actual.get(name) != wanted
-        ]
+    def now_ms(self, operator: str) -> int:
+        seconds, microseconds = self.of(operator).time()
+        return int(seconds * 1000 + microseconds // 1000)
 
     def ping(self) -> None:
-        """Fails while the server is down or still loading its file."""
-        self.redis.ping()
+        """Fails while a server is down or still loading its file."""
+        for node in self.topology.primaries():
+            node.redis.ping()
 
     def shut_down(self) -> None:
         self.redis.shutdown()

@@ -1,6 +1,8 @@
 """What the store knows of the deployment: its public identity and its operators."""
 
+import io
 from collections.abc import Iterable
+from contextlib import suppress
 
 import msgspec
 
@@ -11,9 +13,13 @@ from sabot.house.events import KeyIssued, OperatorCreated
 from sabot.store.append import Append
 from sabot.store.connection import Store
 from sabot.store.house import add_to_house
-from sabot.store.keyspace import DEPLOYMENT, OPERATORS, Keys
+from sabot.store.kept import read_kept
+from sabot.store.keyspace import DEPLOYMENT, HAS_SHELF, OPERATORS, RESTORING, Keys
+from sabot.store.shelf import NotOnShelf, ShelfError
 
 FORMAT = "sabot-store/1"
+
+_OWNER = "deployment.txt"
 
 
 class Identity(Value, frozen=True):
@@ -27,7 +33,7 @@ class Identity(Value, frozen=True):
 
 
 def read_identity(store: Store) -> Identity | None:
-    stored = store.redis.get(DEPLOYMENT)
+    stored = store.of(DEPLOYMENT).get(DEPLOYMENT)
     if stored is None:
         return None
     if (found := msgspec.json.decode(stored).get("format")) != FORMAT:
@@ -36,26 +42,71 @@ def read_identity(store: Store) -> Identity | None:
 
 
 def write_identity(store: Store, identity: Identity, replace: bool) -> None:
-    store.redis.set(DEPLOYMENT, canonical.encode(identity), nx=not replace)
+    store.of(DEPLOYMENT).set(DEPLOYMENT, canonical.encode(identity), nx=not replace)
+    store.confirm(DEPLOYMENT)
+
+
+def is_restoring(store: Store) -> bool:
+    return bool(store.of(RESTORING).exists(RESTORING))
+
+
+def shelf_owner(store: Store) -> str | None:
+    with suppress(NotOnShelf):
+        return store.shelf.get(_OWNER).decode(errors="replace").strip() if store.shelf else None
+    return None
+
+
+def claim_shelf(store: Store, name: str) -> None:
+    """Refuses to go on without the deployment's shelf, such as on a host where it is not mounted."""
+    has_one = store.of(HAS_SHELF).exists(HAS_SHELF)
+    try:
+        owner = shelf_owner(store)
+    except ShelfError:
+        # Play goes on while it is out of reach, so a process may start too.
+        if has_one:
+            return
+        raise
+    if owner not in (None, name):
+        raise Unusable(f"SABOT_ARCHIVE is that of {owner[:100]}, not of {name}")
+    if has_one and owner is None:
+        raise Unusable(f"{name} has an archive, and SABOT_ARCHIVE does not lead to it")
+    if store.shelf and not has_one:
+        store.shelf.put(_OWNER, io.BytesIO(f"{name}\n".encode()))
+        store.of(HAS_SHELF).set(HAS_SHELF, "1")
 
 
 def list_operators(store: Store) -> list[str]:
-    return sorted(operator.decode() for operator in store.redis.smembers(OPERATORS))
+    return sorted(
+        operator.decode() for operator in store.topology.holder(OPERATORS).redis.smembers(OPERATORS)
+    )
+
+
+def register_operator(store: Store, operator: str) -> None:
+    store.of(OPERATORS).sadd(OPERATORS, operator)
+    store.confirm(OPERATORS)
 
 
 def read_epoch(store: Store, operator: str) -> int | None:
     """None if there is no such operator."""
-    epoch = store.redis.hget(Keys(operator).house, "epoch")
+    epoch = store.of(operator).hget(Keys(operator).house, "epoch")
     return int(epoch) if epoch else None
 
 
 def create_operator(store: Store, created: OperatorCreated, issued: Iterable[KeyIssued]) -> None:
+    if read_epoch(store, created.operator) is None and read_kept(store, created.operator).epoch:
+        # Its origins have signed a history already.
+        raise Unusable(
+            f"operator {created.operator} was lost from this store; restore it, or take another id"
+        )
     # Listed first: a name without an operator is harmless, an operator that no worker knows of is not.
-    store.redis.sadd(OPERATORS, created.operator)
+    register_operator(store, created.operator)
     append = Append(store, created.operator)
     append.expect(append.keys.house, "epoch", "", Unusable(f"operator {created.operator} already exists"))
+    append.write("HSET", append.keys.house, "admitted", store.incarnation(created.operator))
     add_to_house(append, [created, *issued]).commit()
+    store.confirm(created.operator)
 
 
 def append_to_house(store: Store, operator: str, events: Iterable[Event]) -> None:
     add_to_house(Append(store, operator), events).commit()
+    store.confirm(operator)

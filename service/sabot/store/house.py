@@ -11,7 +11,8 @@ from sabot.event import Event
 from sabot.house.events import KeyIssued, WalletConfigured
 from sabot.house.protection import DAY_MS, Protection, allowances, require_admitted
 from sabot.log.streams import HOUSE
-from sabot.store.append import Append, frozen
+from sabot.store import admission
+from sabot.store.append import Append
 from sabot.store.connection import Store
 from sabot.store.indexes import index_house_event
 from sabot.store.keyspace import Keys
@@ -36,21 +37,19 @@ def add_to_house(append: Append, events: Iterable[Event]) -> Append:
 
 def find_key(store: Store, operator: str, key_id: str) -> tuple[KeyIssued | None, int | None, Standing]:
     """The key, when it expires, and its operator's standing."""
-    fields = (f"key:{key_id}", f"expires:{key_id}", "epoch", "sandbox", "remote", "frozen")
-    key, expires_at, epoch, sandbox, remote, frozen_for = store.redis.hmget(Keys(operator).house, fields)
-    if frozen_for:
-        raise frozen(frozen_for)
-    standing = Standing(int(epoch or 0), bool(sandbox), bool(remote))
+    fields = (f"key:{key_id}", f"expires:{key_id}", "sandbox", "remote", *admission.FIELDS)
+    key, expires_at, sandbox, remote, *admitting = store.of(operator).hmget(Keys(operator).house, fields)
+    standing = Standing(admission.admit(store, operator, admitting) or 0, bool(sandbox), bool(remote))
     return key and msgspec.json.decode(key, type=KeyIssued), expires_at and int(expires_at), standing
 
 
 def read_setting(store: Store, operator: str, field: str, kind: type[E]) -> E | None:
-    stored = store.redis.hget(Keys(operator).house, field)
+    stored = store.of(operator).hget(Keys(operator).house, field)
     return msgspec.json.decode(stored, type=kind) if stored else None
 
 
 def read_settings(store: Store, operator: str, prefix: str, kind: type[E]) -> list[E]:
-    stored = dict(store.redis.hscan_iter(Keys(operator).house, f"{prefix}:*", count=1000))
+    stored = dict(store.of(operator).hscan_iter(Keys(operator).house, f"{prefix}:*", count=1000))
     return [msgspec.json.decode(stored[field], type=kind) for field in sorted(stored)]
 
 
@@ -61,7 +60,7 @@ def read_wallet(store: Store, operator: str) -> WalletConfigured:
 
 
 def is_suspended(store: Store, operator: str) -> bool:
-    return bool(store.redis.hexists(Keys(operator).house, "suspended"))
+    return bool(store.of(operator).hexists(Keys(operator).house, "suspended"))
 
 
 def guard_play(append: Append) -> None:
@@ -69,7 +68,7 @@ def guard_play(append: Append) -> None:
 
 
 def read_protections(store: Store, operator: str, player_ids: list[str]) -> dict[str, Protection]:
-    stored = store.redis.hmget(Keys(operator).protection, player_ids)
+    stored = store.of(operator).hmget(Keys(operator).protection, player_ids)
     return {
         player_id: msgspec.json.decode(each, type=Protection) if each else Protection()
         for player_id, each in zip(player_ids, stored, strict=True)

@@ -40,6 +40,8 @@ def index_house_event(writer: Writer, event: Event) -> None:
             keep("epoch", "1")
             if event.sandbox:
                 keep("sandbox", "1")
+        case house.LogResumed():
+            keep("epoch", str(event.epoch))
         case house.KeyIssued():
             keep(f"key:{event.key_id}")
         case house.KeyRevoked():

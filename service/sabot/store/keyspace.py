@@ -5,10 +5,13 @@ a brace, and the one that can hold a colon, a player's, always comes last.
 """
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 DEPLOYMENT = "sabot:deployment"
 OPERATORS = "sabot:operators"
+# Set once the deployment has a shelf, and while a restore is unfinished.
+HAS_SHELF = "sabot:has-shelf"
+RESTORING = "sabot:restoring"
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,8 +22,12 @@ class Keys:
     DERIVED: ClassVar = frozenset(
         {"accounts", "alarms", "bets", "client-seeds", "clock", "history", "landmarks", "mark-counts"}
         | {"marks", "nodes", "rounds", "table", "tables", "tallies", "tree"}
-        | {"debits", "protection", "usage"}
+        | {"debits", "protection", "shelved", "usage"}
     )
+
+    @staticmethod
+    def operator_of(key: str) -> str:
+        return key.partition("{")[2].partition("}")[0]
 
     @property
     def everything(self) -> str:
@@ -32,6 +39,24 @@ class Keys:
     def stream(self, stream: str) -> str:
         """The log. An entry's id is its `seq` and its one field is the line."""
         return self._key("log", stream)
+
+    def segments(self, stream: str) -> str:
+        """Stream: the files that hold its archived lines. An entry's id is the last `seq` in its file."""
+        return self._key("segments", stream)
+
+    def shelved(self, what: Literal["rounds", "shoes"], table_id: str) -> str:
+        """Sorted set: the files that index a table's archived rounds or shoes, by the last in each."""
+        return self._key("shelved", what, table_id)
+
+    @property
+    def shelved_bets(self) -> str:
+        """Hash: the files that index archived bets, with the number of records in each."""
+        return self._key("shelved", "bets")
+
+    @property
+    def archiving(self) -> str:
+        """String: held by the worker that is archiving, so that others need not."""
+        return self._key("archiving")
 
     def tree(self, stream: str) -> str:
         """Hash: the latest checkpoint, and the Merkle edge from which to extend it."""
@@ -107,6 +132,11 @@ class Keys:
     def nodes(self, stream: str) -> str:
         """Hash: the roots of the tree's larger subtrees, by the leaves that they span."""
         return self._key("nodes", stream)
+
+    @property
+    def barrier(self) -> str:
+        """String: written only so that there is a write to wait for."""
+        return self._key("barrier")
 
     @property
     def rebuilding(self) -> str:

@@ -1,10 +1,14 @@
 """Marks say which streams have work. They are written by the append, so no queue can lose one."""
 
-from itertools import compress
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Literal
 
-from sabot.store.connection import Store
-from sabot.store.keyspace import OPERATORS, Keys
+from sabot.store.connection import Store, StoreError
+from sabot.store.deployment import list_operators
+from sabot.store.keyspace import Keys
+from sabot.store.nodes import Node
 
 
 def operators_due(
@@ -12,23 +16,34 @@ def operators_due(
     sorted_set: Literal["marks", "alarms", "audit_marks", "debits_due", "deliveries_due"],
     after: str = "",
 ) -> list[str]:
-    """Those that have something due in that set of theirs. It takes two round trips however many there are.
+    """Those that have something due in that set of theirs, in two round trips to each server.
 
-    They come in turn after the one named, so that a busy operator is not always served first.
+    They come in turn after the one named, so that a busy operator is not always served first. A server or an
+    operator that fails or is held is left out, so that it holds up no other.
     """
-    members, (seconds, microseconds) = (
-        store.redis.pipeline(transaction=False).smembers(OPERATORS).time().execute()
-    )
-    operators = sorted(map(bytes.decode, members), key=lambda name: (name <= after, name))
-    counting = store.redis.pipeline(transaction=False)
-    for operator in operators:
-        counting.zcount(getattr(Keys(operator), sorted_set), "-inf", seconds * 1000 + microseconds // 1000)
-    return list(compress(operators, counting.execute()))
+    by_node, due = defaultdict[Node, list[str]](list), list[str]()
+    for operator in list_operators(store):
+        by_node[store.topology.holder(operator)].append(operator)
+    for node, operators in by_node.items():
+        with suppress(StoreError):
+            seconds, microseconds = node.redis.time()
+            counting, now = node.redis.pipeline(transaction=False), seconds * 1000 + microseconds // 1000
+            for operator in operators:
+                counting.zcount(getattr(Keys(operator), sorted_set), "-inf", now)
+                counting.hexists(Keys(operator).house, "held")
+            replies = counting.execute(raise_on_error=False)
+            due += (
+                operator
+                for operator, count, is_held in zip(operators, replies[::2], replies[1::2], strict=True)
+                if isinstance(count, int) and count and not is_held
+            )
+    return sorted(due, key=lambda name: (name <= after, name))
 
 
 class Marks:
     def __init__(self, store: Store, operator: str) -> None:
         self._store = store
+        self._operator = operator
         self._keys = [Keys(operator).marks, Keys(operator).mark_counts]
         self._alarms = Keys(operator).alarms
 
@@ -42,8 +57,16 @@ class Marks:
             table.decode() for table in self._store.run("marks", [self._alarms], "lease", lease_ms, limit)
         ]
 
+    @contextmanager
+    def archiving(self, lease_ms: int) -> Iterator[bool]:
+        """Whether it is this process's turn. Two at once would only waste work."""
+        key = Keys(self._operator).archiving
+        yield (is_mine := bool(self._store.of(self._operator).set(key, "1", nx=True, px=lease_ms)))
+        if is_mine:
+            self._store.of(self._operator).delete(key)
+
     def count(self, stream: str) -> int:
-        return int(self._store.redis.hget(self._keys[1], stream) or 0)
+        return int(self._store.of(self._operator).hget(self._keys[1], stream) or 0)
 
     def clear(self, stream: str, count: int) -> None:
         """Does nothing if the stream has been marked since `count` was read."""

@@ -66,11 +66,11 @@ class Outbox:
         append.commit()
 
     def request_in_progress(self, key_hash: str) -> str | None:
-        stored = self._store.redis.hget(self._keys.debit_keys, key_hash)
+        stored = self._store.of(self._operator).hget(self._keys.debit_keys, key_hash)
         return stored.decode() if stored else None
 
     def read(self, bet: str) -> Transfer | None:
-        reading = self._store.redis.pipeline()
+        reading = self._store.of(self._operator).pipeline()
         for key in (self._keys.debits, self._keys.debit_states, self._keys.debit_attempts):
             reading.hget(key, bet)
         debit, state, attempts = reading.execute()
@@ -83,13 +83,17 @@ class Outbox:
         )
 
     def was_closed_by_hand(self, bet: str) -> bool:
-        return bool(self._store.redis.hexists(self._keys.debits_closed_by_hand, bet))
+        return bool(self._store.of(self._operator).hexists(self._keys.debits_closed_by_hand, bet))
 
     def owed(self, after: str | None) -> Iterator[Transfer]:
         """By bet id."""
-        states = dict(self._store.redis.hscan_iter(self._keys.debit_states, count=1000))
+        states = dict(self._store.of(self._operator).hscan_iter(self._keys.debit_states, count=1000))
         bets = sorted(bet.decode() for bet, state in states.items() if state not in (b"requested", b"placed"))
         return filter(None, (self.read(bet) for bet in bets if bet > (after or "")))
+
+    def unfinished(self) -> Iterator[Transfer]:
+        bets = self._store.of(self._operator).hkeys(self._keys.debit_states)
+        return filter(None, (self.read(bet.decode()) for bet in sorted(bets)))
 
     def lease(self, lease_ms: int, limit: int) -> list[str]:
         return [

@@ -3,21 +3,29 @@
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+
+from redis import ResponseError
 
 from sabot.errors import Unusable
 from sabot.house.accounts import movement
-from sabot.house.events import TableRegistered, Transfer
+from sabot.house.events import LogResumed, TableRegistered, Transfer
 from sabot.house.retries import Retry
 from sabot.house.wallet import WalletEvent
 from sabot.log.lines import Record
-from sabot.log.streams import CASHIER, HOUSE, table_stream
+from sabot.log.streams import CASHIER, HOUSE, table_of, table_stream
 from sabot.store import indexes
+from sabot.store.admission import held_for
 from sabot.store.append import Spliced
 from sabot.store.connection import Store
-from sabot.store.keyspace import OPERATORS, Keys
+from sabot.store.deployment import register_operator
+from sabot.store.keyspace import Keys
+from sabot.store.outbox import Outbox
 from sabot.store.rebuild_table import rebuild_table
+from sabot.store.resuming import hold_debits
 from sabot.store.rounds import event_of
+from sabot.store.segments import Segments, shelf_of
+from sabot.store.shelving import shelve_rounds, shelved_files
 from sabot.store.streams import Stream
 
 _WRITES_AT_ONCE = 2000
@@ -25,8 +33,13 @@ _LOCK_SECONDS = 30
 
 
 def operators_with_a_log(store: Store) -> list[str]:
-    found = store.redis.scan_iter(Keys("*").stream(HOUSE), count=10_000, _type="stream")
-    return sorted({key.decode().split("{")[1].split("}")[0] for key in found})
+    return sorted(
+        {
+            Keys.operator_of(key.decode())
+            for node in store.topology.primaries()
+            for key in node.redis.scan_iter(Keys("*").stream(HOUSE), count=10_000, _type="stream")
+        }
+    )
 
 
 class Rebuild:
@@ -35,8 +48,8 @@ class Rebuild:
         self.events = 0
         self._store = store
         self._bet_key_ms = bet_key_ms
-        self._now = store.redis.time()[0] * 1000
-        self._pipeline = store.redis.pipeline(transaction=False)
+        self._now = store.now_ms(operator)
+        self._pipeline = store.of(operator).pipeline(transaction=False)
         self._record: Record | None = None
         self._latest_at = 0
         self._accounts: dict[tuple[str, str], tuple[int, int]] = {}
@@ -65,7 +78,7 @@ class Rebuild:
     @contextmanager
     def frozen(self) -> Iterator[None]:
         """If the rebuild is interrupted, the operator stays frozen until one has finished."""
-        redis, deadline = self._store.redis, time.monotonic() + _LOCK_SECONDS + 1
+        redis, deadline = self._store.of(self.keys.operator), time.monotonic() + _LOCK_SECONDS + 1
         while not redis.set(self.keys.rebuilding, "1", nx=True, ex=_LOCK_SECONDS):
             if time.monotonic() > deadline:
                 raise Unusable(f"operator {self.keys.operator} is being rebuilt by another process")
@@ -90,16 +103,20 @@ class Rebuild:
         return [HOUSE, CASHIER, *map(table_stream, tables)]
 
     def run(self, streams: list[str]) -> None:
-        incarnations = self._delete_derived()
+        outdated, incarnations = self._shelved_files(), self._delete_derived()
         for record in self._replay(HOUSE):
             indexes.index_house_event(self, record.event)
         for record in self._replay(CASHIER):
             if isinstance(record.event, WalletEvent):
                 indexes.index_wallet_event(self, record.event)
+            elif isinstance(record.event, LogResumed):
+                self._flush()
+                unfinished = Outbox(self._store, self.keys.operator).unfinished()
+                hold_debits(self, [each.debit.bet for each in unfinished])
             else:
                 self.remember(event_of(record, Transfer).request, record.seq)
         for name in streams[2:]:
-            rebuild_table(self, self._replay(name))
+            rebuild_table(self, self._shelving(name))
         for key, incarnation in incarnations.items():
             self.write("HSET", key, "incarnation", incarnation)
         for (player_id, currency), (entry, balance) in self._accounts.items():
@@ -113,12 +130,35 @@ class Rebuild:
             self.write("ZADD", self.keys.marks, "0", name)
             self.write("HSET", self.keys.mark_counts, name, str(self._now))
         self.write("HSET", self.keys.clock, "at", str(self._latest_at))
-        self.write("SADD", OPERATORS, self.keys.operator)
         self._flush()
+        register_operator(self._store, self.keys.operator)
+        self._store.confirm(self.keys.operator)
+        for file in outdated:
+            shelf_of(self._store).delete(file)
+
+    def _shelved_files(self) -> list[str]:
+        """None for a held operator: it may be a copy, whose files the original still reads."""
+        with suppress(ResponseError):
+            if not held_for(self._store, self.keys.operator):
+                return shelved_files(self._store, self.keys.operator)
+        return []
+
+    def _shelving(self, name: str) -> Iterator[Record]:
+        """What is derived from archived events leaves Redis again as the replay goes, so that it always fits."""
+        segments = Segments(self._store, self.keys.operator, name)
+        segment = segments.holding(1)
+        for record in self._replay(name):
+            yield record
+            if segment and record.seq == segment.last:
+                self._flush()
+                shelve_rounds(
+                    self._store, self.keys.operator, table_of(name) or "", record.seq, rebuilding=True
+                )
+                segment = segments.holding(record.seq + 1)
 
     def _delete_derived(self) -> dict[str, str]:
         """Returns each table's incarnation, the one thing in its hash that is not in the log."""
-        redis, incarnations = self._store.redis, {}
+        redis, incarnations = self._store.of(self.keys.operator), {}
         for key in map(bytes.decode, redis.scan_iter(self.keys.everything, count=10_000)):
             kind = key.partition("}:")[2].partition(":")[0]
             if (
@@ -131,7 +171,7 @@ class Rebuild:
             if kind in self.keys.DERIVED or (kind == "retry" and redis.ttl(key) == -1):
                 self.write("UNLINK", key)
         for field in redis.hkeys(self.keys.house):
-            if field != b"frozen":
+            if field not in (b"frozen", b"held", b"admitted"):
                 self.write("HDEL", self.keys.house, field.decode())
         self._flush()
         return incarnations

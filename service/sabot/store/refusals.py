@@ -13,7 +13,7 @@ CURSOR = r"[0-9]{1,16}-[0-9]{1,9}"
 
 
 def keep_refusal(store: Store, operator: str, refused: RefusedBet) -> None:
-    store.redis.xadd(Keys(operator).refusals, {"bet": msgspec.json.encode(refused)}, maxlen=MAX_KEPT)
+    store.of(operator).xadd(Keys(operator).refusals, {"bet": msgspec.json.encode(refused)}, maxlen=MAX_KEPT)
 
 
 def read_refusals(
@@ -27,7 +27,7 @@ def read_refusals(
     start, end = (max(moment, 0) for moment in period_ms)
     count, found = MAX_SCANNED if player_id else limit + 1, list[RefusedBet]()
     entries = (
-        store.redis.xrange(Keys(operator).refusals, f"({after}" if after else start, end - 1, count)
+        store.of(operator).xrange(Keys(operator).refusals, f"({after}" if after else start, end - 1, count)
         if end
         else []
     )

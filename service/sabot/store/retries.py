@@ -17,5 +17,5 @@ def first_use(retry: Retry, stored: bytes) -> int:
 def recall(store: Store, operator: str, retry: Retry | None) -> int | None:
     if retry is None:
         return None
-    stored = store.redis.get(Keys(operator).retry(retry.key_hash))
+    stored = store.of(operator).get(Keys(operator).retry(retry.key_hash))
     return first_use(retry, stored) if stored else None

@@ -14,6 +14,7 @@ from sabot.log.lines import Record, decode_line
 from sabot.log.streams import table_stream
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
+from sabot.store.shelved_rounds import PROJECTION, ShelvedRounds
 from sabot.store.streams import Stream
 from sabot.table import events as e
 from sabot.table.projection import RoundRecord, project
@@ -45,6 +46,7 @@ class Rounds:
         self._store = store
         self._table_id = table_id
         self._keys = Keys(operator)
+        self._shelved = ShelvedRounds(store, operator, table_id)
 
     def span(self, number: int) -> Span | None:
         opened, closed, ended = self._index(f"opened:{number}", f"closed:{number}", f"ended:{number}")
@@ -59,7 +61,7 @@ class Rounds:
 
     def read(self, numbers: Sequence[int]) -> list[RoundRecord]:
         """From the workers' projection, or from the stream where they have not got that far."""
-        stored = self._store.redis.hmget(self._keys.rounds(self._table_id), numbers) if numbers else []
+        stored = self._projections(numbers) if numbers else []
         return [
             _decode_round(projected) if projected else self.replay(self.require_span(number))
             for number, projected in zip(numbers, stored, strict=True)
@@ -89,7 +91,7 @@ class Rounds:
     def projection(self, number: int) -> RoundRecord | None:
         """None if there is none, or none that can be read."""
         try:
-            return _decode_round(self._store.redis.hget(self._keys.rounds(self._table_id), number) or b"")
+            return _decode_round(self._projections([number])[0] or b"")
         except msgspec.DecodeError:
             return None
 
@@ -136,5 +138,9 @@ class Rounds:
         return self.stream.record(seq)
 
     def _index(self, *names: str) -> list[int | None]:
-        found = self._store.redis.hmget(self._keys.landmarks(self._table_id), names)
-        return [int(seq) if seq else None for seq in found]
+        found = self._store.of(self._keys.operator).hmget(self._keys.landmarks(self._table_id), names)
+        return [int(seq) if seq else None for seq in self._shelved.fill(names, found)]
+
+    def _projections(self, numbers: Sequence[int]) -> list[bytes | None]:
+        found = self._store.of(self._keys.operator).hmget(self._keys.rounds(self._table_id), numbers)
+        return self._shelved.fill([f"{PROJECTION}:{number}" for number in numbers], found)

@@ -32,10 +32,10 @@ def save_session(store: Store, operator: str, token_hash: str, session: Session,
 
 
 def find_session(store: Store, operator: str, token_hash: str) -> Session | None:
-    stored = store.redis.get(Keys(operator).session(token_hash))
+    stored = store.of(operator).get(Keys(operator).session(token_hash))
     return msgspec.json.decode(stored, type=Session) if stored else None
 
 
 def count_seed(store: Store, operator: str, commitment: str, player_id: str) -> int:
     key = Keys(operator).seeds_given(commitment)
-    return int(store.redis.pipeline().hincrby(key, player_id).expire(key, 7 * 86_400).execute()[0])
+    return int(store.of(operator).pipeline().hincrby(key, player_id).expire(key, 7 * 86_400).execute()[0])

@@ -43,7 +43,7 @@ class Settlements:
         self._operator = operator
         self._table_id = table_id
         self._key = Keys(operator).table(table_id)
-        self._stored: str = (store.redis.hget(self._key, "settled") or b"").decode()
+        self._stored: str = (store.of(operator).hget(self._key, "settled") or b"").decode()
 
     @property
     def progress(self) -> Progress:

@@ -1,4 +1,4 @@
-"""Reads streams by `seq`."""
+"""Reads streams by `seq`, wherever their lines are."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -8,22 +8,42 @@ from sabot.log.lines import Record, decode_line
 from sabot.log.streams import CASHIER, HOUSE, table_stream
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
+from sabot.store.segments import Segments
 
 PAGE = 1000
 
 
 class Stream:
     def __init__(self, store: Store, operator: str, name: str) -> None:
+        self.operator = operator
         self.name = name
+        self.segments = Segments(store, operator, name)
         self._store = store
         self._key = Keys(operator).stream(name)
 
     def size(self) -> int:
-        last = self._store.redis.xrevrange(self._key, count=1)
+        last = self._store.of(self.operator).xrevrange(self._key, count=1)
         return _size(last)
 
+    def durable_size(self) -> int:
+        size = self.size()
+        self._store.confirm(self.operator)
+        return size
+
     def page(self, after: int, limit: int) -> list[bytes]:
-        return [fields[b"line"] for _, fields in self._store.redis.xrange(self._key, after + 1, count=limit)]
+        """From Redis, the archive or both. Redis is asked first, which cannot miss lines that are being moved."""
+        entries = self._store.of(self.operator).xrange(self._key, after + 1, after + limit)
+        lines, archived = [fields[b"line"] for _, fields in entries], list[bytes]()
+        end = _size(entries) - 1 if entries else after + limit
+        while after < end and (segment := self.segments.holding(after + 1)):
+            archived += self.segments.lines(segment)[after + 1 - segment.first : end + 1 - segment.first]
+            after = segment.last
+        return archived + lines
+
+    def durable_page(self, after: int, limit: int) -> list[bytes]:
+        if page := self.page(after, limit):
+            self._store.confirm(self.operator)
+        return page
 
     def pages(self, after: int, through: int) -> Iterator[list[bytes]]:
         while after < through:
@@ -46,26 +66,37 @@ class Stream:
 
 def read_each(store: Store, operator: str, places: Sequence[tuple[str, int]]) -> list[Record]:
     """Single events by stream and `seq`, in one round trip."""
-    pipeline, keys = store.redis.pipeline(transaction=False), Keys(operator)
+    pipeline, keys = store.of(operator).pipeline(transaction=False), Keys(operator)
     for stream, seq in places:
         pipeline.xrange(keys.stream(stream), seq, seq)
-    return [decode_line(entries[0][1][b"line"]) for entries in pipeline.execute()]
+    return [
+        decode_line(entries[0][1][b"line"]) if entries else Stream(store, operator, stream).record(seq)
+        for entries, (stream, seq) in zip(pipeline.execute(), places, strict=True)
+    ]
 
 
 def _size(last: Any) -> int:
     return int(last[0][0].split(b"-")[0]) if last else 0
 
 
+def stream_names(store: Store, operator: str) -> list[str]:
+    tables = store.of(operator).zrange(Keys(operator).tables, 0, -1)
+    return [CASHIER, HOUSE, *(table_stream(each.decode()) for each in tables)]
+
+
+def lengths_in_redis(store: Store, operator: str) -> dict[str, int]:
+    names, counting = stream_names(store, operator), store.of(operator).pipeline(transaction=False)
+    for name in names:
+        counting.xlen(Keys(operator).stream(name))
+    return dict(zip(names, counting.execute(), strict=True))
+
+
 def sizes_at_one_instant(store: Store, operator: str) -> tuple[int, dict[str, int]]:
     """The operator's latest `at`, and the size of each of its streams then."""
     keys = Keys(operator)
     while True:
-        names = [
-            CASHIER,
-            HOUSE,
-            *(table_stream(each.decode()) for each in store.redis.zrange(keys.tables, 0, -1)),
-        ]
-        transaction = store.redis.pipeline().zcard(keys.tables).hget(keys.clock, "at")
+        names = stream_names(store, operator)
+        transaction = store.of(operator).pipeline().zcard(keys.tables).hget(keys.clock, "at")
         for name in names:
             transaction.xrevrange(keys.stream(name), count=1)
         tables, at, *lasts = transaction.execute()

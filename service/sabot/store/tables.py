@@ -72,12 +72,14 @@ def load_table(store: Store, operator: str, table_id: str) -> Snapshot:
 
 def read_seed_hashes(store: Store, seen: Snapshot) -> list[str]:
     """The waiting shoe's, in log order. If one is added meanwhile, the table's version has changed too."""
-    stored = store.redis.hgetall(Keys(seen.operator).client_seeds(seen.table.id))
+    stored = store.of(seen.operator).hgetall(Keys(seen.operator).client_seeds(seen.table.id))
     return [stored[seq].decode() for seq in sorted(stored, key=int)]
 
 
 def list_table_ids(store: Store, operator: str, after: str | None = None, limit: int = -1) -> list[str]:
-    found = store.redis.zrangebylex(Keys(operator).tables, f"({after}" if after else "-", "+", 0, limit)
+    found = store.of(operator).zrangebylex(
+        Keys(operator).tables, f"({after}" if after else "-", "+", 0, limit
+    )
     return [table_id.decode() for table_id in found]
 
 
@@ -85,7 +87,7 @@ def append_opening(
     store: Store, operator: str, opening: tuple[e.TableOpened, e.ShoeCommitted], by: str, retry: Retry | None
 ) -> None:
     table = evolve(opened(opening[0]), opening[1])
-    append, incarnation = Append(store, operator, retry), store.incarnation()
+    append, incarnation = Append(store, operator, retry), store.incarnation(operator)
     exists = Refusal(Code.TABLE_EXISTS, f"table {table.id} already exists", "id")
     append.expect(append.keys.table(table.id), "version", "", exists)
     _add_events(append, [TableRegistered(table.id, by), *opening], table, 1, incarnation)

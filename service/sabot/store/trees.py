@@ -3,10 +3,21 @@
 from sabot.log.merkle import Tree, leaf_hash, node_hash
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
+from sabot.store.segments import Segment
 from sabot.store.streams import Stream
 
 # Subtrees of this many leaves and more are kept. Smaller ones are hashed again from the lines.
 TILE = 256
+
+
+def nodes_within(segment: Segment) -> list[str]:
+    """The subtrees that need not be kept once it is archived: all but one that spans it whole."""
+    before, length = segment.first - 1, segment.last - segment.first + 1
+    return [
+        f"{start}-{start + width}"
+        for width in (TILE << level for level in range(((length - 1) // TILE).bit_length()))
+        for start in range(-(-before // width) * width, segment.last - width + 1, width)
+    ]
 
 
 class _NotingTree(Tree):
@@ -30,21 +41,35 @@ class StoredTree:
     def __init__(self, store: Store, operator: str, name: str) -> None:
         self.stream = Stream(store, operator, name)
         self._store = store
+        self._operator = operator
         self._key, self._nodes_key = Keys(operator).tree(name), Keys(operator).nodes(name)
         self._tiles: dict[int, list[bytes]] = {}
 
     def grow(self, afresh: bool = False) -> tuple[Tree, bool]:
         """The tree over every acknowledged event, and whether that is more than has been signed."""
-        size, edge = (0, b"") if afresh else self._store.redis.hmget(self._key, "size", "edge")
+        size, edge = (0, b"") if afresh else self._store.of(self._operator).hmget(self._key, "size", "edge")
         signed = int(size or 0)
         tree = _NotingTree(signed, [edge[at : at + 32] for at in range(0, 32 * signed.bit_count(), 32)])
-        for page in self.stream.pages(signed, self.stream.size()):
+        for page in self.stream.pages(signed, self.stream.durable_size()):
             for line in page:
                 tree.append(line)
             if tree.completed:
-                self._store.redis.hset(self._nodes_key, mapping=tree.completed)
+                self._keep_nodes(tree.completed)
                 tree.completed = {}
         return tree, tree.size > signed
+
+    def _keep_nodes(self, nodes: dict[str, bytes]) -> None:
+        for name in list(nodes):
+            segment = self.stream.segments.holding(int(name.partition("-")[2]))
+            if segment and name in nodes_within(segment):
+                del nodes[name]
+        if nodes:
+            self._store.of(self._operator).hset(self._nodes_key, mapping=nodes)
+
+    def note(self) -> str | None:
+        """The latest checkpoint."""
+        note = self._store.of(self._operator).hget(self._key, "note")
+        return note.decode() if note else None
 
     def keep_checkpoint(self, tree: Tree, note: str) -> None:
         self._store.run("checkpoint", [self._key], tree.size, b"".join(tree.edge), note)
@@ -67,7 +92,7 @@ class StoredTree:
         if (
             width >= TILE
             and width.bit_count() == 1
-            and (kept := self._store.redis.hget(self._nodes_key, f"{start}-{end}"))
+            and (kept := self._store.of(self._operator).hget(self._nodes_key, f"{start}-{end}"))
         ):
             return bytes(kept)
         split = start + (1 << (width - 1).bit_length() - 1)

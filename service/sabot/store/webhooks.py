@@ -1,6 +1,7 @@
 """How far each webhook has got in each stream. A delivery is named by its webhook and stream, with a space between."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import msgspec
 
@@ -19,7 +20,11 @@ class Failure(msgspec.Struct):
 
 class Deliveries:
     def __init__(self, store: Store, operator: str) -> None:
-        self._store, self._redis, self._keys = store, store.redis, Keys(operator)
+        self._store, self._keys = store, Keys(operator)
+
+    @property
+    def _redis(self) -> Any:
+        return self._store.of(self._keys.operator)
 
     def mark(self, names: Iterable[str], at_once: bool = False) -> None:
         """A delivery that is leased or backing off stays so, unless `at_once`."""

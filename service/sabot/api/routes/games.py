@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 import flask_smorest
-from flask import request
+from flask import g, request
 from marshmallow import EXCLUDE, Schema, fields
 
 from sabot.api import fields as f
@@ -99,11 +99,10 @@ def _add(
 ) -> None:
     def signed(loaded: dict[str, Any]) -> object:
         service = current_service()
-        return view(
-            service,
-            authenticate_signed(service.store, loaded["operator_id"], request_body(), request.headers.get),
-            loaded,
+        g.caller = authenticate_signed(
+            service.store, loaded["operator_id"], request_body(), request.headers.get
         )
+        return view(service, g.caller, loaded)
 
     signed.__doc__ = view.__doc__
     # The protocol's family has many optional fields that mean nothing here.

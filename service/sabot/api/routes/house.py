@@ -12,7 +12,6 @@ from sabot.api import fields as f
 from sabot.api.endpoint import Routes
 from sabot.api.parsing import optional_retry
 from sabot.app import house
-from sabot.app.access import now_ms
 from sabot.app.service import Caller, Service
 from sabot.house.protection import PlayerLimits, Protection, exclude
 from sabot.store.house import is_suspended
@@ -90,7 +89,9 @@ def exclude_player(service: Service, caller: Caller, player_id: str, body: dict[
         caller,
         player_id,
         body,
-        lambda before: exclude(before, body.get("until", ids.MAX_INTEGER), now_ms(service)),
+        lambda before: exclude(
+            before, body.get("until", ids.MAX_INTEGER), service.store.now_ms(caller.operator)
+        ),
     )
 
 

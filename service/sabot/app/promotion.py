@@ -1,0 +1,70 @@
+"""Lets a frozen operator play again, under a new epoch."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from sabot.app.logs import sign_checkpoint
+from sabot.app.service import Service
+from sabot.errors import Refusal, Unusable
+from sabot.house.events import LogResumed
+from sabot.log.checkpoints import SignedCheckpoint
+from sabot.store import admission, kept
+from sabot.store.append import Conflict
+from sabot.store.connection import Store
+from sabot.store.deployment import list_operators, read_epoch
+from sabot.store.outbox import Outbox, Transfer
+from sabot.store.resuming import append_resumption
+from sabot.store.streams import sizes_at_one_instant
+
+
+class Loss(NamedTuple):
+    stream: str
+    events_here: int
+    events_signed: int
+
+
+class Promotion(NamedTuple):
+    operator: str
+    epoch: int
+    cause: str
+    last_event_at: int
+    # Only what a checkpoint shows. More may have been lost after it.
+    losses: list[Loss]
+    transfers: list[Transfer]
+
+
+def held_operators(store: Store) -> dict[str, str]:
+    """With the reason for each."""
+    for operator in (operators := list_operators(store)):
+        with suppress(Refusal):
+            admission.admit(store, operator)
+    return {operator: reason for operator in operators if (reason := admission.held_for(store, operator))}
+
+
+def promote(service: Service, operator: str, cause: str, wanted_epoch: int | None = None) -> Promotion:
+    store, outside = service.store, kept.read_kept(service.store, operator)
+    last_epoch = max(outside.epoch, read_epoch(store, operator) or 0)
+    if (epoch := wanted_epoch or last_epoch + 1) <= last_epoch:
+        raise Unusable(f"operator {operator} has already reached epoch {last_epoch}")
+    known = admission.later_of(outside.checkpoints, admission.latest_checkpoints(store, operator))
+    lost = {
+        name: note for name, note in outside.checkpoints.items() if not kept.extends(store, operator, note)
+    }
+    known |= lost
+    at, sizes = sizes_at_one_instant(store, operator)
+    transfers = list(Outbox(store, operator).unfinished())
+    # Claimed outside first, so that no other copy takes the same epoch.
+    kept.write_kept(store, operator, epoch, known)
+    events = {name: LogResumed(epoch, cause, known.get(name), name in lost) for name in sizes}
+    try:
+        append_resumption(store, operator, events, [each.debit.bet for each in transfers])
+    except Conflict:
+        raise Unusable(f"operator {operator} has been promoted by another process") from None
+    for name in sizes:
+        sign_checkpoint(service, operator, name)
+    kept.write_kept(store, operator, epoch, admission.latest_checkpoints(store, operator))
+    losses = [
+        Loss(name, sizes.get(name, 0), SignedCheckpoint.parse(note).checkpoint.size)
+        for name, note in sorted(lost.items())
+    ]
+    return Promotion(operator, epoch, cause, at, losses, transfers)

@@ -1,0 +1,90 @@
+"""Whether an operator may play. On each new incarnation of its server that is decided once, before any append.
+
+Two fields of its house freeze it: `frozen` while it is rebuilt, and `held` where events may have been lost.
+"""
+
+from msgspec.structs import replace
+
+from sabot.errors import Code, Refusal
+from sabot.log.checkpoints import SignedCheckpoint
+from sabot.log.streams import table_of
+from sabot.store.connection import Store
+from sabot.store.kept import conflict, read_kept, write_kept
+from sabot.store.keyspace import Keys
+from sabot.store.streams import stream_names
+
+FIELDS = ("epoch", "admitted", "frozen", "held")
+
+
+def admit(store: Store, operator: str, found: list[bytes | None] | None = None) -> int | None:
+    """Its epoch, or None if there is no such operator. `found` is its house's `FIELDS`, if just read."""
+    house = Keys(operator).house
+    epoch, admitted, rebuilding, held = found or store.of(operator).hmget(house, FIELDS)
+    if held:
+        raise _frozen(f"{held.decode()}. See `sabot promote`")
+    if rebuilding:
+        raise _frozen(rebuilding.decode())
+    if epoch and admitted != store.node(operator).incarnation.encode():
+        _examine(store, operator, int(epoch), has_run=admitted is not None)
+        return admit(store, operator)
+    return int(epoch) if epoch else None
+
+
+def _frozen(reason: str) -> Refusal:
+    return Refusal(Code.OPERATOR_FROZEN, f"this operator is frozen: {reason}")
+
+
+def _examine(store: Store, operator: str, epoch: int, has_run: bool) -> None:
+    keys, incarnation = Keys(operator), store.incarnation(operator)
+    was_a_replica = store.of(operator).info("replication")["second_repl_offset"] != -1
+    if has_run and was_a_replica and not store.replicas:
+        hold(store, operator, "a replica took over, and writes had not waited for it")
+    elif reason := conflict(store, operator, epoch, read_kept(store, operator)):
+        hold(store, operator, reason)
+    else:
+        admitting = store.of(operator).pipeline().hset(keys.house, "admitted", incarnation)
+        # Every table now owes the retirement of its shoes, and no append has said so.
+        for stream in filter(table_of, stream_names(store, operator)):
+            admitting.zadd(keys.marks, {stream: 0}).hincrby(keys.mark_counts, stream)
+        admitting.execute()
+
+
+def hold(store: Store, operator: str, reason: str) -> None:
+    """Only `sabot promote` ends this."""
+    store.of(operator).hsetnx(Keys(operator).house, "held", reason)
+
+
+def held_for(store: Store, operator: str) -> str | None:
+    reason = store.of(operator).hget(Keys(operator).house, "held")
+    return reason.decode() if reason else None
+
+
+def latest_checkpoints(store: Store, operator: str) -> dict[str, str]:
+    names, reading = stream_names(store, operator), store.of(operator).pipeline(transaction=False)
+    for name in names:
+        reading.hget(Keys(operator).tree(name), "note")
+    return {name: note.decode() for name, note in zip(names, reading.execute(), strict=True) if note}
+
+
+def keep_outside(store: Store, operator: str, latest: dict[str, str]) -> None:
+    """Replace the kept checkpoints by these, or hold the operator if its log does not extend them."""
+    if (epoch := admit(store, operator)) is None:
+        return
+    kept = read_kept(store, operator)
+    replaced = {name: note for name, note in kept.checkpoints.items() if note != latest.get(name)}
+    if reason := conflict(store, operator, epoch, replace(kept, checkpoints=replaced)):
+        # Unless this very store was promoted meanwhile.
+        if admit(store, operator) == epoch:
+            hold(store, operator, reason)
+    else:
+        write_kept(store, operator, epoch, later_of(kept.checkpoints, latest))
+
+
+def later_of(*sets: dict[str, str]) -> dict[str, str]:
+    """For each stream, its checkpoint of the highest epoch and size."""
+
+    def rank(named: tuple[str, str]) -> tuple[int, int]:
+        signed = SignedCheckpoint.parse(named[1])
+        return signed.origin.epoch, signed.checkpoint.size
+
+    return dict(sorted((named for each in sets for named in each.items()), key=rank))

@@ -1,0 +1,84 @@
+"""Files outside Redis, in a folder or a bucket: the archive, and the latest checkpoints."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Protocol
+
+from redis import RedisError
+
+
+class ShelfError(RedisError):
+    """The shelf is part of the store, so whatever survives an outage of Redis survives one of the shelf."""
+
+
+class NotOnShelf(ShelfError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"the archive lacks {name}")
+
+
+class Shelf(Hashable, Protocol):
+    def put(self, name: str, content: IO[bytes]) -> None:
+        """Durably, and whole or not at all."""
+
+    def get(self, name: str, start: int = 0, length: int | None = None) -> bytes: ...
+
+    def names(self, folder: str) -> list[str]:
+        """Of the files directly in it, without the folder."""
+
+    def delete(self, name: str) -> None: ...
+
+
+@contextmanager
+def _failing_as_a_shelf(name: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise NotOnShelf(name) from None
+    except OSError as error:
+        raise ShelfError(f"the archive failed at {name}: {error.strerror}") from None
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self._path = path.absolute()
+
+    def put(self, name: str, content: IO[bytes]) -> None:
+        target = self._path / name
+        with _failing_as_a_shelf(name):
+            new_folders = [folder for folder in target.parents if not folder.exists()]
+            for folder in reversed(new_folders):
+                folder.mkdir(mode=0o700, exist_ok=True)
+            descriptor, partial = tempfile.mkstemp(dir=target.parent, prefix=".")
+            try:
+                with os.fdopen(descriptor, "wb") as file:
+                    shutil.copyfileobj(content, file)
+                    file.flush()
+                    os.fchmod(descriptor, 0o400)
+                    os.fsync(descriptor)
+                Path(partial).replace(target)
+            finally:
+                Path(partial).unlink(missing_ok=True)
+            for made in (target, *new_folders):
+                descriptor = os.open(made.parent, os.O_RDONLY)
+                try:
+                    os.fsync(descriptor)
+                finally:
+                    os.close(descriptor)
+
+    def get(self, name: str, start: int = 0, length: int | None = None) -> bytes:
+        with _failing_as_a_shelf(name), (self._path / name).open("rb") as file:
+            file.seek(start)
+            return file.read(length)
+
+    def names(self, folder: str) -> list[str]:
+        with _failing_as_a_shelf(folder):
+            found = (self._path / folder).iterdir() if (self._path / folder).exists() else ()
+            return sorted(each.name for each in found if each.is_file() and not each.name.startswith("."))
+
+    def delete(self, name: str) -> None:
+        with _failing_as_a_shelf(name):
+            (self._path / name).unlink(missing_ok=True)

@@ -1,0 +1,59 @@
+"""What leaves Redis for the shelf: the latest checkpoints within seconds, and finished history in its own time."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sabot.app.archiving import archive_stream, streams_to_archive
+from sabot.app.service import Service
+from sabot.errors import Refusal
+from sabot.store.admission import keep_outside, latest_checkpoints
+from sabot.store.connection import StoreError
+from sabot.store.deployment import list_operators
+from sabot.store.marks import Marks
+
+KEEP_SECONDS = 1
+ARCHIVE_SECONDS = 5
+
+_TURN_SECONDS = 5
+_LEASE_MS = 30_000
+
+log = logging.getLogger("sabot.worker")
+
+
+@contextmanager
+def _alone(what: str) -> Iterator[None]:
+    """Its failure holds up nothing else."""
+    try:
+        yield
+    except Refusal:
+        pass
+    except Exception as error:
+        log.warning("%s will be tried again: %s", what, error, exc_info=not isinstance(error, StoreError))
+
+
+class Keeper:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._kept: dict[str, dict[str, str]] = {}
+
+    def keep_checkpoints(self) -> None:
+        store = self._service.store
+        for operator in list_operators(store):
+            with _alone(f"keeping the checkpoints of {operator}"):
+                if (latest := latest_checkpoints(store, operator)) != self._kept.get(operator):
+                    keep_outside(store, operator, latest)
+                    self._kept[operator] = latest
+
+    def archive(self) -> None:
+        for operator in list_operators(self._service.store):
+            with _alone(f"archiving {operator}"):
+                if streams := streams_to_archive(self._service, operator):
+                    self._archive(operator, streams)
+
+    def _archive(self, operator: str, streams: list[str]) -> None:
+        with Marks(self._service.store, operator).archiving(_LEASE_MS) as is_mine:
+            for stream in streams if is_mine else ():
+                with _alone(f"archiving {operator}/{stream}"):
+                    archive_stream(self._service, operator, stream, time.monotonic() + _TURN_SECONDS)
