@@ -38,8 +38,8 @@ def own_stack(tmp_path):
     """Starts a stack that the test may break."""
     started = []
 
-    def start(*options, data=tmp_path / "data"):
-        started.append(Up(data, "--processes", "1", *options))
+    def start(*options, data=tmp_path / "data", **variables):
+        started.append(Up(data, "--processes", "1", *options, **variables))
         return started[-1]
 
     yield start
@@ -65,6 +65,16 @@ def deployed(server, tmp_path):
 @pytest.fixture
 def desk(deployed):
     return Desk(Service(deployed))
+
+
+@pytest.fixture
+def archived(server, tmp_path):
+    """A desk whose store has a shelf, with the smallest files."""
+    given = Settings(
+        server.url, server.url, tmp_path / "secrets.json", archive=str(tmp_path / "shelf"), archive_events=256
+    )
+    initialise(given)
+    return Desk(Service(given))
 
 
 @pytest.fixture(scope="session")

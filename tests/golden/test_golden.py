@@ -1,5 +1,6 @@
 """What an earlier release stored still opens, whole."""
 
+import gzip
 import json
 
 import pytest
@@ -84,11 +85,11 @@ def test_a_wallet_operator_s_log_verifies_and_its_store_still_knows_what_is_owed
 
 
 def test_the_samples_hold_nearly_every_kind_of_event():
-    lines = (line for path in GOLDEN.rglob("*.jsonl") for line in path.read_bytes().splitlines()[1:])
-    # These need a secret or a store to be lost or replaced.
+    contents = [path.read_bytes() for path in GOLDEN.rglob("*.jsonl")]
+    contents += [gzip.decompress(path.read_bytes()) for path in GOLDEN.rglob("*.jsonl.gz")]
+    lines = (line for content in contents for line in content.splitlines()[1:])
+    # These two need a secret to be lost or replaced.
     assert set(EVENT_TYPES) - {json.loads(line)["type"] for line in lines} == {
-        "log_resumed",
-        "master_secret_rotated",
         "round_abandoned",
         "signing_key_rotated",
     }

@@ -4,6 +4,8 @@ import uuid
 
 from sabot.app import administration, cashier, logs, placing, rounds
 from sabot.app.access import authenticate
+from sabot.app.archiving import archive_stream, streams_to_archive
+from sabot.app.bets import cancel_bet
 from sabot.app.operators import create_operator, new_keys
 from sabot.game.presets import build_rules
 from sabot.house.events import MoneyDeposited
@@ -52,6 +54,27 @@ class Desk:
 
     def work(self, table="t"):
         catch_up_stream(self.service, self.operator, table_stream(table))
+
+    def play(self, count, bets=10, table="t"):
+        """Whole rounds, each with a cancelled bet, and every seventh void. Returns the receipts."""
+        placed = []
+        for _ in range(count):
+            number = self.open(table)
+            wanted = [(("ann", "bo")[n % 2], {"banker": 20 + n}) for n in range(bets)]
+            requests = [placing.BetRequest(table, number, *each, None) for each in wanted]
+            batch = [(request, f"{table} {number} {n}") for n, request in enumerate(requests)]
+            placed += self.do(placing.place_batch, batch)
+            self.do(cancel_bet, placed[-1].bet, None)
+            self.deal(number, table) if number % 7 else self.do(rounds.void_round, table, number, "why", None)
+            self.work(table)
+        return placed
+
+    def archive(self):
+        """Returns how many events left Redis."""
+        for stream in ("cashier", "house"):
+            catch_up_stream(self.service, self.operator, stream)
+        streams = streams_to_archive(self.service, self.operator)
+        return sum(archive_stream(self.service, self.operator, stream) for stream in streams)
 
     def events(self, kind=None, table="t"):
         stream = Stream(self.store, self.operator, table_stream(table))

@@ -103,23 +103,23 @@ class RedisServer:
 class Up:
     """`sabot up`, as its user runs it."""
 
-    def __init__(self, data, *options):
+    def __init__(self, data, *options, **variables):
+        self._given = {"SABOT_ALLOWED_NETWORKS": "127.0.0.1/32", "SABOT_ALLOWED_ORIGINS": ORIGIN, **variables}
         self.data, self.port, self._options = data, claim_port("127.0.0.1", 0), options
         self.url = f"http://127.0.0.1:{self.port}"
-        self.log = data.parent / "up.log"
+        self.log = data.parent / f"{data.name}.log"
         self._operators = 0
         self.start()
 
     def start(self, *options):
         command = [BIN / "sabot", "up", "--data", self.data, "--port", self.port, *self._options, *options]
         starts = self._starts()
-        self.process = Process(
-            command, self.log, SABOT_ALLOWED_NETWORKS="127.0.0.1/32", SABOT_ALLOWED_ORIGINS=ORIGIN
-        )
+        self.process = Process(command, self.log, **self._given)
         until(lambda: self.process.popen.poll() is not None or self._starts() > starts, 60)
         assert Client(self.url).is_ready(), self.log.read_text()
-        self.credentials = json.loads((self.data / "credentials.json").read_text())
-        self.variables = DataFolder(self.data).variables()
+        credentials = self.data / "credentials.json"
+        self.credentials = json.loads(credentials.read_text()) if credentials.exists() else None
+        self.variables = DataFolder(self.data).variables() | {k: str(v) for k, v in self._given.items()}
         self.service = Service(Settings.from_environment(**self.variables))
         self.redis = self.service.store.redis
 

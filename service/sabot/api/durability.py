@@ -3,16 +3,25 @@
 from flask import Response, g
 
 from sabot.api.endpoint import current_service
-from sabot.api.problems import store_failed
+from sabot.api.problems import problem, store_failed
+from sabot.errors import Refusal
+from sabot.store.admission import admit
 from sabot.store.connection import StoreError
 
 
 def once_durable(response: Response) -> Response:
-    if "caller" not in g or response.status_code >= 500:
-        return response
+    store = current_service().store
     try:
-        current_service().store.confirm(g.caller.operator)
-    except StoreError as error:
+        if "caller" in g and response.status_code < 500:
+            if response.status_code >= 400:
+                # A refusal is final, and one made from a store that was being rebuilt could be wrong.
+                admit(store, g.caller.operator)
+            store.confirm(g.caller.operator)
+    except (StoreError, Refusal) as error:
         response.close()
-        return store_failed(error)
+        return (
+            problem(error.code, (None, error.detail)) if isinstance(error, Refusal) else store_failed(error)
+        )
+    finally:
+        store.unpin()
     return response

@@ -4,7 +4,9 @@ With a retry key a credential is derived rather than drawn, so a repeat gets it 
 """
 
 import secrets
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -19,7 +21,7 @@ from sabot.house.retries import Retry
 from sabot.store.append import Append, Repeat
 from sabot.store.house import add_to_house, find_key, read_settings
 from sabot.store.retries import recall
-from sabot.store.sessions import Session, save_session
+from sabot.store.sessions import Session, find_session, save_session
 from sabot.store.tables import RETRY_SECONDS
 
 MAX_KEYS = 1000
@@ -32,12 +34,25 @@ class KeyView(NamedTuple):
     expires_at: int | None
 
 
-def _entropy(service: Service, caller: Caller, retry: Retry | None, *more: object) -> bytes:
-    return (
-        service.vault.derive("credential", caller.operator, *retry, *more)
-        if retry
-        else secrets.token_bytes(32)
+def _credential(
+    service: Service,
+    caller: Caller,
+    make: Callable[[str, bytes], str],
+    exists: Callable[[str], object],
+    retry: Retry | None,
+    *more: object,
+) -> str:
+    """A repeat's may have been derived from a master secret that has been replaced since."""
+    if retry is None:
+        return make(caller.operator, secrets.token_bytes(32))
+    *earlier, current = (
+        make(
+            caller.operator,
+            service.vault.derive("credential", caller.operator, *retry, *more, secret_id=each),
+        )
+        for each in service.vault.secret_ids
     )
+    return next((each for each in earlier if exists(keys.hash_key(each))), current)
 
 
 def list_keys(service: Service, caller: Caller) -> list[KeyView]:
@@ -58,7 +73,10 @@ def issue_key(
     retry: Retry | None,
     also: Event | None = None,
 ) -> tuple[KeyView, str]:
-    key = keys.make_key(caller.operator, _entropy(service, caller, retry))
+    def exists(key_hash: str) -> object:
+        return find_key(service.store, caller.operator, keys.key_id(key_hash))[0]
+
+    key = _credential(service, caller, keys.make_key, exists, retry)
     issued = KeyIssued(keys.key_id(digest := keys.hash_key(key)), digest, role, caller.key_id, rate)
     if recall(service.store, caller.operator, retry) is None and len(list_keys(service, caller)) >= MAX_KEYS:
         raise Refusal(Code.TOO_MANY, f"the operator has {MAX_KEYS} keys")
@@ -125,14 +143,13 @@ def mint_session(
     session = Session(
         player_id, currency, service.store.now_ms(caller.operator) + seconds * 1000, caller.key_id, sealed
     )
-    token = keys.make_session_token(caller.operator, _entropy(service, caller, retry, session.expires_at))
+    exists = partial(find_session, service.store, caller.operator)
+    token_until = partial(_credential, service, caller, keys.make_session_token, exists, retry)
+    token = token_until(session.expires_at)
     try:
         save_session(service.store, caller.operator, keys.hash_key(token), session, retry)
     except Repeat as repeat:
-        first = replace(session, expires_at=repeat.seq)
-        return first, keys.make_session_token(
-            caller.operator, _entropy(service, caller, retry, first.expires_at)
-        )
+        return replace(session, expires_at=repeat.seq), token_until(repeat.seq)
     return session, token
 
 

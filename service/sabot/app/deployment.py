@@ -41,6 +41,11 @@ def check_store(store: Store, settings: Settings) -> None:
 def check_deployment(settings: Settings, store: Store | None = None) -> Identity:
     store = store or open_store(settings)
     check_store(store, settings)
+    claim_shelf(store, (identity := check_secrets(store, settings)).name)
+    return identity
+
+
+def check_secrets(store: Store, settings: Settings) -> Identity:
     stored = read_identity(store)
     if stored is None and is_restoring(store):
         raise Unusable("a restore into this store has not finished: run `sabot restore` again")
@@ -58,7 +63,6 @@ def check_deployment(settings: Settings, store: Store | None = None) -> Identity
     known = replace(keyring, master_secrets=keyring.master_secrets[:count])
     if all(stored != identity_of(replace(known, signing_keys=[key])) for key in keyring.signing_keys):
         raise Unusable(f"{settings.secrets_file} does not hold the secrets of this store, {stored.name}")
-    claim_shelf(store, stored.name)
     return stored
 
 

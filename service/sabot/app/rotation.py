@@ -1,4 +1,4 @@
-"""Replaces the signing key. Whatever the old one signed still verifies under the old verifier key."""
+"""Replaces the signing key or the master secret. If either is interrupted, run it again."""
 
 import secrets
 
@@ -10,12 +10,14 @@ from sabot.app.keyring import read_keyring
 from sabot.app.operators import COMMAND_LINE
 from sabot.app.service import open_store
 from sabot.app.settings import Settings
-from sabot.house.events import SigningKeyRotated
-from sabot.store.deployment import append_to_house, list_operators, read_epoch, write_identity
+from sabot.event import Event
+from sabot.house.events import MasterSecretRotated, SigningKeyRotated
+from sabot.store.connection import Store
+from sabot.store.deployment import Identity, append_to_house, list_operators, read_epoch, write_identity
 
 
 def rotate_signing_key(settings: Settings) -> str:
-    """Returns the new verifier key. If this is interrupted, the old key stays in use; run it again."""
+    """Returns the new verifier key. Whatever the old one signed still verifies under the old one."""
     store, path = open_store(settings), settings.secrets_file
     before, keyring = check_deployment(settings, store), read_keyring(path)
     # The new key is on disk, but not in use, before the store hears of it.
@@ -25,13 +27,25 @@ def rotate_signing_key(settings: Settings) -> str:
     keyring = replace(keyring, signing_keys=keyring.signing_keys[:1])
     after = identity_of(keyring)
     if before != after:
-        for operator in list_operators(store):
-            if read_epoch(store, operator):
-                append_to_house(
-                    store,
-                    operator,
-                    [SigningKeyRotated(before.verifier_key, after.verifier_key, COMMAND_LINE)],
-                )
-        write_identity(store, after, replace=True)
+        _announce(store, SigningKeyRotated(before.verifier_key, after.verifier_key, COMMAND_LINE), after)
     write_json(path, keyring)
     return after.verifier_key
+
+
+def rotate_master_secret(settings: Settings) -> str:
+    """Returns the new secret's id. The old ones stay in the file, for the shoes and keys that they made."""
+    store, path = open_store(settings), settings.secrets_file
+    before, keyring = check_deployment(settings, store), read_keyring(path)
+    if identity_of(keyring).secret_ids == before.secret_ids:
+        keyring = replace(keyring, master_secrets=[*keyring.master_secrets, secrets.token_hex(32)])
+        write_json(path, keyring)
+    after = replace(before, secret_ids=identity_of(keyring).secret_ids)
+    _announce(store, MasterSecretRotated(after.secret_ids[-1], COMMAND_LINE), after)
+    return after.secret_ids[-1]
+
+
+def _announce(store: Store, event: Event, identity: Identity) -> None:
+    for operator in list_operators(store):
+        if read_epoch(store, operator):
+            append_to_house(store, operator, [event])
+    write_identity(store, identity, replace=True)

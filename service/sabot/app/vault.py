@@ -14,7 +14,8 @@ from sabot.errors import Code, Refusal
 class Vault:
     def __init__(self, master_secrets: Mapping[str, bytes]) -> None:
         self._masters = master_secrets
-        self.secret_id = list(master_secrets)[-1]
+        self.secret_ids = list(master_secrets)
+        self.secret_id = self.secret_ids[-1]
 
     def derive(self, *purpose: object, secret_id: str | None = None) -> bytes:
         master = self._masters.get(secret_id or self.secret_id)

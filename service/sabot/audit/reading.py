@@ -9,14 +9,23 @@ from sabot.log.lines import Record, UnknownEvent, decode_line, encode_line
 
 def read_event(saved: bytes, number: int, examiner: Examiner) -> tuple[bytes, Record | None]:
     """The Merkle leaf, and the event unless it cannot be understood, which is then a finding."""
+    if record := _if_canonical(saved):
+        return saved, record
+    return _read_strictly(saved, number, examiner)
+
+
+def as_signed(saved: bytes) -> bytes:
+    """Raises `BadJson`."""
+    return saved if _if_canonical(saved) else canonical.encode(canonical.parse(saved))
+
+
+def _if_canonical(saved: bytes) -> Record | None:
     try:
         record = decode_line(saved)
-        # A line that encodes back to itself is canonical, so it holds no duplicate key.
-        if encode_line(record.seq, record.at, record.event, record.ledger) == saved:
-            return saved, record
     except (ValueError, RecursionError, msgspec.DecodeError):
-        pass
-    return _read_strictly(saved, number, examiner)
+        return None
+    # A line that encodes back to itself is canonical, so it holds no duplicate key.
+    return record if encode_line(record.seq, record.at, record.event, record.ledger) == saved else None
 
 
 def _read_strictly(saved: bytes, number: int, examiner: Examiner) -> tuple[bytes, Record | None]:

@@ -26,6 +26,10 @@ _MODULES = {
     "serve": "production",
     "rebuild": "maintenance",
     "rotate": "maintenance",
+    "doctor": "doctor",
+    "backup": "recovery",
+    "restore": "recovery",
+    "promote": "recovery",
 }
 
 

@@ -31,7 +31,7 @@ accept_unsafe_store = click.option(
 secrets_lost = click.option(
     "--secrets-lost",
     is_flag=True,
-    help="Replace secrets of which every copy is gone. Read docs/running.md first.",
+    help="Replace secrets of which every copy is gone. Read docs/recovery.md first.",
 )
 
 

@@ -36,6 +36,7 @@ class DataFolder:
         self.verifier_key = self.path / "verifier.pub"
         self._socket_note = self.redis / "socket-path"
         self._home_note = self.redis / "home"
+        self._has_chosen = False
 
     def create(self) -> None:
         if self.path.exists() and not self.path.is_dir():
@@ -57,11 +58,13 @@ class DataFolder:
             elsewhere = tempfile.TemporaryDirectory(prefix="sabot-", dir=None if is_short else "/tmp")
             socket = Path(cleanup.enter_context(elsewhere)) / "redis.sock"
         write_durably(self._socket_note, bytes(socket))
+        self._has_chosen = True
         return socket
 
     def variables(self) -> dict[str, str]:
         """The settings that point a process at this folder's stack."""
-        if not self._socket_note.exists():
+        # A copy's note names the original's socket until it has chosen its own.
+        if not self._socket_note.exists() or (self.is_a_copy() and not self._has_chosen):
             raise Unusable(f"{self.path} is not the data folder of a running `sabot up`")
         url = "unix://" + quote(self._socket_note.read_bytes())
         return {

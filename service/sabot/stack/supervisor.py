@@ -48,19 +48,10 @@ class Stack(NamedTuple):
 
 @contextmanager
 def running(plan: Plan) -> Iterator[Stack]:
-    folder, program, address = DataFolder(plan.data), find_server(), resolve(plan.host)
-    folder.create()
+    folder, address = DataFolder(plan.data), resolve(plan.host)
     with ExitStack() as cleanup:
-        if not take_lock(folder.open_lock("supervisor", cleanup), patience_seconds=1):
-            raise Unusable(f"the data folder {folder.path} is in use by another `sabot up`")
-        redis_lock = _evict_leftover_redis(folder, cleanup)
+        redis, settings = start_redis(folder, cleanup)
         port = claim_port(address, plan.port, patience_seconds=2)
-        command = server_command(program, folder.redis, folder.choose_socket(cleanup))
-        settings = Settings.from_environment(**folder.variables())
-        redis = Child("redis", command, keep_open=[redis_lock])
-        cleanup.callback(stop_together, [redis])
-        redis.start()
-        _await_redis(redis, folder, open_store(settings))
         url = url_of(address, port)
         prepare(folder, settings, url, plan.secrets_lost)
 
@@ -74,6 +65,22 @@ def running(plan: Plan) -> Iterator[Stack]:
             child.start()
         _await_api(api, Client(url))
         yield Stack(folder, url, [redis, api, *workers])
+
+
+def start_redis(folder: DataFolder, cleanup: ExitStack) -> tuple[Child, Settings]:
+    """Takes the folder, and runs its Redis until `cleanup` ends."""
+    program = find_server()
+    folder.create()
+    if not take_lock(folder.open_lock("supervisor", cleanup), patience_seconds=1):
+        raise Unusable(f"the data folder {folder.path} is in use by another `sabot up`")
+    redis_lock = _evict_leftover_redis(folder, cleanup)
+    command = server_command(program, folder.redis, folder.choose_socket(cleanup))
+    settings = Settings.from_environment(**folder.variables())
+    redis = Child("redis", command, keep_open=[redis_lock])
+    cleanup.callback(stop_together, [redis])
+    redis.start()
+    _await_redis(redis, folder, open_store(settings))
+    return redis, settings
 
 
 def _evict_leftover_redis(folder: DataFolder, cleanup: ExitStack) -> int:

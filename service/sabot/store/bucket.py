@@ -1,6 +1,7 @@
 """A shelf in an S3-compatible store."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import IO, BinaryIO, cast
@@ -20,11 +21,14 @@ _TIMEOUT_SECONDS = 10
 def _failing_as_a_shelf(name: str) -> Iterator[None]:
     try:
         yield
-    except S3Error as error:
-        if error.code == "NoSuchKey":
+    except MinioException as error:
+        # minio does not parse an error that comes as text/xml, which some servers send.
+        unparsed = re.search(r"<Code>(\w+)</Code>", str(error))
+        code = error.code if isinstance(error, S3Error) else unparsed and unparsed[1]
+        if code == "NoSuchKey":
             raise NotOnShelf(name) from None
-        raise ShelfError(f"the archive's bucket answered {error.code} for {name}") from None
-    except (MinioException, urllib3.exceptions.HTTPError, OSError) as error:
+        raise ShelfError(f"the archive's bucket refused {name}: {code or 'no reason given'}") from None
+    except (urllib3.exceptions.HTTPError, OSError) as error:
         raise ShelfError(f"the archive's bucket cannot be reached: {type(error).__name__}") from None
 
 

@@ -73,14 +73,18 @@ class Store:
         try:
             if wanted := self.replicas:
                 node = self.node(tag)
-                wait = ("WAITAOF", 0) if node.version >= (7, 2) else ("WAIT",)
                 barrier = node.redis.pipeline(transaction=False).eval(_BARRIER, 1, Keys(tag).barrier)
-                counted = barrier.execute_command(*wait, wanted, REPLICA_WAIT_MS).execute()[1]
+                # Not WAITAOF: an idle replica reports its fsync only once a second.
+                have = barrier.wait(wanted, REPLICA_WAIT_MS).execute()[1]
                 self.node(tag)
-                if (have := counted[1] if isinstance(counted, list) else counted) < wanted:
+                if have < wanted:
                     raise redis.ConnectionError(f"{have} of {wanted} replicas of {node.address} confirmed")
         finally:
             self._pins.by_tag.pop(tag, None)
+
+    def unpin(self) -> None:
+        """For a thread that will make no use of what it has read."""
+        self._pins.by_tag.clear()
 
     def run(self, script: str, keys: list[str], *arguments: bytes | str | int) -> Any:
         return self._scripts[script](keys, arguments, self.of(Keys.operator_of(keys[0])))

@@ -45,6 +45,7 @@ class Node:
     def __init__(self, url: str) -> None:
         parts = urlsplit(url)
         self.address = parts.netloc.rpartition("@")[2] or parts.path
+        self.uses_tls = parts.scheme == "rediss"
         # redis-py types each reply as possibly awaitable, which would put a cast on every call.
         self.redis: Any = open_redis(url, self._greet)
         self._server: dict[str, str] = {}

@@ -40,6 +40,9 @@ class Deliveries:
     def position(self, name: str) -> int:
         return int(self._redis.zscore(self._keys.delivered, name) or 0)
 
+    def positions(self) -> dict[str, int]:
+        return {name.decode(): int(seq) for name, seq in self._redis.zscan_iter(self._keys.delivered)}
+
     def advance(self, name: str, seq: int) -> None:
         self._redis.pipeline().zadd(self._keys.delivered, {name: seq}, gt=True).hdel(
             self._keys.delivery_failures, name

@@ -1,0 +1,97 @@
+"""Fills an empty store from a backup, frozen, and audits what the store then serves. It needs no secret."""
+
+from contextlib import closing
+from itertools import chain
+
+from sabot.app.backups import Backup
+from sabot.app.deployment import check_store, identity_of
+from sabot.app.keyring import read_keyring
+from sabot.app.live_state import ProjectionCheck, check_balances
+from sabot.app.scratch import DiskScratch
+from sabot.app.service import open_store
+from sabot.app.settings import Settings
+from sabot.audit.report import Fault, Finding
+from sabot.audit.run import Audit
+from sabot.errors import Unusable
+from sabot.log.checkpoints import SignedCheckpoint
+from sabot.log.export import Export
+from sabot.log.manifest import SignedManifest
+from sabot.log.notes import Note
+from sabot.store.admission import hold
+from sabot.store.connection import Store
+from sabot.store.deployment import Identity, claim_shelf, is_restoring, read_identity, write_identity
+from sabot.store.loading import erase_operator, load_stream, set_restoring
+from sabot.store.rebuild import Rebuild, operators_with_a_log
+from sabot.store.trees import StoredTree
+from sabot.store.webhooks import Deliveries
+
+# Any other finding was in the log before it was backed up.
+_NOT_THE_BACKUP = (Fault.ROOT_MISMATCH, Fault.CUT_SHORT, Fault.STREAM_MISSING, Fault.LIVE_STATE_DIFFERS)
+
+
+def restore(settings: Settings, backup: Backup) -> list[Finding]:
+    """Nothing can start on the store until this has finished. If it is interrupted, run it again."""
+    store, identity = open_store(settings), _identity_now(settings, backup.contents.identity)
+    check_store(store, settings)
+    if read_identity(store) or (operators_with_a_log(store) and not is_restoring(store)):
+        raise Unusable("this store is not empty; a restore never overwrites one")
+    claim_shelf(store, identity.name)
+    set_restoring(store, True)
+    for operator in operators_with_a_log(store):
+        erase_operator(store, operator)
+    findings = []
+    for operator, delivered in backup.contents.operators.items():
+        signed = backup.manifest(operator)
+        notes = _load(store, settings, backup, signed)
+        for name, seq in delivered.items():
+            Deliveries(store, operator).advance(name, seq)
+        findings += _audit(store, backup, signed, notes)
+        store.confirm(operator)
+    if wrong := next((each for each in findings if each.code in _NOT_THE_BACKUP), None):
+        raise Unusable(f"the store does not serve what the backup holds: {wrong.stream}: {wrong.message}")
+    write_identity(store, identity, replace=False)
+    set_restoring(store, False)
+    return findings
+
+
+def _identity_now(settings: Settings, backed_up: Identity) -> Identity:
+    """Secrets may have been rotated since the backup."""
+    if not settings.secrets_file.exists():
+        return backed_up
+    now = identity_of(read_keyring(settings.secrets_file))
+    if now.name != backed_up.name or not set(backed_up.secret_ids) <= set(now.secret_ids):
+        raise Unusable(f"{settings.secrets_file} is older than the backup, or not that of {backed_up.name}")
+    return now
+
+
+def _load(store: Store, settings: Settings, backup: Backup, signed: SignedManifest) -> dict[str, Note]:
+    """Returns each stream's checkpoint."""
+    operator, notes = signed.manifest.origin.operator, {}
+    erase_operator(store, operator)
+    hold(store, operator, "it was restored from a backup")
+    for origin, (_, size, _) in signed.manifest.streams.items():
+        with backup.stream(signed.manifest, origin) as (notes[origin.stream], lines):
+            load_stream(store, operator, origin.stream, lines, size, settings.archive_events)
+    job = Rebuild(store, operator, settings.bet_key_seconds * 1000)
+    with job.frozen():
+        job.run(job.streams())
+    for name, note in notes.items():
+        stored = StoredTree(store, operator, name)
+        stored.keep_checkpoint(stored.grow(afresh=True)[0], str(note))
+    return notes
+
+
+def _audit(store: Store, backup: Backup, signed: SignedManifest, notes: dict[str, Note]) -> list[Finding]:
+    house, sizes = signed.manifest.origin, dict[str, int]()
+    with closing(DiskScratch()) as scratch:
+        projections = ProjectionCheck(store, house.operator)
+        audit = projections.audit = Audit(backup.keys, scratch, [projections])
+        audit.announce(signed)
+        for name, note in notes.items():
+            stream = StoredTree(store, house.operator, name).stream
+            sizes[name] = stream.size()
+            lines = chain.from_iterable(stream.pages(0, sizes[name]))
+            audit.read(Export(SignedCheckpoint.parse(note), enumerate(lines, 2)))
+        audit.finish()
+        check_balances(store, house.operator, house.prefix, sizes, audit)
+    return audit.report.findings

@@ -1,0 +1,150 @@
+"""`sabot backup`, `sabot restore` and `sabot promote`."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import click
+
+from sabot.app import promotion, restoring
+from sabot.app.backups import Backup, take_backup
+from sabot.app.deployment import check_deployment
+from sabot.app.service import Service
+from sabot.cli import options
+from sabot.cli.inputs import key_option, load_keys
+from sabot.cli.outcome import DISCREPANCY, json_option, say, say_json
+from sabot.cli.up import interrupt_once
+from sabot.cli.verify import describe_finding
+from sabot.errors import Unusable
+from sabot.house.currencies import in_major_units
+from sabot.log.times import show_moment
+from sabot.stack.folder import DataFolder
+from sabot.stack.supervisor import start_redis
+from sabot.store.outbox import Transfer
+
+
+def _counted(events: dict[str, int]) -> str:
+    return f"{sum(events.values())} events of {len(events)} operator(s)"
+
+
+@click.command()
+@click.argument("folder", type=click.Path(path_type=Path))
+@options.data
+@options.accept_unsafe_store
+@json_option
+def backup(folder: Path, data: Path | None, accept_unsafe_store: bool, as_json: bool) -> None:
+    """Write every operator's whole log to a new FOLDER, and read it back. Play can go on meanwhile."""
+    interrupt_once()
+    service = Service(settings := options.chosen_settings(data, accept_unsafe_store))
+    events = take_backup(service, check_deployment(settings, service.store), folder)
+    if as_json:
+        say_json({"folder": str(folder), "events": events})
+    else:
+        say(f"Wrote {_counted(events)} to {folder}. The secrets file is not in it: keep that apart.")
+
+
+@click.command()
+@click.argument("folder", type=click.Path(path_type=Path))
+@click.option("--data", type=click.Path(path_type=Path), help="Restore into this new folder for `sabot up`.")
+@click.option("--check", is_flag=True, help="Only check that the backup is whole. It needs no Redis.")
+@key_option(required=False)
+@options.accept_unsafe_store
+@json_option
+def restore(
+    folder: Path,
+    data: Path | None,
+    check: bool,
+    keys: tuple[str, ...],
+    accept_unsafe_store: bool,
+    as_json: bool,
+) -> int:
+    """Restore the backup in FOLDER into an empty store, and audit the result. It needs no secret.
+
+    Every operator is frozen until `sabot promote`, so it is safe beside the original.
+    """
+    interrupt_once()
+    events, findings = (source := Backup(folder, load_keys(keys))).check(), []
+    if not check:
+        with ExitStack() as cleanup:
+            settings = (
+                start_redis(DataFolder(data), cleanup)[1]
+                if data
+                else options.production_settings(accept_unsafe_store)
+            )
+            findings = restoring.restore(settings, source)
+    if as_json:
+        say_json({"events": events, "findings": findings})
+    elif check:
+        say(f"The backup is whole: {_counted(events)}, as they were signed.")
+    else:
+        say(
+            f"Restored {_counted(events)}. The store serves what was signed, and its balances follow from it.",
+            *(f"Already in the log: {describe_finding(each)}" for each in findings),
+            "It is frozen. To play on it, stop the original for good, start Sabot and run `sabot promote`.",
+            f"For that the secrets must be at {settings.secrets_file}.",
+        )
+    return DISCREPANCY if findings else 0
+
+
+@click.command()
+@click.argument("operator", required=False)
+@click.option(
+    "--epoch",
+    type=click.IntRange(2, 999_999_999),
+    help="The new epoch, if a copy with another archive has already taken the next.",
+)
+@options.data
+@options.accept_unsafe_store
+@json_option
+def promote(
+    operator: str | None, epoch: int | None, data: Path | None, accept_unsafe_store: bool, as_json: bool
+) -> None:
+    """Let a frozen operator, or all, play again in a new epoch, and list what to reconcile.
+
+    Only once the original is stopped for good: this deals its open rounds and reveals its shoes.
+    """
+    service = Service(settings := options.chosen_settings(data, accept_unsafe_store))
+    check_deployment(settings, service.store)
+    held = {
+        name: why for name, why in promotion.held_operators(service.store).items() if operator in (None, name)
+    }
+    if not held:
+        raise Unusable(f"no operator{f' {operator}' if operator else ''} awaits promotion")
+    done = []
+    for name, cause in held.items():
+        done.append(promotion.promote(service, name, cause, epoch))
+        if not as_json:
+            say(*_describe(done[-1]))
+    if as_json:
+        say_json({"promoted": list(map(_shown, done))})
+
+
+def _transfer(transfer: Transfer) -> dict[str, object]:
+    debit, (call, amount) = transfer.debit, transfer.owed or (None, None)
+    return {
+        "bet": debit.bet,
+        "transaction": debit.transaction,
+        "player_id": debit.player_id,
+        "currency": debit.currency,
+        "stake": debit.amount,
+        "call": call,
+        "amount": amount,
+    }
+
+
+def _shown(done: promotion.Promotion) -> dict[str, object]:
+    losses, transfers = [each._asdict() for each in done.losses], list(map(_transfer, done.transfers))
+    return done._asdict() | {"losses": losses, "transfers": transfers}
+
+
+def _describe(done: promotion.Promotion) -> Iterator[str]:
+    yield f"{done.operator} plays in epoch {done.epoch}. It was frozen because {done.cause}."
+    yield f"  Reconcile every deposit, withdrawal and wallet call after {show_moment(done.last_event_at)}."
+    for stream, here, signed in done.losses:
+        yield f"  {stream} has lost events: it has {here}, and {signed} were signed."
+    if done.transfers:
+        yield "  Nothing is sent for these debits until each is retried or closed by hand:"
+    for each in done.transfers:
+        debit = each.debit
+        stake = f"{in_major_units(debit.amount, debit.currency)} {debit.currency}"
+        yield f"    bet {debit.bet} of {debit.player_id}, {stake}, transaction {debit.transaction}: {each.state}"
