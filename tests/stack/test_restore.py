@@ -100,8 +100,7 @@ def test_a_restored_copy_does_nothing_beside_the_original_and_takes_no_bet_on_a_
     assert {each["code"] for each in found} == {"events_lost"}
     run(*witness, env={"SABOT_API_KEY": api.keys["auditor"]})
     # An original that was left running learns of its successor with its next checkpoint.
-    api.open()
-    until(lambda: api.get("/tables").status == 503)
+    until(lambda: api.post("/tables/t/client-seeds", {"seed": "x"}).status == 503)
 
 
 def checkpoint(api):
