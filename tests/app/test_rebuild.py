@@ -38,8 +38,10 @@ def busy(desk):
 
 
 def comparable(client):
-    """Without what a rebuild rightly changes: versions, marks, and the order of keys."""
-    state = {key: value for key, value in dump(client).items() if ":mark" not in key}
+    """Without what a rebuild rightly changes: versions, marks, and the order of keys. Returns are in no log."""
+    state = {
+        key: value for key, value in dump(client).items() if ":mark" not in key and ":returns:" not in key
+    }
     for key, value in state.items():
         if ":table:" in key and ":log:" not in key and "hash" in value:
             value["hash"]["state"] = json.loads(value["hash"]["state"])

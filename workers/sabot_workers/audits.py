@@ -1,10 +1,10 @@
 """Audits run on a queue and in a process of their own, at low priority, so that none delays a settlement."""
 
-import logging
 import os
 import sys
 
 from sabot.app.audits import run_audit
+from sabot.app.diagnostics import log_as_json
 from sabot.app.service import Service
 from sabot.app.settings import Settings
 from sabot.stack.children import Child
@@ -47,6 +47,7 @@ class AuditLauncher:
 
 if __name__ == "__main__":
     os.nice(10)
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    queue = open_queue(AUDITS, Settings.from_environment().queue_url)
+    settings = Settings.from_environment()
+    log_as_json("audit-worker", settings.log_level)
+    queue = open_queue(AUDITS, settings.queue_url)
     Worker(queue).work(burst=True, logging_level="WARNING")

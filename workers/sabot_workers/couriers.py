@@ -32,7 +32,7 @@ class WalletCourier:
 
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._lock = threading.Lock()
+        self._lock = threading.Condition()
         self._under_way: Counter[str] = Counter()
 
     def dispatch(self) -> None:
@@ -53,6 +53,12 @@ class WalletCourier:
         finally:
             with self._lock:
                 self._under_way[operator] -= 1
+                self._lock.notify_all()
+
+    def finish(self) -> None:
+        """Returns once no call is under way, so that none that the wallet has answered is sent again."""
+        with self._lock:
+            self._lock.wait_for(lambda: not self._under_way.total())
 
 
 def delivery_job(operator: str, name: str) -> None:

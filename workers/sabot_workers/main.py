@@ -1,10 +1,9 @@
 """`sabot-worker`."""
 
-import logging
-
 import click
 
 from sabot.app.deployment import check_deployment
+from sabot.app.diagnostics import lifecycle, log_as_json
 from sabot.app.service import Service
 from sabot.cli.options import accept_unsafe_store, production_settings
 from sabot.cli.outcome import run
@@ -20,9 +19,10 @@ def worker(accept_unsafe_store: bool) -> None:
     settings = production_settings(accept_unsafe_store)
     check_deployment(settings)
     open_redis(settings.queue_url).ping()
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    click.echo("sabot-worker: working", err=True)
+    log_as_json("worker", settings.log_level)
+    lifecycle.info("sabot-worker: working")
     work(Service(settings))
+    lifecycle.info("sabot-worker: stopped")
 
 
 def main() -> None:

@@ -1,14 +1,19 @@
 """One worker process: an RQ worker, and beside it a thread for each thing that polls."""
 
 import logging
+import os
+import signal
 import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from types import FrameType
 
 from rq import Queue
 from rq.exceptions import StopRequested
 
+from sabot.app.diagnostics import lifecycle
 from sabot.app.service import Service
 from sabot.store.connection import StoreError
 from sabot_workers.audits import AuditLauncher
@@ -17,6 +22,9 @@ from sabot_workers.couriers import WalletCourier, WebhookCourier
 from sabot_workers.dispatcher import Dispatcher
 from sabot_workers.keeper import ARCHIVE_SECONDS, KEEP_SECONDS, Keeper
 from sabot_workers.queues import PLAY, Worker, open_queue
+
+# Within the eight seconds that `sabot up` allows.
+STOP_SECONDS = 7
 
 _POLL_SECONDS = 0.025
 _RESTART_SECONDS = 0.5
@@ -48,15 +56,31 @@ def _repeat(task: Callable[[], None], seconds: float, stop: threading.Event) -> 
             failing = True
 
 
+def _leave_in_time(stop: threading.Event) -> None:
+    stop.wait()
+    time.sleep(STOP_SECONDS)
+    # As safe as a crash: all work is leased, and comes due again.
+    log.warning("stopping with work unfinished, which another worker will take up")
+    os._exit(0)
+
+
+def _on_stop_signals(stop: threading.Event) -> None:
+    """For when RQ is not working, and so has no handlers or stale ones."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+
+
 def work(service: Service) -> None:
-    """Until SIGINT or SIGTERM."""
+    """Until SIGINT or SIGTERM. Then the job in hand and the wallet calls under way are finished."""
     stop, url = threading.Event(), service.settings.queue_url
+    _on_stop_signals(stop)
+    threading.Thread(target=_leave_in_time, args=[stop], daemon=True).start()
+    wallets = WalletCourier(service)
     dispatcher, keeper = Dispatcher(service, open_queue(PLAY, url)), Keeper(service)
     tasks: list[tuple[Callable[[], None], float]] = [
         (dispatcher.dispatch, _POLL_SECONDS),
         (dispatcher.admit_operators, 4 * _POLL_SECONDS),
         (partial(tick, service), _POLL_SECONDS),
-        (WalletCourier(service).dispatch, 2 * _POLL_SECONDS),
         (WebhookCourier(service).dispatch, 4 * _POLL_SECONDS),
         (AuditLauncher(service).launch, 10 * _POLL_SECONDS),
     ]
@@ -64,9 +88,15 @@ def work(service: Service) -> None:
         tasks += [(keeper.keep_checkpoints, KEEP_SECONDS), (keeper.archive, ARCHIVE_SECONDS)]
     for task, seconds in tasks:
         threading.Thread(target=_repeat, args=[task, seconds, stop], daemon=True).start()
+    calling = threading.Thread(target=_repeat, args=[wallets.dispatch, 2 * _POLL_SECONDS, stop], daemon=True)
+    calling.start()
     while not stop.is_set():
         # RQ gives up when Redis goes away at the wrong moment.
-        try:
+        with suppress(StoreError, StopRequested):
             _Worker(open_queue(PLAY, url), stop).work(logging_level="WARNING")
-        except (StoreError, StopRequested):
-            stop.wait(_RESTART_SECONDS)
+        _on_stop_signals(stop)
+        # Not `stop.wait`: the handler runs on this thread, and needs the event's lock.
+        time.sleep(0 if stop.is_set() else _RESTART_SECONDS)
+    lifecycle.info("sabot-worker: stopping")
+    calling.join()
+    wallets.finish()

@@ -1,6 +1,5 @@
 """Assembles the Flask application."""
 
-import logging
 from importlib.metadata import version
 
 import flask_smorest
@@ -8,6 +7,8 @@ from flask import Flask, Response, request
 
 from sabot.api.durability import once_durable
 from sabot.api.endpoint import current_service
+from sabot.api.metrics import serve_metrics
+from sabot.api.observing import ID_HEADER, Observer
 from sabot.api.problems import MEDIA_TYPE, ProblemSchema, answer_with_problems
 from sabot.api.routes import (
     access,
@@ -29,6 +30,7 @@ from sabot.api.routes import (
     tables,
     wallet,
 )
+from sabot.app.diagnostics import log_as_json
 from sabot.app.service import Service
 from sabot.app.settings import Settings
 from sabot.web import pages
@@ -40,10 +42,12 @@ _DESCRIPTION = (
 
 
 def create_app(service: Service | None = None) -> Flask:
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    service = service or Service(Settings.from_environment())
+    log_as_json("api", service.settings.log_level)
     app = Flask(__name__, static_folder=None)
     app.url_map.merge_slashes = False
-    app.extensions["sabot"] = service or Service(Settings.from_environment())
+    app.extensions["sabot"] = service
+    serve_metrics(app, service, Observer(app, timed=service.settings.metrics_token is not None))
     app.config.update(
         API_TITLE="Sabot",
         API_VERSION=version("sabot-baccarat"),
@@ -97,8 +101,8 @@ def _allow_origin(response: Response) -> Response:
     if (origin := request.headers.get("Origin")) in current_service().settings.allowed_origins:
         response.headers["Access-Control-Allow-Origin"] = origin or ""
         response.headers["Access-Control-Allow-Headers"] = (
-            "Authorization, Content-Type, Idempotency-Key, Last-Event-ID"
+            f"Authorization, Content-Type, Idempotency-Key, Last-Event-ID, {ID_HEADER}"
         )
-        response.headers["Access-Control-Expose-Headers"] = "Retry-After"
+        response.headers["Access-Control-Expose-Headers"] = f"Retry-After, {ID_HEADER}"
         response.headers["Access-Control-Max-Age"] = "600"
     return response

@@ -27,6 +27,8 @@ RECHECK_SECONDS = 30
 _POLL_SECONDS = 0.1
 _KEPT_FRAMES = 2 * PAGE
 
+_ending = threading.Event()
+
 
 class _Frame(NamedTuple):
     seq: int
@@ -62,7 +64,8 @@ class _Channel:
 
     def after(self, seq: int, seconds: float) -> list[_Frame]:
         with self.grown:
-            if not self.grown.wait_for(lambda: self.size > seq, seconds):
+            self.grown.wait_for(lambda: self.size > seq or _ending.is_set(), seconds)
+            if self.size <= seq:
                 return []
             frames = self._frames
         if frames and frames[0].seq <= seq + 1:
@@ -94,6 +97,11 @@ class _Hub:
             if not channel.watchers:
                 del self._channels[operator, channel.stream.name]
 
+    def wake_all(self) -> None:
+        for channel in list(self._channels.values()):
+            with channel.grown:
+                channel.grown.notify_all()
+
     def _read(self) -> None:
         while True:
             time.sleep(_POLL_SECONDS)
@@ -105,6 +113,12 @@ class _Hub:
 
 _hub = _Hub()
 _places = Shares(Code.TOO_MANY_WATCHERS, "watchers")
+
+
+def end_feeds() -> None:
+    """For good, since the process is stopping. Watchers reconnect to another, and miss nothing."""
+    _ending.set()
+    _hub.wake_all()
 
 
 def watch(
@@ -133,7 +147,7 @@ def _events(
     channel, session, checked_at = _hub.join(caller.operator, stream, size), caller.session, time.monotonic()
     try:
         yield f"retry: 1000\nid: {seq}\n\n".encode()
-        while True:
+        while not _ending.is_set():
             frames = channel.after(seq, HEARTBEAT_SECONDS)
             if session and time.time() * 1000 >= session.expires_at:
                 return

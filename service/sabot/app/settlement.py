@@ -52,9 +52,14 @@ def _settle_round(
                 )
             )
             totals = add_to_totals(totals, bet, paid.payout) if paid else totals
+        returns = None
+        if totals and record.status != "voided":
+            paid_bets = [(each.placed, each.settled) for each in payouts if each.settled]
+            returns = settlements.returns().with_bets(progress.round, paid_bets)
         if len(batch) < BETS_PER_APPEND:
-            settlements.pay(payouts, Progress(progress.round + 1, 0, {}), settled(record, totals))
+            returns = returns and returns.with_round_ended(rules, record.coup)
+            settlements.pay(payouts, Progress(progress.round + 1, 0, {}), settled(record, totals), returns)
             return
-        settlements.pay(payouts, Progress(progress.round, batch[-1][0].seq, totals), None)
+        settlements.pay(payouts, Progress(progress.round, batch[-1][0].seq, totals), None, returns)
         if time.monotonic() > deadline:
             return

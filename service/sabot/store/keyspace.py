@@ -108,6 +108,10 @@ class Keys:
         """Hash: the projection of each settled round."""
         return self._key("rounds", table_id)
 
+    def returns(self, table_id: str) -> str:
+        """String: the table's recent return against the exact one. It is in no log, and only metrics show it."""
+        return self._key("returns", table_id)
+
     def client_seeds(self, table_id: str) -> str:
         """Hash: the waiting shoe's seed hashes, by `seq`."""
         return self._key("client-seeds", table_id)

@@ -7,6 +7,7 @@ import msgspec
 
 from sabot.event import Value
 from sabot.house.retries import Retry
+from sabot.lab.drift import Returns
 from sabot.log.streams import table_stream
 from sabot.store.append import Append
 from sabot.store.bets import ended_among
@@ -37,6 +38,18 @@ class Payout(NamedTuple):
     key_expires_at: int
 
 
+def decode_progress(stored: bytes | str | None) -> Progress:
+    return msgspec.json.decode(stored, type=Progress) if stored else Progress(1, 0, {})
+
+
+def decode_returns(stored: bytes | None) -> Returns:
+    """One that cannot be read starts afresh: a statistic must not hold up a payout."""
+    try:
+        return msgspec.json.decode(stored or b"{}", type=Returns)
+    except msgspec.DecodeError:
+        return Returns()
+
+
 class Settlements:
     def __init__(self, store: Store, operator: str, table_id: str) -> None:
         self._store = store
@@ -47,13 +60,24 @@ class Settlements:
 
     @property
     def progress(self) -> Progress:
-        return msgspec.json.decode(self._stored, type=Progress) if self._stored else Progress(1, 0, {})
+        return decode_progress(self._stored)
+
+    def returns(self) -> Returns:
+        """If another job changes it after this, `pay` conflicts."""
+        key = Keys(self._operator).returns(self._table_id)
+        return decode_returns(self._store.of(self._operator).get(key))
 
     def cancelled_among(self, bet_ids: Sequence[str]) -> set[str]:
         """If another job has settled some of them they count too, but then `pay` conflicts."""
         return ended_among(self._store, self._operator, bet_ids)
 
-    def pay(self, payouts: Sequence[Payout], progress: Progress, finished: RoundRecord | None) -> None:
+    def pay(
+        self,
+        payouts: Sequence[Payout],
+        progress: Progress,
+        finished: RoundRecord | None,
+        returns: Returns | None = None,
+    ) -> None:
         """Raises `Conflict` if another job got there first."""
         append, stream = Append(self._store, self._operator), table_stream(self._table_id)
         append.expect(self._key, "settled", self._stored)
@@ -70,6 +94,8 @@ class Settlements:
         if finished:
             append.event(stream, RoundSettled(finished.opened.round))
             index_settled_round(append, self._table_id, finished)
+        if returns is not None:
+            append.write("SET", append.keys.returns(self._table_id), msgspec.json.encode(returns).decode())
         stored = msgspec.json.encode(progress).decode()
         append.write("HSET", self._key, "settled", stored)
         append.commit()

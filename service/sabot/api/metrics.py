@@ -1,0 +1,115 @@
+"""`GET /metrics`, for Prometheus. It shows every operator, so it has a token of its own."""
+
+import hmac
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from flask import Flask, Response, request
+from prometheus_client import generate_latest
+from prometheus_client.metrics_core import GaugeMetricFamily, Metric
+
+from sabot.api.observing import Observer
+from sabot.app.service import Service
+from sabot.app.settings import Settings
+from sabot.app.survey import Survey, Surveyor
+from sabot.errors import Code, Refusal
+
+_TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
+# The name after `sabot_`, the field that it shows, and its help.
+_OF_SERVERS = (
+    ("store_memory_bytes", "used_bytes", "Memory that counts against maxmemory."),
+    ("store_max_memory_bytes", "max_bytes", "maxmemory; 0 is no limit."),
+    ("store_replicas", "replicas", "Replicas that are online."),
+)
+_OF_OPERATORS = (
+    ("settlement_lag_seconds", "settlement_lag_seconds", "Since the oldest unpaid round ended."),
+    ("checkpoint_age_seconds", "checkpoint_age_seconds", "Age of the oldest event in no checkpoint."),
+    ("wallet_transfers_stuck", "stuck_transfers", "Wins and rollbacks that wait for a person."),
+    ("wallet_transfers_failing", "failing_transfers", "Wins and rollbacks that are being sent again."),
+    ("events_in_redis", "events_in_redis", "Events that are not archived."),
+    ("longest_stream_in_redis", "longest_in_redis", "The most events that one stream has in Redis."),
+)
+
+
+@dataclass
+class _Collected:
+    metrics: list[Metric]
+
+    def collect(self) -> list[Metric]:
+        return self.metrics
+
+
+def serve_metrics(app: Flask, service: Service, observer: Observer) -> None:
+    surveyor = Surveyor(service.store)
+
+    @app.get("/metrics")
+    def metrics() -> Response:
+        _require_token(service.settings.metrics_token)
+        collected = _Collected([*observer.latencies(), *_gauges(surveyor.survey(), service.settings)])
+        return Response(generate_latest(collected), content_type=_TEXT_FORMAT)
+
+
+def _require_token(token: str | None) -> None:
+    if token is None:
+        raise Refusal(Code.ROUTE_NOT_FOUND, "metrics are off; set SABOT_METRICS_TOKEN to turn them on")
+    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+    matches = hmac.compare_digest(given.strip().encode(errors="replace"), token.encode())
+    if not (matches and scheme.lower() == "bearer"):
+        raise Refusal(Code.UNAUTHORIZED, "must be Bearer and then SABOT_METRICS_TOKEN", "Authorization")
+
+
+def _gauge(name: str, text: str, labels: str, rows: Iterable[tuple[Iterable[str], float]]) -> Metric:
+    gauge = GaugeMetricFamily(f"sabot_{name}", text, labels=labels.split())
+    for values, number in rows:
+        gauge.add_metric(list(values), number)
+    return gauge
+
+
+def _gauges(survey: Survey, settings: Settings) -> Iterator[Metric]:
+    """What is not known is left out, never shown as zero."""
+    servers = {name: each for name, each in survey.servers.items() if each}
+    read = {name: each for name, each in survey.operators.items() if each}
+    known = {name: each for name, each in read.items() if not each.is_rebuilding}
+    yield _gauge(
+        "store_up", "Whether the primary answers.", "server", (([s], s in servers) for s in survey.servers)
+    )
+    for name, field, text in _OF_SERVERS:
+        yield _gauge(name, text, "server", (([s], getattr(each, field)) for s, each in servers.items()))
+    if survey.replicas_wanted is not None:
+        yield _gauge("store_replicas_wanted", "SABOT_REPLICAS.", "", [([], survey.replicas_wanted)])
+    yield _gauge(
+        "operator_up", "Whether it can be read.", "operator", (([o], o in read) for o in survey.operators)
+    )
+    yield _gauge(
+        "operator_frozen",
+        "Whether it is held, or being rebuilt.",
+        "operator reason",
+        (
+            ([operator, reason], is_so)
+            for operator, each in read.items()
+            for reason, is_so in (("held", bool(each.held)), ("rebuilding", each.is_rebuilding))
+        ),
+    )
+    for name, field, text in _OF_OPERATORS:
+        yield _gauge(name, text, "operator", (([o], getattr(each, field)) for o, each in known.items()))
+    yield _gauge(
+        "unsettled_money",
+        "Stakes that are neither settled nor refunded, in the minor unit.",
+        "operator currency",
+        (([o, code], amount) for o, each in known.items() for code, amount in each.unsettled.items()),
+    )
+    yield _gauge(
+        "return_drift_deviations",
+        "Recent actual return less the exact one, in standard deviations.",
+        "operator table currency",
+        (([o, *where], drift) for o, each in known.items() for where, drift in each.return_drift.items()),
+    )
+    if settings.archive:
+        yield _gauge("archive_up", "Whether it can be read.", "", [([], survey.kept_ages is not None)])
+        yield _gauge("archive_file_events", "SABOT_ARCHIVE_EVENTS.", "", [([], settings.archive_events)])
+        yield _gauge(
+            "kept_checkpoint_age_seconds",
+            "Age of the oldest event in no checkpoint that is kept outside Redis.",
+            "operator",
+            (([o], age) for o, age in (survey.kept_ages or {}).items() if o in known),
+        )
