@@ -133,16 +133,21 @@ def empty(tmp_path):
     server.close()
 
 
-def test_a_damaged_or_forged_backup_is_refused_before_anything_is_written(casino, stack, empty, tmp_path):
+def test_a_damaged_or_forged_backup_is_refused_before_anything_is_written(desk, deployed, empty, tmp_path):
+    desk.table()
+    for player in ("ann", "bo"):
+        desk.deposit(player, 10**6)
+    desk.play(20)
+    env = {"SABOT_REDIS_URL": deployed.redis_url, "SABOT_SECRETS_FILE": deployed.secrets_file}
     backup, other_key = tmp_path / "backup", (GOLDEN / "v1" / "verifier.pub")
-    events = run("backup", backup, "--data", stack.data)["events"]
-    assert "not an empty folder" in run("backup", backup, "--data", stack.data, status=2)
-    assert run("restore", backup, "--check", "--key", casino.verifier_key)["events"] == events
+    events = run("backup", backup, env=env)["events"]
+    assert "not an empty folder" in run("backup", backup, env=env, status=2)
+    assert run("restore", backup, "--check", "--key", desk.service.signer.verifier_key)["events"] == events
     assert "none of the verifier keys" in run("restore", backup, "--key", other_key, env=empty, status=2)
-    file = backup / casino.name / "table-t.jsonl.gz"
+    file = backup / desk.operator / "table-t.jsonl.gz"
     whole = gzip.decompress(file.read_bytes())
     for damaged in (
-        gzip.compress(whole.replace(b'"player":500', b'"player":501', 1)),
+        gzip.compress(whole.replace(b'"banker":20', b'"banker":21', 1)),
         file.read_bytes()[:-500],
     ):
         file.write_bytes(damaged)
@@ -150,8 +155,6 @@ def test_a_damaged_or_forged_backup_is_refused_before_anything_is_written(casino
 
     file.unlink()
     file.with_suffix("").write_bytes(b"\xef\xbb\xbf" + whole.replace(b"\n", b"\r\n"))
-    contents = json.loads((backup / "backup.json").read_text())
-    (backup / "backup.json").write_text(json.dumps(contents | {"operators": {casino.name: {}}}))
     restored = run("restore", backup, env=empty | {"SABOT_ARCHIVE": tmp_path / "shelf"})
     assert (restored["findings"], len(list(tmp_path.glob("shelf/log/**/*.gz"))) > 0) == ([], True)
     assert "not empty" in run("restore", backup, env=empty, status=2)

@@ -1,28 +1,87 @@
 """What happens when a store goes back in time, or a replica takes over."""
 
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import pytest
 
 from sabot.api.application import create_app
 from sabot.app import credentials, logs, promotion
-from sabot.app.deployment import check_deployment, initialise
+from sabot.app.backups import Backup, take_backup
+from sabot.app.deployment import check_deployment, identity_of, initialise
+from sabot.app.keyring import read_keyring
 from sabot.app.rebuild import rebuild
-from sabot.app.rotation import rotate_master_secret
-from sabot.app.service import Service
+from sabot.app.restoring import restore
+from sabot.app.rotation import rotate_master_secret, rotate_signing_key
+from sabot.app.service import Service, open_store
 from sabot.app.settings import Settings
 from sabot.errors import Refusal, Unusable
 from sabot.house.retries import Retry
 from sabot.store import connection
 from sabot.store.admission import keep_outside, latest_checkpoints
 from sabot.store.connection import StoreError
+from sabot.store.deployment import set_restore_stage
 from tests.support.api import audit
+from tests.support.casino import SHORT_SHOES
 from tests.support.cluster import TcpServer
 from tests.support.desk import Desk
+from tests.support.processes import RedisServer
 from tests.support.waiting import until
+
+
+@contextmanager
+def unmounted(desk):
+    path = Path(desk.service.settings.archive)
+    away = path.rename(path.with_name("away"))
+    path.mkdir()
+    yield
+    path.rmdir()
+    away.rename(path)
+
+
+def test_nothing_is_archived_into_a_bare_mount_point(archived):
+    archived.table(rules=SHORT_SHOES)
+    for player in ("ann", "bo"):
+        archived.deposit(player, 10**6)
+    archived.play(40)
+    with unmounted(archived), pytest.raises(StoreError, match="lacks deployment"):
+        archived.archive()
+    assert archived.archive()
+
+
+def test_a_copy_of_redis_s_files_is_frozen_while_the_original_answers(desk, server):
+    desk.table()
+    desk.open()
+    with closing(RedisServer()) as copy:
+        copy.process.kill()
+        shutil.copytree(server.folder / "appendonlydir", copy.folder / "appendonlydir", dirs_exist_ok=True)
+        copy.start()
+        with pytest.raises(Refusal, match="which still runs"):
+            Desk(Service(replace(desk.service.settings, redis_url=copy.url)), desk.operator, desk.keys)
+    assert desk.deal(1).winner
+
+
+def test_an_unfinished_restore_blocks_all_else_and_a_finished_one_takes_rotated_secrets(
+    desk, deployed, tmp_path
+):
+    take_backup(desk.service, check_deployment(deployed), tmp_path / "backup")
+    key, secret_id = rotate_signing_key(deployed), rotate_master_secret(deployed)
+    with closing(RedisServer()) as server:
+        settings = replace(deployed, redis_url=server.url)
+        restore(settings, Backup(tmp_path / "backup"))
+        set_restore_stage(open_store(settings), "loading")
+        for command in (check_deployment, initialise, lambda given: list(rebuild(given))):
+            with pytest.raises(Unusable, match="has not finished"):
+                command(settings)
+        restore(settings, Backup(tmp_path / "backup"))
+        identity = check_deployment(settings)
+        assert (identity.verifier_key, identity.secret_ids[-1]) == (key, secret_id)
+        with pytest.raises(Refusal, match="frozen"):
+            rotate_master_secret(settings)
+        assert check_deployment(deployed) == identity == identity_of(read_keyring(deployed.secrets_file))
 
 
 def test_a_store_that_went_back_is_frozen_until_it_is_promoted_and_never_reuses_an_epoch(
@@ -42,13 +101,18 @@ def test_a_store_that_went_back_is_frozen_until_it_is_promoted_and_never_reuses_
         server.process.kill()
         shutil.copytree(tmp_path / "old", server.folder / "appendonlydir", dirs_exist_ok=True)
         server.start()
+        with unmounted(desk), pytest.raises(StoreError, match="lacks deployment"):
+            desk.deal(1)
         for act in (partial(desk.deposit, "ann", 1), partial(desk.deal, 1), desk.work, desk.exports):
-            with pytest.raises(Refusal, match="operator is frozen"):
+            with pytest.raises(Refusal, match="is frozen"):
                 act()
         list(rebuild(desk.service.settings))
         (cause,) = promotion.held_operators(desk.store).values()
         assert desk.events("card_drawn")[-1].to == "burn"
-        assert promotion.promote(desk.service, desk.operator, cause).epoch == epoch
+        if epoch == 3:
+            with pytest.raises(Unusable, match="pass --epoch 3"):
+                promotion.promote(desk.service, desk.operator, cause)
+        assert promotion.promote(desk.service, desk.operator, cause, 3 if epoch == 3 else None).epoch == epoch
         desk = Desk(desk.service, desk.operator, desk.keys)
         with pytest.raises(Refusal, match="closed"):
             desk.bet(1, "ann", {"tie": 1})
@@ -111,6 +175,7 @@ def test_a_failover_freezes_unless_writes_waited_for_the_replica(pair, tmp_path,
     primary, replica = pair
     desk = deploy(primary, tmp_path, replicas)
     until(lambda: primary.client.set("x", 2) and primary.client.wait(1, 100))
+    primary.kill()
     replica.client.replicaof("NO", "ONE")
     settings = replace(desk.service.settings, redis_url=replica.url)
     assert len(promotion.held_operators(Service(settings).store)) == 1 - replicas

@@ -12,8 +12,10 @@ from sabot.store.deployment import (
     FORMAT,
     Identity,
     claim_shelf,
-    is_restoring,
     read_identity,
+    refuse_unfinished_restore,
+    restore_stage,
+    set_restore_stage,
     shelf_owner,
     write_identity,
 )
@@ -46,9 +48,8 @@ def check_deployment(settings: Settings, store: Store | None = None) -> Identity
 
 
 def check_secrets(store: Store, settings: Settings) -> Identity:
+    refuse_unfinished_restore(store)
     stored = read_identity(store)
-    if stored is None and is_restoring(store):
-        raise Unusable("a restore into this store has not finished: run `sabot restore` again")
     if stored is None and not settings.secrets_file.exists():
         raise Unusable("this store has not been set up: run `sabot init`")
     if stored is None:
@@ -58,6 +59,11 @@ def check_secrets(store: Store, settings: Settings) -> Identity:
             " that store or bring its data back; to start afresh, move the secrets file away"
         )
     keyring = read_keyring(settings.secrets_file)
+    now = identity_of(keyring)
+    if restore_stage(store) and now.name == stored.name and set(stored.secret_ids) <= set(now.secret_ids):
+        # They may have been rotated since the backup.
+        write_identity(store, stored := now, replace=True)
+        set_restore_stage(store, None)
     # In the middle of a rotation the file has a signing key or a master secret that the store may not know.
     count = len(stored.secret_ids) - len(keyring.lost_secret_ids)
     known = replace(keyring, master_secrets=keyring.master_secrets[:count])
@@ -72,7 +78,8 @@ def initialise(settings: Settings, name: str | None = None, secrets_lost: bool =
     check_store(store, settings)
     if path.exists() and secrets_lost:
         raise Unusable(f"{path} exists, so the secrets are not lost")
-    if not path.exists() and not is_restoring(store):
+    refuse_unfinished_restore(store)
+    if not path.exists():
         if read_identity(store) is None and (owner := shelf_owner(store)):
             raise Unusable(
                 f"SABOT_ARCHIVE is that of {owner}: restore that deployment, or choose another place"

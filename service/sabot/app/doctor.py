@@ -10,6 +10,7 @@ from msgspec import Struct
 from sabot.app.deployment import check_secrets, check_store
 from sabot.app.service import open_store
 from sabot.app.settings import Settings
+from sabot.app.vitals import operator_vitals
 from sabot.errors import Refusal, Unusable
 from sabot.store import inspection
 from sabot.store.admission import admit
@@ -129,3 +130,11 @@ def _operator(store: Store, operator: str) -> _Ills:
     if inspection.missing_index_files(store, operator):
         yield "fault", f"the archive lacks index files. Run `sabot rebuild {operator}`"
     admit(store, operator)
+    vitals = operator_vitals(store, operator)
+    if (lag := max(vitals.settlement_lag_seconds, vitals.checkpoint_age_seconds)) > _MAX_LAG_SECONDS:
+        yield (
+            "fault",
+            f"its settlement or signing is {lag:.0f} s behind. Read the workers' logs, or add workers",
+        )
+    if vitals.stuck_transfers:
+        yield "fault", f"{vitals.stuck_transfers} wallet transfers are stuck. See GET /v1/wallet/transfers"

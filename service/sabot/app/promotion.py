@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sabot.app.logs import sign_checkpoint
+from sabot.app.rebuild import rebuild
 from sabot.app.service import Service
 from sabot.errors import Refusal, Unusable
 from sabot.house.events import LogResumed
@@ -12,6 +13,7 @@ from sabot.store import admission, kept
 from sabot.store.append import Conflict
 from sabot.store.connection import Store
 from sabot.store.deployment import list_operators, read_epoch
+from sabot.store.inspection import missing_index_files
 from sabot.store.outbox import Outbox, Transfer
 from sabot.store.resuming import append_resumption
 from sabot.store.streams import sizes_at_one_instant
@@ -43,9 +45,17 @@ def held_operators(store: Store) -> dict[str, str]:
 
 def promote(service: Service, operator: str, cause: str, wanted_epoch: int | None = None) -> Promotion:
     store, outside = service.store, kept.read_kept(service.store, operator)
-    last_epoch = max(outside.epoch, read_epoch(store, operator) or 0)
+    last_epoch = max(outside.epoch, own_epoch := read_epoch(store, operator) or 0)
+    if outside.epoch > own_epoch and not wanted_epoch:
+        raise Unusable(
+            f"operator {operator} is in epoch {own_epoch} here, but a copy went on in epoch {outside.epoch}. To"
+            f" freeze that copy and give up its play, pass --epoch {outside.epoch + 1}"
+        )
     if (epoch := wanted_epoch or last_epoch + 1) <= last_epoch:
         raise Unusable(f"operator {operator} has already reached epoch {last_epoch}")
+    if missing_index_files(store, operator):
+        # A store that went back lists files that have since been merged into others.
+        list(rebuild(service.settings, operator))
     known = admission.later_of(outside.checkpoints, admission.latest_checkpoints(store, operator))
     lost = {
         name: note for name, note in outside.checkpoints.items() if not kept.extends(store, operator, note)

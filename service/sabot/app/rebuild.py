@@ -9,7 +9,7 @@ from sabot.app.logs import sign_checkpoint
 from sabot.app.service import Service
 from sabot.app.settings import Settings
 from sabot.errors import Refusal, Unusable
-from sabot.store.deployment import write_identity
+from sabot.store.deployment import refuse_unfinished_restore, write_identity
 from sabot.store.rebuild import Rebuild, operators_with_a_log
 
 
@@ -18,6 +18,7 @@ def rebuild(settings: Settings, only: str | None = None) -> Iterator[tuple[str, 
     service = Service(settings)
     store = service.store
     check_store(store, settings)
+    refuse_unfinished_restore(store)
     operators = operators_with_a_log(store)
     if operators:
         write_identity(store, identity_of(read_keyring(settings.secrets_file)), replace=False)

@@ -4,8 +4,7 @@ from contextlib import closing
 from itertools import chain
 
 from sabot.app.backups import Backup
-from sabot.app.deployment import check_store, identity_of
-from sabot.app.keyring import read_keyring
+from sabot.app.deployment import check_store
 from sabot.app.live_state import ProjectionCheck, check_balances
 from sabot.app.scratch import DiskScratch
 from sabot.app.service import open_store
@@ -19,8 +18,14 @@ from sabot.log.manifest import SignedManifest
 from sabot.log.notes import Note
 from sabot.store.admission import hold
 from sabot.store.connection import Store
-from sabot.store.deployment import Identity, claim_shelf, is_restoring, read_identity, write_identity
-from sabot.store.loading import erase_operator, load_stream, set_restoring
+from sabot.store.deployment import (
+    claim_shelf,
+    read_identity,
+    restore_stage,
+    set_restore_stage,
+    write_identity,
+)
+from sabot.store.loading import erase_operator, load_stream
 from sabot.store.rebuild import Rebuild, operators_with_a_log
 from sabot.store.trees import StoredTree
 from sabot.store.webhooks import Deliveries
@@ -31,12 +36,12 @@ _NOT_THE_BACKUP = (Fault.ROOT_MISMATCH, Fault.CUT_SHORT, Fault.STREAM_MISSING, F
 
 def restore(settings: Settings, backup: Backup) -> list[Finding]:
     """Nothing can start on the store until this has finished. If it is interrupted, run it again."""
-    store, identity = open_store(settings), _identity_now(settings, backup.contents.identity)
+    store, identity = open_store(settings), backup.contents.identity
     check_store(store, settings)
-    if read_identity(store) or (operators_with_a_log(store) and not is_restoring(store)):
+    if restore_stage(store) != "loading" and (read_identity(store) or operators_with_a_log(store)):
         raise Unusable("this store is not empty; a restore never overwrites one")
     claim_shelf(store, identity.name)
-    set_restoring(store, True)
+    set_restore_stage(store, "loading")
     for operator in operators_with_a_log(store):
         erase_operator(store, operator)
     findings = []
@@ -49,19 +54,9 @@ def restore(settings: Settings, backup: Backup) -> list[Finding]:
         store.confirm(operator)
     if wrong := next((each for each in findings if each.code in _NOT_THE_BACKUP), None):
         raise Unusable(f"the store does not serve what the backup holds: {wrong.stream}: {wrong.message}")
-    write_identity(store, identity, replace=False)
-    set_restoring(store, False)
+    write_identity(store, identity, replace=True)
+    set_restore_stage(store, "awaiting secrets")
     return findings
-
-
-def _identity_now(settings: Settings, backed_up: Identity) -> Identity:
-    """Secrets may have been rotated since the backup."""
-    if not settings.secrets_file.exists():
-        return backed_up
-    now = identity_of(read_keyring(settings.secrets_file))
-    if now.name != backed_up.name or not set(backed_up.secret_ids) <= set(now.secret_ids):
-        raise Unusable(f"{settings.secrets_file} is older than the backup, or not that of {backed_up.name}")
-    return now
 
 
 def _load(store: Store, settings: Settings, backup: Backup, signed: SignedManifest) -> dict[str, Note]:

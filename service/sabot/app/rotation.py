@@ -12,6 +12,7 @@ from sabot.app.service import open_store
 from sabot.app.settings import Settings
 from sabot.event import Event
 from sabot.house.events import MasterSecretRotated, SigningKeyRotated
+from sabot.store.admission import admit
 from sabot.store.connection import Store
 from sabot.store.deployment import Identity, append_to_house, list_operators, read_epoch, write_identity
 
@@ -36,9 +37,10 @@ def rotate_master_secret(settings: Settings) -> str:
     """Returns the new secret's id. The old ones stay in the file, for the shoes and keys that they made."""
     store, path = open_store(settings), settings.secrets_file
     before, keyring = check_deployment(settings, store), read_keyring(path)
-    if identity_of(keyring).secret_ids == before.secret_ids:
-        keyring = replace(keyring, master_secrets=[*keyring.master_secrets, secrets.token_hex(32)])
-        write_json(path, keyring)
+    for operator in list_operators(store):
+        admit(store, operator)
+    keyring = replace(keyring, master_secrets=[*keyring.master_secrets, secrets.token_hex(32)])
+    write_json(path, keyring)
     after = replace(before, secret_ids=identity_of(keyring).secret_ids)
     _announce(store, MasterSecretRotated(after.secret_ids[-1], COMMAND_LINE), after)
     return after.secret_ids[-1]

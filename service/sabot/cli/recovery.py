@@ -91,7 +91,7 @@ def restore(
 @click.option(
     "--epoch",
     type=click.IntRange(2, 999_999_999),
-    help="The new epoch, if a copy with another archive has already taken the next.",
+    help="The new epoch, if another copy has already been promoted.",
 )
 @options.data
 @options.accept_unsafe_store
@@ -111,12 +111,15 @@ def promote(
     if not held:
         raise Unusable(f"no operator{f' {operator}' if operator else ''} awaits promotion")
     done = []
-    for name, cause in held.items():
-        done.append(promotion.promote(service, name, cause, epoch))
+    try:
+        for name, cause in held.items():
+            done.append(promotion.promote(service, name, cause, epoch))
+    finally:
+        # What to reconcile cannot be asked for again.
         if not as_json:
-            say(*_describe(done[-1]))
-    if as_json:
-        say_json({"promoted": list(map(_shown, done))})
+            say(*(line for each in done for line in _describe(each)))
+        elif done:
+            say_json({"promoted": list(map(_shown, done))})
 
 
 def _transfer(transfer: Transfer) -> dict[str, object]:
@@ -140,6 +143,7 @@ def _shown(done: promotion.Promotion) -> dict[str, object]:
 def _describe(done: promotion.Promotion) -> Iterator[str]:
     yield f"{done.operator} plays in epoch {done.epoch}. It was frozen because {done.cause}."
     yield f"  Reconcile every deposit, withdrawal and wallet call after {show_moment(done.last_event_at)}."
+    yield "  Apply again every later key revocation, exclusion, limit, suspension and change of settings."
     for stream, here, signed in done.losses:
         yield f"  {stream} has lost events: it has {here}, and {signed} were signed."
     if done.transfers:

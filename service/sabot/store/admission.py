@@ -3,12 +3,14 @@
 Two fields of its house freeze it: `frozen` while it is rebuilt, and `held` where events may have been lost.
 """
 
+from contextlib import suppress
+
 from msgspec.structs import replace
 
 from sabot.errors import Code, Refusal
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.streams import table_of
-from sabot.store.connection import Store
+from sabot.store.connection import Store, StoreError
 from sabot.store.kept import conflict, read_kept, write_kept
 from sabot.store.keyspace import Keys
 from sabot.store.streams import stream_names
@@ -21,32 +23,51 @@ def admit(store: Store, operator: str, found: list[bytes | None] | None = None) 
     house = Keys(operator).house
     epoch, admitted, rebuilding, held = found or store.of(operator).hmget(house, FIELDS)
     if held:
-        raise _frozen(f"{held.decode()}. See `sabot promote`")
+        raise _frozen(operator, f"{held.decode()}. See docs/recovery.md")
     if rebuilding:
-        raise _frozen(rebuilding.decode())
+        raise _frozen(operator, rebuilding.decode())
     if epoch and admitted != store.node(operator).incarnation.encode():
         _examine(store, operator, int(epoch), has_run=admitted is not None)
         return admit(store, operator)
     return int(epoch) if epoch else None
 
 
-def _frozen(reason: str) -> Refusal:
-    return Refusal(Code.OPERATOR_FROZEN, f"this operator is frozen: {reason}")
+def _frozen(operator: str, reason: str) -> Refusal:
+    return Refusal(Code.OPERATOR_FROZEN, f"operator {operator} is frozen: {reason}")
 
 
 def _examine(store: Store, operator: str, epoch: int, has_run: bool) -> None:
-    keys, incarnation = Keys(operator), store.incarnation(operator)
+    keys, here = Keys(operator), admission(store, operator)
     was_a_replica = store.of(operator).info("replication")["second_repl_offset"] != -1
     if has_run and was_a_replica and not store.replicas:
         hold(store, operator, "a replica took over, and writes had not waited for it")
+    elif address := _still_plays_at(store, operator, here):
+        hold(store, operator, f"it is a copy of the store at {address}, which still runs")
     elif reason := conflict(store, operator, epoch, read_kept(store, operator)):
         hold(store, operator, reason)
     else:
-        admitting = store.of(operator).pipeline().hset(keys.house, "admitted", incarnation)
+        admitting = store.of(operator).pipeline().hset(keys.house, mapping=here)
         # Every table now owes the retirement of its shoes, and no append has said so.
         for stream in filter(table_of, stream_names(store, operator)):
             admitting.zadd(keys.marks, {stream: 0}).hincrby(keys.mark_counts, stream)
         admitting.execute()
+
+
+def admission(store: Store, operator: str) -> dict[str, str]:
+    """The fields of its house that admit it on its present server."""
+    return {"admitted": store.incarnation(operator), "admitted_at": store.node(operator).address}
+
+
+def _still_plays_at(store: Store, operator: str, here: dict[str, str]) -> str | None:
+    """A copy of a lone server's files looks like a restart, but for the original answering at the old address."""
+    house = Keys(operator).house
+    address = (store.of(operator).hget(house, "admitted_at") or b"").decode()
+    if address in ("", here["admitted_at"]) or store.topology.is_cluster:
+        return None
+    with suppress(StoreError), (other := store.topology.node_at(address)).redis as redis:
+        is_rival = redis.info("replication")["role"] == "master" and other.incarnation != here["admitted"]
+        return address if is_rival and redis.hexists(house, "epoch") else None
+    return None
 
 
 def hold(store: Store, operator: str, reason: str) -> None:

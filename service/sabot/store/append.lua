@@ -91,7 +91,6 @@ end
 function plan.end_hold(house)
   if not held then return 'not held' end
   writes[#writes + 1] = {'HDEL', house, 'held'}
-  writes[#writes + 1] = {'HSET', house, 'admitted', incarnation}
 end
 
 function plan.sum(_, most, terms)

@@ -8,7 +8,7 @@ import redis
 
 from sabot.store.keyspace import Keys
 from sabot.store.nodes import Node, Topology
-from sabot.store.shelf import Shelf
+from sabot.store.shelf import Claimed, Shelf
 
 # Whatever the error, a write may or may not have happened.
 StoreError = redis.RedisError
@@ -32,7 +32,7 @@ class Store:
 
     def __init__(self, url: str, replicas: int | None = None, shelf: Shelf | None = None) -> None:
         self.topology = Topology(url.split())
-        self.shelf = shelf
+        self.shelf: Shelf | None = Claimed(shelf) if shelf else None
         # The first server that was named. On a Cluster it holds only some keys.
         self.redis: Any = self.topology.seeds[0].redis
         self._replicas = replicas

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Literal
 
 import msgspec
 
@@ -10,16 +11,15 @@ from sabot import canonical
 from sabot.errors import Unusable
 from sabot.event import Event, Value
 from sabot.house.events import KeyIssued, OperatorCreated
+from sabot.store.admission import admission
 from sabot.store.append import Append
 from sabot.store.connection import Store
 from sabot.store.house import add_to_house
 from sabot.store.kept import read_kept
-from sabot.store.keyspace import DEPLOYMENT, HAS_SHELF, OPERATORS, RESTORING, Keys
-from sabot.store.shelf import NotOnShelf, ShelfError
+from sabot.store.keyspace import DEPLOYMENT, HAS_SHELF, OPERATORS, RESTORE, Keys
+from sabot.store.shelf import OWNER, NotOnShelf, ShelfError
 
 FORMAT = "sabot-store/1"
-
-_OWNER = "deployment.txt"
 
 
 class Identity(Value, frozen=True):
@@ -46,13 +46,25 @@ def write_identity(store: Store, identity: Identity, replace: bool) -> None:
     store.confirm(DEPLOYMENT)
 
 
-def is_restoring(store: Store) -> bool:
-    return bool(store.of(RESTORING).exists(RESTORING))
+def restore_stage(store: Store) -> str | None:
+    stage = store.of(RESTORE).get(RESTORE)
+    return stage.decode() if stage else None
+
+
+def set_restore_stage(store: Store, stage: Literal["loading", "awaiting secrets"] | None) -> None:
+    redis = store.of(RESTORE)
+    redis.set(RESTORE, stage) if stage else redis.delete(RESTORE)
+    store.confirm(RESTORE)
+
+
+def refuse_unfinished_restore(store: Store) -> None:
+    if restore_stage(store) == "loading":
+        raise Unusable("a restore into this store has not finished: run `sabot restore` again")
 
 
 def shelf_owner(store: Store) -> str | None:
     with suppress(NotOnShelf):
-        return store.shelf.get(_OWNER).decode(errors="replace").strip() if store.shelf else None
+        return store.shelf.get(OWNER).decode(errors="replace").strip() if store.shelf else None
     return None
 
 
@@ -71,7 +83,7 @@ def claim_shelf(store: Store, name: str) -> None:
     if has_one and owner is None:
         raise Unusable(f"{name} has an archive, and SABOT_ARCHIVE does not lead to it")
     if store.shelf and not has_one:
-        store.shelf.put(_OWNER, io.BytesIO(f"{name}\n".encode()))
+        store.shelf.put(OWNER, io.BytesIO(f"{name}\n".encode()))
         store.of(HAS_SHELF).set(HAS_SHELF, "1")
 
 
@@ -102,7 +114,8 @@ def create_operator(store: Store, created: OperatorCreated, issued: Iterable[Key
     register_operator(store, created.operator)
     append = Append(store, created.operator)
     append.expect(append.keys.house, "epoch", "", Unusable(f"operator {created.operator} already exists"))
-    append.write("HSET", append.keys.house, "admitted", store.incarnation(created.operator))
+    for field, value in admission(store, created.operator).items():
+        append.write("HSET", append.keys.house, field, value)
     add_to_house(append, [created, *issued]).commit()
     store.confirm(created.operator)
 

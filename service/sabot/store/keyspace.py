@@ -9,9 +9,9 @@ from typing import ClassVar, Literal
 
 DEPLOYMENT = "sabot:deployment"
 OPERATORS = "sabot:operators"
-# Set once the deployment has a shelf, and while a restore is unfinished.
 HAS_SHELF = "sabot:has-shelf"
-RESTORING = "sabot:restoring"
+# How far a restore has got, until the store has first been opened with its secrets.
+RESTORE = "sabot:restore"
 
 
 @dataclass(frozen=True, slots=True)

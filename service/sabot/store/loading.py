@@ -4,15 +4,9 @@ from collections.abc import Iterator
 from itertools import islice
 
 from sabot.store.connection import Store
-from sabot.store.keyspace import RESTORING, Keys
+from sabot.store.keyspace import Keys
 from sabot.store.segments import Segments
 from sabot.store.streams import PAGE
-
-
-def set_restoring(store: Store, is_restoring: bool) -> None:
-    redis = store.of(RESTORING)
-    redis.set(RESTORING, "1") if is_restoring else redis.delete(RESTORING)
-    store.confirm(RESTORING)
 
 
 def erase_operator(store: Store, operator: str) -> None:

@@ -106,6 +106,15 @@ class Topology:
     def primaries(self) -> list[Node]:
         return list(dict.fromkeys(node for _, _, node in self._map())) if self.is_cluster else self.seeds[:1]
 
+    def node_at(self, address: str) -> Node:
+        """With the first server's login and options."""
+        if address.startswith("/"):
+            return Node(f"unix://{address}")
+        login, scheme = "".join(self._url.netloc.rpartition("@")[:2]), self._url.scheme
+        if scheme == "unix":
+            return Node(f"redis://{login}{address}")
+        return Node(self._url._replace(netloc=login + address).geturl())
+
     def _map(self) -> list[tuple[int, int, Node]]:
         # While one thread asks, the others go by the old map.
         if time.monotonic() - self._mapped_at > _MAP_SECONDS and self._mapping.acquire(not self._slots):
@@ -121,8 +130,7 @@ class Topology:
             name = (host or b"").decode() or urlsplit(f"//{asked.address}").hostname or ""
             address = f"[{name}]:{port}" if ":" in name else f"{name}:{port}"
             if address not in self._nodes:
-                login = "".join(self._url.netloc.rpartition("@")[:2])
-                self._nodes[address] = Node(self._url._replace(netloc=login + address).geturl())
+                self._nodes[address] = self.node_at(address)
             slots.append((first, last, self._nodes[address]))
         return slots
 

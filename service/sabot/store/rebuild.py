@@ -171,7 +171,7 @@ class Rebuild:
             if kind in self.keys.DERIVED or (kind == "retry" and redis.ttl(key) == -1):
                 self.write("UNLINK", key)
         for field in redis.hkeys(self.keys.house):
-            if field not in (b"frozen", b"held", b"admitted"):
+            if field not in (b"frozen", b"held", b"admitted", b"admitted_at"):
                 self.write("HDEL", self.keys.house, field.decode())
         self._flush()
         return incarnations

@@ -7,6 +7,7 @@ import msgspec
 from sabot.house.events import LogResumed
 from sabot.log.streams import table_of
 from sabot.store import indexes
+from sabot.store.admission import admission
 from sabot.store.append import Append
 from sabot.store.connection import Store
 from sabot.store.outbox import Attempts
@@ -20,6 +21,8 @@ def append_resumption(
     """Raises `Conflict` if the operator is not held."""
     append = Append(store, operator)
     append.end_hold()
+    for field, value in admission(store, operator).items():
+        append.write("HSET", append.keys.house, field, value)
     for stream, event in events.items():
         append.event(stream, event)
         indexes.index_house_event(append, event)

@@ -10,6 +10,8 @@ from typing import IO, Protocol
 
 from redis import RedisError
 
+OWNER = "deployment.txt"
+
 
 class ShelfError(RedisError):
     """The shelf is part of the store, so whatever survives an outage of Redis survives one of the shelf."""
@@ -82,3 +84,22 @@ class Folder:
     def delete(self, name: str) -> None:
         with _failing_as_a_shelf(name):
             (self._path / name).unlink(missing_ok=True)
+
+
+class Claimed:
+    """A shelf that has lost its owner's file, as a bare mount point has, is out of reach and not empty."""
+
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf = shelf
+        self.get, self.delete = shelf.get, shelf.delete
+
+    def put(self, name: str, content: IO[bytes]) -> None:
+        if name != OWNER:
+            self._shelf.get(OWNER)
+        self._shelf.put(name, content)
+        self._shelf.get(OWNER)
+
+    def names(self, folder: str) -> list[str]:
+        names = self._shelf.names(folder)
+        self._shelf.get(OWNER)
+        return names
