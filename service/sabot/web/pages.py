@@ -1,22 +1,50 @@
-"""The API's reference page. Nothing on it comes from another host."""
+"""The table, the audit console and the API's reference. Nothing on them comes from another host."""
 
 from pathlib import Path
 
 import flask_swagger_ui
-from flask import Blueprint, Response, send_from_directory
+from flask import Blueprint, Response, current_app, send_from_directory
 
 _HERE = Path(__file__).parent / "static"
 _SWAGGER_UI = Path(flask_swagger_ui.__file__).parent / "dist"
-_POLICY = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
+_DOCS_POLICY = (
+    "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
+)
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self';"
+    " base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; frame-ancestors "
+)
 
-blueprint = Blueprint("pages", __name__, static_folder=_HERE, static_url_path="/static")
+blueprint = Blueprint("pages", __name__)
+
+
+def _page(name: str, policy: str) -> Response:
+    response = send_from_directory(_HERE, name)
+    response.headers["Content-Security-Policy"] = policy
+    response.headers["Referrer-Policy"] = "no-referrer"
+    return response
+
+
+@blueprint.get("/table")
+def table() -> Response:
+    embedders = current_app.extensions["sabot"].settings.allowed_origins
+    return _page("table/index.html", _POLICY + " ".join(["'self'", *embedders]))
+
+
+@blueprint.get("/console")
+def console() -> Response:
+    return _page("console/index.html", _POLICY + "'none'")
 
 
 @blueprint.get("/docs")
 def docs() -> Response:
-    response = send_from_directory(_HERE, "docs.html")
-    response.headers["Content-Security-Policy"] = _POLICY
-    return response
+    return _page("docs.html", _DOCS_POLICY)
+
+
+@blueprint.get("/static/<path:name>")
+def static(name: str) -> Response:
+    """A page's own file can be opened here too, and must then do nothing."""
+    return _page(name, "default-src 'none'; frame-ancestors 'none'")
 
 
 @blueprint.get("/static/swagger-ui/<any('swagger-ui-bundle.js', 'swagger-ui.css'):name>")
