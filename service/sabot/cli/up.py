@@ -22,16 +22,24 @@ from sabot.stack.supervisor import Plan, Stack, running
 @click.option(
     "--workers", type=click.IntRange(0, 256), default=1, show_default=True, help="Worker processes."
 )
+@click.option("--demo", is_flag=True, help="Open a table with play money, and print links to it.")
 @options.secrets_lost
 @json_option
 def up(
-    data: Path, host: str, port: int, processes: int, workers: int, secrets_lost: bool, as_json: bool
+    data: Path,
+    host: str,
+    port: int,
+    processes: int,
+    workers: int,
+    demo: bool,
+    secrets_lost: bool,
+    as_json: bool,
 ) -> None:
     """Run a durable Redis, the API and the workers until Ctrl-C."""
     interrupt_once()
     with (
         suppress(KeyboardInterrupt),
-        running(Plan(data, host, port, processes, workers, secrets_lost)) as stack,
+        running(Plan(data, host, port, processes, workers, secrets_lost, demo)) as stack,
     ):
         _announce(stack, as_json)
         stack.supervise(lambda news: say(f"sabot up: {news}", err=True))
@@ -57,10 +65,16 @@ def _announce(stack: Stack, as_json: bool) -> None:
     if as_json:
         say_json(
             {"url": stack.url, "credentials": str(folder.credentials), "verifier": str(folder.verifier_key)}
+            | ({"demo": stack.demo._asdict()} if stack.demo else {})
         )
         return
     say(
         f"Sabot is serving on {stack.url} (reference: {stack.url}/docs). Ctrl-C stops it.",
         f"  API keys:     {folder.credentials}",
         f"  Verifier key: {folder.verifier_key}",
+        *(
+            [f"  Play:         {stack.demo.table}", f"  Audit:        {stack.demo.console}"]
+            if stack.demo
+            else []
+        ),
     )

@@ -34,6 +34,7 @@ class DataFolder:
         self.secrets = self.path / "secrets.json"
         self.credentials = self.path / "credentials.json"
         self.verifier_key = self.path / "verifier.pub"
+        self.demo_operator = self.path / "demo-operator"
         self._socket_note = self.redis / "socket-path"
         self._home_note = self.redis / "home"
         self._has_chosen = False

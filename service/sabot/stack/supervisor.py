@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
-from sabot.app.service import open_store
+from sabot.app.service import Service, open_store
 from sabot.app.settings import Settings
 from sabot.errors import Unusable
 from sabot.remote.client import Client
@@ -17,6 +17,7 @@ from sabot.stack.first_start import prepare
 from sabot.stack.folder import DataFolder, take_lock
 from sabot.stack.ports import claim_port, resolve, url_of
 from sabot.stack.redis_server import find_server, server_command
+from sabot.stack.showroom import Links, close_showroom, open_showroom
 from sabot.store.connection import Store, StoreError
 
 _API_START_SECONDS = 60
@@ -30,12 +31,14 @@ class Plan(NamedTuple):
     processes: int = 2
     workers: int = 1
     secrets_lost: bool = False
+    demo: bool = False
 
 
 class Stack(NamedTuple):
     folder: DataFolder
     url: str
     children: Sequence[Child]
+    demo: Links | None
 
     def supervise(self, tell: Callable[[str], None]) -> NoReturn:
         """Until interrupted."""
@@ -54,6 +57,7 @@ def running(plan: Plan) -> Iterator[Stack]:
         port = claim_port(address, plan.port, patience_seconds=2)
         url = url_of(address, port)
         prepare(folder, settings, url, plan.secrets_lost)
+        close_showroom(folder, service := Service(settings))
 
         # -P keeps the working directory, which may hold anything, out of the module path.
         python, environment = [sys.executable, "-P", "-m"], os.environ | folder.variables()
@@ -64,7 +68,9 @@ def running(plan: Plan) -> Iterator[Stack]:
         for child in (api, *workers):
             child.start()
         _await_api(api, Client(url))
-        yield Stack(folder, url, [redis, api, *workers])
+        yield Stack(
+            folder, url, [redis, api, *workers], open_showroom(folder, service, url) if plan.demo else None
+        )
 
 
 def start_redis(folder: DataFolder, cleanup: ExitStack) -> tuple[Child, Settings]:

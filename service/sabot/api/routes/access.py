@@ -3,12 +3,15 @@
 from typing import Any
 
 from marshmallow import Schema, fields
+from msgspec.structs import asdict
 
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
+from sabot.api.links import launch_link
 from sabot.api.parsing import optional_retry
-from sabot.app import credentials
+from sabot.app import credentials, tables
 from sabot.app.service import Caller, Service
+from sabot.errors import Code, Refusal
 from sabot.house.keys import ROLES
 
 routes = Routes("access", "API keys, and the short-lived tokens with which a player's browser calls.")
@@ -47,13 +50,23 @@ class NewSessionSchema(f.Input):
     currency = f.Currency(required=True)
     seconds = f.Whole(1, 86_400, load_default=3600)
     wallet_token = f.wallet_token(load_default=None)
+    table = f.table_id()
 
 
-class SessionSchema(Schema):
-    token = fields.String(required=True)
+class _SessionSchema(Schema):
     player_id = fields.String(required=True)
     currency = fields.String(required=True)
     expires_at = fields.Integer(required=True)
+
+
+class SessionSchema(_SessionSchema):
+    token = fields.String(required=True)
+    url = fields.String(metadata={"description": "Opens the table that was named, as this player."})
+
+
+class OwnSessionSchema(_SessionSchema):
+    now = fields.Integer(required=True, metadata={"description": "By the clock that closes betting."})
+    verifier_key = fields.String(required=True, metadata={"description": "As the house states it."})
 
 
 @routes.add("POST /keys", "admin", IssuedKeySchema, status=201, body=NewKeySchema)
@@ -85,10 +98,18 @@ def revoke_key(service: Service, caller: Caller, key_id: str, body: object) -> o
 @routes.add("POST /sessions", "integrator", SessionSchema, status=201, body=NewSessionSchema)
 def mint_session(service: Service, caller: Caller, body: dict[str, Any]) -> object:
     """Mint a token for one player and currency, to hand to their browser."""
-    session, token = credentials.mint_session(service, caller, retry=optional_retry(body), **body)
-    return {
-        "token": token,
-        "player_id": session.player_id,
-        "currency": session.currency,
-        "expires_at": session.expires_at,
-    }
+    retry, table_id = optional_retry(body), body.pop("table", None)
+    if table_id:
+        tables.read_table(service, caller, table_id)
+    session, token = credentials.mint_session(service, caller, retry=retry, **body)
+    link = {"url": launch_link(service, table_id, session.player_id, token)} if table_id else {}
+    return asdict(session) | {"token": token} | link
+
+
+@routes.add("GET /session", "auditor", OwnSessionSchema, players=True)
+def read_session(service: Service, caller: Caller) -> object:
+    """Read the session whose token this is."""
+    if caller.session is None:
+        raise Refusal(Code.FORBIDDEN, "this takes a session's token, not an API key", "Authorization")
+    now = service.store.now_ms(caller.operator)
+    return asdict(caller.session) | {"now": now, "verifier_key": str(service.signer.verifier_key)}

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import urlencode
 
 import flask_smorest
 from flask import g, request
@@ -10,11 +9,12 @@ from marshmallow import EXCLUDE, Schema, fields
 
 from sabot.api import fields as f
 from sabot.api.endpoint import PROBLEM_RESPONSES, current_service
+from sabot.api.links import launch_link, server_url
 from sabot.api.parsing import StrictParser, request_body
 from sabot.app import bets, credentials, house, tables
 from sabot.app.access import authenticate_signed
 from sabot.app.service import Caller, Service
-from sabot.errors import Code, Refusal, invalid
+from sabot.errors import invalid
 from sabot.store.house import read_wallet
 from sabot.store.tables import list_table_ids
 
@@ -53,10 +53,6 @@ class LinkSchema(Schema):
     url = fields.String(required=True)
 
 
-def _server(service: Service) -> str:
-    return (service.settings.public_url or request.host_url).rstrip("/")
-
-
 def list_games(service: Service, caller: Caller, body: dict[str, Any]) -> object:
     """List the operator's tables as games."""
     views = (
@@ -71,27 +67,24 @@ def list_games(service: Service, caller: Caller, body: dict[str, Any]) -> object
 
 
 def launch_game(service: Service, caller: Caller, body: dict[str, Any]) -> object:
-    """Get a link to the operator's `launch_url`, with a session for the player in its fragment."""
+    """Get a link to the table, or to the operator's `launch_url`, with a session for the player in its fragment."""
     table, page = (
         tables.read_table(service, caller, body["game_code"]).table,
         read_wallet(service.store, caller.operator).launch_url,
     )
-    if page is None:
-        raise Refusal(Code.WRONG_WALLET_MODE, "the wallet's settings have no launch_url")
     if house.exponent_of(service.store, caller.operator, body["currency"]) is None:
         raise invalid("currency", "unknown currency")
     _, token = credentials.mint_session(
         service, caller, body["user"], body["currency"], LAUNCH_SECONDS, body["token"], None
     )
-    given = {"server": _server(service), "table": table.id, "player_id": body["user"], "token": token}
-    return {"url": f"{page}#{urlencode(given)}"}
+    return {"url": launch_link(service, table.id, body["user"], token, page)}
 
 
 def link_round(service: Service, caller: Caller, body: dict[str, Any]) -> object:
     """Get a link to a bet's details. It holds a session that can read the player's history but not bet."""
     bet = bets.read_bet(service, caller, body["round"].partition("-")[2]).placed
     token = credentials.mint_reading_session(service, caller, bet.player_id, bet.currency, ROUND_LINK_SECONDS)
-    return {"url": f"{_server(service)}/v1/bets/{bet.bet}?token={token}"}
+    return {"url": f"{server_url(service)}/v1/bets/{bet.bet}?token={token}"}
 
 
 def _add(

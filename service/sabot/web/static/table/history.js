@@ -1,0 +1,84 @@
+// The player's own bets.
+
+import { byId, h, show } from "../common/dom.js";
+import { amount, moment, named } from "../common/words.js";
+
+const [DAY_MS, MOST_SHOWN] = [86400000, 200];
+
+export class History {
+  bets = new Map();
+  #start = 0;
+  #from = 0;
+
+  constructor(api, session, exponents, checks) {
+    Object.assign(this, { api, session, exponents, checks });
+  }
+
+  startAt(now) {
+    this.#from = Math.floor(now - byId("days").value * DAY_MS);
+    this.#start = this.#from;
+  }
+
+  // Only from the oldest bet that may still change.
+  async update() {
+    const [path, from] = [`/players/${encodeURIComponent(this.session.player_id)}/bets`, this.#from];
+    const found = [];
+    for (let after; after !== null; ) {
+      const page = await this.api.get(path, { from, after, limit: 1000 });
+      found.push(...page.bets);
+      after = page.next;
+    }
+    for (const bet of found) this.bets.set(bet.bet, bet);
+    const next = found.find((bet) => bet.status === "placed") ?? found.at(-1);
+    if (next && from === this.#from) this.#from = next.placed_at;
+  }
+
+  on(table, round) {
+    const standing = (bet) => bet.table === table && bet.round === round && bet.status !== "cancelled";
+    return [...this.bets.values()].filter((bet) => standing(bet) && bet.currency === this.session.currency);
+  }
+
+  show(onError) {
+    const bets = [...this.bets.values()].filter((bet) => bet.placed_at >= this.#start);
+    const rows = bets.sort((a, b) => b.placed_at - a.placed_at).slice(0, MOST_SHOWN).map((bet) => this.#row(bet, onError));
+    const [list, focused] = [h("ol", { tabindex: 0, "aria-label": "Your bets" }, rows), document.activeElement.id];
+    const old = byId("history").querySelector("ol");
+    // Drawn again only when it differs, and then with the reader's place kept.
+    if (rows.length && old?.isEqualNode(list)) return;
+    const scrolled = old?.scrollTop;
+    show(byId("history"), rows.length ? list : h("p", { class: "muted" }, "No bets in this time."));
+    if (bets.length > MOST_SHOWN) byId("history").append(h("p", { class: "muted" }, `The latest ${MOST_SHOWN}.`));
+    list.scrollTop = scrolled;
+    if (focused.startsWith("bet-")) byId(focused)?.focus({ preventScroll: true });
+  }
+
+  #row(bet, onError) {
+    const money = (minor) => amount(minor, this.exponents[bet.currency] ?? 0);
+    const wagers = Object.entries(bet.wagers).map(([spot, stake]) => `${named(spot)} ${money(stake)}`);
+    const ending = { placed: "In play", cancelled: "Taken back", voided: "Refunded" }[bet.status];
+    const state = this.checks.state(bet.table, bet.round, bet.bet);
+    const link = (name, onclick) => h("button", { class: "link", id: `bet-${bet.bet}-${name}`, onclick }, name);
+    return h(
+      "li",
+      {},
+      h("span", {}, wagers.join(", ")),
+      h("strong", {}, ending ?? (bet.payout ? `Paid ${money(bet.payout)} ${bet.currency}` : "Lost")),
+      h("span", { class: "muted" }, `${bet.table}, round ${bet.round}`, h("br"), moment(bet.placed_at)),
+      h(
+        "span",
+        {},
+        this.checks.mark(bet.table, bet.round, bet.bet),
+        !ending && [
+          [undefined, "unchecked"].includes(state) && link("Verify", () => this.checks.check(bet.table, bet, bet)),
+          link("Proof", () => this.#save(bet).catch(onError)),
+        ],
+      ),
+    );
+  }
+
+  async #save({ table, round, bet }) {
+    const href = URL.createObjectURL(new Blob([await this.checks.proof(table, round, bet)]));
+    h("a", { href, download: `${table}-round-${round}.json` }).click();
+    URL.revokeObjectURL(href);
+  }
+}

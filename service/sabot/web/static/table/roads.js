@@ -1,0 +1,64 @@
+// The five roads. Each mark has a letter or a shape as well as a colour.
+
+import { byId, h, show, svg } from "../common/dom.js";
+
+const [CELL, ROWS] = [10, 6];
+
+const letter = (text, kind, y = 2) => svg("text", { class: kind, y }, text);
+const badge = (text) =>
+  svg("g", { class: "badge", transform: "translate(3 -3)" }, svg("circle", { r: 2.1 }), letter(text, "", 1.3));
+const shape = (mark, kind) =>
+  mark === "R" ? svg("circle", { class: kind, r: 3.3 }) : svg("path", { class: kind, d: "M0-4 4 0 0 4-4 0Z" });
+
+const ROADS = {
+  bead_plate: [
+    "Bead plate",
+    ({ mark }, isVerified) => [svg("circle", { class: "solid", r: 4.4 }), letter(mark, "on-solid"), isVerified && badge("✓")],
+  ],
+  big_road: [
+    "Big road",
+    ({ mark, ties }) => [svg("circle", { class: "ring", r: 3.8 }), letter(mark, "solid"), ties > 0 && badge(ties)],
+  ],
+  big_eye: ["Big eye boy", ({ mark }) => shape(mark, "ring")],
+  small: ["Small road", ({ mark }) => shape(mark, "solid")],
+  cockroach: ["Cockroach pig", ({ mark }) => svg("path", { class: "ring", d: mark === "R" ? "M-3 3 3-3" : "M-3-3 3 3" })],
+};
+
+function road(name, board, isVerified) {
+  const [title, draw] = ROADS[name];
+  const { cells, marks } = board[name];
+  const isDerived = !["bead_plate", "big_road"].includes(name);
+  const columns = isDerived ? 12 : 18;
+  // As on a casino's display, the oldest columns scroll away.
+  const first = Math.max(0, ...cells.map((cell) => cell.column + 2 - columns));
+  const across = Array.from({ length: ROWS }, (_, row) => `M0 ${row * CELL}h${columns * CELL}`);
+  const down = Array.from({ length: columns }, (_, column) => `M${column * CELL} 0v${ROWS * CELL}`);
+  const placed = cells.map((cell, index) => {
+    const transform = `translate(${(cell.column - first + 0.5) * CELL} ${(cell.row + 0.5) * CELL})`;
+    const colour = isDerived && cell.mark === "B" ? "blue" : cell.mark;
+    return cell.column >= first && svg("g", { class: colour, transform }, draw(cell, isVerified(board.rounds[index])));
+  });
+  const label = `${title}: ${[...marks].join(" ") || "empty"}`;
+  return h(
+    "figure",
+    { class: name },
+    h("figcaption", {}, title),
+    svg(
+      "svg",
+      { viewBox: `0 0 ${columns * CELL} ${ROWS * CELL}`, role: "img", "aria-label": label },
+      svg("path", { class: "grid", d: [...across, ...down].join("") }),
+      placed,
+    ),
+  );
+}
+
+export function showRoads(board, isVerified) {
+  const { coups, player, banker, tie } = board.statistics;
+  const counts = coups ? `Player ${player} · Banker ${banker} · Tie ${tie}` : "no coup yet";
+  show(
+    byId("roads"),
+    h("p", {}, `Shoe ${board.shoe}: ${counts}`),
+    Object.keys(ROADS).map((name) => road(name, board, isVerified)),
+    h("p", { class: "muted" }, "In the last three, a circle or ╱ is red and a diamond or ╲ is blue."),
+  );
+}

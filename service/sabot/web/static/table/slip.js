@@ -1,0 +1,40 @@
+// The chips that are on the layout but not yet bet, and the one bet that is on its way.
+
+import { newKey } from "../common/api.js";
+import { remember, remembered } from "./launch.js";
+
+export function sum(wagers) {
+  const stakes = {};
+  for (const [spot, stake] of wagers) stakes[spot] = (stakes[spot] ?? 0) + stake;
+  return stakes;
+}
+
+export const total = (stakes) => Object.values(stakes).reduce((a, b) => a + b, 0);
+
+export class Slip {
+  chips = [];
+
+  constructor(api, path, session) {
+    Object.assign(this, { api, path, session, name: `bet ${path} ${session.player_id}` });
+    // Kept with its key, so that after a reload it is asked about again and not placed again.
+    this.sending = remembered(this.name);
+  }
+
+  // Synchronous, so that a second click finds no chips.
+  seal(round) {
+    if (this.sending || !this.chips.length) return false;
+    this.sending = { round, wagers: sum(this.chips.splice(0)), key: newKey() };
+    remember(this.name, this.sending);
+    return true;
+  }
+
+  async send(onRetry) {
+    const { round, wagers, key } = this.sending;
+    const body = { player_id: this.session.player_id, currency: this.session.currency, wagers };
+    try {
+      return await this.api.post(`${this.path}/rounds/${round}/bets`, body, key, onRetry);
+    } finally {
+      remember(this.name, (this.sending = null));
+    }
+  }
+}

@@ -1,0 +1,162 @@
+import re
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support import peers
+from tests.support.api import Operator
+from tests.support.browser import chromium
+from tests.support.paths import GOLDEN
+from tests.support.waiting import until
+
+pytestmark = pytest.mark.browser
+expect.set_options(timeout=20_000)
+
+MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context(viewport={"width": 360, "height": 740}, reduced_motion="reduce") as context:
+        page, errors = context.new_page(), []
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("console", lambda message: "Policy" in message.text and errors.append(message.text))
+        yield page
+        assert errors == []
+
+
+def seated(api, **settings):
+    """Banker wins the first coup 9 to 6, and Player has a pair."""
+    api.table(sandbox_seed="s1", rules={"side_bets": ["player_pair"]}, **settings)
+    api.deposit("ann", 10_000)
+    return api.post("/sessions", {"player_id": "ann", "currency": "EUR", "table": "t"}).ok()["url"]
+
+
+@pytest.fixture
+def sandbox(stack):
+    return stack.operator(sandbox=True)
+
+
+def press(page, name, role="button"):
+    page.get_by_role(role, name=re.compile(name)).first.focus()
+    page.keyboard.press("Space")
+
+
+def test_a_bet_by_keyboard_is_paid_and_verified_and_a_void_s_reason_stays_text(page, sandbox):
+    page.goto(seated(sandbox, limits={"min": 100, "max": 5000}))
+    expect(page.locator("#history")).to_have_text("No bets in this time.")
+    assert "token" not in page.url
+    sandbox.open()
+    expect(page.locator("#phase")).to_have_text("Place your bets")
+    press(page, "^10.00$", "radio")
+    for name in ("^Banker", "^Player pair", "^Undo", "^Banker", "^Bet 20.00"):
+        press(page, name)
+    expect(page.locator("#balance")).to_have_text("80.00 EUR")
+    sandbox.deal(1)
+    expect(page.locator("#result")).to_have_text("Round 1: Banker wins 9 to 6 · You are paid 39.00 EUR")
+    expect(page.locator("#balance")).to_have_text("119.00 EUR")
+    cards = page.locator("#hands .card").evaluate_all("cards => cards.map((card) => card.ariaLabel)")
+    assert cards == ["3 of clubs", "3 of clubs", "jack of hearts", "3 of spades", "6 of hearts"]
+    for marked in ("#mark", "#history .mark"):
+        expect(page.locator(marked)).to_have_text("✓ Verified")
+    expect(page.get_by_role("img", name="Big road: B")).to_be_visible()
+
+    page.get_by_text("Fair play").click()
+    page.get_by_label("Your seed").fill(MARKUP)
+    page.keyboard.press("Enter")
+    expect(page.locator("#seed-notice")).to_have_text("Your seed is mixed into shoe 2.")
+    sandbox.post(f"/tables/t/rounds/{sandbox.open()}/void", {"reason": MARKUP}).ok()
+    expect(page.locator("#result")).to_have_text(f"Round 2 was called off: {MARKUP}")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_double_click_lost_replies_and_a_reload_place_one_bet(page, sandbox):
+    url, lost = seated(sandbox), []
+    sandbox.open()
+
+    def lose_the_reply(route):
+        lost.append(route.fetch().status)
+        route.abort()
+
+    page.route("**/rounds/1/bets", lose_the_reply)
+    page.goto(url)
+    page.locator("[data-spot=player]").click()
+    page.locator("#place").dblclick()
+    expect(page.locator("#notice")).to_contain_text("No answer yet")
+    page.unroute_all(behavior="wait")
+    page.reload()
+    expect(page.locator("#notice")).to_have_text("Bet of 1.00 EUR placed on round 1.")
+    assert (lost[0], len(sandbox.events("bet_placed"))) == (201, 1)
+    page.locator("#take-back").click()
+    expect(page.locator("#history")).to_contain_text("Taken back")
+    expect(page.locator("#balance")).to_have_text("100.00 EUR")
+
+
+def test_it_reconnects_and_refuses_to_mark_cards_that_the_log_lacks(page, sandbox):
+    def show_other_cards(route):
+        route.fulfill(response=(reply := route.fetch()), body=reply.text().replace('"JH"', '"KH"'))
+
+    page.route("**/feed", lambda route: route.abort())
+    page.route("**/v1/tables/t", show_other_cards)
+    page.goto(url := seated(sandbox))
+    expect(page.locator("#connection")).to_contain_text("Reconnecting")
+    sandbox.deal(sandbox.open())
+    page.unroute("**/feed")
+    expect(page.locator("#mark")).to_have_text("✗ Does not verify: other cards were shown")
+    expect(page.locator("#connection")).to_be_hidden()
+    page.unroute_all(behavior="wait")
+
+    other_key = (GOLDEN / "v1" / "verifier.pub").read_text().strip().replace("+", "%2B")
+    for link, shown in (
+        (f"{url}&key={other_key}", "Does not verify"),
+        (url[:-4], "Your session has ended"),
+        (url.replace("table=t", "table=none"), "there is no table none"),
+        (url.partition("#")[0], "names no table"),
+    ):
+        page.goto("about:blank")
+        page.goto(link)
+        expect(page.locator("body")).to_contain_text(shown)
+
+
+def test_the_holder_of_the_shoe_sits_and_deals(page, sandbox):
+    page.goto(seated(sandbox, seats=2))
+    sandbox.open()
+    for name in ("Sit", "Deal"):
+        page.get_by_role("button", name=name).click()
+    expect(page.locator("#result")).to_contain_text("Banker wins")
+
+
+def test_the_demo_s_links_work_only_while_it_runs_and_only_listed_origins_embed_the_table(page, own_stack):
+    class Casino(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+            self.wfile.write(f'<iframe src="{links["Play"]}"></iframe>'.encode())
+
+        def log_message(self, *_):
+            pass
+
+    with peers.serving(ThreadingHTTPServer(("127.0.0.1", 0), Casino)) as casino:
+        up = own_stack("--demo", SABOT_ALLOWED_ORIGINS=casino.url)
+        links = dict(re.findall(r"(Play|Audit): +(\S+)", up.log.read_text()))
+        page.goto(casino.url)
+        expect(page.frame_locator("iframe").locator("#balance")).to_have_text("10,000.00 FUN")
+        expect(page.frame_locator("iframe").get_by_role("timer")).to_be_visible()
+    auditor = Operator("", up.url, {"admin": links["Audit"].partition("key=")[2]}, "")
+    until(lambda: auditor.get("/tables/demo/rounds/1/bets").ok()["bets"])
+    assert auditor.get("//table").headers["Content-Security-Policy"].endswith(f"'self' {casino.url}")
+    assert auditor.post("/tables/demo/pause").status == 403
+
+    up.process.kill()
+    plain = own_stack()
+    guest = links["Play"].partition("token=")[2]
+    for credential in (auditor.keys["admin"], guest):
+        assert Operator("", plain.url, {"admin": credential}, "").get("/tables").status == 401
