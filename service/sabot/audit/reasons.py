@@ -1,6 +1,6 @@
 """The rules in words: why a hand drew or stood, and how a wager's payout comes about."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from sabot.game.cards import VALUE, total
 from sabot.game.coup import Coup, is_natural
@@ -36,8 +36,17 @@ def explain_result(coup: Coup) -> str:
     return f"Tie on {high}." if coup.winner == "tie" else f"{coup.winner.title()} wins, {high} to {low}."
 
 
-def explain_wager(rules: Rules, coup: Coup | None, spot: str, stake: int, currency: str) -> str:
-    staked = in_major_units(stake, currency)
+def explain_wager(
+    rules: Rules,
+    coup: Coup | None,
+    spot: str,
+    stake: int,
+    currency: str,
+    money: Callable[[int], str] | None = None,
+) -> str:
+    """`money` writes amounts, for a caller that knows the exponent of an operator's own currency."""
+    money = money or (lambda amount: in_major_units(amount, currency))
+    staked = money(stake)
     if coup is None:
         return f"the round is void, so {staked} is returned"
     odds = odds_paid(rules, coup, spot)
@@ -51,8 +60,8 @@ def explain_wager(rules: Rules, coup: Coup | None, spot: str, stake: int, curren
     payout = odds.payout(stake)
     rounded = ", rounded down" if stake * odds.wins % odds.per else ""
     return (
-        f"wins{how} {staked} x {odds.wins}/{odds.per} = {in_major_units(payout - stake, currency)}{rounded};"
-        f" with the stake {in_major_units(payout, currency)}"
+        f"wins{how} {staked} x {odds.wins}/{odds.per} = {money(payout - stake)}{rounded};"
+        f" with the stake {money(payout)}"
     )
 
 

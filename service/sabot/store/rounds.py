@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
 
@@ -15,7 +15,7 @@ from sabot.log.streams import table_stream
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
 from sabot.store.shelved_rounds import PROJECTION, ShelvedRounds
-from sabot.store.streams import Stream
+from sabot.store.streams import PAGE, Stream
 from sabot.table import events as e
 from sabot.table.projection import RoundRecord, project
 
@@ -23,6 +23,8 @@ E = TypeVar("E", bound=Event)
 
 _ROUNDS_AT_ONCE = 100
 _SEED_ENDING = f'"type":"{e.ClientSeedAdded.type}"}}'.encode()
+_BET_ENDING = f'"type":"{e.BetPlaced.type}"}}'.encode()
+_OUTLINE_REACH = 200
 _decode_round = msgspec.json.Decoder(RoundRecord).decode
 
 
@@ -38,6 +40,20 @@ class Span(NamedTuple):
     opened: int
     closed: int | None
     ended: int | None
+
+
+class ShoeRecord(NamedTuple):
+    shoe: int
+    status: Literal["waiting", "live", "retired"]
+    commitment: str
+    committed_at: int
+    committed_seq: int
+    salt: str | None
+    first_round: int | None
+    last_round: int | None
+    retired_seq: int | None
+    retire_reason: str | None
+    seed: str | None
 
 
 class Rounds:
@@ -87,6 +103,56 @@ class Rounds:
                 if record.opened.shoe != shoe:
                     return
                 yield record
+
+    def outline(self, span: Span) -> list[Record]:
+        """A round's opening, and the events from its close to its end; of a long wait, only both ends."""
+        found = [self.stream.record(span.opened)]
+        if first := span.closed or span.ended:
+            # Not past the close of a round that has not ended: its cards may have come since `span`.
+            last = span.ended or first
+            middle = min(first + _OUTLINE_REACH, last)
+            found += self.stream.records(first - 1, middle)
+            found += self.stream.records(max(middle, last - _OUTLINE_REACH), last)
+        return found
+
+    def settlement(self, number: int) -> Record | None:
+        (seq,) = self._index(f"settled:{number}")
+        return self.stream.record(seq) if seq else None
+
+    def last_bets(self, after: int, through: int, limit: int) -> list[Record]:
+        """The bets placed in a stretch of the stream, newest first."""
+        found: list[bytes] = []
+        while through > after and len(found) < limit:
+            start = max(after, through - PAGE)
+            lines = self.stream.page(start, through - start)
+            found += (line for line in reversed(lines) if line.endswith(_BET_ENDING))
+            through = start
+        return list(map(decode_line, found[:limit]))
+
+    def shoe(self, shoe: int, latest: int) -> ShoeRecord:
+        """A shoe that has been committed, in a table that has `latest` rounds so far."""
+        shuffled, retired, before, last = self._index(
+            f"shuffled:{shoe}", f"retired:{shoe}", f"rounds_before:{shoe}", f"rounds_before:{shoe + 1}"
+        )
+        played = range(0) if before is None else range(before + 1, (latest if last is None else last) + 1)
+        if retired and last is None:
+            # The next shoe was never shuffled, but a later one may have been.
+            played = played[: bisect_left(played, True, key=lambda n: self.read([n])[0].opened.shoe > shoe)]
+        committed = self._landmark(f"committed:{shoe}")
+        end = event_of(self.stream.record(retired), e.ShoeRetired) if retired else None
+        return ShoeRecord(
+            shoe=shoe,
+            status="retired" if retired else "live" if shuffled else "waiting",
+            commitment=event_of(committed, e.ShoeCommitted).commitment,
+            committed_at=committed.at,
+            committed_seq=committed.seq,
+            salt=event_of(self.stream.record(shuffled), e.ShoeShuffled).salt if shuffled else None,
+            first_round=played[0] if played else None,
+            last_round=played[-1] if played else None,
+            retired_seq=retired,
+            retire_reason=end.reason if end else None,
+            seed=end.seed if end else None,
+        )
 
     def projection(self, number: int) -> RoundRecord | None:
         """None if there is none, or none that can be read."""
