@@ -1,0 +1,37 @@
+// Files. A link cannot carry the key, so they are fetched and then handed to the browser.
+
+import { h, show } from "../common/dom.js";
+
+const KEPT_MS = 60000;
+
+export function save(name, blob) {
+  const url = URL.createObjectURL(blob);
+  h("a", { href: url, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(url), KEPT_MS);
+}
+
+export async function download({ api, signedIn }, name, path, query) {
+  // No time limit: an export may be long.
+  const response = await api.send(path, { query, signal: signedIn });
+  const blob = await response.blob().catch(() => Promise.reject(new Error("The download broke off.")));
+  // As a report's own type it would be a page of this origin, if someone opened it in a tab.
+  save(name, blob.slice(0, blob.size, "application/octet-stream"));
+}
+
+export function downloadButton(context, label, name, path, query) {
+  const note = h("span", { class: "note", role: "status" });
+  const button = h("button", { type: "button", onclick }, h("span", { "aria-hidden": "true" }, "↓ "), label);
+  async function onclick() {
+    if (button.ariaDisabled === "true") return;
+    button.ariaDisabled = "true";
+    show(note, "Downloading…");
+    try {
+      await download(context, name, path, query);
+      show(note);
+    } catch (error) {
+      show(note, h("span", { class: "wrong" }, `✕ ${error.message}`));
+    }
+    button.ariaDisabled = null;
+  }
+  return h("span", { class: "download" }, button, note);
+}

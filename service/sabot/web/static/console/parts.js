@@ -1,0 +1,76 @@
+// The pieces that views are made of.
+
+import { h } from "../common/dom.js";
+import { hereWith } from "./addresses.js";
+
+export const PAGE = 25;
+
+export const link = (to, ...children) => h("a", { href: to }, children);
+export const code = (text) => h("code", {}, text);
+export const empty = (...words) => h("p", { class: "state" }, words);
+export const loading = () => h("p", { class: "state loading", role: "status" }, "Loading…");
+export const actions = (...children) => h("div", { class: "actions" }, children);
+export const section = (title, ...children) => h("section", {}, h("h2", {}, title), children);
+
+export const failure = (error, retry) =>
+  h("div", { class: "state failure", role: "alert" },
+    h("strong", {}, error.status === 404 ? "Not found" : "That did not work"),
+    h("p", {}, error.message),
+    error.status === 404 ? link("#/search", "Search again") : h("button", { type: "button", onclick: retry }, "Try again"));
+
+export const heading = (trail, title, ...marks) => [
+  trail.length > 0 && h("nav", { class: "trail", "aria-label": "Breadcrumb" }, trail.map(([text, to]) => link(to, text))),
+  h("div", { class: "title" }, h("h1", { tabindex: -1 }, title), marks),
+];
+
+export const facts = (pairs) =>
+  h("dl", { class: "facts" }, pairs.filter(Boolean).map(([name, value, size]) =>
+    h("div", { class: size }, h("dt", {}, name), h("dd", {}, value))));
+
+export const ownTelling = (what) =>
+  h("p", { class: "notice" }, `${what} To check the house without trusting it, give an export or a proof to the `,
+    link("verifier", "offline verifier"), ".");
+
+// A column is [title, cell of a row, class]. The roles keep it a table when a narrow screen stacks its cells.
+export function grid(label, columns, rows, whenEmpty) {
+  if (!rows.length) return empty(whenEmpty);
+  return h("table", { class: "grid", role: "table", "aria-label": label },
+    h("thead", {}, h("tr", { role: "row" }, columns.map(([title, , kind]) => h("th", { scope: "col", class: kind }, title)))),
+    h("tbody", {}, rows.map((row) =>
+      h("tr", { role: "row" }, columns.map(([title, cell, kind]) =>
+        h("td", { role: "cell", class: kind, "data-title": title }, cell(row)))))));
+}
+
+// Focus comes here when a page is turned.
+export const paged = (name, content, turns, note) =>
+  h("div", { class: "paged", tabindex: -1, "data-paged": name }, content,
+    (turns.some(Boolean) || note != null) &&
+      h("nav", { class: "pager", "aria-label": `Pages of ${name}` }, h("span", { class: "muted" }, note),
+        turns.filter(Boolean).map(([text, changes]) => h("a", { class: "button", href: hereWith(changes) }, text))));
+
+// For a route whose `next` is the `before` of an older page.
+export const olderTurns = (query, next) => [
+  query.before != null && ["Newest", { before: null }],
+  next != null && ["Older", { before: next }],
+];
+
+// One page of things numbered `first` to `last`, counted back from `before`.
+export function windowOf(first, last, before) {
+  const high = Math.max(first, Math.min(before - 1, last));
+  const low = Math.max(first, high - PAGE + 1);
+  const turns = [
+    high < last && ["Newest", { before: null, seq: null }],
+    high < last && ["Newer", { before: high + PAGE + 1 }],
+    low > first && ["Older", { before: low }],
+    low > first && ["Oldest", { before: first + PAGE }],
+  ];
+  return { low, high, turns, query: { after: low - 1, limit: high - low + 1 } };
+}
+
+// For a list that the API gives whole.
+export function pagedHere(name, rows, given, draw) {
+  const pages = Math.ceil(rows.length / PAGE);
+  const page = Math.max(1, Math.min(Math.trunc(given) || 1, pages));
+  const turns = [page > 1 && ["Previous", { [name]: page - 1 }], page < pages && ["Next", { [name]: page + 1 }]];
+  return paged(name, draw(rows.slice((page - 1) * PAGE, page * PAGE)), turns, pages > 1 ? `Page ${page} of ${pages}` : null);
+}
