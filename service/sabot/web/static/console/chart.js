@@ -1,4 +1,4 @@
-// Actual against exact return. Each spot has its own scale, on which chance's range is equally wide.
+// Actual against exact return. Each spot has its own scale, in its standard deviations.
 
 import { h, svg } from "../common/dom.js";
 import { named } from "../common/words.js";
@@ -33,7 +33,7 @@ export function returnChart(spots, money) {
   return [
     h("figure", { class: "chart" },
       h("figcaption", { class: "muted" },
-        "◆ is the actual return, and the upright line the exact one. The box is what chance allows: three standard deviations. Each row has its own scale; an arrow lies off it."),
+        "◆ is the actual return, and the upright line the exact one. The box is what chance allows: three standard deviations. Each row has its own scale, and an arrow stands for a return beyond its edge."),
       spots.map((row) =>
         h("div", { class: "plot" },
           h("div", {}, h("b", {}, `${named(row.spot)} · ${row.currency} `), standing(row),

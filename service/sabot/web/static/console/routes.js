@@ -19,7 +19,7 @@ const ROUTES = [
   [/^\/tables\/([\w-]+)\/shoes\/([1-9]\d{0,14})$/, "tables", shoeView],
   [/^\/tables\/([\w-]+)\/rounds\/(\d+)$/, "tables", roundView],
   [/^\/tables\/([\w-]+)\/events$/, "tables", tableEventsView],
-  [/^\/bets\/(\w+)$/, "search", betView],
+  [/^\/bets\/(\w+)$/, "tables", betView],
   [/^\/players\/(\w[^/]*)$/, "search", playerView],
   [/^\/search$/, "search", searchView],
   [/^\/audits$/, "audits", auditsView],

@@ -7,7 +7,7 @@ import { grid, heading, link, PAGE, paged } from "../parts.js";
 
 const marks = (table) => [badge(table.status), table.sandbox && [" ", badge("sandbox: its cards are public")]];
 
-export const trailTo = (id) => [["Tables", "#/tables"], [id, href(path`/tables/${id}`)]];
+export const trailTo = (id) => [["Tables", "#/tables"], [`Table ${id}`, href(path`/tables/${id}`)]];
 
 export const tableHeading = (table, current) => [
   heading([["Tables", "#/tables"]], `Table ${table.id}`, marks(table)),
