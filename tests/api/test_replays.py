@@ -5,13 +5,14 @@ import json
 from openapi_schema_validator import OAS31Validator
 
 from sabot.app import replays
-from sabot.audit.steps import tell_steps
+from sabot.audit.steps import Working, tell_steps, work_out
 from sabot.event import Event
 from sabot.game.coup import Coup
 from sabot.game.presets import STANDARD
 from sabot.ids import MAX_INTEGER
 from sabot.log.lines import Record
 from sabot.table import events as e
+from sabot.table.projection import RoundRecord
 from tests.support.api import standard_payout
 from tests.support.casino import SHORT_SHOES
 
@@ -85,6 +86,13 @@ def test_each_rule_is_told_at_the_event_that_it_explains():
     assert told(*first("4S", "AH", "4D", "2C")) == [
         ("Player wins, 8 to 3.", ["Player has a natural 8, so neither hand draws."])
     ]
+
+
+def test_a_round_that_breaks_its_rules_is_still_told():
+    assert told(("banker", "2S"), *[("player", "AS")] * 4)[0][0] == "Player's extra card is AS."
+    bet = e.BetPlaced("0" * 32, 1, "ann", "EUR", {"tie": 5, "moon": 5}, "")
+    workings = work_out(STANDARD, RoundRecord(None, 0, "voided", ended_at=1), bet, str)
+    assert (workings["tie"].due, workings["moon"]) == (5, Working("the table has no such spot"))
 
 
 def every_page(desk, use_case, *arguments, limit):

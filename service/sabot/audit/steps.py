@@ -13,7 +13,7 @@ from sabot.log.lines import Record
 from sabot.table import events as e
 from sabot.table.projection import RoundRecord
 
-_ORDINALS = ("first", "second", "third")
+_ORDINALS = {1: "first", 2: "second", 3: "third"}
 
 
 class Step(Struct):
@@ -65,7 +65,7 @@ def _say(record: Record, coup: Coup) -> str | None:
         case e.BettingClosed():
             return "Betting closes."
         case e.CardDrawn(to="player" | "banker" as side):
-            return f"{side.title()}'s {_ORDINALS[len(coup.hand(side)) - 1]} card is {event.card}."
+            return f"{side.title()}'s {_ORDINALS.get(len(coup.hand(side)), 'extra')} card is {event.card}."
         case e.RoundResolved():
             if event.winner != coup.winner:
                 return f"{explain_result(coup)} But the log gives the result as {event.winner}."
@@ -86,7 +86,9 @@ def work_out(
     if round_.ended_at is None:
         return {spot: Working() for spot in bet.wagers}
     coup = round_.coup if round_.winner else None
-    return {
-        spot: Working(explain_wager(rules, coup, spot, bet.wagers[spot], bet.currency, money), due)
-        for spot, due in Paytable(rules, coup).payouts(bet.wagers).items()
+    # A finding can lead here, so the log may break its own rules.
+    offered = {spot: stake for spot, stake in bet.wagers.items() if spot in rules.pays}
+    return {spot: Working("the table has no such spot") for spot in bet.wagers} | {
+        spot: Working(explain_wager(rules, coup, spot, offered[spot], bet.currency, money), due)
+        for spot, due in Paytable(rules, coup).payouts(offered).items()
     }
