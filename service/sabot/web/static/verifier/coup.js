@@ -1,0 +1,91 @@
+// Verifies a coup's proof.
+
+import { fromBase64 } from "./bytes.js";
+import { readJson } from "./json.js";
+import { openCheckpoint, readKeys } from "./notes.js";
+import { Report, need } from "./report.js";
+import { COUP_PROOF, readQuotedEvent } from "./shapes.js";
+import { Table } from "./table.js";
+import { isIncluded } from "./tree.js";
+
+export const MAX_PROOF = 16 * 2 ** 20;
+const MAX_PROVEN = 64;
+const PROOF_TYPES = new Set([
+  ...["table_opened", "shoe_committed", "shoe_shuffled", "round_opened", "betting_closed", "card_drawn"],
+  ...["round_resolved", "round_voided", "round_abandoned", "bet_placed", "bet_cancelled", "bet_settled"],
+]);
+
+async function provenEvents(proof, checkpoint, report) {
+  need(proof.events.length <= MAX_PROVEN, "malformed_event", "The proof has more events than a coup takes.");
+  const events = [];
+  for (const { line, proof: path } of proof.events) {
+    report.seq = null;
+    const event = readQuotedEvent(line, checkpoint.stream);
+    const last = events.at(-1) ?? { seq: 0, at: 0 };
+    report.seq = event.seq;
+    const included = await isIncluded(line, event.seq - 1, path.map(fromBase64), checkpoint);
+    need(included, "root_mismatch", "The event is not in the log that was signed.");
+    need(event.seq > last.seq, "wrong_sequence", "The proof's events are not in log order.");
+    need(PROOF_TYPES.has(event.type), "misplaced_event", `A coup's proof has no place for ${event.type}.`);
+    report.check(event.at >= last.at, "time_runs_backwards", "The event is dated before the one it follows.");
+    events.push(event);
+    report.checked.events++;
+  }
+  return events;
+}
+
+async function replayCoup(events, seedHashes, stream, report) {
+  const all = (type) => events.filter((event) => event.type === type);
+  const [firstCard] = all("card_drawn");
+  const table = new Table(stream, "coup", report);
+  need(all("round_opened").length === 1, "misplaced_event", "A coup's proof must open exactly one round.");
+  for (const event of events) {
+    report.seq = event.seq;
+    if (event.type === "shoe_shuffled" && table.waiting) table.waiting.seedHashes = seedHashes;
+    if (event.type === "round_opened" && firstCard) await table.dealUpTo(firstCard.data);
+    await table.apply(event);
+  }
+  report.seq = null;
+  need(!table.round, "cut_short", "The proof stops before its round has ended.");
+  const [round] = table.unsettled.values();
+  if (round.bets.unpaid.size) report.skip("round_unfinished", "The bet's payout, which is not in this proof.");
+  if (round.outcome) report.coup = { round: round.number, ...round.coup, outcome: round.outcome };
+  report.payouts = all("bet_settled").map((event) => event.data);
+  report.skip("live_shoe", "The shoe's seed, which a proof does not hold. Cards are checked by their links.");
+  report.skip(
+    "outside_slices",
+    "Everything outside this proof: other rounds and bets, balances, seating, limits across bets, " +
+      "an early close of betting, and whether the shoe's rules were those that the table had announced.",
+  );
+}
+
+// Returns the events that the signature proves.
+export async function checkCoup(proof, keys, report) {
+  let events = [];
+  report.kind = "coup";
+  try {
+    COUP_PROOF(proof, "proof");
+    const checkpoint = await openCheckpoint(proof.checkpoint, keys, report);
+    events = await provenEvents(proof, checkpoint, report);
+    await replayCoup(events, proof.seed_hashes, checkpoint.stream, report);
+  } catch (error) {
+    report.caught(error);
+    report.skip("stopped_early", "Everything after the last finding.");
+  }
+  return report.signer ? events : [];
+}
+
+// Any fault of the proof is a finding. This throws only if the keys or the browser cannot be used.
+export async function verifyCoup(proofText, keysText) {
+  const keys = await readKeys(keysText);
+  const report = new Report();
+  let events = [];
+  try {
+    need(proofText.length <= MAX_PROOF, "unreadable_line", "The proof is over 16 MiB.");
+    events = await checkCoup(readJson(proofText.trim()).value, keys, report);
+  } catch (error) {
+    report.caught(error);
+  }
+  const { verdict, findings, unchecked, origin } = report;
+  return { verdict, findings, unchecked, origin, events };
+}

@@ -1,0 +1,87 @@
+// Verifier keys, signed notes and checkpoints.
+
+import { fromBase64, sameBytes, sha256, toHex, utf8 } from "./bytes.js";
+import { Finding, Unusable, need } from "./report.js";
+
+const MAX_KEYS = 100;
+const MAX_SIGNATURES = 100;
+const CHECKPOINT = /^(([a-z0-9.-]{1,64})\/[^/\s]+\/([1-9]\d{0,14})\/(cashier|house|table\/[^/\s]+))\n(0|[1-9]\d{0,14})\n(\S{44})\n$/;
+
+async function readKey(line, index) {
+  const [, name, id, encoded] = /^([^+\s]+)\+([0-9a-f]{8})\+(\S+)$/.exec(line) ?? [];
+  const bytes = name && fromBase64(encoded);
+  if (bytes?.length !== 33 || bytes[0] !== 1) {
+    throw new Unusable(`Key ${index + 1} is not a verifier key, which looks like NAME+ID+KEY.`);
+  }
+  const idBytes = (await sha256(utf8(`${name}\n`), bytes)).slice(0, 4);
+  if (toHex(idBytes) !== id) throw new Unusable(`Key ${index + 1} does not match its own id. Copy it again.`);
+  try {
+    const key = await crypto.subtle.importKey("raw", bytes.slice(1), "Ed25519", false, ["verify"]);
+    return { name, id: idBytes, key, text: line };
+  } catch (error) {
+    if (error.name !== "NotSupportedError") throw new Unusable(`Key ${index + 1} is not an Ed25519 key.`);
+    throw new Unusable("This browser cannot check Ed25519 signatures. Use a newer one.");
+  }
+}
+
+export async function readKeys(text) {
+  if (!globalThis.crypto?.subtle) {
+    throw new Unusable("The browser offers WebCrypto only to pages opened from disk, localhost or HTTPS.");
+  }
+  const lines = text.split(/\s+/).filter(Boolean);
+  if (!lines.length) throw new Unusable("Give the verifier key.");
+  if (lines.length > MAX_KEYS) throw new Unusable(`Give at most ${MAX_KEYS} keys.`);
+  return Promise.all(lines.map(readKey));
+}
+
+function splitNote(note) {
+  const end = note.lastIndexOf("\n\n");
+  need(end >= 0 && note.endsWith("\n") && note.isWellFormed(), "bad_signature", "This is not a signed note.");
+  const lines = note.slice(end + 2, -1).split("\n");
+  need(lines.length <= MAX_SIGNATURES, "bad_signature", "The note has too many signatures.");
+  const signatures = lines.map((line) => {
+    const [, name, encoded] = /^— (\S+) (\S+)$/.exec(line) ?? [];
+    const bytes = name && fromBase64(encoded);
+    need(bytes?.length > 4, "bad_signature", "A signature line cannot be read.");
+    return { name, id: bytes.slice(0, 4), signature: bytes.slice(4) };
+  });
+  return { text: note.slice(0, end + 1), signatures };
+}
+
+async function signerOf({ text, signatures }, keys) {
+  let signer = null;
+  for (const { name, id, signature } of signatures) {
+    const known = keys.find((key) => key.name === name && sameBytes(key.id, id));
+    if (!known) continue;
+    const holds = await crypto.subtle.verify("Ed25519", known.key, signature, utf8(text));
+    need(holds, "bad_signature", "The signature does not hold: the text was changed after it was signed.");
+    signer = known;
+  }
+  if (signer) return signer;
+  const claimed = signatures.map(({ name, id }) => `${name}+${toHex(id)}`).join(", ");
+  throw new Finding("wrong_signer", `None of the given keys signed this. It names ${claimed}.`);
+}
+
+// Resolves to the signed text, with its last newline. Throws unless one of the keys signed it.
+export async function openNote(noteText, keysText) {
+  const keys = await readKeys(keysText);
+  const note = splitNote(noteText);
+  await signerOf(note, keys);
+  return note.text;
+}
+
+// Reports a signature that fails, and still gives what the checkpoint claims, so that the rest can be checked.
+export async function openCheckpoint(noteText, keys, report) {
+  const note = splitNote(noteText);
+  const [, origin, deployment, epoch, stream, size, encoded] = CHECKPOINT.exec(note.text) ?? [];
+  const root = origin && fromBase64(encoded);
+  need(root?.length === 32, "bad_signature", "The signed note is not a checkpoint.");
+  Object.assign(report, { origin, size: Number(size) });
+  const namesakes = keys.filter((key) => key.name === deployment);
+  try {
+    report.signer = (await signerOf(note, namesakes.length ? namesakes : keys)).text;
+  } catch (error) {
+    report.caught(error);
+  }
+  return { stream, epoch: Number(epoch), size: Number(size), root };
+}

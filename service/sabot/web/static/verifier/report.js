@@ -1,0 +1,70 @@
+// What a verification found and what it left out, in the codes of docs/findings.md.
+
+const MAX_FINDINGS = 1000;
+const MAX_MESSAGE = 500;
+const MAX_LISTED = 200;
+
+// The file, the key or the browser cannot be used, so there is no verdict.
+export class Unusable extends Error {}
+
+// A finding that ends the checking of one event.
+export class Finding extends Error {
+  constructor(code, message) {
+    super(message);
+    this.code = code;
+  }
+}
+
+export function need(condition, code, message) {
+  if (!condition) throw new Finding(code, message);
+}
+
+export class Report {
+  kind = null;
+  origin = null;
+  size = null;
+  signer = null;
+  findings = [];
+  unchecked = [];
+  checked = { events: 0, shoes: 0, cards: 0, coups: 0, bets: 0, payouts: 0, balances: 0 };
+  voids = { count: 0, listed: [] };
+  rules = { count: 0, listed: [] };
+  seq = null;
+
+  get verdict() {
+    return this.findings.length ? "fail" : "pass";
+  }
+
+  get full() {
+    return this.findings.length >= MAX_FINDINGS;
+  }
+
+  find(code, message) {
+    if (this.full) return;
+    const short = message.length > MAX_MESSAGE ? `${message.slice(0, MAX_MESSAGE)}…` : message;
+    this.findings.push({ code, message: short, seq: this.seq });
+    if (this.full) this.skip("stopped_early", "Everything after the first 1,000 findings.");
+  }
+
+  check(condition, code, message) {
+    if (!condition) this.find(code, message);
+    return condition;
+  }
+
+  same(recorded, expected, code, what) {
+    if (recorded !== expected) this.find(code, `${what} is ${recorded ?? "missing"}, and should be ${expected ?? "absent"}.`);
+  }
+
+  caught(error) {
+    if (!(error instanceof Finding)) throw error;
+    this.find(error.code, error.message);
+  }
+
+  skip(code, message) {
+    if (this.unchecked.length < MAX_FINDINGS || code !== "log_resumed") this.unchecked.push({ code, message });
+  }
+
+  list(name, item) {
+    if (this[name].count++ < MAX_LISTED) this[name].listed.push(item);
+  }
+}

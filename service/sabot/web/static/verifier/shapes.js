@@ -1,0 +1,225 @@
+// Every member of every document and event. A shape throws a Finding for anything else.
+
+import { fromBase64 } from "./bytes.js";
+import { canonical, isObject, readJson } from "./json.js";
+import { SPOTS } from "./payouts.js";
+import { Finding, need } from "./report.js";
+
+function malformed(path, what) {
+  throw new Finding("malformed_event", `Cannot verify: ${path} ${what}.`);
+}
+
+const shaped = (test, what) => (value, path) => test(value) || malformed(path, `is not ${what}`);
+const matching = (pattern, what) => shaped((value) => typeof value === "string" && pattern.test(value), what);
+const oneOf = (...values) => shaped((value) => values.includes(value), `one of ${values.join(", ")}`);
+const between = (low, high) => shaped((n) => Number.isInteger(n) && n >= low && n <= high, `from ${low} to ${high}`);
+const orNull = (shape) => (value, path) => value === null || shape(value, path);
+
+const OBJECT = shaped(isObject, "an object");
+const LIST = shaped(Array.isArray, "a list");
+const TEXT = shaped((value) => typeof value === "string" && value.isWellFormed(), "text");
+const FLAG = oneOf(true, false);
+const COUNT = between(0, Number.MAX_SAFE_INTEGER);
+const ORDINAL = between(1, Number.MAX_SAFE_INTEGER);
+const HASH = matching(/^[0-9a-f]{64}$/, "64 hex digits");
+const REQUEST = matching(/^[0-9a-f]{32}:[0-9a-f]{32}$/, "two request hashes");
+const DECKS = oneOf(6, 8);
+const SPOT = oneOf(...Object.keys(SPOTS));
+
+const listOf = (shape) => (value, path) => LIST(value, path) && value.forEach((item, i) => shape(item, `${path}[${i}]`));
+
+const mapOf = (keyShape, shape) => (value, path) => {
+  OBJECT(value, path);
+  for (const key of Object.keys(value)) {
+    keyShape(key, `the name ${path}.${key}`);
+    shape(value[key], `${path}.${key}`);
+  }
+};
+
+function record(required, optional = {}) {
+  const shapes = new Map(Object.entries({ ...required, ...optional }));
+  return (value, path) => {
+    OBJECT(value, path);
+    for (const key in required) if (!Object.hasOwn(value, key)) malformed(`${path}.${key}`, "is missing");
+    for (const key of Object.keys(value)) {
+      if (!shapes.has(key)) malformed(`${path}.${key}`, "is not a member that this verifier knows");
+      shapes.get(key)(value[key], `${path}.${key}`);
+    }
+  };
+}
+
+const asRule = (shape) => (value, path) => {
+  try {
+    shape(value, path);
+  } catch (error) {
+    throw error instanceof Finding ? new Finding("unknown_rule", error.message) : error;
+  }
+};
+
+const eachOf = (names, shapeOf) => Object.fromEntries(names.map((name) => [name, shapeOf(name)]));
+const ODDS = matching(/^(0|[1-9]\d{0,15}):[1-9]\d{0,15}$/, "odds");
+const POINTS = listOf(between(0, 9));
+const RULES = asRule(
+  record({
+    abandon_after_seconds: COUNT,
+    burn: FLAG,
+    cut_card: between(14, 364),
+    decks: DECKS,
+    drawing: record({
+      player: POINTS,
+      banker_if_player_stood: POINTS,
+      banker_if_player_drew: record(eachOf([..."01234567"], () => POINTS)),
+    }),
+    last_coups: mapOf(SPOT, COUNT),
+    pays: record({}, eachOf(Object.keys(SPOTS), (spot) => record({}, eachOf(Object.keys(SPOTS[spot]), () => ODDS)))),
+    rounding: oneOf("down", "refuse"),
+    shuffle_every_coup: FLAG,
+    ties: oneOf("returned", "lost", "naturals-returned"),
+  }),
+);
+
+const BOUNDS = { min: COUNT, max: COUNT };
+const IN_CURRENCY = { ...BOUNDS, spots: mapOf(SPOT, record({}, BOUNDS)), max_loss: COUNT };
+const LIMITS = asRule(
+  record({}, { ...IN_CURRENCY, other_currencies: mapOf(TEXT, record({}, IN_CURRENCY)), both_hands: FLAG }),
+);
+
+const TERMS = { rules: RULES, limits: LIMITS };
+const BY = { by: TEXT };
+const WHY = { reason: TEXT };
+const ACCOUNT = { player_id: TEXT, currency: TEXT };
+const SEAT = { seat: ORDINAL, player_id: TEXT };
+const ROUND = { round: ORDINAL };
+const BET = { bet: matching(/^[0-9a-f]{32}$/, "32 hex digits"), ...ROUND, ...ACCOUNT };
+const ACKNOWLEDGED = { acknowledged: listOf(SPOT) };
+
+const TABLE_EVENTS = {
+  table_opened: record(
+    { table: TEXT, currency: TEXT, ...TERMS },
+    { ...ACKNOWLEDGED, betting_seconds: ORDINAL, pause_seconds: COUNT, seats: between(1, 14), sandbox_seed: TEXT },
+  ),
+  rules_changed: record({ ...TERMS, ...BY }, ACKNOWLEDGED),
+  table_paused: record(BY, WHY),
+  table_resumed: record(BY, WHY),
+  table_closed: record(BY, WHY),
+  player_seated: record(SEAT),
+  player_left: record(SEAT),
+  shoe_passed: record({ ...SEAT, reason: oneOf("first_seated", "player_won", "holder_left", "passed") }),
+  shoe_committed: record({ shoe: ORDINAL, decks: DECKS, commitment: HASH, nonce: TEXT, secret_id: TEXT }),
+  client_seed_added: record({ shoe: ORDINAL, seed_hash: HASH }),
+  shoe_shuffled: record({ shoe: ORDINAL, decks: DECKS, salt: HASH, ...TERMS }),
+  round_opened: record(
+    { ...ROUND, shoe: ORDINAL, commitment: HASH, salt: HASH, position: ORDINAL, rules_hash: HASH },
+    { closes_at: COUNT },
+  ),
+  bet_placed: record({ ...BET, wagers: mapOf(SPOT, COUNT), request: REQUEST }, { transaction: TEXT, wallet_balance: COUNT }),
+  bet_cancelled: record({ ...BET, refund: COUNT }),
+  betting_closed: record(ROUND, { seat: ORDINAL }),
+  card_drawn: record(
+    {
+      shoe: ORDINAL,
+      position: ORDINAL,
+      card: matching(/^[A2-9TJQK][SHDC]$/, "a card"),
+      link: HASH,
+      to: oneOf("player", "banker", "burn"),
+    },
+    ROUND,
+  ),
+  round_resolved: record({ ...ROUND, winner: oneOf("player", "banker", "tie") }),
+  round_voided: record({ ...ROUND, ...WHY, ...BY }),
+  round_abandoned: record({ ...ROUND, ...WHY, ...BY }),
+  bet_settled: record({ ...BET, payouts: mapOf(SPOT, COUNT), payout: COUNT }),
+  round_settled: record(ROUND),
+  shoe_retired: record({
+    shoe: ORDINAL,
+    reason: oneOf("finished", "restart", "round_abandoned", "secret_lost", "rules_changed", "table_closed"),
+    seed: orNull(HASH),
+  }),
+};
+
+const MONEY = { ...ACCOUNT, amount: COUNT };
+const TRANSFER = { bet: TEXT, transaction: TEXT };
+const DEBIT = { ...TRANSFER, ...MONEY, request: REQUEST };
+
+const CASHIER_EVENTS = {
+  money_deposited: record({ ...MONEY, request: REQUEST, ...BY }),
+  money_withdrawn: record({ ...MONEY, request: REQUEST, ...BY }),
+  balance_adjusted: record({ ...MONEY, request: REQUEST, ...BY, bet: TEXT, ...WHY }),
+  debit_requested: record({ ...DEBIT, table: TEXT, ...ROUND, sealed_token: TEXT }),
+  debit_received: record(DEBIT),
+  debit_aborted: record({ ...DEBIT, cause: TEXT }, { rollback: TEXT }),
+  credit_queued: record({ ...TRANSFER, ...MONEY, call: oneOf("win", "rollback") }),
+  transfer_closed: record({ ...TRANSFER, sent: FLAG }, { ...BY, ...WHY }),
+};
+
+// No verdict rests on a player's own limits, so their content is not read.
+const PROTECTION = record({}, { excluded_until: COUNT, suspended: FLAG, limits: shaped((v) => typeof v === "object", "limits") });
+
+const HOUSE_EVENTS = {
+  signing_key_rotated: record({ before: TEXT, after: TEXT, ...BY }),
+  master_secret_rotated: record({ secret_id: TEXT, ...BY }),
+  operator_created: record({ operator: TEXT, ...BY }, { sandbox: FLAG }),
+  key_issued: record({ key_hash: HASH, key_id: TEXT, role: TEXT, ...BY }, { rate: COUNT }),
+  key_revoked: record({ key_id: TEXT, expires_at: COUNT, ...BY }),
+  currency_added: record({ currency: TEXT, exponent: COUNT, ...BY }),
+  protection_changed: record({ player_id: TEXT, before: PROTECTION, after: PROTECTION, ...BY }, WHY),
+  play_suspended: record(BY, WHY),
+  play_resumed: record(BY, WHY),
+  wallet_configured: record(
+    { url: TEXT, signature_header: TEXT, send_losses: FLAG, public_key: TEXT, sealed_key: TEXT, ...BY },
+    { operator_key: TEXT, launch_url: TEXT },
+  ),
+  webhook_added: record({ webhook: TEXT, url: TEXT, events: listOf(TEXT), secret_id: TEXT, ...BY }),
+  webhook_removed: record({ webhook: TEXT, ...BY }),
+  table_registered: record({ table: TEXT, ...BY }),
+  table_reconfigured: record({ table: TEXT, before: record(TERMS), after: record(TERMS), ...BY }, WHY),
+};
+
+const RESUMED = { log_resumed: record({ epoch: ORDINAL, cause: TEXT }, { checkpoint: TEXT, events_lost: FLAG }) };
+const EVENTS_OF = {
+  table: { ...TABLE_EVENTS, ...RESUMED },
+  cashier: { ...CASHIER_EVENTS, ...RESUMED },
+  house: { ...HOUSE_EVENTS, ...RESUMED },
+};
+const ENVELOPE = record(
+  { at: COUNT, data: OBJECT, seq: ORDINAL, type: TEXT },
+  { ledger: record({ balance: COUNT, entry: ORDINAL }) },
+);
+
+export function checkEvent(event, stream) {
+  ENVELOPE(event, "event");
+  const known = EVENTS_OF[stream.split("/")[0]];
+  if (!Object.hasOwn(known, event.type)) {
+    throw new Finding("unknown_event", `Cannot verify an event of type ${canonical(event.type)} in ${stream}.`);
+  }
+  known[event.type](event.data, event.type);
+}
+
+// A line that is quoted inside a proof, where saving the file cannot have changed it.
+export function readQuotedEvent(text, stream) {
+  const { value, line } = readJson(text);
+  need(line === text, "malformed_event", "A proven line is not canonical JSON.");
+  checkEvent(value, stream);
+  return value;
+}
+
+const NODE = shaped((value) => typeof value === "string" && fromBase64(value)?.length === 32, "a hash in base64");
+const PROVEN = record({ line: TEXT, proof: listOf(NODE) });
+const HEADER = { format: oneOf("sabot-log/1"), checkpoint: TEXT };
+
+export const WHOLE_HEADER = record(HEADER);
+export const SLICE_HEADER = record({
+  ...HEADER,
+  first_seq: ORDINAL,
+  last_seq: ORDINAL,
+  before: listOf(NODE),
+  last_root: NODE,
+  after: listOf(NODE),
+  opening: PROVEN,
+});
+export const COUP_PROOF = record({
+  format: oneOf("sabot-coup/1"),
+  checkpoint: TEXT,
+  events: listOf(PROVEN),
+  seed_hashes: listOf(HASH),
+});
