@@ -33,7 +33,7 @@ from sabot.api.routes import (
 from sabot.app.diagnostics import log_as_json
 from sabot.app.service import Service
 from sabot.app.settings import Settings
-from sabot.web import pages
+from sabot.web import pages, verifier
 
 _DESCRIPTION = (
     "Punto Banco for real money. Amounts are integers in the currency's minor unit, and times are"
@@ -82,6 +82,7 @@ def create_app(service: Service | None = None) -> Flask:
     api.register_blueprint(games.blueprint)
     api.register_blueprint(health.blueprint)
     app.register_blueprint(pages.blueprint)
+    app.register_blueprint(verifier.blueprint)
     answer_with_problems(app)
     app.after_request(_harden)
     app.after_request(_allow_origin)

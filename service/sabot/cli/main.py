@@ -11,6 +11,7 @@ _MODULES = {
     "demo": "demo",
     "up": "up",
     "verify": "verify",
+    "verifier": "verifier",
     "replay": "replay",
     "export": "export",
     "checkpoints": "checkpoints",
