@@ -128,6 +128,9 @@ def test_a_real_export_passes_and_a_forged_one_fails(page, call, api):
         )
         assert result["findings"] == []
         assert result["checked"]["payouts"] >= 1
+    limits = {"day": 1, "week": 2, "month": 3}
+    api.post("/players/ann/limits", {"currency": "EUR", "stake": limits, "loss": limits}).ok()
+    assert verify(call, api.export("house"), key)["findings"] == []
     assert api.get("//verifier").content.decode() == verifier_html()
 
 
@@ -219,6 +222,11 @@ def underpay(log):
     won["data"].update(payout=1968, payouts={"banker": 1968, "tie": 0})
 
 
+def withhold(log):
+    log.drop("bet_settled", round=2)
+    log[:] = [each for each in log if each["type"] != "round_settled" or each["data"]["round"] < 2]
+
+
 FORGERIES = [
     ("wrong_card", flip("card_drawn", "card", {"round": 2}, "AS", "AH")),
     ("wrong_link", change("card_drawn", {"round": 2}, link="0" * 64)),
@@ -229,6 +237,8 @@ FORGERIES = [
     ("wrong_payout", underpay),
     ("wrong_payout", change("bet_cancelled", refund=499)),
     ("payout_missing", lambda log: log.drop("bet_settled")),
+    ("payout_missing", withhold),
+    ("payout_missing", lambda log: log.put_after(log.drop("round_settled", round=1), "bet_settled", round=2)),
     ("payout_doubled", lambda log: log.repeat("bet_settled")),
     ("payout_without_bet", change("bet_settled", player_id="cy")),
     ("wrong_salt", change("shoe_shuffled", salt="0" * 64)),

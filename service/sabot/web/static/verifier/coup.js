@@ -12,7 +12,7 @@ export const MAX_PROOF = 16 * 2 ** 20;
 const MAX_PROVEN = 64;
 const PROOF_TYPES = new Set([
   ...["table_opened", "shoe_committed", "shoe_shuffled", "round_opened", "betting_closed", "card_drawn"],
-  ...["round_resolved", "round_voided", "round_abandoned", "bet_placed", "bet_cancelled", "bet_settled"],
+  ...["round_resolved", "bet_placed", "bet_cancelled", "bet_settled"],
 ]);
 
 async function provenEvents(proof, checkpoint, report) {
@@ -39,10 +39,11 @@ async function replayCoup(events, seedHashes, stream, report) {
   const [firstCard] = all("card_drawn");
   const table = new Table(stream, "coup", report);
   need(all("round_opened").length === 1, "misplaced_event", "A coup's proof must open exactly one round.");
+  need(firstCard, "cut_short", "The proof has no card.");
   for (const event of events) {
     report.seq = event.seq;
     if (event.type === "shoe_shuffled" && table.waiting) table.waiting.seedHashes = seedHashes;
-    if (event.type === "round_opened" && firstCard) await table.dealUpTo(firstCard.data);
+    if (event.type === "round_opened") await table.dealUpTo(firstCard.data);
     await table.apply(event);
   }
   report.seq = null;

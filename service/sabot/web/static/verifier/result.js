@@ -13,6 +13,7 @@ const COUNTED = {
   payouts: "Payouts",
   balances: "Balances",
 };
+const NOT_AS_SIGNED = new Set(["wrong_signer", "bad_signature", "root_mismatch"]);
 const NEVER_CHECKED = [
   "Whether this is the only history that the house signed. That takes checkpoints or receipts kept from before.",
   "Whether the house chose a shoe, knew its cards, or voided or refused the bets that it would lose.",
@@ -41,7 +42,10 @@ function verdictOf({ findings, checked }) {
   if (findings.every(({ message }) => message.startsWith("Cannot verify"))) {
     return banner("doubt", "?", "CANNOT VERIFY", "The file holds something that this verifier does not know. This is not a pass.");
   }
-  return banner("bad", "✗", "FAIL", `${grouped(findings.length)} finding${findings.length > 1 ? "s" : ""}. Start with the first: the others may follow from it.`);
+  const advice = findings.some(({ code }) => NOT_AS_SIGNED.has(code))
+    ? "This file is not what your key signed, so its other faults prove nothing about the house."
+    : "Start with the first: others may follow from it.";
+  return banner("bad", "✗", "FAIL", `Findings: ${grouped(findings.length)}. ${advice}`);
 }
 
 function coupOf({ coup, payouts }) {
@@ -73,7 +77,7 @@ export function resultOf(report, fileName) {
     ["Holds", KINDS[report.kind]],
     ["Origin", report.origin ?? "Unknown"],
     ["Log size", report.size === null ? "Unknown" : `${grouped(report.size)} events`],
-    ["Signed by", report.signer ? h("code", {}, report.signer) : "None of your keys"],
+    ["Checkpoint", report.signer ? ["Signed by ", h("code", {}, report.signer)] : "Not signed by your key"],
   ];
   const count = ([name, label]) => h("li", {}, h("b", {}, grouped(checked[name])), " ", label);
   const voided = ({ round, reason }) => h("li", {}, h("span", { class: "muted" }, `Round ${round}`), h("p", {}, reason));

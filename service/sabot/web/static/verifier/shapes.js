@@ -152,8 +152,9 @@ const CASHIER_EVENTS = {
   transfer_closed: record({ ...TRANSFER, sent: FLAG }, { ...BY, ...WHY }),
 };
 
-// No verdict rests on a player's own limits, so their content is not read.
-const PROTECTION = record({}, { excluded_until: COUNT, suspended: FLAG, limits: shaped((v) => typeof v === "object", "limits") });
+const PERIODS = record({}, { day: COUNT, week: COUNT, month: COUNT });
+const PLAYER_LIMITS = mapOf(TEXT, record({}, { stake: PERIODS, loss: PERIODS }));
+const PROTECTION = record({}, { excluded_until: COUNT, suspended: FLAG, limits: PLAYER_LIMITS });
 
 const HOUSE_EVENTS = {
   signing_key_rotated: record({ before: TEXT, after: TEXT, ...BY }),

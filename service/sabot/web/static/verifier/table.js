@@ -171,10 +171,8 @@ export class Table {
     report.same(data.commitment, shoe.commitment, "wrong_commitment", "The round's commitment");
     report.same(data.salt, shoe.salt, "wrong_salt", "The round's salt");
     report.same(data.rules_hash, shoe.rulesHash, "wrong_rules", "The round's rules hash");
-    if (this.view !== "coup" || shoe.deck.drawn || data.position === 1) {
-      report.same(data.position, shoe.deck.drawn + 1, "wrong_position", "The round's first position");
-      report.check(shoe.deck.drawn >= shoe.burnLength, "wrong_burn", "Too few cards are burned.");
-    }
+    report.same(data.position, shoe.deck.drawn + 1, "wrong_position", "The round's first position");
+    report.check(shoe.deck.drawn >= shoe.burnLength, "wrong_burn", "Too few cards are burned.");
     report.check(!shoe.finished && !shoe.abandoned, "dealt_past_end", `Shoe ${data.shoe} has had its last coup.`);
     report.check(!shoe.restarted, "shoe_cut_short", "A restart retired the waiting shoe but not the live one.");
     report.check(!shoe.closedEarly, "wrong_deadline", "The shoe plays on after a round closed before its deadline.");
@@ -289,16 +287,23 @@ export class Table {
     const round = this.unsettled.get(data.round);
     need(round, "payout_without_bet", `Round ${data.round} has no bet that waits to be paid.`);
     inOrder(round.endedAt !== null, `A bet is paid before round ${data.round} has ended.`);
+    this.#passOverBefore(data.round);
     round.bets.settle(data, round.outcome);
   }
 
   round_settled(data) {
     inOrder(this.unsettled.get(data.round)?.endedAt != null, `Round ${data.round} is not waiting to be settled.`);
+    this.#passOverBefore(data.round);
+    this.#reportUnpaid(this.unsettled.get(data.round));
+    this.unsettled.delete(data.round);
+  }
+
+  #passOverBefore(later) {
     for (const [number, round] of this.unsettled) {
-      this.unsettled.delete(number);
+      if (number === later) break;
+      this.report.find("payout_missing", `Round ${number} is left unsettled while round ${later} is paid.`);
       this.#reportUnpaid(round);
-      if (number === data.round) break;
-      this.report.find("misplaced_event", `Round ${data.round} is settled before round ${number}.`);
+      this.unsettled.delete(number);
     }
   }
 
