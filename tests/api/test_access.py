@@ -11,6 +11,7 @@ PLAYERS_TOO = {
         "list_rounds",
         "read_round",
         "read_table_odds",
+        "read_session",
         "read_roads",
         "read_shoe_roads",
     ),

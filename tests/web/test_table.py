@@ -78,7 +78,7 @@ def test_a_bet_by_keyboard_is_paid_and_verified_and_a_void_s_reason_stays_text(p
 
 
 def test_a_double_click_lost_replies_and_a_reload_place_one_bet(page, sandbox):
-    url, lost = seated(sandbox), []
+    url, lost = seated(sandbox, limits={"other_currencies": {"JPY": {}}}), []
     sandbox.open()
 
     def lose_the_reply(route):
@@ -91,7 +91,11 @@ def test_a_double_click_lost_replies_and_a_reload_place_one_bet(page, sandbox):
     page.locator("#place").dblclick()
     expect(page.locator("#notice")).to_contain_text("No answer yet")
     page.unroute_all(behavior="wait")
-    page.reload()
+    in_yen = sandbox.post("/sessions", {"player_id": "ann", "currency": "JPY", "table": "t"}).ok()["url"]
+    page.goto(in_yen)
+    expect(page.locator("#balance")).to_have_text("0 JPY")
+    expect(page.locator("#notice")).to_be_empty()
+    page.goto(url)
     expect(page.locator("#notice")).to_have_text("Bet of 1.00 EUR placed on round 1.")
     assert (lost[0], len(sandbox.events("bet_placed"))) == (201, 1)
     page.locator("#take-back").click()
@@ -123,6 +127,38 @@ def test_it_reconnects_and_refuses_to_mark_cards_that_the_log_lacks(page, sandbo
         page.goto("about:blank")
         page.goto(link)
         expect(page.locator("body")).to_contain_text(shown)
+
+
+@pytest.mark.parametrize(
+    ("route", "true", "false", "fault"),
+    [
+        ("**/players/ann/bets*", '"payout":195', '"payout":14', "the log has another payout"),
+        ("**/v1/tables/t", '"total":9', '"total":1', "another total was shown"),
+    ],
+)
+def test_a_false_figure_takes_the_mark_off_the_felt(page, sandbox, route, true, false, fault):
+    page.route(route, lambda each: each.fulfill(body=each.fetch().text().replace(true, false)))
+    url = seated(sandbox)
+    sandbox.bet(sandbox.open(), "ann", {"banker": 100}).ok()
+    sandbox.settled(sandbox.deal(1)["round"])
+    page.goto(url)
+    expect(page.locator("#mark")).to_have_text(f"✗ Does not verify: {fault}")
+    page.unroute_all(behavior="wait")
+
+
+def test_the_balance_follows_a_remote_wallet_that_pays_after_the_last_event(page, sandbox):
+    with peers.wallet() as wallet:
+        peers.connect(sandbox, wallet)
+        sandbox.table(sandbox_seed="s1")
+        session = {"player_id": "ann", "currency": "EUR", "table": "t", "wallet_token": "token"}
+        sandbox.bet(sandbox.open(), "ann", {"banker": 100}, wallet_token="token").ok()
+        pay, wallet.books.win = wallet.books.win, lambda _: "UNKNOWN"
+        page.goto(sandbox.post("/sessions", session).ok()["url"])
+        expect(page.locator("#balance")).to_have_text("999.00 EUR")
+        sandbox.deal(1)
+        expect(page.locator("#history .mark")).to_have_text("✓ Verified")
+        wallet.books.win = pay
+        expect(page.locator("#balance")).to_have_text("1,000.95 EUR")
 
 
 def test_the_holder_of_the_shoe_sits_and_deals(page, sandbox):

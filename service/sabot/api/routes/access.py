@@ -65,6 +65,7 @@ class SessionSchema(_SessionSchema):
 
 
 class OwnSessionSchema(_SessionSchema):
+    operator = fields.String(required=True)
     now = fields.Integer(required=True, metadata={"description": "By the clock that closes betting."})
     verifier_key = fields.String(required=True, metadata={"description": "As the house states it."})
 
@@ -112,4 +113,5 @@ def read_session(service: Service, caller: Caller) -> object:
     if caller.session is None:
         raise Refusal(Code.FORBIDDEN, "this takes a session's token, not an API key", "Authorization")
     now = service.store.now_ms(caller.operator)
-    return asdict(caller.session) | {"now": now, "verifier_key": str(service.signer.verifier_key)}
+    key = str(service.signer.verifier_key)
+    return asdict(caller.session) | {"operator": caller.operator, "now": now, "verifier_key": key}

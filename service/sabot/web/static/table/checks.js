@@ -1,7 +1,9 @@
 // Checks each coup in this browser, against what the page was told before and after it.
 
 import { h } from "../common/dom.js";
+import { sha256, toHex, utf8 } from "../verifier/bytes.js";
 import { verifyCoup } from "../verifier/coup.js";
+import { totalOf } from "../verifier/drawing.js";
 import { openNote } from "../verifier/notes.js";
 
 const WORDS = {
@@ -18,6 +20,8 @@ const terms = ({ round, commitment, salt, position }) => [round, commitment, sal
 export class Checks {
   #marks = new Map();
   #promised = new Map();
+  #commitments = new Map();
+  #seeds = [];
   #receipts = new Map();
   #queue = Promise.resolve();
 
@@ -25,10 +29,15 @@ export class Checks {
     Object.assign(this, { api, keys, onChange });
   }
 
-  // While betting is open, so that the house cannot name another shoe afterwards.
-  noteOpening(table, round) {
-    const name = `${table} ${round.round}`;
-    if (!this.#promised.has(name)) this.#promised.set(name, terms(round));
+  // What is first said of a shoe or an open round is kept, so that the house cannot name another afterwards.
+  noteTable({ id, round, live_shoe: live, next_shoe: next }) {
+    const keep = (map, number, value) => map.has(`${id} ${number}`) || map.set(`${id} ${number}`, value);
+    for (const shoe of [live, next].filter(Boolean)) keep(this.#commitments, shoe.shoe, shoe.commitment);
+    if (round?.status === "open") keep(this.#promised, round.round, terms(round));
+  }
+
+  noteSeed(table, shoe, seed) {
+    this.#seeds.push({ table, shoe, seed });
   }
 
   noteReceipt({ bet, receipt }) {
@@ -42,6 +51,13 @@ export class Checks {
   mark(table, round, bet = "") {
     const { state, why } = this.#marks.get(`${table} ${round} ${bet}`) ?? {};
     return state && h("span", { class: `mark ${state}` }, WORDS[state], why && `: ${why}`);
+  }
+
+  // The least assuring of those of a coup and of these bets on it.
+  worstMark(table, round, bets) {
+    const names = ["", ...bets.map((bet) => bet.bet)];
+    const rank = (bet) => ["failed", "unchecked", "checking", "verified", undefined].indexOf(this.state(table, round, bet));
+    return this.mark(table, round, names.sort((a, b) => rank(a) - rank(b))[0]);
   }
 
   async proof(table, round, bet) {
@@ -69,17 +85,23 @@ export class Checks {
   }
 
   async #fault(table, round, bet) {
-    const { findings, origin, events } = await verifyCoup(await this.proof(table, round.round, bet?.bet), this.keys);
+    const proof = await this.proof(table, round.round, bet?.bet);
+    const { findings, origin, events } = await verifyCoup(proof, this.keys);
     if (findings.length) return findings[0].message;
     const all = (type) => events.filter((event) => event.type === type).map((event) => event.data);
     const [[opened], [placed], [settled]] = ["round_opened", "bet_placed", "bet_settled"].map(all);
     if (!origin.endsWith(`/table/${table}`) || opened.round !== round.round) return "it is another round's proof";
-    if (!same(terms(opened), this.#promised.get(`${table} ${round.round}`) ?? terms(opened))) {
-      return "the shoe is not the one named before betting";
+    const named = [this.#promised.get(`${table} ${round.round}`), this.#commitments.get(`${table} ${opened.shoe}`)];
+    if (![terms(opened), opened.commitment].every((logged, at) => same(logged, named[at] ?? logged))) {
+      return "the shoe is not the one that was named";
+    }
+    for (const { seed } of this.#seeds.filter((each) => each.table === table && each.shoe === opened.shoe)) {
+      if (!JSON.parse(proof).seed_hashes.includes(toHex(await sha256(utf8(seed))))) return "your seed is not in the shoe";
     }
     const cards = (side) => all("card_drawn").filter(({ to }) => to === side).map(({ card }) => card);
     const shown = ["player", "banker"].filter((side) => round[side]);
     if (!shown.every((side) => same(cards(side), round[side].cards))) return "other cards were shown";
+    if (!shown.every((side) => round[side].total === totalOf(cards(side)))) return "another total was shown";
     if (round.winner && !all("round_resolved")[0].winner.startsWith(round.winner)) return "another winner was shown";
     if (!bet) return null;
     if (placed?.bet !== bet.bet || !same(sorted(placed.wagers), sorted(bet.wagers))) return "the log has another bet";

@@ -84,12 +84,21 @@ export class Game {
       [this.board, this.boardAfter] = [await this.api.get(`${this.path}/roads`), this.coup?.round];
     }
     await this.history.update();
-    for (const bet of this.history.bets.values()) {
-      if (bet.status === "placed") this.#watched.add(bet.bet);
-      else if (this.#watched.delete(bet.bet) && bet.status === "settled") this.checks.check(bet.table, bet, bet);
-    }
+    this.#followBets();
+    if (round?.round !== before?.round && before && !this.slip.sending) this.tell("");
     this.draw();
     await this.#readBalance();
+  }
+
+  #followBets() {
+    const bets = [...this.history.bets.values()];
+    const ended = bets.filter((bet) => bet.status !== "placed" && this.#watched.delete(bet.bet));
+    for (const bet of bets) if (bet.status === "placed") this.#watched.add(bet.bet);
+    for (const bet of [...ended, ...this.history.on(this.tableId, this.coup?.round)]) {
+      if (bet.status === "settled") this.checks.check(bet.table, bet, bet);
+    }
+    // A remote wallet is paid after the table's last event.
+    for (const ms of ended.length ? [700, 2500, 8000] : []) setTimeout(() => this.refresh(), ms);
   }
 
   async #readTable() {
@@ -102,7 +111,7 @@ export class Game {
       this.slip.chips = [];
       layOut(table, this.limits, this.exponent, (spot) => this.addChip(spot));
     }
-    if (table.round?.status === "open") this.checks.noteOpening(table.id, table.round);
+    this.checks.noteTable(table);
   }
 
   async #readBalance() {
@@ -166,7 +175,10 @@ export class Game {
     this.tell("Placing your bet…");
     this.draw();
     await this.act(async () => {
-      const receipt = await this.slip.send(() => this.tell("No answer yet. Asking again; your bet counts only once."));
+      const receipt = await this.slip.send(({ code }) => {
+        const cause = code === "wallet_unavailable" ? "Your wallet is not answering" : "No answer yet";
+        this.tell(`${cause}. Asking again; your bet counts only once.`);
+      });
       this.checks.noteReceipt(receipt);
       this.#watched.add(receipt.bet);
       this.lastWagers = wagers;
@@ -207,7 +219,8 @@ export class Game {
     say("table-name", `${table.id}${table.sandbox ? " · sandbox: the cards are known" : ""}`);
     say("phase", phaseOf(table, isOpen, this.#isDealing));
     byId("felt").classList.toggle("past", isOpen && !this.#isDealing);
-    const [placed, pending] = [this.#placed(), sum([...slip.chips, ...Object.entries(slip.sending?.wagers ?? {})])];
+    const sending = slip.sending && slip.sending.round === table.round?.round ? slip.sending.wagers : {};
+    const [placed, pending] = [this.#placed(), sum([...slip.chips, ...Object.entries(sending)])];
     showStakes(placed, pending, this.exponent, (spot) => this.takes(spot));
     const usable = {
       undo: slip.chips.length,
@@ -233,7 +246,7 @@ export class Game {
     const isPaid = bets.length && bets.every((bet) => bet.payout !== null);
     const payout = isPaid ? ` · ${paid ? `You are paid ${this.money(paid)}` : "No win"}` : "";
     say("result", coup ? resultOf(coup) + payout : "");
-    show(byId("mark"), coup && this.checks.mark(this.tableId, coup.round));
+    show(byId("mark"), coup && this.checks.worstMark(this.tableId, coup.round, bets));
   }
 
   #drawCommitments() {

@@ -10,6 +10,7 @@ const TIES = {
   "naturals-returned": "A tie loses bets on Player and Banker, unless both hands are naturals.",
 };
 
+const ratio = (pays) => pays.split(":").reduce((a, b) => a / b);
 const odds = (pays) => ({ "0:1": "push", "19:20": "0.95:1" })[pays] ?? pays;
 
 export function limitsOf(table, currency) {
@@ -36,12 +37,13 @@ export const chosenChip = () => Number(byId("chips").querySelector(":checked").v
 
 export function layOut({ rules }, limits, exponent, onSpot) {
   const spot = (name) => {
-    const lines = Object.values(rules.pays[name]);
+    const lines = Object.values(rules.pays[name]).sort((a, b) => ratio(b) - ratio(a));
+    const usual = rules.pays[name].win ? odds(rules.pays[name].win) : `up to ${odds(lines[0])}`;
     return h(
       "button",
       { class: `spot ${name}`, "data-spot": name, onclick: () => onSpot(name) },
       h("b", {}, named(name)),
-      h("small", {}, `${odds(rules.pays[name].win ?? lines.at(-1))}${lines.length > 1 ? " *" : ""}`),
+      h("small", {}, `${usual}${lines.length > 1 ? " *" : ""}`),
       h("span", { class: "stakes" }),
     );
   };

@@ -34,6 +34,7 @@ async function addSeed(game) {
   field.value = "";
   try {
     const { shoe } = await game.api.post(`${game.path}/client-seeds`, body);
+    game.checks.noteSeed(game.tableId, shoe, body.seed);
     show(byId("seed-notice"), `Your seed is mixed into shoe ${shoe}.`);
   } catch (error) {
     field.value = body.seed;
@@ -53,6 +54,10 @@ function wire(game) {
     addSeed(game);
   };
   setInterval(() => game.tick(), 100);
+  // Money also moves away from this table.
+  const catchUp = () => document.hidden || game.refresh();
+  setInterval(catchUp, 30000);
+  document.addEventListener("visibilitychange", catchUp);
 }
 
 async function open() {

@@ -15,7 +15,8 @@ export class Slip {
   chips = [];
 
   constructor(api, path, session) {
-    Object.assign(this, { api, path, session, name: `bet ${path} ${session.player_id}` });
+    const name = `bet ${session.operator} ${path} ${session.currency} ${session.player_id}`;
+    Object.assign(this, { api, path, session, name });
     // Kept with its key, so that after a reload it is asked about again and not placed again.
     this.sending = remembered(this.name);
   }
@@ -31,10 +32,15 @@ export class Slip {
   async send(onRetry) {
     const { round, wagers, key } = this.sending;
     const body = { player_id: this.session.player_id, currency: this.session.currency, wagers };
+    const forget = () => remember(this.name, (this.sending = null));
     try {
-      return await this.api.post(`${this.path}/rounds/${round}/bets`, body, key, onRetry);
-    } finally {
-      remember(this.name, (this.sending = null));
+      const receipt = await this.api.post(`${this.path}/rounds/${round}/bets`, body, key, onRetry);
+      forget();
+      return receipt;
+    } catch (error) {
+      // An ended session says nothing of the bet, which the next session can ask about.
+      if (error.status !== 401) forget();
+      throw error;
     }
   }
 }

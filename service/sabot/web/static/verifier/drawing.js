@@ -1,7 +1,7 @@
 // The drawing rules. A coup is `{player, banker}`, each a list of cards.
 
 const pointsOf = (card) => "A23456789".indexOf(card[0]) + 1;
-const totalOf = (cards) => cards.reduce((sum, card) => sum + pointsOf(card), 0) % 10;
+export const totalOf = (cards) => cards.reduce((sum, card) => sum + pointsOf(card), 0) % 10;
 const isNatural = (cards) => totalOf(cards.slice(0, 2)) >= 8;
 
 export const newCoup = () => ({ player: [], banker: [] });
