@@ -244,3 +244,15 @@ tests:
         exp_alerts:
           - exp_labels: {job: "sabot", severity: "ticket"}
             exp_annotations: {summary: "Over 1% of bets take more than a second"}
+  - interval: 1m
+    input_series:
+      - series: 'sabot_beacon_wait_seconds{job="sabot",instance="a",operator="acme"}'
+        values: 0+60x5
+      - series: 'sabot_beacon_wait_seconds{job="sabot",instance="a",operator="fine"}'
+        values: 1+0x5
+    alert_rule_test:
+      - alertname: SabotBeaconLate
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {job: "sabot", severity: "page", operator: "acme"}
+            exp_annotations: {summary: "A round of acme waits for its beacon"}

@@ -60,6 +60,12 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: "The checkpoints of {{ $labels.operator }} are not reaching the archive"
+      - alert: SabotBeaconLate
+        expr: >-
+          max by (job, operator) (sabot_beacon_wait_seconds) > 60
+        labels: {severity: page}
+        annotations:
+          summary: "A round of {{ $labels.operator }} waits for its beacon"
       - alert: SabotTransfersStuck
         expr: >-
           max by (job, operator) (sabot_wallet_transfers_stuck) > 0

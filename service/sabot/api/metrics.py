@@ -24,6 +24,7 @@ _OF_SERVERS = (
 _OF_OPERATORS = (
     ("settlement_lag_seconds", "settlement_lag_seconds", "Since the oldest unpaid round ended."),
     ("checkpoint_age_seconds", "checkpoint_age_seconds", "Age of the oldest event in no checkpoint."),
+    ("beacon_wait_seconds", "beacon_wait_seconds", "Since the oldest awaited beacon was due."),
     ("wallet_transfers_stuck", "stuck_transfers", "Wins and rollbacks that wait for a person."),
     ("wallet_transfers_failing", "failing_transfers", "Wins and rollbacks that are being sent again."),
     ("events_in_redis", "events_in_redis", "Events that are not archived."),

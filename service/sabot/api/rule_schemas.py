@@ -3,7 +3,7 @@
 from typing import Any, get_args
 
 import msgspec
-from marshmallow import fields, post_load
+from marshmallow import fields, post_dump, post_load
 
 from sabot.api import fields as f
 from sabot.game.presets import PRESETS
@@ -27,6 +27,15 @@ class DrawingSchema(f.Input):
     banker_if_player_drew = f.Map(_totals())
 
 
+class BeaconSchema(f.Input):
+    """A drand chain. What is left out is as for quicknet."""
+
+    public_key = f.Text(r"[0-9a-f]{192}", "192 lower-case hex digits")
+    genesis = f.Whole(0, 1 << 32, metadata={"description": "In seconds since 1970."})
+    period_seconds = f.Whole(0, _LARGE)
+    margin_seconds = f.Whole(0, _LARGE, metadata={"description": "From a deadline to its beacon, at least."})
+
+
 class RulesSchema(f.Input):
     """In a request, each setting is merged into the preset. A reply has them all."""
 
@@ -48,6 +57,12 @@ class RulesSchema(f.Input):
     ties = f.one_of(*get_args(TiePolicy))
     rounding = f.one_of(*get_args(Rounding))
     abandon_after_seconds = f.Whole(0, _LARGE)
+    beacon = fields.Nested(BeaconSchema, allow_none=True)
+
+    @post_dump
+    def _as_logged(self, shown: dict[str, Any], **_: object) -> dict[str, Any]:
+        """So that a reply's rules hash to the round's `rules_hash`."""
+        return {name: value for name, value in shown.items() if value is not None}
 
 
 class SpotLimitsSchema(f.Input):

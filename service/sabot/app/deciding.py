@@ -5,16 +5,19 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
+from sabot.app.logs import sign_checkpoint
 from sabot.app.service import Service
 from sabot.errors import Code, Refusal
 from sabot.event import Event
 from sabot.house.retries import Retry
+from sabot.log.streams import table_stream
 from sabot.store.admission import admit
 from sabot.store.append import Conflict, Repeat
 from sabot.store.retries import recall
 from sabot.store.tables import Snapshot, append_events, load_table
 from sabot.table.dealer import Dealer
-from sabot.table.duties import next_duty
+from sabot.table.duties import Signatures, next_duty
+from sabot.table.events import BettingClosed
 
 CONTENTION_SECONDS = 10
 
@@ -35,13 +38,12 @@ def too_busy(table_id: str) -> Refusal:
     return Refusal(Code.TABLE_BUSY, f"other commands keep changing table {table_id}; try again")
 
 
-def do_duties(service: Service, operator: str, table_id: str) -> Snapshot:
+def do_duties(service: Service, operator: str, table_id: str, signatures: Signatures = None) -> Snapshot:
     """Returns the table once it owes nothing."""
     for _ in attempts():
         seen = load_table(service.store, operator, table_id)
-        duty = next_duty(
-            seen.table, service.dealer(operator, table_id, seen.table.sandbox_seed), seen.restarted, seen.now
-        )
+        dealer = service.dealer(operator, table_id, seen.table.sandbox_seed)
+        duty = next_duty(seen.table, dealer, seen.restarted, seen.now, signatures)
         if not duty:
             return seen
         # A duty can carry cards or a seed, so it is not even sent to a frozen store or ahead of the durable log.
@@ -49,6 +51,9 @@ def do_duties(service: Service, operator: str, table_id: str) -> Snapshot:
         service.store.confirm(operator)
         with suppress(Conflict):
             append_events(service.store, seen, duty)
+            if isinstance(duty[0], BettingClosed) and seen.table.live.rules.beacon:
+                # Not through the queue: it is worth something only before the beacon is due.
+                sign_checkpoint(service, operator, table_stream(table_id))
     raise too_busy(table_id)
 
 

@@ -136,5 +136,10 @@ def _operator(store: Store, operator: str) -> _Ills:
             "fault",
             f"its settlement or signing is {lag:.0f} s behind. Read the workers' logs, or add workers",
         )
+    if vitals.beacon_wait_seconds > _MAX_LAG_SECONDS:
+        yield (
+            "fault",
+            "a round waits for its beacon. Read its table's waiting_for, and check SABOT_BEACON_RELAYS",
+        )
     if vitals.stuck_transfers:
         yield "fault", f"{vitals.stuck_transfers} wallet transfers are stuck. See GET /v1/wallet/transfers"

@@ -4,14 +4,19 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
+from sabot.app.closings import closing_of
 from sabot.app.service import Caller, Service
 from sabot.app.shares import Shares
 from sabot.errors import Code, Refusal, invalid
-from sabot.log.lines import decode_line
+from sabot.log import closings
+from sabot.log.closings import Closing
+from sabot.log.lines import Record, decode_line
 from sabot.log.streams import table_stream
 from sabot.store.connection import StoreError
 from sabot.store.streams import PAGE, Stream
@@ -28,6 +33,7 @@ _POLL_SECONDS = 0.1
 _KEPT_FRAMES = 2 * PAGE
 
 _ending = threading.Event()
+_Closer = Callable[[Record], Closing | None]
 
 
 class _Frame(NamedTuple):
@@ -38,9 +44,20 @@ class _Frame(NamedTuple):
     for_others: bytes
 
 
-def _frame(line: bytes) -> _Frame:
+def _closing_frame(closing: Closing) -> bytes:
+    data = msgspec.json.encode({"type": closings.TYPE, "data": closing})
+    return b"event: %s\ndata: %s\n\n" % (closings.TYPE.encode(), data)
+
+
+def _frame(line: bytes, closing_of: _Closer) -> _Frame:
     record = decode_line(line)
     head, for_others = f"id: {record.seq}\nevent: {record.event.type}\ndata: ".encode(), b""
+    if closing := closing_of(record):
+        # Ahead of its event, whose id would otherwise let a watcher resume past it. Players get no proofs.
+        own = head + line + b"\n\n"
+        return _Frame(
+            record.seq, _closing_frame(closing) + own, "", _closing_frame(replace(closing, events=[])) + own
+        )
     if isinstance(record.event, SeatEvent):
         shown = msgspec.json.decode(line)
         del shown["data"]["player_id"]
@@ -49,7 +66,8 @@ def _frame(line: bytes) -> _Frame:
 
 
 class _Channel:
-    def __init__(self, stream: Stream, size: int) -> None:
+    def __init__(self, stream: Stream, size: int, closing_of: _Closer) -> None:
+        self._closing_of = closing_of
         self.stream = stream
         self.watchers = 0
         self.grown = threading.Condition()
@@ -73,7 +91,7 @@ class _Channel:
         return self._read(seq)
 
     def _read(self, after: int) -> list[_Frame]:
-        return list(map(_frame, self.stream.durable_page(after, PAGE)))
+        return [_frame(line, self._closing_of) for line in self.stream.durable_page(after, PAGE)]
 
 
 class _Hub:
@@ -82,9 +100,9 @@ class _Hub:
         self._channels: dict[tuple[str, str], _Channel] = {}
         self._reader: threading.Thread | None = None
 
-    def join(self, operator: str, stream: Stream, size: int) -> _Channel:
+    def join(self, operator: str, new: _Channel) -> _Channel:
         with self._lock:
-            channel = self._channels.setdefault((operator, stream.name), _Channel(stream, size))
+            channel = self._channels.setdefault((operator, new.stream.name), new)
             channel.watchers += 1
             if self._reader is None:
                 self._reader = threading.Thread(target=self._read, daemon=True)
@@ -107,7 +125,7 @@ class _Hub:
             time.sleep(_POLL_SECONDS)
             for channel in list(self._channels.values()):
                 # One table that cannot be read must not silence the others.
-                with suppress(StoreError, ValueError, msgspec.DecodeError):
+                with suppress(StoreError, Refusal, LookupError, ValueError, msgspec.DecodeError):
                     channel.poll()
 
 
@@ -134,17 +152,16 @@ def watch(
     def with_a_place() -> Iterator[bytes]:
         with _places.hold({"this process": MAX_WATCHERS} | caller.shares(OPERATOR_WATCHERS, PLAYER_WATCHERS)):
             yield b""
-            yield from _events(caller, stream, size, size if after is None else after, recheck)
+            channel = _Channel(stream, size, partial(closing_of, service, caller.operator, table_id))
+            yield from _events(caller, channel, size if after is None else after, recheck)
 
     # Started here, so that a refusal is still an error reply. Closing it gives the place back.
     next(events := with_a_place())
     return events
 
 
-def _events(
-    caller: Caller, stream: Stream, size: int, seq: int, recheck: Callable[[], object]
-) -> Iterator[bytes]:
-    channel, session, checked_at = _hub.join(caller.operator, stream, size), caller.session, time.monotonic()
+def _events(caller: Caller, new: _Channel, seq: int, recheck: Callable[[], object]) -> Iterator[bytes]:
+    channel, session, checked_at = _hub.join(caller.operator, new), caller.session, time.monotonic()
     try:
         yield f"retry: 1000\nid: {seq}\n\n".encode()
         while not _ending.is_set():

@@ -6,6 +6,7 @@ from sabot.app.bets import read_bet
 from sabot.app.logs import proven_line, signed_tree
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal, invalid
+from sabot.game.beacon import randomness_of
 from sabot.log.coup_proof import FORMAT, ProofFile
 from sabot.log.proofs import prove_consistency
 from sabot.store.rounds import Rounds
@@ -51,7 +52,7 @@ def coup(service: Service, caller: Caller, table_id: str, number: int, bet_id: s
         shuffled + 1,
         span.opened,
         span.closed,
-        *range(span.ended - record.coup.size, span.ended + 1),
+        *range(span.ended - record.coup.size - bool(record.beacon_signature), span.ended + 1),
     }
     if bet_id:
         bet = read_bet(service, caller, bet_id)
@@ -59,5 +60,8 @@ def coup(service: Service, caller: Caller, table_id: str, number: int, bet_id: s
             raise invalid("bet", "was placed on another round")
         seqs |= {each.seq for each in (bet.record, bet.ended) if each}
     seeds = [each.seed_hash for each in rounds.client_seeds(record.opened.shoe)]
+    earlier = rounds.of_shoe(record.opened.shoe, number - 1) if record.beacon_signature else ()
+    signed = {each.opened.position: each.beacon_signature for each in earlier if each.beacon_signature}
+    beacons = [(position, randomness_of(signature)) for position, signature in signed.items()]
     stored, size, note = signed_tree(service, caller, rounds.stream.name)
-    return ProofFile(note, FORMAT, [proven_line(stored, seq, size) for seq in sorted(seqs)], seeds)
+    return ProofFile(note, FORMAT, [proven_line(stored, seq, size) for seq in sorted(seqs)], seeds, beacons)

@@ -4,6 +4,7 @@ import threading
 import time
 from functools import partial
 
+from sabot.app.beacons import deal_with_beacon
 from sabot.app.deciding import carry_out, do_duties
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal
@@ -59,6 +60,8 @@ def deal_round(
 def _require_dealt(record: RoundRecord) -> RoundRecord:
     if record.status == "voided":
         raise Refusal(Code.ROUND_VOIDED, f"round {record.opened.round} was voided", "round")
+    if record.status == "closed" and record.opened.beacon_round:
+        raise Refusal(Code.ROUND_NOT_DEALT, f"round {record.opened.round} waits for its beacon", "round")
     if record.status == "closed":
         raise Refusal(
             Code.SECRET_LOST, "the shoe's master secret is lost, so the round can only be abandoned"
@@ -89,6 +92,8 @@ def abandon_round(
         closed_for_ms = seen.now - (record.closed_at or seen.now)
         return commands.abandon_round(seen.table, number, reason, caller.key_id, closed_for_ms)
 
+    # A round that can be dealt after all is dealt.
+    deal_with_beacon(service, load_table(service.store, caller.operator, table_id))
     carry_out(service, caller.operator, table_id, retry, abandon)
     do_duties(service, caller.operator, table_id)
     return read_round(service, caller, table_id, number)

@@ -44,6 +44,7 @@ class Settings:
     archive_secret_key: str = field(default="", repr=False)
     archive_region: str = "us-east-1"
     archive_events: int = 8192
+    beacon_relays: tuple[str, ...] = field(default=(), repr=False)
     log_level: str = "warning"
     metrics_token: str | None = field(default=None, repr=False)
 
@@ -84,6 +85,9 @@ class Settings:
             archive_secret_key=given.get("SABOT_ARCHIVE_SECRET_KEY", ""),
             archive_region=given.get("SABOT_ARCHIVE_REGION", cls.archive_region),
             archive_events=given.number("SABOT_ARCHIVE_EVENTS", 256, 65_536) or cls.archive_events,
+            beacon_relays=given.listed(
+                "SABOT_BEACON_RELAYS", _relay, "addresses such as https://relay.example/HASH"
+            ),
             log_level=(
                 given.text("SABOT_LOG_LEVEL", f"(?i){'|'.join(_LOG_LEVELS)}", "info, warning or error")
                 or cls.log_level
@@ -134,3 +138,9 @@ def _origin(text: str) -> str:
     if not re.fullmatch(r"https?://[^/\s*]+/?", text):
         raise ValueError
     return text.rstrip("/").lower()
+
+
+def _relay(text: str) -> str:
+    if not re.fullmatch(r"https?://[^\s@?#]+", text):
+        raise ValueError
+    return text.rstrip("/")

@@ -22,6 +22,7 @@ PLAYER_SEEDS = 10
 class TableView(NamedTuple):
     table: state.Table
     round: RoundRecord | None
+    waiting_for: str | None = None
 
 
 class SeedReceipt(NamedTuple):
@@ -31,9 +32,11 @@ class SeedReceipt(NamedTuple):
 
 
 def read_table(service: Service, caller: Caller, table_id: str) -> TableView:
-    table = load_table(service.store, caller.operator, table_id).table
-    rounds = Rounds(service.store, caller.operator, table_id)
-    return TableView(table, rounds.read([table.round.number])[0] if table.round.number else None)
+    table = (seen := load_table(service.store, caller.operator, table_id)).table
+    rounds, waiting_for = Rounds(service.store, caller.operator, table_id), None
+    if awaited := table.awaited_beacon:
+        waiting_for = seen.waiting_for or f"Waiting for beacon {awaited.round}"
+    return TableView(table, rounds.read([table.round.number])[0] if table.round.number else None, waiting_for)
 
 
 def list_tables(

@@ -29,6 +29,8 @@ class Vitals(Value, frozen=True):
     checkpoint_age_seconds: float = 0.0
     # By currency, in its minor unit: stakes that are neither settled nor refunded, also those of open rounds.
     unsettled: dict[str, int] = {}
+    # Since the oldest beacon was due that a round still waits for.
+    beacon_wait_seconds: float = 0.0
     stuck_transfers: int = 0
     failing_transfers: int = 0
     events_in_redis: int = 0
@@ -74,7 +76,9 @@ def operator_vitals(store: Store, operator: str, counted: dict[str, Counted] | N
                     drift[table.id, currency] = each.deviations
     stuck, failing = count_troubled_transfers(store, operator)
     behind = {name: found.sizes[name] for name in before_ends}
+    awaited = filter(None, (each.table.awaited_beacon for each in found.tables.values()))
     return Vitals(
+        beacon_wait_seconds=_age(found, min((each.due_at for each in awaited), default=None)),
         held=found.held,
         settlement_lag_seconds=_age(found, oldest_beyond(store, operator, behind, before_ends)),
         checkpoint_age_seconds=_age(found, oldest_beyond(store, operator, found.sizes, found.signed)),

@@ -22,7 +22,7 @@ def check_coup_proof(proof: CoupProof, examiner: Examiner, observer: Observer) -
                 for seed_hash in proof.content.seed_hashes:
                     audit.check(record._replace(event=e.ClientSeedAdded(event.shoe, seed_hash)))
             if isinstance(event, e.RoundOpened):
-                audit.skip_to(event.position)
+                audit.skip_to(event.position, proof.content.beacons)
             audit.check(record)
             is_resolved |= isinstance(event, e.RoundResolved)
             examiner.count("events")

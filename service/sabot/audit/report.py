@@ -40,6 +40,10 @@ class Fault(StrEnum):
     WRONG_SALT = auto()
     WRONG_RULES = auto()
     WRONG_POSITION = auto()
+    WRONG_BEACON = auto()
+    WRONG_BEACON_ROUND = auto()
+    BEACON_TOO_SOON = auto()
+    BEACON_MISSING = auto()
     WRONG_LINK = auto()
     WRONG_CARD = auto()
     WRONG_BURN = auto()
@@ -78,6 +82,8 @@ class Gap(StrEnum):
     SANDBOX = auto()
     OUTSIDE_SLICES = auto()
     LOG_RESUMED = auto()
+    BEACON_TIMING = auto()
+    UNKNOWN_BEACON_CHAIN = auto()
     STOPPED_EARLY = auto()
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from sabot.audit.beacons import Awaiting, BeaconAudit
 from sabot.audit.bets import BetAudit
 from sabot.audit.observer import Observer
 from sabot.audit.report import Examiner, Fault, Gap
@@ -32,6 +33,8 @@ class ReplayedRound:
     opened_at: int
     closes_at: int | None
     bets: BetAudit
+    beacon_round: int | None = None
+    beacon: e.BeaconReceived | None = None
     status: Literal["open", "closed", "resolved", "voided"] = "open"
     closed_at: int | None = None
     coup: Coup = field(default_factory=Coup)
@@ -56,6 +59,7 @@ class RoundAudit:
         self._shoes = shoes
         self._observer = observer
         self._midway = midway
+        self.beacons = BeaconAudit(examiner)
         # Voided rounds whose cards the log has yet to reveal.
         self._voided: list[ReplayedRound] = []
         self._current: ReplayedRound | None = None
@@ -87,7 +91,14 @@ class RoundAudit:
         self._check_deadline(event, at)
         bets = BetAudit(examiner, Terms(self._table.currency, shoe.rules, shoe.limits, shoe.coups + 1))
         self._current = self._unsettled[event.round] = ReplayedRound(
-            examiner.stream, event.round, shoe, shoe.drawn + 1, at, event.closes_at, bets
+            examiner.stream,
+            event.round,
+            shoe,
+            shoe.drawn + 1,
+            at,
+            event.closes_at,
+            bets,
+            self.beacons.open(event, shoe),
         )
         examiner.count("rounds")
 
@@ -135,12 +146,22 @@ class RoundAudit:
             round_.status, round_.closed_at = "closed", at
             round_.shoe.closed_early |= round_.closes_at is not None and at < round_.closes_at
 
+    def receive_beacon(self, event: e.BeaconReceived, at: int) -> None:
+        if round_ := self._in_status(event.round, "closed", "a beacon is received"):
+            closed = (round_.position, round_.beacon_round, round_.closed_at or at, round_.bets.staked)
+            self.beacons.receive(event, at, Awaiting(round_.shoe, *closed))
+            round_.beacon = round_.beacon or event
+
     def draw(self, event: e.CardDrawn) -> None:
         if event.to == "burn":
             self._examiner.agrees(Fault.WRONG_BURN, "a burned card's round", None, event.round)
             self._shoes.draw(event, None)
             return
         round_ = self._in_status(event.round, "closed", "a card is dealt")
+        if round_ and round_.beacon_round and not round_.beacon and not round_.cards:
+            self._examiner.find(
+                Fault.BEACON_MISSING, "a card is dealt without a beacon", at_stake=round_.bets.staked
+            )
         card = self._shoes.draw(event, round_.bets.staked if round_ else None) or event.card
         if round_ is None or card not in VALUE:
             return
@@ -167,7 +188,8 @@ class RoundAudit:
             "resolved",
             Paytable(shoe.rules, round_.coup if is_coup else None),
         )
-        self._disclose_voids(round_.coup if is_coup else None)
+        # On a beacon table a void's own beacon would have given other cards.
+        self._disclose_voids(round_.coup if is_coup and not shoe.rules.beacon else None)
         shoe.coups += 1
         if shoe.rules.is_last_coup(shoe.size - round_.position + 1):
             shoe.ending = "finished"
@@ -224,6 +246,7 @@ class RoundAudit:
         self._examiner.round = number
 
     def finish(self) -> None:
+        self.beacons.finish()
         self.hand_over_rounds()
         for number, round_ in self._unsettled.items():
             if round_.status == "resolved" and self._examiner.is_overdue(round_.closed_at or 0):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from sabot import canonical
 from sabot.game.presets import PRESETS, SIDE_BETS, build_rules
@@ -12,6 +13,9 @@ from sabot.game.rules import Rules
 
 def describe_rules(rules: Rules) -> str:
     """The nearest preset, and every departure from it or from a side bet's usual odds."""
+    if chain := rules.beacon:
+        beacon = f"{chain.name}, {chain.margin_seconds} s or more after each deadline"
+        return f"{describe_rules(replace(rules, beacon=None))}; dealt by beacons of {beacon}"
     side_bets = [spot for spot in SIDE_BETS if spot in rules.pays]
 
     def departures(preset: str) -> list[str]:

@@ -9,7 +9,7 @@ from sabot.game.cards import Card
 from sabot.game.coup import MAX_COUP_CARDS, Coup
 from sabot.game.drawing import play_coup
 from sabot.game.rules import Rules
-from sabot.game.shoe import Shuffle, burn_count, chain, deal_shoe, link_before, mix_salt, shoe_size
+from sabot.game.shoe import Shuffle, beacon_at, burn_count, chain, deal_shoe, link_before, mix_salt, shoe_size
 from sabot.table import events as e
 from sabot.table.limits import Limits
 
@@ -41,6 +41,7 @@ class LiveShoe:
         self.drawn = 0
         self.burn_size = 1 if rules.burn else 0
         self.coups = 0
+        self.beacons: list[tuple[int, str]] = []
         # Only what also retires the shoe may close a timed round before its deadline.
         self.closed_early = False
         self.ending: e.RetireReason | None = None
@@ -58,12 +59,16 @@ class LiveShoe:
         if links.pop() != self._link:
             return None
         self._link = link
-        self._cards += map(self._shuffle.draw, reversed(links))
+        for each in reversed(links):
+            self._cards.append(self._shuffle.draw(each, beacon_at(self.beacons, len(self._cards) + 1)))
         return self._cards[-1]
+
+    def has_beacon(self, position: int) -> bool:
+        return bool(self.beacons) and self.beacons[-1][0] == position
 
     def coup_at(self, position: int) -> Coup | None:
         """From the revealed seed, if there is one."""
-        if self.shoe.seed is None or position + MAX_COUP_CARDS > self.size:
+        if self.shoe.seed is None or self.rules.beacon or position + MAX_COUP_CARDS > self.size:
             return None
         cards = deal_shoe(self.shoe.seed, self.shoe.committed.decks, self.salt)
         return play_coup(self.rules.drawing, (card for card, _ in islice(cards, position - 1, None)))

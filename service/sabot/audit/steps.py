@@ -64,6 +64,8 @@ def _say(record: Record, coup: Coup) -> str | None:
             return f"{event.player_id} cancels the bet."
         case e.BettingClosed():
             return "Betting closes."
+        case e.BeaconReceived():
+            return f"Beacon {event.beacon_round} arrives. Its randomness goes into each card of this coup."
         case e.CardDrawn(to="player" | "banker" as side):
             return f"{side.title()}'s {_ORDINALS.get(len(coup.hand(side)), 'extra')} card is {event.card}."
         case e.RoundResolved():

@@ -10,6 +10,7 @@ from sabot.audit.rounds import ReplayedRound
 from sabot.game.cards import Card, total
 from sabot.game.coup import Hand, Winner
 from sabot.house.events import BalanceAdjusted
+from sabot.table.events import BeaconReceived
 
 
 class ShownHand(Struct):
@@ -52,6 +53,7 @@ class Proof(Struct):
     salt: str
     cards: list[ToldCard]
     seed: str | None
+    beacon: BeaconReceived | None
 
 
 class Story(Struct):
@@ -98,6 +100,7 @@ def tell(
             salt=round_.shoe.salt.hex(),
             cards=[ToldCard(*card) for card in round_.cards],
             seed=shoe.seed.hex() if shoe.seed else None,
+            beacon=round_.beacon,
         ),
     )
 

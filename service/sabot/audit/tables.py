@@ -11,6 +11,7 @@ from sabot.audit.seats import SeatAudit
 from sabot.audit.shoes import ShoeAudit
 from sabot.errors import Refusal
 from sabot.game.rules import check_rules
+from sabot.game.shoe import Beacons
 from sabot.log.lines import Record
 from sabot.table import events as e
 from sabot.table.limits import check_limits
@@ -44,10 +45,10 @@ class TableAudit:
         if self._table:
             self._table.finish()
 
-    def skip_to(self, position: int) -> None:
+    def skip_to(self, position: int, beacons: Beacons) -> None:
         """Take the live shoe as dealt up to here. The next link still proves every card before it."""
         if self._table and (live := self._table.shoes.live):
-            live.drawn, live.burn_size = position - 1, 0
+            live.drawn, live.burn_size, live.beacons = position - 1, 0, list(beacons)
             # One bet alone can pass the table's cap on losses, which other bets offset.
             others = {
                 code: replace(each, max_loss=None) for code, each in live.limits.other_currencies.items()
@@ -57,6 +58,7 @@ class TableAudit:
     def hand_over_rounds(self) -> None:
         if self._table:
             self._table.rounds.hand_over_rounds()
+            self._table.rounds.beacons.finish()
 
 
 class OpenTableAudit:
@@ -97,6 +99,8 @@ class OpenTableAudit:
                 rounds.open(event, record.at)
             case e.BettingClosed():
                 rounds.close(event, record.at)
+            case e.BeaconReceived():
+                rounds.receive_beacon(event, record.at)
             case e.RoundResolved():
                 rounds.resolve(event)
             case e.RoundSettled():

@@ -1,15 +1,21 @@
 """`sabot checkpoints`."""
 
-import fcntl
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
-from sabot.app.witness import witness
+from sabot.app.following import ROUND_SECONDS, Arrival, Follower, News
+from sabot.app.witness import locked, witness
+from sabot.audit.report import Finding
 from sabot.cli.inputs import key_option, load_keys
-from sabot.cli.outcome import DISCREPANCY, json_option, say, say_json
+from sabot.cli.outcome import DISCREPANCY, interrupt_once, json_option, say, say_json
 from sabot.cli.sources import connect
 from sabot.cli.verify import describe_finding
+from sabot.errors import Unusable
+from sabot.log.notes import VerifierKey
+from sabot.remote.client import Client
 
 
 @click.command()
@@ -23,16 +29,21 @@ from sabot.cli.verify import describe_finding
 )
 @key_option(required=False)
 @click.option("--quiet", is_flag=True, help="Print nothing unless something is wrong, for cron.")
+@click.option(
+    "--follow",
+    is_flag=True,
+    help="Go on until Ctrl-C, and note when each beacon round's closing checkpoint arrives.",
+)
 @json_option
-def checkpoints(url: str, keep: Path, keys: tuple[str, ...], quiet: bool, as_json: bool) -> int:
+def checkpoints(url: str, keep: Path, keys: tuple[str, ...], follow: bool, quiet: bool, as_json: bool) -> int:
     """Save every stream's checkpoint, and check that it extends the one saved before.
 
     Needs an auditor's key in SABOT_API_KEY. Give the folder to `sabot verify --since` later.
     """
     client, trusted = connect(url), load_keys(keys)
-    keep.mkdir(parents=True, exist_ok=True)
-    with (keep / ".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    if follow:
+        return _follow(client, keep, trusted, quiet, as_json)
+    with locked(keep):
         report = witness(client, keep, trusted)
     counts = {"new": report.checked["new"], "extended": report.checked["extended"]}
     if as_json:
@@ -54,3 +65,34 @@ def checkpoints(url: str, keep: Path, keys: tuple[str, ...], quiet: bool, as_jso
         if not keys:
             say("Their signatures were not checked; give --key for that.")
     return 0 if report.passes() else DISCREPANCY
+
+
+def _follow(client: Client, keep: Path, keys: list[VerifierKey], quiet: bool, as_json: bool) -> int:
+    faults = set[str]()
+
+    def tell(news: News) -> None:
+        if isinstance(news, Unusable):
+            say(f"sabot: {news}", err=True)
+            return
+        text = describe_finding(news) if isinstance(news, Finding) else _describe(news)
+        is_fault = isinstance(news, Finding) or not news.in_time
+        if text not in faults and (is_fault or not quiet):
+            say_json(news) if as_json else say(text)
+        faults.update([text] * is_fault)
+
+    interrupt_once()
+    with suppress(KeyboardInterrupt):
+        (follower := Follower(client, keep, keys, tell)).look_round()
+        while True:
+            time.sleep(ROUND_SECONDS)
+            try:
+                follower.look_round()
+            except Unusable as error:
+                tell(error)
+    return DISCREPANCY if faults else 0
+
+
+def _describe(arrival: Arrival) -> str:
+    lead = arrival.beacon_due_at - arrival.arrived_at
+    when = f"{lead} ms before" if arrival.in_time else f"LATE, {-lead} ms after"
+    return f"{arrival.table} round {arrival.round}: closing checkpoint held {when} its beacon was due"

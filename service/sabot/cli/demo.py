@@ -16,8 +16,7 @@ from sabot.audit.verdict import verdict
 from sabot.cli.demo_play import PLAYERS, TABLE, play_shoe
 from sabot.cli.inputs import audit_files
 from sabot.cli.narration import narrate
-from sabot.cli.outcome import DISCREPANCY, json_option, say, say_json
-from sabot.cli.up import interrupt_once
+from sabot.cli.outcome import DISCREPANCY, interrupt_once, json_option, say, say_json
 from sabot.cli.verify import describe
 from sabot.remote.client import Client
 from sabot.stack.folder import Credentials

@@ -52,6 +52,8 @@ def _narrate_proof(proof: Proof) -> Iterator[str]:
     yield "The proof"
     yield f"  Commitment  {proof.commitment}  logged as event {proof.committed_seq}"
     yield f"  Salt        {proof.salt}  from it and {proof.client_seeds} client seed(s)"
+    if proof.beacon:
+        yield f"  Beacon      {proof.beacon.signature}  its chain's round {proof.beacon.beacon_round}"
     for card in proof.cards:
         yield f"  Card {card.position:<6} {card.link}  gives {card.card} to {card.to.title()}"
     if proof.cards:

@@ -2,7 +2,9 @@
 
 import io
 import os
+import signal
 import sys
+from types import FrameType
 from typing import NoReturn
 
 import click
@@ -60,3 +62,18 @@ def _explain(error: Exception) -> str:
     if type(error).__module__.startswith("redis."):
         return f"cannot use Redis: {error}"
     return f"internal error: {type(error).__name__}: {error}"
+
+
+def interrupt_once() -> None:
+    """The first signal unwinds the stack like Ctrl-C. Later ones are ignored, so that it stops in order."""
+    stopping = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    # nohup asks for SIGHUP to be ignored.
+    wanted = [each for each in stopping if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN]
+
+    def interrupt(_number: int, _frame: FrameType | None) -> None:
+        for each in wanted:
+            signal.signal(each, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    for each in wanted:
+        signal.signal(each, interrupt)

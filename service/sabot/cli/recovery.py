@@ -12,8 +12,7 @@ from sabot.app.deployment import check_deployment
 from sabot.app.service import Service
 from sabot.cli import options
 from sabot.cli.inputs import key_option, load_keys
-from sabot.cli.outcome import DISCREPANCY, json_option, say, say_json
-from sabot.cli.up import interrupt_once
+from sabot.cli.outcome import DISCREPANCY, interrupt_once, json_option, say, say_json
 from sabot.cli.verify import describe_finding
 from sabot.errors import Unusable
 from sabot.house.currencies import in_major_units

@@ -1,14 +1,12 @@
 """`sabot up`."""
 
-import signal
 from contextlib import suppress
 from pathlib import Path
-from types import FrameType
 
 import click
 
 from sabot.cli import options
-from sabot.cli.outcome import json_option, say, say_json
+from sabot.cli.outcome import interrupt_once, json_option, say, say_json
 from sabot.stack.supervisor import Plan, Stack, running
 
 
@@ -43,21 +41,6 @@ def up(
     ):
         _announce(stack, as_json)
         stack.supervise(lambda news: say(f"sabot up: {news}", err=True))
-
-
-def interrupt_once() -> None:
-    """The first signal unwinds the stack like Ctrl-C. Later ones are ignored, so that it stops in order."""
-    stopping = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-    # nohup asks for SIGHUP to be ignored.
-    wanted = [each for each in stopping if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN]
-
-    def interrupt(_number: int, _frame: FrameType | None) -> None:
-        for each in wanted:
-            signal.signal(each, signal.SIG_IGN)
-        raise KeyboardInterrupt
-
-    for each in wanted:
-        signal.signal(each, interrupt)
 
 
 def _announce(stack: Stack, as_json: bool) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import click
 
-from sabot.audit.report import Finding, StreamSummary
+from sabot.audit.report import Finding, Gap, StreamSummary
 from sabot.audit.run import Audit
 from sabot.audit.verdict import verdict
 from sabot.audit.voids import VoidSummary
@@ -67,6 +67,9 @@ def describe(audit: Audit, complete: bool = False) -> Iterator[str]:
     report = audit.report
     if report.is_sandbox:
         yield "*** SANDBOX: this log has a table with a known seed. It is NOT evidence of fair play. ***"
+    for gap in report.unchecked:
+        if gap.code == Gap.UNKNOWN_BEACON_CHAIN:
+            yield f"*** {gap.stream}: {gap.message} ***"
     if report.findings:
         yield f"FAIL: {len(report.findings)} finding(s)."
     elif report.passes(complete):
@@ -107,7 +110,7 @@ def _describe_voids(voids: VoidSummary) -> Iterator[str]:
         [
             f"{void.stream} round {void.round}: staked {_money(void.staked) or 'nothing'}, "
             + (
-                "its cards are not yet revealed"
+                "the log does not show its cards"
                 if void.would_have_paid is None
                 else f"would have paid {_money(void.would_have_paid) or 'nothing'}"
             )

@@ -6,6 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from sabot.errors import invalid
+from sabot.game.beacon import QUICKNET
 from sabot.game.drawing import STANDARD_DRAWING
 from sabot.game.rules import MIN_CUT_CARD, Rules, check_name, check_rules
 
@@ -58,7 +59,7 @@ SIDE_BETS: dict[str, dict[str, str]] = {
 
 
 def build_rules(settings: dict[str, Any], base: Rules = STANDARD) -> Rules:
-    """`base`, or the preset named, with `settings` merged in. A null in `pays` or `last_coups` removes."""
+    """`base`, or the preset named, with `settings` merged in. A null removes."""
     overrides = dict(settings)
     if (preset := overrides.pop("preset", None)) is not None:
         if preset not in PRESETS:
@@ -66,10 +67,12 @@ def build_rules(settings: dict[str, Any], base: Rules = STANDARD) -> Rules:
         base = PRESETS[preset]
     side_bets = overrides.pop("side_bets", [])
     _check_names(overrides)
-    is_whole = overrides.keys() >= set(Rules.__struct_fields__)
+    is_whole = overrides.keys() >= set(Rules.__struct_fields__) - {"beacon"}
     if is_whole:
         # Rules as the API shows them mean just that game: what they leave out was left out on purpose.
-        base = replace(base, pays={}, last_coups={})
+        base = replace(base, pays={}, last_coups={}, beacon=None)
+    if overrides.get("beacon") is not None:
+        base = replace(base, beacon=base.beacon or QUICKNET)
     for spot in side_bets:
         if spot not in SIDE_BETS:
             raise invalid(

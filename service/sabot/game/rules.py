@@ -5,6 +5,7 @@ from typing import Literal
 
 from sabot.errors import invalid
 from sabot.event import Value
+from sabot.game.beacon import Chain, check_chain
 from sabot.game.drawing import STANDARD_DRAWING, Drawing
 from sabot.game.shoe import shoe_size
 from sabot.game.spots import MAIN_SPOTS, SPOTS
@@ -33,6 +34,8 @@ class Rules(Value, frozen=True):
     ties: TiePolicy
     rounding: Rounding
     abandon_after_seconds: int
+    # Its randomness goes into each coup, so that nobody knows the cards while betting is open.
+    beacon: Chain | None = None
 
     def is_last_coup(self, cards_left: int) -> bool:
         """Whether a coup that starts with this many cards left ends the shoe."""
@@ -52,6 +55,8 @@ def check_rules(rules: Rules) -> None:
     if not 1 <= rules.abandon_after_seconds <= MAX_ABANDON_SECONDS:
         raise invalid("rules.abandon_after_seconds", f"must be 1 to {MAX_ABANDON_SECONDS}")
     _check_drawing(rules.drawing)
+    if rules.beacon:
+        check_chain(rules.beacon)
     for spot, lines in rules.pays.items():
         _check_pay_lines(spot, lines)
     for spot in ("player", "banker"):

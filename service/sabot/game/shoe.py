@@ -4,12 +4,15 @@ A card's link proves it and every card before it, and says nothing about the nex
 """
 
 import hmac
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 
 from sabot.game.cards import DECK, VALUE, Card
 
 NO_BEACON = bytes(32)
+
+# For each coup of a shoe so far: its first card's position, and its beacon's randomness in hex.
+Beacons = Sequence[tuple[int, str]]
 
 
 def shoe_size(decks: int) -> int:
@@ -71,10 +74,17 @@ class Shuffle:
         return cards[here]
 
 
-def deal_shoe(seed: bytes, decks: int, salt: bytes) -> Iterator[tuple[Card, bytes]]:
+def beacon_at(beacons: Beacons, position: int) -> bytes:
+    """That of the coup which the card belongs to."""
+    return next((bytes.fromhex(value) for first, value in reversed(beacons) if first <= position), NO_BEACON)
+
+
+def deal_shoe(seed: bytes, decks: int, salt: bytes, beacons: Beacons = ()) -> Iterator[tuple[Card, bytes]]:
     """Every card of a shoe in order, with its link."""
     shuffle = Shuffle(decks, salt)
-    return ((shuffle.draw(link), link) for link in chain(seed, decks)[1:])
+    return (
+        (shuffle.draw(link, beacon_at(beacons, shuffle.drawn + 1)), link) for link in chain(seed, decks)[1:]
+    )
 
 
 def burn_count(turned: Card) -> int:

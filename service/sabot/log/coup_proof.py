@@ -1,9 +1,11 @@
 """A small proof of one coup: the few lines that decide it, each with its path to a signed checkpoint."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta
 
 from sabot.event import Value
-from sabot.ids import Hash
+from sabot.ids import Hash, Ordinal
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.export import ProvenLine, convert_header
 
@@ -16,6 +18,8 @@ class ProofFile(Value, frozen=True):
     events: list[ProvenLine]
     # These need no proof of their own: no others give the logged salt.
     seed_hashes: list[Hash]
+    # Nor do these, the shoe's earlier beacons: no others give the round's `beacons_hash`.
+    beacons: Annotated[list[tuple[Ordinal, Hash]], Meta(max_length=200)] = []
 
 
 class CoupProof(NamedTuple):

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterator
 from contextlib import closing
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from http.client import HTTPConnection, HTTPException, HTTPSConnection, IncompleteRead
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 from sabot.errors import Unusable
+from sabot.log.textfile import MAX_LINE_BYTES
 
 TIMEOUT_SECONDS = 60
 MAX_REPLY_BYTES = 64 << 20
@@ -73,6 +74,15 @@ class Client:
                 raise Unusable(f"{method} {path} got more than {MAX_REPLY_BYTES} bytes")
         return bytes(content)
 
+    def lines(self, path: str, **query: object) -> Iterator[bytes]:
+        """Each as soon as it has come."""
+        rest = b""
+        for chunk in self.stream("GET", with_query(path, query)):
+            *whole, rest = (rest + chunk).split(b"\n")
+            yield from whole
+            if len(rest) > MAX_LINE_BYTES:
+                raise Unusable(f"GET {path} got a line of more than {MAX_LINE_BYTES} bytes")
+
     def stream(
         self, method: str, path: str, body: object = None, retry_key: str | None = None
     ) -> Iterator[bytes]:
@@ -89,8 +99,10 @@ class Client:
                     raise _refused(
                         f"{method} {path.partition('?')[0]} got {response.status}", response.read(10_000)
                     )
-                while chunk := response.read(1 << 16):
+                while chunk := response.read1(1 << 16):
                     yield chunk
+                if response.length:
+                    raise IncompleteRead(b"", response.length)
         except (OSError, HTTPException, UnicodeError) as error:
             raise Unusable(
                 f"{method} {path.partition('?')[0]} got no whole answer from {self._host}: {error}"

@@ -1,4 +1,4 @@
-"""POSTs to addresses that an admin has set. It never reaches a private network unasked, nor follows a redirect."""
+"""Calls to addresses that an admin has set. It never reaches a private network unasked, nor follows a redirect."""
 
 import socket
 import ssl
@@ -58,6 +58,16 @@ def _tls() -> ssl.SSLContext:
 def post(
     url: str, body: bytes, headers: Mapping[str, str], seconds: float, allowed: Networks
 ) -> tuple[int, bytes]:
+    return _call("POST", url, body, {"Content-Type": "application/json", **headers}, seconds, allowed)
+
+
+def get(url: str, seconds: float, allowed: Networks) -> tuple[int, bytes]:
+    return _call("GET", url, None, {"User-Agent": "sabot"}, seconds, allowed)
+
+
+def _call(
+    method: str, url: str, body: bytes | None, headers: Mapping[str, str], seconds: float, allowed: Networks
+) -> tuple[int, bytes]:
     # Connecting to the address that was checked leaves a name no chance to change in between.
     address, parts = resolve(url, allowed), urlsplit(url)
     try:
@@ -73,7 +83,7 @@ def post(
                         else plain
                     )
                     target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
-                    connection.request("POST", target, body, {"Content-Type": "application/json", **headers})
+                    connection.request(method, target, body, headers)
                     response = connection.getresponse()
                     return response.status, response.read(MAX_REPLY_BYTES)
             finally:

@@ -136,6 +136,7 @@ def index_table_event(writer: Writer, event: Event, after: Table) -> None:
         case e.RoundResolved() | e.RoundVoided() | e.RoundAbandoned():
             writer.write("HSET", landmarks, f"ended:{event.round}", SEQ)
             writer.write("DEL", keys.tallies(after.id))
+            writer.write("HDEL", table, "waiting_for")
         case e.PlayerSeated():
             writer.write("HSET", table, f"seated:{event.player_id}", "1")
         case e.PlayerLeft():
@@ -165,7 +166,9 @@ def set_alarm(writer: Writer, events: Sequence[Event], after: Table) -> None:
     if not after.betting_seconds:
         return
     alarms = writer.keys.alarms
-    if after.round.phase != "over":
+    if awaited := after.awaited_beacon:
+        writer.write("ZADD", alarms, str(awaited.due_at), after.id)
+    elif after.round.phase != "over":
         writer.write("ZADD", alarms, str(after.round.closes_at), after.id)
     elif after.status != "active":
         writer.write("ZREM", alarms, after.id)

@@ -84,12 +84,12 @@ class Rounds:
         ]
 
     def replay(self, span: Span) -> RoundRecord:
-        """Reads a handful of events however many bets there are: a coup's cards end with its result."""
+        """Reads a handful of events however many bets there are: a coup's beacon, cards and result are adjacent."""
         first = self.stream.record(span.opened)
         record = RoundRecord(event_of(first, e.RoundOpened), first.at)
         later = [self.stream.record(span.closed)] if span.closed else []
         if span.ended:
-            before = max(span.closed or span.opened, span.ended - MAX_COUP_CARDS - 1)
+            before = max(span.closed or span.opened, span.ended - MAX_COUP_CARDS - 2)
             later += self.stream.records(before, span.ended)
         for each in later:
             record = project(record, each.event, each.at)

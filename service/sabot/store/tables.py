@@ -39,6 +39,8 @@ class Snapshot(NamedTuple):
     opened_line: bytes
     # When a timed table's pause between rounds is over.
     opens_at: int
+    # Why its beacon is late.
+    waiting_for: str
 
     @property
     def restarted(self) -> bool:
@@ -47,7 +49,7 @@ class Snapshot(NamedTuple):
 
 def load_table(store: Store, operator: str, table_id: str) -> Snapshot:
     keys = Keys(operator)
-    incarnation, now, (state, version, shoe_incarnation, opened_line, opens_at) = store.run(
+    incarnation, now, (state, version, shoe_incarnation, opened_line, opens_at, waiting_for) = store.run(
         "status",
         [keys.clock, keys.table(table_id)],
         "state",
@@ -55,6 +57,7 @@ def load_table(store: Store, operator: str, table_id: str) -> Snapshot:
         "incarnation",
         "opened_line",
         "opens_at",
+        "waiting_for",
     )
     if state is None:
         raise Refusal(Code.TABLE_NOT_FOUND, f"there is no table {table_id}", "table")
@@ -67,7 +70,16 @@ def load_table(store: Store, operator: str, table_id: str) -> Snapshot:
         now=now,
         opened_line=opened_line or b"",
         opens_at=int(opens_at or 0),
+        waiting_for=(waiting_for or b"").decode(),
     )
+
+
+def note_wait(store: Store, seen: Snapshot, reason: str) -> None:
+    """Raises `Conflict` if the table has moved on."""
+    append = Append(store, seen.operator)
+    append.expect(append.keys.table(seen.table.id), "version", str(seen.version))
+    append.write("HSET", append.keys.table(seen.table.id), "waiting_for", reason)
+    append.commit()
 
 
 def read_seed_hashes(store: Store, seen: Snapshot) -> list[str]:

@@ -18,12 +18,20 @@ DEFAULT_PAUSE_SECONDS = 5
 
 def open_table(wanted: e.TableOpened, dealer: Dealer) -> tuple[e.TableOpened, e.ShoeCommitted]:
     check_limits(wanted.limits, wanted.rules, wanted.currency)
+    _require_timed(wanted.rules, wanted.betting_seconds)
     if wanted.betting_seconds is None and wanted.pause_seconds is not None:
         raise invalid("pause_seconds", "needs betting_seconds")
     if wanted.betting_seconds and wanted.pause_seconds is None:
         wanted = replace(wanted, pause_seconds=min(DEFAULT_PAUSE_SECONDS, wanted.betting_seconds))
     opened = replace(wanted, acknowledged=require_acknowledged(wanted.rules, wanted.acknowledged))
     return opened, dealer.commit(1, wanted.rules.decks)
+
+
+def _require_timed(rules: Rules, betting_seconds: int | None) -> None:
+    if rules.beacon and not betting_seconds:
+        raise invalid(
+            "rules.beacon", "needs a table with betting_seconds: a round's deadline names its beacon"
+        )
 
 
 def require_not_closed(table: Table) -> None:
@@ -39,6 +47,7 @@ def change_rules(
     if (rules, limits) == (table.rules, table.limits):
         return []
     check_limits(limits, rules, table.currency)
+    _require_timed(rules, table.betting_seconds)
     if rules == table.rules:
         acknowledged = [*acknowledged, *rules.pays]
     return [e.RulesChanged(rules, limits, by, require_acknowledged(rules, acknowledged))]

@@ -10,7 +10,7 @@ from sabot.table import events as e
 from sabot.table.administration import require_not_closed
 from sabot.table.dealer import Dealer
 from sabot.table.seats import Seating, require_holder
-from sabot.table.state import LiveShoe, Table
+from sabot.table.state import LiveShoe, Table, hash_beacons
 
 MAX_CLIENT_SEEDS = 1000
 
@@ -71,6 +71,10 @@ def open_round(table: Table, dealer: Dealer, now: int) -> list[Event]:
         raise Refusal(Code.ROUND_IN_PLAY, f"round {table.round.number} has not been dealt or voided")
     shoe = table.live
     burned = _burn(shoe, dealer) if shoe.rules.burn and shoe.drawn == 0 else []
+    closes_at, chain = (
+        now + table.betting_seconds * 1000 if table.betting_seconds else None,
+        shoe.rules.beacon,
+    )
     opened = e.RoundOpened(
         round=table.round.number + 1,
         shoe=shoe.committed.shoe,
@@ -78,7 +82,9 @@ def open_round(table: Table, dealer: Dealer, now: int) -> list[Event]:
         salt=shoe.salt,
         position=shoe.drawn + len(burned) + 1,
         rules_hash=canonical.digest(shoe.rules),
-        closes_at=now + table.betting_seconds * 1000 if table.betting_seconds else None,
+        closes_at=closes_at,
+        beacon_round=chain.round_for(closes_at or 0) if chain else None,
+        beacons_hash=hash_beacons(shoe.beacons) if chain else None,
     )
     return [*burned, opened]
 

@@ -37,7 +37,9 @@ class Dealer:
 
     def next_cards(self, shoe: LiveShoe) -> Iterator[tuple[int, Card, str]]:
         """The position, card and link of all that is still in the shoe."""
-        cards = deal_shoe(self._seed(shoe.committed), shoe.committed.decks, bytes.fromhex(shoe.salt))
+        cards = deal_shoe(
+            self._seed(shoe.committed), shoe.committed.decks, bytes.fromhex(shoe.salt), shoe.beacons
+        )
         for position, (card, link) in islice(enumerate(cards, 1), shoe.drawn, None):
             yield position, card, link.hex()
 

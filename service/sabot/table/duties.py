@@ -4,16 +4,23 @@ A refused append can leave its arguments in Redis's slow log. So a link or seed 
 when the durable log already guarantees that nobody can bet on it.
 """
 
+from collections.abc import Mapping
+
 from sabot.event import Event
 from sabot.game.coup import Coup
 from sabot.game.drawing import next_side
 from sabot.table import events as e
 from sabot.table.dealer import Dealer
 from sabot.table.seats import shoe_moves_on
-from sabot.table.state import Table
+from sabot.table.state import Table, evolve
+
+# Of beacons that have been fetched and checked, by beacon round.
+Signatures = Mapping[int, str] | None
 
 
-def next_duty(table: Table, dealer: Dealer, restarted: bool, now: int) -> list[Event]:
+def next_duty(
+    table: Table, dealer: Dealer, restarted: bool, now: int, signatures: Signatures = None
+) -> list[Event]:
     """The next append that the table owes, if any.
 
     `restarted` says that the store has restarted since the shoes were committed. It may have come back
@@ -26,8 +33,8 @@ def next_duty(table: Table, dealer: Dealer, restarted: bool, now: int) -> list[E
         if round_.phase == "open" and (unfit or is_due):
             return [e.BettingClosed(round_.number)]
         if round_.phase == "closed":
-            is_stuck = dealer.has_lost(shoe.committed)
-            return _replace_waiting_shoe(table, dealer, restarted) if is_stuck else _deal(table, dealer)
+            dealt = [] if dealer.has_lost(shoe.committed) else _deal_if_possible(table, dealer, signatures)
+            return dealt or _replace_waiting_shoe(table, dealer, restarted)
         if reason := shoe.ending or unfit:
             return [dealer.retire(shoe.committed, reason)]
     return _replace_waiting_shoe(table, dealer, restarted)
@@ -53,6 +60,15 @@ def _unfit(table: Table, shoe: e.ShoeCommitted, dealer: Dealer, restarted: bool)
     if table.status == "closed":
         return "table_closed"
     return "restart" if restarted else None
+
+
+def _deal_if_possible(table: Table, dealer: Dealer, signatures: Signatures) -> list[Event]:
+    if (awaited := table.awaited_beacon) is None:
+        return _deal(table, dealer)
+    if not (signature := signatures and signatures.get(awaited.round)):
+        return []
+    received = e.BeaconReceived(table.round.number, awaited.round, signature)
+    return [received, *_deal(evolve(table, received), dealer)]
 
 
 def _deal(table: Table, dealer: Dealer) -> list[Event]:

@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Literal
 from msgspec import Meta
 
 from sabot.event import Event
+from sabot.game.beacon import Signature
 from sabot.game.cards import Card
 from sabot.game.coup import Winner
 from sabot.game.rules import Rules
@@ -117,6 +118,9 @@ class RoundOpened(Event, frozen=True):
     position: Ordinal
     rules_hash: Hash
     closes_at: Count | None = None
+    beacon_round: Ordinal | None = None
+    # So that a receipt, or a coup's proof, fixes the order of the cards that are left.
+    beacons_hash: Hash | None = None
 
 
 class BetPlaced(Event, frozen=True):
@@ -150,6 +154,13 @@ class BettingClosed(Event, frozen=True):
     round: Ordinal
     # That of the shoe's holder, if it was they who dealt.
     seat: Seat | None = None
+
+
+class BeaconReceived(Event, frozen=True):
+    type = "beacon_received"
+    round: Ordinal
+    beacon_round: Ordinal
+    signature: Signature
 
 
 class CardDrawn(Event, frozen=True):
@@ -220,6 +231,7 @@ TABLE_EVENTS: tuple[type[Event], ...] = (
     BetPlaced,
     BetCancelled,
     BettingClosed,
+    BeaconReceived,
     CardDrawn,
     RoundResolved,
     RoundVoided,

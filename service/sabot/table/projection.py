@@ -27,6 +27,7 @@ class RoundRecord(Value, frozen=True):
     ended_at: int | None = None
     # By currency. Present once every bet has been paid or refunded.
     totals: dict[str, Totals] | None = None
+    beacon_signature: str | None = None
 
 
 def project(record: RoundRecord, event: Event, at: int) -> RoundRecord:
@@ -36,6 +37,8 @@ def project(record: RoundRecord, event: Event, at: int) -> RoundRecord:
     match event:
         case e.BettingClosed():
             return replace(record, status="closed", closed_at=at)
+        case e.BeaconReceived():
+            return replace(record, beacon_signature=event.signature)
         case e.CardDrawn(to="player" | "banker" as side):
             return replace(record, coup=record.coup.with_card(side, event.card))
         case e.RoundResolved():

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable
 from functools import reduce
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from sabot import canonical
 from sabot.event import Event, Value
+from sabot.game.beacon import Chain, randomness_of
 from sabot.game.rules import Rules
-from sabot.game.shoe import shoe_size
+from sabot.game.shoe import Beacons, shoe_size
 from sabot.table import events as e
 from sabot.table.limits import Limits
 from sabot.table.seats import Seating, evolve_seating
@@ -33,12 +35,23 @@ class LiveShoe(Value, frozen=True):
     limits: Limits
     drawn: int = 0
     coups: int = 0
+    beacons: tuple[tuple[int, str], ...] = ()
     # Set once the log itself rules out another round from this shoe.
     ending: e.RetireReason | None = None
 
     @property
     def left(self) -> int:
         return shoe_size(self.committed.decks) - self.drawn
+
+
+def hash_beacons(beacons: Beacons) -> str:
+    return canonical.digest(beacons)
+
+
+class AwaitedBeacon(NamedTuple):
+    chain: Chain
+    round: int
+    due_at: int
 
 
 class Round(Value, frozen=True):
@@ -78,6 +91,13 @@ class Table(Value, frozen=True):
             raise LookupError(f"table {self.id} has no live shoe")
         return self.live_shoe
 
+    @property
+    def awaited_beacon(self) -> AwaitedBeacon | None:
+        if self.round.phase != "closed" or not (chain := self.live.rules.beacon):
+            return None
+        beacon_round = chain.round_for(self.round.closes_at or 0)
+        return AwaitedBeacon(chain, beacon_round, chain.due_at(beacon_round))
+
 
 def opened(event: e.TableOpened) -> Table:
     seating = Seating(event.seats) if event.seats else None
@@ -115,6 +135,9 @@ def evolve(table: Table, event: Event) -> Table:
         case e.ShoeShuffled():
             live = LiveShoe(table.waiting.committed, event.salt, event.rules, event.limits)
             return replace(table, live_shoe=live, next_shoe=None)
+        case e.BeaconReceived():
+            beacons = (*table.live.beacons, (table.live.drawn + 1, randomness_of(event.signature)))
+            return replace(table, live_shoe=replace(table.live, beacons=beacons))
         case e.CardDrawn():
             return replace(table, live_shoe=replace(table.live, drawn=event.position))
         case e.RoundOpened():

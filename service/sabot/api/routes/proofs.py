@@ -46,6 +46,9 @@ class CoupProofSchema(Schema):
     checkpoint = fields.String(required=True)
     format = fields.String(required=True)
     events = fields.List(fields.Nested(ProvenLineSchema), required=True)
+    beacons = fields.List(
+        fields.Raw(), metadata={"description": "The shoe's earlier ones, as [position, randomness]."}
+    )
     seed_hashes = fields.List(fields.String(), required=True)
 
 
@@ -69,6 +72,7 @@ def _add_routes(kind: str, prefix: str, stream_of: Callable[..., str]) -> None:
         ConsistencySchema,
         name=f"prove_{kind}_growth",
         query=ConsistencyQuery,
+        players=kind == "table",
     )
     def consistency(service: Service, caller: Caller, *path: str, query: dict[str, Any]) -> object:
         """Prove that the checkpoint extends the one at `old_size`."""

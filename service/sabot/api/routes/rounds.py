@@ -52,6 +52,10 @@ class RoundSchema(Schema):
     opened_at = fields.Integer(required=True)
     closes_at = fields.Integer(required=True, allow_none=True, metadata={"description": "On a timed table."})
     closed_at = fields.Integer(required=True, allow_none=True)
+    beacon_round = fields.Integer(
+        required=True, allow_none=True, metadata={"description": "On a beacon table."}
+    )
+    beacon_signature = fields.String(required=True, allow_none=True)
     void_reason = fields.String(required=True, allow_none=True)
     abandoned = fields.Boolean(required=True)
     totals = fields.Dict(
@@ -116,6 +120,8 @@ def show_round(record: RoundRecord) -> dict[str, object]:
         "opened_at": record.opened_at,
         "closes_at": opened.closes_at,
         "closed_at": record.closed_at,
+        "beacon_round": opened.beacon_round,
+        "beacon_signature": record.beacon_signature,
         "void_reason": record.void_reason,
         "abandoned": record.abandoned,
         # At a small table the totals would give away the other players' bets.

@@ -51,6 +51,9 @@ class TableSchema(Schema):
     rules = fields.Nested(RulesSchema, required=True)
     limits = fields.Nested(LimitsSchema, required=True)
     round = fields.Nested(RoundSchema, required=True, allow_none=True)
+    waiting_for = fields.String(
+        required=True, allow_none=True, metadata={"description": "Why a closed round has no beacon yet."}
+    )
     live_shoe = fields.Nested(LiveShoeSchema, required=True, allow_none=True)
     next_shoe = fields.Nested(NextShoeSchema, required=True, allow_none=True)
 
@@ -100,6 +103,7 @@ def show_table(view: tables.TableView) -> dict[str, object]:
         "rules": (live or table).rules,
         "limits": (live or table).limits,
         "round": view.round and show_round(view.round),
+        "waiting_for": view.waiting_for,
         "live_shoe": live
         and {
             "shoe": live.committed.shoe,

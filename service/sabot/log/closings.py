@@ -1,0 +1,14 @@
+"""A closing checkpoint: what a beacon table's watchers are sent when a round takes no more bets."""
+
+from sabot.event import Value
+from sabot.log.export import ProvenLine
+
+TYPE = "closing_checkpoint"
+
+
+class Closing(Value, frozen=True):
+    round: int
+    # Its last event is the round's close or void.
+    checkpoint: str
+    # The shoe's shuffle, the round's opening and that last event, from which the beacon's time follows.
+    events: list[ProvenLine] = []
