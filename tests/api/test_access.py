@@ -12,6 +12,7 @@ PLAYERS_TOO = {
         "read_round",
         "read_table_odds",
         "read_session",
+        "prove_table_growth",
         "read_roads",
         "read_shoe_roads",
     ),

@@ -93,3 +93,9 @@ def test_the_samples_hold_nearly_every_kind_of_event():
         "round_abandoned",
         "signing_key_rotated",
     }
+
+
+def test_a_beacon_table_s_export_verifies():
+    sample = GOLDEN / "beacon-1"
+    report = audit((sample / "verifier.pub").read_text().strip(), (sample / "table-t.jsonl.gz").read_bytes())
+    assert (report.findings, report.checked["beacons"] > 9) == ([], True)

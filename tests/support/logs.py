@@ -20,6 +20,7 @@ from sabot.table.betting import accept_bet, cancel_bet, settle_bet
 from sabot.table.dealer import Dealer
 from sabot.table.duties import next_duty
 from sabot.table.limits import Limits
+from tests.support import relay
 
 SIGNER = Signer("test", bytes(32))
 KEY = str(SIGNER.verifier_key)
@@ -68,9 +69,15 @@ class Play:
 
     def duties(self):
         done = []
-        while duty := next_duty(self.table, self.dealer, False, self._at):
+        while duty := next_duty(self.table, self.dealer, False, self._at, self._await_beacon()):
             done += self.apply(duty)
         return done
+
+    def _await_beacon(self):
+        if awaited := self.table.awaited_beacon:
+            self._at = awaited.due_at
+            return {awaited.round: relay.signature(awaited.round)}
+        return None
 
     def deposit(self, player, amount):
         self._log(self.cashier, MoneyDeposited(player, "EUR", amount, f"{self._at:032x}:{0:032x}", "key"))

@@ -108,6 +108,8 @@ class Up:
         self.data, self.port, self._options = data, claim_port("127.0.0.1", 0), options
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = data.parent / f"{data.name}.log"
+        # So that no table of a test's can make it ask a public relay.
+        self._given.setdefault("SABOT_BEACON_RELAYS", f"{self.url}/no-relay")
         self._operators = 0
         self.start()
 

@@ -14,6 +14,7 @@ from sabot.log.notes import Signer
 from sabot.table import administration, seats
 from sabot.table.limits import Limits
 from sabot.web.verifier import verifier_html
+from tests.support import beacons
 from tests.support.api import audit
 from tests.support.browser import chromium
 from tests.support.forging import Log
@@ -358,3 +359,15 @@ def test_a_note_opens_only_with_its_signers_key(call):
     assert opened(note, f"{GOLDEN_KEY}\n{KEY}") == "one\ntwo\n"
     assert opened(note.replace("two", "too"), KEY) == "bad_signature"
     assert opened(Signer("test", bytes(range(32))).sign("one\n"), KEY) == "wrong_signer"
+
+
+@pytest.mark.beacon
+@pytest.mark.parametrize("name", [None, *beacons.FORGERIES])
+def test_a_beacon_table_s_cards_are_checked_and_its_signatures_are_said_not_to_be(call, name):
+    log, (forge, code) = Log(copy.deepcopy(beacons.played().events)), beacons.FORGERIES.get(name, (len, None))
+    forge(log)
+    result = verify(call, sign(log))
+    assert [each["code"] for each in result["findings"]][:1] == {None: [], "forged": ["wrong_card"]}.get(
+        name, [code]
+    )
+    assert {"beacon_signature", "beacon_timing", "unknown_beacon_chain"} < codes(result["unchecked"])

@@ -71,7 +71,7 @@ class Follower:
             try:
                 for seq, data in self._closings(table_id, after):
                     if data:
-                        self._receive(table_id, data, int(time.time() * 1000))
+                        self.receive(table_id, data, int(time.time() * 1000))
                     after = seq or after
             except (Unusable, OSError) as error:
                 self._tell(Unusable(f"table {table_id} will be followed again: {error}"))
@@ -89,7 +89,7 @@ class Follower:
             elif name == b"data" and kind == closings.TYPE.encode():
                 yield None, value
 
-    def _receive(self, table_id: str, data: bytes, arrived_at: int) -> None:
+    def receive(self, table_id: str, data: bytes, arrived_at: int) -> None:
         report = Report()
         with closing(DiskScratch()) as scratch:
             examiner = Examiner(report, table_stream(table_id), scratch)

@@ -96,6 +96,8 @@ class Settings:
         )
         if settings.archive_events.bit_count() != 1:
             raise Unusable("SABOT_ARCHIVE_EVENTS must be a power of two")
+        if len(settings.beacon_relays) > 16:
+            raise Unusable("SABOT_BEACON_RELAYS lists more than 16")
         if settings.has_bucket and not (settings.archive_access_key and settings.archive_secret_key):
             raise Unusable("a bucket needs SABOT_ARCHIVE_ACCESS_KEY and SABOT_ARCHIVE_SECRET_KEY")
         return settings

@@ -25,8 +25,8 @@ export class Checks {
   #receipts = new Map();
   #queue = Promise.resolve();
 
-  constructor(api, keys, onChange) {
-    Object.assign(this, { api, keys, onChange });
+  constructor(api, keys, closings, onChange) {
+    Object.assign(this, { api, keys, closings, onChange });
   }
 
   // What is first said of a shoe or an open round is kept, so that the house cannot name another afterwards.
@@ -76,17 +76,18 @@ export class Checks {
     this.#queue = this.#queue.then(async () => {
       if (!crypto.subtle) return set("unchecked", "this needs https");
       try {
-        const fault = await this.#fault(table, round, bet);
-        set(fault ? "failed" : "verified", fault);
+        const text = await this.proof(table, round.round, bet?.bet);
+        const verified = await verifyCoup(text, this.keys);
+        const wrong = await this.#fault(table, round, bet, text, verified);
+        const { fault = wrong, remark } = wrong ? {} : await this.closings.judge(table, round.round, JSON.parse(text), verified.events);
+        set(fault ? "failed" : "verified", fault ?? remark);
       } catch (error) {
         set("unchecked", error.message);
       }
     });
   }
 
-  async #fault(table, round, bet) {
-    const proof = await this.proof(table, round.round, bet?.bet);
-    const { findings, origin, events } = await verifyCoup(proof, this.keys);
+  async #fault(table, round, bet, proof, { findings, origin, events }) {
     if (findings.length) return findings[0].message;
     const all = (type) => events.filter((event) => event.type === type).map((event) => event.data);
     const [[opened], [placed], [settled]] = ["round_opened", "bet_placed", "bet_settled"].map(all);

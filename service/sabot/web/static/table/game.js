@@ -4,6 +4,7 @@ import { pause } from "../common/api.js";
 import { byId, h, show } from "../common/dom.js";
 import { amount } from "../common/words.js";
 import { Checks } from "./checks.js";
+import { Closings } from "./closings.js";
 import { History } from "./history.js";
 import { chosenChip, layOut, least, limitsOf, most, showStakes } from "./layout.js";
 import { showRoads } from "./roads.js";
@@ -30,7 +31,7 @@ export class Game {
   constructor(api, tableId, session, exponents, keys, onRefused) {
     Object.assign(this, { api, tableId, session, onRefused, path: `/tables/${encodeURIComponent(tableId)}` });
     this.exponent = exponents[session.currency];
-    this.checks = new Checks(api, keys, () => this.draw());
+    this.checks = new Checks(api, keys, new Closings(api, keys, session.operator), () => this.draw());
     this.history = new History(api, session, exponents, this.checks);
     this.slip = new Slip(api, this.path, session);
     this.skew = session.now - Date.now();
@@ -112,6 +113,9 @@ export class Game {
       layOut(table, this.limits, this.exponent, (spot) => this.addChip(spot));
     }
     this.checks.noteTable(table);
+    // Why a beacon is late is in no event.
+    clearTimeout(this.waiting);
+    if (table.waiting_for) this.waiting = setTimeout(() => this.refresh(), 2000);
   }
 
   async #readBalance() {

@@ -57,6 +57,12 @@ export class History {
     const wagers = Object.entries(bet.wagers).map(([spot, stake]) => `${named(spot)} ${money(stake)}`);
     const ending = { placed: "In play", cancelled: "Taken back", voided: "Refunded" }[bet.status];
     const state = this.checks.state(bet.table, bet.round, bet.bet);
+    const closing = this.checks.closings.of(bet.table, bet.round);
+    const save = (suffix) => (content) => {
+      const href = URL.createObjectURL(new Blob([content]));
+      h("a", { href, download: `${bet.table}-round-${bet.round}.${suffix}` }).click();
+      URL.revokeObjectURL(href);
+    };
     const link = (name, onclick) => h("button", { class: "link", id: `bet-${bet.bet}-${name}`, onclick }, name);
     return h(
       "li",
@@ -70,15 +76,10 @@ export class History {
         this.checks.mark(bet.table, bet.round, bet.bet),
         !ending && [
           [undefined, "unchecked"].includes(state) && link("Verify", () => this.checks.check(bet.table, bet, bet)),
-          link("Proof", () => this.#save(bet).catch(onError)),
+          link("Proof", () => this.checks.proof(bet.table, bet.round, bet.bet).then(save("json"), onError)),
+          closing && link("Checkpoint", () => save("checkpoint")(JSON.stringify(closing))),
         ],
       ),
     );
-  }
-
-  async #save({ table, round, bet }) {
-    const href = URL.createObjectURL(new Blob([await this.checks.proof(table, round, bet)]));
-    h("a", { href, download: `${table}-round-${round}.json` }).click();
-    URL.revokeObjectURL(href);
   }
 }

@@ -43,7 +43,7 @@ export function layOut({ rules }, limits, exponent, onSpot) {
       "button",
       { class: `spot ${name}`, "data-spot": name, onclick: () => onSpot(name) },
       h("b", {}, named(name)),
-      h("small", {}, `${usual}${lines.length > 1 ? " *" : ""}`),
+      h("small", {}, `${usual}${rules.pays[name].win && lines.length > 1 ? " *" : ""}`),
       h("span", { class: "stakes" }),
     );
   };

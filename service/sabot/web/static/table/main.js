@@ -80,7 +80,7 @@ async function open() {
       game.refresh();
     },
     onBreak: () => connection("Connection lost. Reconnecting…"),
-    onEvent: () => game.refresh(),
+    onEvent: ({ type, data }) => (type === "closing_checkpoint" ? game.checks.closings.keep(table, data) : game.refresh()),
   });
 }
 

@@ -43,10 +43,10 @@ export function resultOf({ round, winner, player, banker, void_reason: reason })
   return `Round ${round}: ${winner === "tie" ? `Tie at ${high}` : `${named(winner)} wins ${high} to ${low}`}`;
 }
 
-export function phaseOf({ status, round }, isOpen, isDealing) {
+export function phaseOf({ status, round, waiting_for: waitingFor }, isOpen, isDealing) {
   if (isOpen) return "Place your bets";
   if (isDealing) return "Dealing";
-  if (round?.status === "open" || round?.status === "closed") return round.waiting_for ?? "No more bets";
+  if (round?.status === "open" || round?.status === "closed") return waitingFor ?? "No more bets";
   return { active: "Waiting for the next round", paused: "The table is paused", closed: "The table is closed" }[status];
 }
 

@@ -12,7 +12,7 @@ export const MAX_PROOF = 16 * 2 ** 20;
 const MAX_PROVEN = 64;
 const PROOF_TYPES = new Set([
   ...["table_opened", "shoe_committed", "shoe_shuffled", "round_opened", "betting_closed", "card_drawn"],
-  ...["round_resolved", "bet_placed", "bet_cancelled", "bet_settled"],
+  ...["beacon_received", "round_resolved", "bet_placed", "bet_cancelled", "bet_settled"],
 ]);
 
 async function provenEvents(proof, checkpoint, report) {
@@ -34,7 +34,7 @@ async function provenEvents(proof, checkpoint, report) {
   return events;
 }
 
-async function replayCoup(events, seedHashes, stream, report) {
+async function replayCoup(events, proof, stream, report) {
   const all = (type) => events.filter((event) => event.type === type);
   const [firstCard] = all("card_drawn");
   const table = new Table(stream, "coup", report);
@@ -42,8 +42,8 @@ async function replayCoup(events, seedHashes, stream, report) {
   need(firstCard, "cut_short", "The proof has no card.");
   for (const event of events) {
     report.seq = event.seq;
-    if (event.type === "shoe_shuffled" && table.waiting) table.waiting.seedHashes = seedHashes;
-    if (event.type === "round_opened") await table.dealUpTo(firstCard.data);
+    if (event.type === "shoe_shuffled" && table.waiting) table.waiting.seedHashes = proof.seed_hashes;
+    if (event.type === "round_opened") await table.dealUpTo(firstCard.data, proof.beacons ?? []);
     await table.apply(event);
   }
   report.seq = null;
@@ -68,7 +68,7 @@ export async function checkCoup(proof, keys, report) {
     COUP_PROOF(proof, "proof");
     const checkpoint = await openCheckpoint(proof.checkpoint, keys, report);
     events = await provenEvents(proof, checkpoint, report);
-    await replayCoup(events, proof.seed_hashes, checkpoint.stream, report);
+    await replayCoup(events, proof, checkpoint.stream, report);
   } catch (error) {
     report.caught(error);
     report.skip("stopped_early", "Everything after the last finding.");

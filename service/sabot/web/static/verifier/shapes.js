@@ -59,6 +59,12 @@ const asRule = (shape) => (value, path) => {
 const eachOf = (names, shapeOf) => Object.fromEntries(names.map((name) => [name, shapeOf(name)]));
 const ODDS = matching(/^(0|[1-9]\d{0,15}):[1-9]\d{0,15}$/, "odds");
 const POINTS = listOf(between(0, 9));
+const CHAIN = record({
+  public_key: matching(/^[0-9a-f]{192}$/, "192 hex digits"),
+  genesis: between(0, 2 ** 32),
+  period_seconds: between(1, 60),
+  margin_seconds: between(1, 60),
+});
 const RULES = asRule(
   record({
     abandon_after_seconds: COUNT,
@@ -75,7 +81,7 @@ const RULES = asRule(
     rounding: oneOf("down", "refuse"),
     shuffle_every_coup: FLAG,
     ties: oneOf("returned", "lost", "naturals-returned"),
-  }),
+  }, { beacon: CHAIN }),
 );
 
 const BOUNDS = { min: COUNT, max: COUNT };
@@ -110,11 +116,12 @@ const TABLE_EVENTS = {
   shoe_shuffled: record({ shoe: ORDINAL, decks: DECKS, salt: HASH, ...TERMS }),
   round_opened: record(
     { ...ROUND, shoe: ORDINAL, commitment: HASH, salt: HASH, position: ORDINAL, rules_hash: HASH },
-    { closes_at: COUNT },
+    { closes_at: COUNT, beacon_round: ORDINAL, beacons_hash: HASH },
   ),
   bet_placed: record({ ...BET, wagers: mapOf(SPOT, COUNT), request: REQUEST }, { transaction: TEXT, wallet_balance: COUNT }),
   bet_cancelled: record({ ...BET, refund: COUNT }),
   betting_closed: record(ROUND, { seat: ORDINAL }),
+  beacon_received: record({ ...ROUND, beacon_round: ORDINAL, signature: matching(/^[0-9a-f]{96}$/, "96 hex digits") }),
   card_drawn: record(
     {
       shoe: ORDINAL,
@@ -218,9 +225,7 @@ export const SLICE_HEADER = record({
   after: listOf(NODE),
   opening: PROVEN,
 });
-export const COUP_PROOF = record({
-  format: oneOf("sabot-coup/1"),
-  checkpoint: TEXT,
-  events: listOf(PROVEN),
-  seed_hashes: listOf(HASH),
-});
+export const COUP_PROOF = record(
+  { format: oneOf("sabot-coup/1"), checkpoint: TEXT, events: listOf(PROVEN), seed_hashes: listOf(HASH) },
+  { beacons: listOf((pair, path) => LIST(pair, path) && ORDINAL(pair[0], path) && HASH(pair[1], path)) },
+);

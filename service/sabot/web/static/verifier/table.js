@@ -1,5 +1,6 @@
 // Replays a table's events in the order that docs/log.md allows. Each event type has a method of its name.
 
+import { Beacons } from "./beacons.js";
 import { Bets } from "./bets.js";
 import { fromHex, sameBytes, sha256, toHex, utf8 } from "./bytes.js";
 import { burnLength, newCoup, nextHand, outcomeOf } from "./drawing.js";
@@ -130,6 +131,7 @@ export class Table {
       salt: data.salt,
       rulesHash: toHex(await sha256(utf8(canonical(data.rules)))),
       deck: new Shoe(shoe.decks, fromHex(data.salt)),
+      beacons: new Beacons(data.rules.beacon, report),
       burnLength: data.rules.burn ? 1 : 0,
       rounds: 0,
       coups: 0,
@@ -140,9 +142,10 @@ export class Table {
   }
 
   // For a coup's proof: deals the live shoe's burn and earlier coups again, from the link of a later card.
-  async dealUpTo({ link, position }) {
+  async dealUpTo({ link, position }, beacons) {
     const shoe = this.live;
     need(shoe && position <= shoe.deck.left, "wrong_position", `No live shoe has a card ${position}.`);
+    shoe.beacons.received = beacons;
     const links = await chainTo(fromHex(link), position);
     need(sameBytes(links[0], shoe.link), "wrong_link", "The first card's link does not lead to the commitment.");
     let coup = newCoup();
@@ -160,7 +163,7 @@ export class Table {
     this.report.check(!coup.player.length, "wrong_position", "The round starts in the middle of an earlier coup.");
   }
 
-  round_opened(data, at) {
+  async round_opened(data, at) {
     const { report, live: shoe } = this;
     inOrder(shoe?.number === data.shoe, `Round ${data.round} opens on a shoe that is not live.`);
     inOrder(!this.unsettled.has(data.round), `Round ${data.round} opens twice.`);
@@ -180,6 +183,7 @@ export class Table {
     const short = at + seconds * 1000 - data.closes_at;
     const timely = seconds ? short >= 0 && short < DEADLINE_SLACK_MS : data.closes_at === undefined;
     report.check(timely, "wrong_deadline", "The round's deadline does not follow from the table's betting time.");
+    await shoe.beacons.open(data);
     this.round = {
       number: data.round,
       closesAt: data.closes_at ?? Infinity,
@@ -226,8 +230,13 @@ export class Table {
     if (this.opening.betting_seconds && at < this.round.closesAt) this.live.closedEarly = true;
   }
 
+  async beacon_received(data, at) {
+    this.#closed(data.round);
+    await this.live.beacons.receive(data, at, this.live.deck.drawn + 1);
+  }
+
   async #draw(shoe, link) {
-    const card = await shoe.deck.draw(link);
+    const card = await shoe.deck.draw(link, shoe.beacons.at(shoe.deck.drawn + 1));
     if (shoe.deck.drawn === 1 && shoe.rules.burn) shoe.burnLength = burnLength(card);
     shoe.link = link;
     return card;
@@ -238,6 +247,7 @@ export class Table {
     inOrder(shoe?.number === data.shoe, `A card comes from shoe ${data.shoe}, which is not live.`);
     need(shoe.deck.left, "dealt_past_end", "The shoe has no card left.");
     const round = data.to === "burn" ? null : this.#closed(data.round);
+    need(!round || !shoe.beacons.awaited, "beacon_missing", "A card is dealt without its round's beacon.");
     const mayBurn = !shoe.rounds && shoe.deck.drawn < shoe.burnLength && data.round === undefined;
     const [link, expected] = [fromHex(data.link), shoe.link];
     report.same(data.position, shoe.deck.drawn + 1, "wrong_position", "The card's position");

@@ -1,0 +1,48 @@
+// Keeps each beacon round's closing checkpoint, with when it came by this device's own clock.
+
+import { beaconDueAt } from "../verifier/beacons.js";
+import { fromBase64 } from "../verifier/bytes.js";
+import { openNote } from "../verifier/notes.js";
+import { isConsistent } from "../verifier/tree.js";
+import { remember, remembered } from "./launch.js";
+
+const MOST_KEPT = 500;
+
+function parse(text) {
+  const [origin, size, root] = text.split("\n");
+  return { origin, size: Number(size), root: fromBase64(root) };
+}
+
+export class Closings {
+  constructor(api, keys, operator) {
+    Object.assign(this, { api, keys, name: `closings ${operator}` });
+    this.kept = remembered(this.name) ?? [];
+  }
+
+  keep(table, { round, checkpoint }) {
+    if (this.of(table, round)) return;
+    this.kept = [...this.kept, { table, round, checkpoint, arrived_at: Date.now() }].slice(-MOST_KEPT);
+    remember(this.name, this.kept);
+  }
+
+  of(table, round) {
+    return this.kept.find((each) => each.table === table && each.round === round);
+  }
+
+  // Holds a coup's proof, which has been verified, to the checkpoint that came before its beacon.
+  async judge(table, round, proof, events) {
+    const the = (type) => events.find((event) => event.type === type);
+    const [kept, chain] = [this.of(table, round), the("shoe_shuffled").data.rules.beacon];
+    if (!chain) return {};
+    const remark = (words) => ({ remark: `${words}; the beacon's signature is not checked here` });
+    if (!kept) return remark("no closing checkpoint was held");
+    const [old, now] = [parse(await openNote(kept.checkpoint, this.keys).catch(() => "\n\n")), parse(proof.checkpoint)];
+    const isOfThisClose = old.origin === now.origin && old.size >= the("betting_closed").seq && old.size <= now.size;
+    const path = isOfThisClose && (await this.api.get(`/tables/${table}/proofs/consistency`, { old_size: old.size, size: now.size }));
+    if (!path || !(await isConsistent(old, path.proof.map(fromBase64), now))) {
+      return { fault: "the log is not that of the closing checkpoint" };
+    }
+    const inTime = kept.arrived_at < beaconDueAt(chain, the("round_opened").data.beacon_round);
+    return remark(inTime ? "bets were sealed before the beacon" : "the closing checkpoint came LATE");
+  }
+}

@@ -1,0 +1,58 @@
+// A beacon table's rounds, as docs/beacon.md has them. WebCrypto has no BLS, so signatures are taken as they come.
+
+import { fromHex, sha256, toHex, utf8 } from "./bytes.js";
+import { canonical } from "./json.js";
+import { need } from "./report.js";
+import { NO_BEACON } from "./shoe.js";
+
+const QUICKNET = {
+  genesis: 1692803367,
+  period_seconds: 3,
+  public_key:
+    "83cf0f2896adee7eb8b5f01fcad3912212c437e0073e911fb90022d3e760183c8c4b450b6a0a6c3ac6a5776a2d1064510d1fec758c921cc2" +
+    "2b0e17e63aaf4bcb5ed66304de9cf809bd274ca73bab4af5a6e9c76a4bc09e76eae8991ef5ece45a",
+};
+
+export const beaconDueAt = (chain, round) => 1000 * (chain.genesis + (round - 1) * chain.period_seconds);
+
+const beaconRoundFor = (chain, closesAt) =>
+  Math.ceil(Math.max(closesAt + 1000 * (chain.margin_seconds - chain.genesis), 0) / (1000 * chain.period_seconds)) + 1;
+
+// Those of one shoe.
+export class Beacons {
+  // Each coup's first position and randomness.
+  received = [];
+
+  constructor(chain, report) {
+    Object.assign(this, { chain, report });
+  }
+
+  at(position) {
+    const found = this.received.findLast(([first]) => first <= position);
+    return found ? fromHex(found[1]) : NO_BEACON;
+  }
+
+  async open(data) {
+    const { chain, report } = this;
+    report.check(!chain || data.closes_at !== undefined, "wrong_deadline", "A beacon table's round has no deadline.");
+    this.awaited = chain && beaconRoundFor(chain, data.closes_at ?? 0);
+    report.same(data.beacon_round, this.awaited, "wrong_beacon_round", "The round's beacon");
+    const earlier = chain && toHex(await sha256(utf8(canonical(this.received))));
+    report.same(data.beacons_hash, earlier, "wrong_beacon", "The hash of the shoe's earlier beacons");
+  }
+
+  async receive({ beacon_round: round, signature }, at, position) {
+    const { chain, report } = this;
+    need(this.awaited, "misplaced_event", "A beacon comes that no round waits for.");
+    report.same(round, this.awaited, "wrong_beacon_round", "The beacon's round");
+    report.check(at >= beaconDueAt(chain, round), "beacon_too_soon", "The beacon is logged before it was due.");
+    this.received.push([position, toHex(await sha256(fromHex(signature)))]);
+    this.awaited = undefined;
+    const once = (code, message) => report.unchecked.some((gap) => gap.code === code) || report.skip(code, message);
+    once("beacon_signature", "The beacons' signatures. Without them the house could choose the cards: use sabot verify.");
+    once("beacon_timing", "That no bet or void was backdated. That takes a closing checkpoint held before each beacon.");
+    if (!Object.entries(QUICKNET).every(([name, value]) => chain[name] === value)) {
+      once("unknown_beacon_chain", `Who runs the beacon with the key ${chain.public_key.slice(0, 16)}…. It may be the house.`);
+    }
+  }
+}
