@@ -2,7 +2,6 @@
 
 import json
 import signal
-import time
 
 import msgspec
 import pytest
@@ -66,7 +65,7 @@ def test_a_relay_outage_in_mid_round_ends_in_the_right_payouts_or_in_a_reported_
     assert api.post(f"{path}/void", {"reason": "slow"}).refusal == (409, "round_not_voidable")
     assert api.post(f"{path}/deal").refusal == (409, "round_not_dealt")
     assert (api.get(path).ok()["status"], api.balance("ann")) == ("closed", 98_000)
-    assert api.post(f"/tables/lost/rounds/{lost['round']}/abandon", {"reason": "gone"}).ok()["abandoned"]
+    until(lambda: api.post(f"/tables/lost/rounds/{lost['round']}/abandon", {"reason": "gone"}).status == 200)
     list(rebuild(up.service.settings, api.name))
 
     relays[1].mood = "honest"
@@ -100,8 +99,12 @@ def test_a_table_plays_shoe_after_shoe_and_a_follower_that_hears_of_a_close_too_
         sent.replace(b'"round":1,', b'"round":2,', 1),
         sent.replace(b"closes_at", b"closes_at "),
     ):
-        follower.receive("t", data, int(time.time() * 1000))
+        follower.take("t", "closing_checkpoint", data, set())
     assert [news[0].in_time, news[1].code, news[2].code] == [False, "misplaced_event", "malformed_event"]
+    unwitnessed = set()
+    for kind in ("round_opened", "betting_closed"):
+        follower.take("t", kind, json.dumps(api.events(kind)[0]).encode(), unwitnessed)
+    assert (news[-1].code, news[-1].round) == ("closing_missing", 1)
 
 
 @pytest.mark.browser
@@ -118,7 +121,7 @@ def test_a_follower_and_the_table_page_hold_each_close_in_time(up, tmp_path):
             expect(page.locator("#phase")).to_contain_text("Waiting for beacon", timeout=20_000)
             bet = bet_on_the_next_round(api)
             sealed = (
-                "✓ Verified: bets were sealed before the beacon; the beacon's signature is not checked here"
+                "? Cards and payout only: bets were sealed before the beacon; the house may run this beacon"
             )
             expect(page.locator("#history .mark")).to_have_text(sealed, timeout=20_000)
             with page.expect_download() as download:
@@ -138,7 +141,8 @@ def test_a_follower_and_the_table_page_hold_each_close_in_time(up, tmp_path):
     assert arrival["checkpoint"].split("\n")[1] == str(closed["seq"])
     key = {"SABOT_API_KEY": api.keys["auditor"]}
     verified = sabot("verify", api.url, "--key", api.verifier_key, "--since", kept, "--json", env=key)
-    assert json.loads(verified.stdout)["verdict"] == "pass"
+    result = json.loads(verified.stdout)
+    assert (result["verdict"], result["checked"]["closings_in_time"] > 0) == ("pass", True)
 
     proof = api.get(f"/tables/t/rounds/{bet['round']}/proof?bet={bet['bet']}").ok()
     assert audit(api.verifier_key, json.dumps(proof).encode()).findings == []

@@ -2,19 +2,24 @@ import copy
 import json
 from itertools import islice
 
+import msgspec
 import pytest
 from msgspec.structs import replace
 
+from sabot.errors import Refusal
 from sabot.game import shoe
 from sabot.game.beacon import QUICKNET, randomness_of
 from sabot.game.drawing import STANDARD_DRAWING, play_coup
 from sabot.game.presets import STANDARD, build_rules
+from sabot.log.closings import Arrival
 from sabot.remote.relays import QUICKNET_RELAYS, NoBeacon, fetch_beacon
+from sabot.table.commands import abandon_round
+from sabot.table.events import BettingClosed
 from tests.support import relay
 from tests.support.api import audit
 from tests.support.beacons import FORGERIES, played
 from tests.support.forging import Log
-from tests.support.logs import KEY, sign
+from tests.support.logs import KEY, Play, sign
 from tests.support.paths import ROOT, public_data
 from tests.support.processes import sabot
 
@@ -79,6 +84,7 @@ def test_quicknet_is_the_default_and_a_null_removes_it():
     ("settings", "field"),
     [
         ({"rules": {"beacon": {}}}, "rules.beacon"),
+        ({"betting_seconds": 5, "rules": {"beacon": {"genesis": QUICKNET.genesis + 60}}}, "rules.beacon"),
         (
             {"betting_seconds": 5, "rules": {"beacon": {"public_key": "c0" + "00" * 95}}},
             "rules.beacon.public_key",
@@ -128,3 +134,37 @@ def test_a_re_signed_forgery_gets_its_finding(name):
 def test_a_forged_beacon_is_found_though_every_card_follows_from_it(monkeypatch):
     monkeypatch.setattr(relay, "signature", lambda number, sign=relay.signature: sign(number, secret=5))
     assert {each.code for each in audit(KEY, sign(played.__wrapped__().events)).findings} == {"wrong_beacon"}
+
+
+def test_an_export_is_held_to_every_closing_checkpoint_that_a_follower_noted(tmp_path):
+    log, lines = Log(copy.deepcopy(played().events)), []
+    for number, lateness in ((1, -1), (2, 0)):
+        due_at = relay.CHAIN.due_at(log.the("round_opened", round=number)["data"]["beacon_round"])
+        header = sign(log[: log.where("betting_closed", round=number) + 1]).partition(b"\n")[0]
+        arrival = Arrival("t", number, "", due_at + lateness, 0, True, json.loads(header)["checkpoint"])
+        lines.append(msgspec.json.encode(arrival))
+    (tmp_path / "kept").mkdir()
+    (tmp_path / "kept" / "t.closings.jsonl").write_bytes(b"\r\n".join(lines))
+
+    def verified():
+        (tmp_path / "t.jsonl").write_bytes(sign(log))
+        arguments = (tmp_path / "t.jsonl", "--key", KEY, "--since", tmp_path / "kept", "--json")
+        return json.loads(sabot("verify", *arguments).stdout)
+
+    checked = verified()["checked"]
+    assert [checked[f"closings_{how}"] for how in ("in_time", "late", "unwitnessed")] == [
+        1,
+        1,
+        checked["rounds"] - 2,
+    ]
+    log.change("bet_placed", {"round": 2}, request=f"{'0' * 32}:{'0' * 32}")
+    assert [each["code"] for each in verified()["findings"]] == ["history_rewritten"]
+
+
+def test_a_round_cannot_be_abandoned_until_its_beacon_is_overdue():
+    play = Play(replace(STANDARD, beacon=relay.CHAIN, abandon_after_seconds=1), betting_seconds=5)
+    play.apply([BettingClosed(play.open())])
+    due_at = play.table.awaited_beacon.due_at
+    with pytest.raises(Refusal, match="in 1 ms"):
+        abandon_round(play.table, 1, "why", "key", 0, due_at + 999)
+    assert abandon_round(play.table, 1, "why", "key", 0, due_at + 1000)

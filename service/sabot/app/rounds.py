@@ -89,8 +89,9 @@ def abandon_round(
         record = read_round(service, caller, table_id, number)
         if record.abandoned:
             return []
-        closed_for_ms = seen.now - (record.closed_at or seen.now)
-        return commands.abandon_round(seen.table, number, reason, caller.key_id, closed_for_ms)
+        return commands.abandon_round(
+            seen.table, number, reason, caller.key_id, record.closed_at or seen.now, seen.now
+        )
 
     # A round that can be dealt after all is dealt.
     deal_with_beacon(service, load_table(service.store, caller.operator, table_id))

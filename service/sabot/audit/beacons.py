@@ -1,10 +1,12 @@
 """Holds each beacon to its chain and to its round's deadline."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from sabot.audit.report import Examiner, Fault, Gap
 from sabot.audit.shoes import LiveShoe
 from sabot.game.beacon import Chain, randomness_of
+from sabot.log.streams import Origin
 from sabot.table import events as e
 from sabot.table.state import hash_beacons
 
@@ -15,7 +17,6 @@ class Awaiting(NamedTuple):
     shoe: LiveShoe
     position: int
     beacon_round: int | None
-    closed_at: int
     staked: dict[str, int]
 
 
@@ -23,7 +24,7 @@ class BeaconAudit:
     def __init__(self, examiner: Examiner) -> None:
         self._examiner = examiner
         self._chains: set[Chain] = set()
-        self._late_closes = 0
+        self._closes: Counter[str] = Counter()
 
     def open(self, event: e.RoundOpened, shoe: LiveShoe) -> int | None:
         """Returns the beacon round that the rules give."""
@@ -38,6 +39,17 @@ class BeaconAudit:
         )
         self._chains |= {chain} if chain else set()
         return expected
+
+    def end_betting(self, number: int, shoe: LiveShoe, beacon_round: int | None) -> None:
+        """At a round's close or void. A checkpoint that this log does not extend has a finding of its own."""
+        examiner, chain, origin = self._examiner, shoe.rules.beacon, Origin.parse(self._examiner.stream)
+        if chain and beacon_round and origin:
+            held = examiner.report.witnessed.get((origin._replace(epoch=0), number), [])
+            arrivals = [at for size, at in held if size >= (examiner.seq or 0)]
+            is_in_time = any(at < chain.due_at(beacon_round) for at in arrivals)
+            how = "in_time" if is_in_time else "late" if arrivals else "unwitnessed"
+            self._closes[how] += 1
+            examiner.count(f"closings_{how}")
 
     def receive(self, event: e.BeaconReceived, at: int, round_: Awaiting) -> None:
         examiner, shoe, staked = self._examiner, round_.shoe, round_.staked
@@ -56,7 +68,6 @@ class BeaconAudit:
         if at < (due_at := chain.due_at(event.beacon_round)):
             message = f"beacon {event.beacon_round} is logged {due_at - at} ms before it was due"
             examiner.find(Fault.BEACON_TOO_SOON, message, due_at, at, staked)
-        self._late_closes += round_.closed_at >= chain.due_at(round_.beacon_round)
         shoe.beacons.append((round_.position, randomness_of(event.signature)))
         examiner.count("beacons")
 
@@ -66,10 +77,11 @@ class BeaconAudit:
                 f"WARNING: {name} is no known public beacon, so the house may run it and know every card"
             )
             self._examiner.leave_unchecked(Gap.UNKNOWN_BEACON_CHAIN, message)
-        if self._chains:
+        if self._closes.keys() - {"in_time"}:
+            in_time, late, unwitnessed = (self._closes[how] for how in ("in_time", "late", "unwitnessed"))
             message = (
                 "the house writes the times, so only a closing checkpoint that was held before its beacon was due"
-                " shows that no bet or void was backdated"
+                f" shows that no bet or void was backdated: {in_time} held in time, {late} late,"
+                f" {unwitnessed} not at all"
             )
-            late = f"; {self._late_closes} round(s) closed too late for one" if self._late_closes else ""
-            self._examiner.leave_unchecked(Gap.BEACON_TIMING, message + late)
+            self._examiner.leave_unchecked(Gap.BEACON_TIMING, message)

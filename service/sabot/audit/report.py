@@ -44,6 +44,7 @@ class Fault(StrEnum):
     WRONG_BEACON_ROUND = auto()
     BEACON_TOO_SOON = auto()
     BEACON_MISSING = auto()
+    CLOSING_MISSING = auto()
     WRONG_LINK = auto()
     WRONG_CARD = auto()
     WRONG_BURN = auto()
@@ -124,6 +125,8 @@ class Report:
     retired_early: Counter[str] = field(default_factory=Counter)
     # The tables that a house stream names, and at which `seq`.
     registered: dict[Origin, int] = field(default_factory=dict)
+    # From a follower, by stream without its epoch and by round: each closing checkpoint's size and arrival.
+    witnessed: dict[tuple[Origin, int], list[tuple[int, int]]] = field(default_factory=dict)
 
     @property
     def is_full(self) -> bool:

@@ -144,11 +144,12 @@ class RoundAudit:
     def close(self, event: e.BettingClosed, at: int) -> None:
         if round_ := self._in_status(event.round, "open", "betting closes"):
             round_.status, round_.closed_at = "closed", at
+            self.beacons.end_betting(event.round, round_.shoe, round_.beacon_round)
             round_.shoe.closed_early |= round_.closes_at is not None and at < round_.closes_at
 
     def receive_beacon(self, event: e.BeaconReceived, at: int) -> None:
         if round_ := self._in_status(event.round, "closed", "a beacon is received"):
-            closed = (round_.position, round_.beacon_round, round_.closed_at or at, round_.bets.staked)
+            closed = (round_.position, round_.beacon_round, round_.bets.staked)
             self.beacons.receive(event, at, Awaiting(round_.shoe, *closed))
             round_.beacon = round_.beacon or event
 
@@ -200,6 +201,7 @@ class RoundAudit:
             message = f"round {event.round} is voided while it is not open"
             self._examiner.find(Fault.LATE_VOID, message, at_stake=round_.bets.staked if round_ else None)
         if round_ and not round_.is_over:
+            self.beacons.end_betting(event.round, round_.shoe, round_.beacon_round)
             self._call_off(round_, event)
         self._examiner.count("rounds_voided")
 

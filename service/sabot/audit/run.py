@@ -13,6 +13,7 @@ from sabot.audit.signatures import check_signature
 from sabot.audit.voids import VoidAudit
 from sabot.errors import Unusable
 from sabot.log.checkpoints import SignedCheckpoint
+from sabot.log.closings import Arrival
 from sabot.log.coup_proof import CoupProof
 from sabot.log.documents import Document
 from sabot.log.export import Export
@@ -81,6 +82,11 @@ class Audit:
         if check_signature(kept.note, "kept checkpoint", self._keys, self.examiner(kept.origin)):
             self._history(kept.origin).expect(*kept.checkpoint[1:], "the checkpoint that was kept")
             self._kept.append(kept)
+
+    def announce_arrival(self, arrival: Arrival) -> None:
+        self.announce_kept(kept := SignedCheckpoint.parse(arrival.checkpoint))
+        held = self.report.witnessed.setdefault((kept.origin._replace(epoch=0), arrival.round), [])
+        held.append((kept.checkpoint.size, arrival.arrived_at))
 
     def announce_receipt(self, receipt: Receipt) -> None:
         if check_signature(receipt.note, "receipt", self._keys, self.examiner(receipt.origin)):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from sabot.app.following import ROUND_SECONDS, Arrival, Follower, News
+from sabot.app.following import ROUND_SECONDS, Follower, News
 from sabot.app.witness import locked, witness
 from sabot.audit.report import Finding
 from sabot.cli.inputs import key_option, load_keys
@@ -14,6 +14,8 @@ from sabot.cli.outcome import DISCREPANCY, interrupt_once, json_option, say, say
 from sabot.cli.sources import connect
 from sabot.cli.verify import describe_finding
 from sabot.errors import Unusable
+from sabot.game.beacon import QUICKNET
+from sabot.log.closings import Arrival
 from sabot.log.notes import VerifierKey
 from sabot.remote.client import Client
 
@@ -95,4 +97,6 @@ def _follow(client: Client, keep: Path, keys: list[VerifierKey], quiet: bool, as
 def _describe(arrival: Arrival) -> str:
     lead = arrival.beacon_due_at - arrival.arrived_at
     when = f"{lead} ms before" if arrival.in_time else f"LATE, {-lead} ms after"
-    return f"{arrival.table} round {arrival.round}: closing checkpoint held {when} its beacon was due"
+    warning = "" if arrival.chain == QUICKNET.name else ". WARNING: that is no known public beacon"
+    held = f"closing checkpoint held {when} its beacon was due on {arrival.chain}"
+    return f"{arrival.table} round {arrival.round}: {held}{warning}"

@@ -8,11 +8,14 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 import click
+import msgspec
 
+from sabot import canonical
 from sabot.app.scratch import DiskScratch
 from sabot.audit.observer import Observer
 from sabot.audit.run import Audit, reading_order
 from sabot.errors import Unusable
+from sabot.log import closings
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.documents import Document, open_document, read_note
 from sabot.log.notes import BadKey, BadNote, Note, VerifierKey
@@ -107,6 +110,21 @@ def _notes(
                 raise Unusable(f"not a {what}: {error}") from None
 
 
+def _announce_kept(audit: Audit, names: Sequence[str]) -> None:
+    followed = [name for name in names if name.lower().endswith(closings.SUFFIX)]
+    for kept in _notes(
+        [name for name in names if name not in followed], [], SignedCheckpoint.parse, "checkpoint"
+    ):
+        audit.announce_kept(kept)
+    for name in followed:
+        with reading(name) as file:
+            for number, line in read_lines(file):
+                try:
+                    audit.announce_arrival(msgspec.convert(canonical.parse(line), closings.Arrival))
+                except (canonical.BadJson, msgspec.ValidationError, BadNote) as error:
+                    raise Unusable(f"line {number} is not a follower's note: {error}") from None
+
+
 def audit_files(
     names: Sequence[str],
     keys: Sequence[str],
@@ -116,8 +134,7 @@ def audit_files(
 ) -> Audit:
     with ExitStack() as cleanup:
         audit = Audit(load_keys(keys), cleanup.enter_context(closing(DiskScratch())), observers)
-        for kept in _notes(since, ["*.checkpoint"], SignedCheckpoint.parse, "checkpoint"):
-            audit.announce_kept(kept)
+        _announce_kept(audit, expand(since, ["*.checkpoint", f"*{closings.SUFFIX}"], "checkpoint"))
         for receipt in _notes(receipts, ["*"], Receipt.parse, "receipt"):
             audit.announce_receipt(receipt)
         files, order = expand(names, _EXPORT_PATTERNS, "export"), {}

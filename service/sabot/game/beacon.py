@@ -89,6 +89,9 @@ def check_chain(chain: Chain) -> None:
         raise invalid(
             "rules.beacon.public_key", "must be a BLS12-381 key in G2, as 192 lower-case hex digits"
         )
+    if chain.public_key == QUICKNET.public_key and not chain.is_quicknet:
+        # With a later genesis, a round's beacon would be out while betting is open.
+        raise invalid("rules.beacon", "has quicknet's key, but not its genesis and period")
     for name, least, most in (
         ("genesis", 0, 1 << 32),
         ("period_seconds", 1, MAX_PERIOD_SECONDS),

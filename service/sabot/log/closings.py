@@ -4,6 +4,7 @@ from sabot.event import Value
 from sabot.log.export import ProvenLine
 
 TYPE = "closing_checkpoint"
+SUFFIX = ".closings.jsonl"
 
 
 class Closing(Value, frozen=True):
@@ -12,3 +13,15 @@ class Closing(Value, frozen=True):
     checkpoint: str
     # The shoe's shuffle, the round's opening and that last event, from which the beacon's time follows.
     events: list[ProvenLine] = []
+
+
+class Arrival(Value, frozen=True):
+    """A follower's note of one, by its own clock."""
+
+    table: str
+    round: int
+    chain: str
+    arrived_at: int
+    beacon_due_at: int
+    in_time: bool
+    checkpoint: str

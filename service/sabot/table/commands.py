@@ -119,11 +119,12 @@ def void_round(table: Table, number: int, reason: str, by: str) -> list[Event]:
     return [e.RoundVoided(number, reason, by)]
 
 
-def abandon_round(table: Table, number: int, reason: str, by: str, closed_for_ms: int) -> list[Event]:
+def abandon_round(table: Table, number: int, reason: str, by: str, closed_at: int, now: int) -> list[Event]:
     """Give up a round that is still closed after the table has done its duties, and so cannot be dealt."""
     if phase_of(table, number) != "closed":
         raise Refusal(Code.ROUND_NOT_ABANDONABLE, f"round {number} is not waiting for its cards", "round")
-    wait_ms = table.live.rules.abandon_after_seconds * 1000 - closed_for_ms
+    stuck_since = max(closed_at, awaited.due_at) if (awaited := table.awaited_beacon) else closed_at
+    wait_ms = stuck_since + table.live.rules.abandon_after_seconds * 1000 - now
     if wait_ms > 0:
         raise Refusal(Code.ROUND_NOT_ABANDONABLE, f"round {number} can be abandoned in {wait_ms} ms", "round")
     return [e.RoundAbandoned(number, reason, by)]

@@ -9,6 +9,7 @@ import { openNote } from "../verifier/notes.js";
 const WORDS = {
   checking: "Checking…",
   verified: "✓ Verified",
+  doubtful: "? Cards and payout only",
   failed: "✗ Does not verify",
   unchecked: "Not checked",
 };
@@ -56,7 +57,7 @@ export class Checks {
   // The least assuring of those of a coup and of these bets on it.
   worstMark(table, round, bets) {
     const names = ["", ...bets.map((bet) => bet.bet)];
-    const rank = (bet) => ["failed", "unchecked", "checking", "verified", undefined].indexOf(this.state(table, round, bet));
+    const rank = (bet) => ["failed", "unchecked", "checking", "doubtful", "verified", undefined].indexOf(this.state(table, round, bet));
     return this.mark(table, round, names.sort((a, b) => rank(a) - rank(b))[0]);
   }
 
@@ -79,8 +80,9 @@ export class Checks {
         const text = await this.proof(table, round.round, bet?.bet);
         const verified = await verifyCoup(text, this.keys);
         const wrong = await this.#fault(table, round, bet, text, verified);
-        const { fault = wrong, remark } = wrong ? {} : await this.closings.judge(table, round.round, JSON.parse(text), verified.events);
-        set(fault ? "failed" : "verified", fault ?? remark);
+        const judged = wrong ? {} : await this.closings.judge(table, round.round, JSON.parse(text), verified.events);
+        const { fault = wrong, remark, isDoubtful } = judged;
+        set(fault ? "failed" : isDoubtful ? "doubtful" : "verified", fault ?? remark);
       } catch (error) {
         set("unchecked", error.message);
       }

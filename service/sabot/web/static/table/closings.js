@@ -1,6 +1,6 @@
 // Keeps each beacon round's closing checkpoint, with when it came by this device's own clock.
 
-import { beaconDueAt } from "../verifier/beacons.js";
+import { beaconDueAt, isQuicknet } from "../verifier/beacons.js";
 import { fromBase64 } from "../verifier/bytes.js";
 import { openNote } from "../verifier/notes.js";
 import { isConsistent } from "../verifier/tree.js";
@@ -20,22 +20,24 @@ export class Closings {
   }
 
   keep(table, { round, checkpoint }) {
-    if (this.of(table, round)) return;
+    if (this.of(table, round, parse(checkpoint).origin)) return;
     this.kept = [...this.kept, { table, round, checkpoint, arrived_at: Date.now() }].slice(-MOST_KEPT);
     remember(this.name, this.kept);
   }
 
-  of(table, round) {
-    return this.kept.find((each) => each.table === table && each.round === round);
+  // After a restore a round's number can come again, under another origin.
+  of(table, round, origin = "") {
+    return this.kept.findLast((each) => each.table === table && each.round === round && each.checkpoint.startsWith(origin));
   }
 
   // Holds a coup's proof, which has been verified, to the checkpoint that came before its beacon.
   async judge(table, round, proof, events) {
     const the = (type) => events.find((event) => event.type === type);
-    const [kept, chain] = [this.of(table, round), the("shoe_shuffled").data.rules.beacon];
+    const [kept, chain] = [this.of(table, round, `${parse(proof.checkpoint).origin}\n`), the("shoe_shuffled").data.rules.beacon];
     if (!chain) return {};
-    const remark = (words) => ({ remark: `${words}; the beacon's signature is not checked here` });
-    if (!kept) return remark("no closing checkpoint was held");
+    const chainWords = isQuicknet(chain) ? "its signature is not checked here" : "the house may run this beacon";
+    const remark = (words, isSealed) => ({ remark: `${words}; ${chainWords}`, isDoubtful: !(isSealed && isQuicknet(chain)) });
+    if (!kept) return remark("no checkpoint was held before the beacon");
     const [old, now] = [parse(await openNote(kept.checkpoint, this.keys).catch(() => "\n\n")), parse(proof.checkpoint)];
     const isOfThisClose = old.origin === now.origin && old.size >= the("betting_closed").seq && old.size <= now.size;
     const path = isOfThisClose && (await this.api.get(`/tables/${table}/proofs/consistency`, { old_size: old.size, size: now.size }));
@@ -43,6 +45,6 @@ export class Closings {
       return { fault: "the log is not that of the closing checkpoint" };
     }
     const inTime = kept.arrived_at < beaconDueAt(chain, the("round_opened").data.beacon_round);
-    return remark(inTime ? "bets were sealed before the beacon" : "the closing checkpoint came LATE");
+    return remark(inTime ? "bets were sealed before the beacon" : "the closing checkpoint came after the beacon", inTime);
   }
 }

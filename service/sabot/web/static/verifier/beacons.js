@@ -13,6 +13,8 @@ const QUICKNET = {
     "2b0e17e63aaf4bcb5ed66304de9cf809bd274ca73bab4af5a6e9c76a4bc09e76eae8991ef5ece45a",
 };
 
+export const isQuicknet = (chain) => Object.entries(QUICKNET).every(([name, value]) => chain[name] === value);
+
 export const beaconDueAt = (chain, round) => 1000 * (chain.genesis + (round - 1) * chain.period_seconds);
 
 const beaconRoundFor = (chain, closesAt) =>
@@ -51,7 +53,7 @@ export class Beacons {
     const once = (code, message) => report.unchecked.some((gap) => gap.code === code) || report.skip(code, message);
     once("beacon_signature", "The beacons' signatures. Without them the house could choose the cards: use sabot verify.");
     once("beacon_timing", "That no bet or void was backdated. That takes a closing checkpoint held before each beacon.");
-    if (!Object.entries(QUICKNET).every(([name, value]) => chain[name] === value)) {
+    if (!isQuicknet(chain)) {
       once("unknown_beacon_chain", `Who runs the beacon with the key ${chain.public_key.slice(0, 16)}…. It may be the house.`);
     }
   }
