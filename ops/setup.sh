@@ -69,3 +69,14 @@ ensure_redis() {
   . "$ROOT/ops/get-redis.sh"
   [ -n "${SABOT_REDIS_SERVER:-}" ] || has_redis || with_lock get_redis
 }
+
+# Puts these programs on the PATH, from an environment of that name in the cache.
+ensure_from_conda_forge() {
+  local home=${XDG_CACHE_HOME:-$HOME/.cache}/sabot/$1
+  shift
+  export PATH=$PATH:$home/bin
+  [ ! -x "$home/bin/$1" ] || return 0
+  have micromamba || return 1
+  say "installing $* from conda-forge"
+  micromamba create --quiet --yes --prefix "$home" --override-channels --channel conda-forge "$@" >&2
+}

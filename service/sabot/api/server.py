@@ -9,9 +9,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 
-from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
+from granian.server.mp import MPServer
 
 from sabot.app.diagnostics import log_as_json
 from sabot.app.feed import MAX_WATCHERS, end_feeds
@@ -26,13 +26,18 @@ def serve(host: str, port: int, processes: int) -> None:
     """Each process builds its own application from the environment."""
     settings = Settings.from_environment()
     log_as_json("api", settings.log_level)
+    with _sharing_latencies() if settings.metrics_token else nullcontext():
+        server_for(f"{__name__}:start_process", host, port, processes).serve()
+
+
+def server_for(factory: str, host: str, port: int, processes: int) -> MPServer:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):
         resource.setrlimit(
             resource.RLIMIT_NOFILE, (max(soft, 4 * THREADS if hard < 0 else min(4 * THREADS, hard)), hard)
         )
-    server = Granian(
-        f"{__name__}:start_process",
+    return MPServer(
+        factory,
         factory=True,
         interface=Interfaces.WSGI,
         address=host,
@@ -47,8 +52,6 @@ def serve(host: str, port: int, processes: int) -> None:
         log_level=LogLevels.error,
         log_dictconfig={"handlers": {}, "loggers": {"_granian": {"propagate": True}}},
     )
-    with _sharing_latencies() if settings.metrics_token else nullcontext():
-        server.serve()
 
 
 @contextmanager

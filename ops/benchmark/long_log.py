@@ -1,22 +1,10 @@
-"""Verifies a log and one ten times its size, and compares peak memory: `ops/drill memory [EVENTS]`."""
-
-import subprocess
-import sys
-import tempfile
-import time
-from contextlib import suppress
-from pathlib import Path
-
-import psutil
+"""Writes a long, honest log with the pure code alone."""
 
 from sabot import canonical
 from sabot.log.checkpoints import Checkpoint
 from sabot.log.export import header_line
 from sabot.log.merkle import Tree
-from tests.support.logs import KEY, SIGNER, Play
-from tests.support.processes import BIN
-
-MOST = 1.2
+from tests.support.logs import SIGNER, Play
 
 
 class Spool:
@@ -53,6 +41,10 @@ class Spool:
 
 def write_log(folder, events):
     """Fifty players bet in every round, and a deposit between rounds keeps the accounts crossing streams."""
+    folder = folder / f"log-{events}"
+    if folder.exists():
+        return folder
+    folder.mkdir()
     play, players = Play(), [f"player-{n}" for n in range(50)]
     play.events, play.cashier = (
         Spool(folder / "t.jsonl", "table/t", play.events),
@@ -67,27 +59,4 @@ def write_log(folder, events):
         play.deal()
     play.events.sign()
     play.cashier.sign()
-
-
-def peak_megabytes(events):
-    with tempfile.TemporaryDirectory() as folder:
-        write_log(Path(folder), events)
-        started = time.monotonic()
-        verify = subprocess.Popen([BIN / "sabot", "verify", folder, "--key", KEY], stdout=subprocess.DEVNULL)
-        peak = 0
-        # A child's own accounting would start from this process's size.
-        while verify.poll() is None:
-            with suppress(psutil.Error):
-                peak = max(peak, psutil.Process(verify.pid).memory_info().rss / 1e6)
-            time.sleep(0.02)
-        if verify.returncode:
-            sys.exit("the log did not verify")
-        print(f"{events} events: {peak:.1f} MB, {events / (time.monotonic() - started):.0f} events a second")
-        return peak
-
-
-if __name__ == "__main__":
-    small = int(sys.argv[1]) if sys.argv[1:] else 200_000
-    ratio = 1 / peak_megabytes(small) * peak_megabytes(10 * small)
-    print(f"ratio {ratio:.2f}; at most {MOST} is wanted")
-    sys.exit(ratio > MOST)
+    return folder

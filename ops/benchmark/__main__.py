@@ -1,0 +1,61 @@
+"""Runs the parts of the benchmark, and holds each ratio to its target."""
+
+import argparse
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from ops.benchmark import betting, history, offline, settling
+from ops.benchmark.rig import Rig
+from ops.benchmark.timing import FULL, QUICK
+
+ON_A_STACK = {
+    "bets": betting.throughput,
+    "latency": betting.latency,
+    "settle": settling.one_large_round,
+    "timed": settling.timed_tables,
+    "history": history.old_table,
+}
+OFFLINE = {"verify": offline.speed, "memory": offline.memory}
+AT_LEAST = {
+    "bet_vs_floor": 0.6,
+    "batch_vs_floor": 3,
+    "one_table_vs_many": 0.9,
+    "settle_vs_floor": 4,
+    "verify_vs_eventsourcing": 4,
+    "verify_two_cores": 1.6,
+    "old_table_vs_new": 0.9,
+}
+AT_MOST = {"verify_memory_10x": 1.2}
+
+
+def measure(parts, scale):
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        if on_a_stack := [ON_A_STACK[name] for name in parts if name in ON_A_STACK]:
+            with Rig(Path(folder), scale) as rig:
+                for part in on_a_stack:
+                    yield part(rig)
+                yield rig.audit()
+        yield from (OFFLINE[name](Path(folder), scale) for name in parts if name in OFFLINE)
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="ops/bench")
+    parser.add_argument("--quick", action="store_true", help="shorter runs, and logs a fifth of the size")
+    parser.add_argument("--json", action="store_true")
+    parser.add_argument("--only", action="append", choices=[*ON_A_STACK, *OFFLINE])
+    given, figures = parser.parse_args(), {}
+    for found in measure(given.only or [*ON_A_STACK, *OFFLINE], QUICK if given.quick else FULL):
+        for name, value in found.items():
+            figures[name] = round(value, 2) if isinstance(value, float) else value
+            print(f"{name:<32}{figures[name]}", file=sys.stderr if given.json else sys.stdout, flush=True)
+    missed = [name for name, least in AT_LEAST.items() if figures.get(name, least) < least]
+    missed += [name for name, most in AT_MOST.items() if figures.get(name, most) > most]
+    print(
+        json.dumps(figures | {"missed": missed}) if given.json else f"missed: {', '.join(missed) or 'none'}"
+    )
+    return bool(missed) or figures.get("audit", "pass") != "pass"
+
+
+sys.exit(main())

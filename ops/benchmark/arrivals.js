@@ -1,0 +1,22 @@
+// For k6: bets at a fixed rate, however long the answers take.
+
+import execution from "k6/execution";
+import http from "k6/http";
+
+export const options = {
+  discardResponseBodies: true,
+  systemTags: [],
+  summaryTrendStats: ["med", "p(99)"],
+  scenarios: {
+    bets: { executor: "constant-arrival-rate", rate: +__ENV.RATE, duration: __ENV.DURATION, preAllocatedVUs: 256 },
+  },
+};
+
+export default function () {
+  const number = execution.scenario.iterationInTest;
+  http.post(__ENV.URL, `{"player_id":"p${number % __ENV.PLAYERS}","wagers":{"banker":100}}`, {
+    headers: { Authorization: `Bearer ${__ENV.KEY}`, "Content-Type": "application/json", "Idempotency-Key": `k6-${number}` },
+  });
+}
+
+export const handleSummary = ({ metrics }) => ({ stdout: JSON.stringify(metrics) });
