@@ -6,6 +6,7 @@ from statistics import median, quantiles
 
 from ops.benchmark.rig import PLAYERS
 from ops.benchmark.timing import Repeats, seconds_of
+from sabot.store.tables import load_table
 from tests.support.waiting import until
 
 LARGE_ROUND, TIMED_TABLES, BETS_A_TIMED_ROUND = 10_000, 200, 10
@@ -53,12 +54,12 @@ def timed_tables(rig):
         time.sleep(6 / TIMED_TABLES)
     deadline = time.monotonic() + 6 * rig.scale.repeats
     while time.monotonic() < deadline:
-        for table in api.get("/tables?after=timed&limit=1000").ok()["tables"]:
-            round_ = table["id"] in tables and table["round"]
-            if round_ and round_["status"] == "open" and (table["id"], round_["round"]) not in seen:
-                seen.add((table["id"], round_["round"]))
-                place(api, table["id"], round_["round"], BETS_A_TIMED_ROUND)
-        time.sleep(0.5)
+        for table in tables:
+            round_ = load_table(rig.up.service.store, api.name, table).table.round
+            if round_.phase == "open" and (table, round_.number) not in seen:
+                seen.add((table, round_.number))
+                place(api, table, round_.number, BETS_A_TIMED_ROUND)
+            time.sleep(2 / TIMED_TABLES)
     for table in tables:
         api.post(f"/tables/{table}/close").ok()
     rig.finish({})

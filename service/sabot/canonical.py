@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -36,6 +37,10 @@ class _Members(list[tuple[str, Any]]):
 
 def parse(data: bytes) -> Any:
     """Read JSON, refusing duplicate keys, deep nesting, NaN and lone surrogates."""
+    # Nothing is wrong with text that is written again byte for byte, as that of most clients is.
+    with suppress(msgspec.DecodeError, ValueError, RecursionError):
+        if msgspec.json.encode(plain := msgspec.json.decode(data)) == data and _is_shallow(plain):
+            return plain
     try:
         written = json.loads(data, object_pairs_hook=_Members, parse_int=_integer, parse_constant=_constant)
     except RecursionError:
@@ -45,6 +50,17 @@ def parse(data: bytes) -> Any:
     except UnicodeDecodeError:
         raise BadJson("not JSON: the bytes are not valid UTF-8") from None
     return _checked(written, ())
+
+
+def _is_shallow(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        inner = (
+            each.values() if type(each) is dict else each for each in level if type(each) in (dict, list)
+        )
+        if not (level := [member for members in inner for member in members]):
+            return True
+    return False
 
 
 def _integer(digits: str) -> int:

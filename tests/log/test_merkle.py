@@ -80,3 +80,15 @@ def test_every_proof_checks_and_no_damaged_one_does():
             assert check_consistency(index + 1, old, size, root, extended)
             assert not any(check_inclusion(leaf, index, size, bad, root) for bad in damaged(included))
             assert not any(check_consistency(index + 1, old, size, root, bad) for bad in damaged(extended))
+
+
+@pytest.mark.parametrize("before", [0, 1, 6, 7, 8])
+def test_extending_is_appending_each(before):
+    leaves = [bytes([n]) for n in range(40)]
+    for count in range(len(leaves) - before):
+        one_by_one, at_once = Tree(), Tree()
+        for leaf in leaves[: before + count]:
+            one_by_one.append(leaf)
+        at_once.extend(leaves[:before])
+        at_once.extend(leaves[before : before + count])
+        assert vars(at_once) == vars(one_by_one)

@@ -11,7 +11,7 @@ from sabot.app.timing import advance_table
 from sabot.errors import Refusal
 from sabot.store.connection import StoreError
 from sabot.store.marks import Marks, operators_due
-from sabot.store.tables import Snapshot, load_table
+from sabot.store.tables import Snapshot
 
 # If this clock dies with an alarm in hand, another takes it up after this long.
 LEASE_MS = 1000
@@ -36,8 +36,7 @@ def tick(service: Service) -> None:
     for operator in operators_due(service.store, "alarms"):
         for table_id in Marks(service.store, operator).lease_alarms(LEASE_MS, TABLES_PER_TURN):
             with _tried_again(operator, table_id):
-                advance_table(service, operator, table_id)
-                seen = load_table(service.store, operator, table_id)
+                seen = advance_table(service, operator, table_id)
                 # On a thread, so that a slow relay delays no other table.
                 if is_beacon_due(seen) and (operator, table_id) not in _fetching:
                     _fetching.add((operator, table_id))

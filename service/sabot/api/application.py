@@ -1,6 +1,8 @@
 """Assembles the Flask application."""
 
+from collections.abc import Callable
 from importlib.metadata import version
+from typing import Any
 
 import flask_smorest
 from flask import Flask, Response, request
@@ -41,10 +43,16 @@ _DESCRIPTION = (
 )
 
 
+class _Application(Flask):
+    def ensure_sync(self, func: Callable[..., Any]) -> Callable[..., Any]:
+        """No view or hook is a coroutine, and Flask would inspect each of them on every request."""
+        return func
+
+
 def create_app(service: Service | None = None) -> Flask:
     service = service or Service(Settings.from_environment())
     log_as_json("api", service.settings.log_level)
-    app = Flask(__name__, static_folder=None)
+    app = _Application(__name__, static_folder=None)
     app.url_map.merge_slashes = False
     app.extensions["sabot"] = service
     serve_metrics(app, service, Observer(app, timed=service.settings.metrics_token is not None))
@@ -92,15 +100,18 @@ def create_app(service: Service | None = None) -> Flask:
 
 
 def _harden(response: Response) -> Response:
-    response.headers["X-Content-Type-Options"] = "nosniff"
-    response.headers.setdefault("Cache-Control", "no-store")
+    response.headers.add("X-Content-Type-Options", "nosniff")
+    if "Cache-Control" not in response.headers:
+        response.headers.add("Cache-Control", "no-store")
     return response
 
 
 def _allow_origin(response: Response) -> Response:
-    response.vary.add("Origin")
-    if (origin := request.headers.get("Origin")) in current_service().settings.allowed_origins:
-        response.headers["Access-Control-Allow-Origin"] = origin or ""
+    response.headers.add("Vary", "Origin")
+    if (
+        origin := request.environ.get("HTTP_ORIGIN")
+    ) and origin in current_service().settings.allowed_origins:
+        response.headers["Access-Control-Allow-Origin"] = origin
         response.headers["Access-Control-Allow-Headers"] = (
             f"Authorization, Content-Type, Idempotency-Key, Last-Event-ID, {ID_HEADER}"
         )

@@ -7,12 +7,19 @@ from functools import wraps
 from typing import Any, Literal, TypeVar, cast
 
 import flask_smorest
-from flask import current_app, g
+from flask import Response, current_app, g, request
 from marshmallow import Schema, ValidationError, fields
 
-from sabot import ids
+from sabot import canonical, ids
 from sabot.api import fields as f
-from sabot.api.parsing import MAX_BODY_BYTES, RETRY_HEADER, RETRY_KEY, StrictParser, bearer_key
+from sabot.api.parsing import (
+    MAX_BODY_BYTES,
+    RETRY_HEADER,
+    RETRY_KEY,
+    bearer_key,
+    json_of_request,
+    query_of_request,
+)
 from sabot.api.problems import MEDIA_TYPE, ProblemSchema
 from sabot.app.access import authenticate
 from sabot.app.house import exponent_of
@@ -44,10 +51,20 @@ def current_service() -> Service:
     return cast(Service, current_app.extensions["sabot"])
 
 
+class _WholeResponse(Response):
+    def get_app_iter(self, environ: Any) -> Any:
+        """granian sends a list in one write, and anything else piece by piece through a channel."""
+        return list(super().get_app_iter(environ))
+
+
+def json_reply(value: object, status: int = 200) -> Response:
+    """A view that returns this skips its reply's schema, which for bets would cost a tenth of the request."""
+    return _WholeResponse(canonical.encode(value) + b"\n", status, content_type="application/json")
+
+
 class Routes:
     def __init__(self, tag: str, description: str) -> None:
         self.blueprint = flask_smorest.Blueprint(tag, __name__, url_prefix="/v1", description=description)
-        self.blueprint.ARGUMENTS_PARSER = StrictParser()
 
     def add(
         self,
@@ -62,47 +79,59 @@ class Routes:
         query: type[Schema] = f.Nothing,
         retry_key: Literal["required", "optional"] = "optional",
         players: bool = False,
+        from_memory: bool = False,
         max_body_bytes: int = MAX_BODY_BYTES,
     ) -> Callable[[View], View]:
         """The view gets the service, the caller, the path's values in order, and `query` and `body` by name.
 
         `query` is passed only if the route declares one, and `body` only to a POST. With `players`, a session may
-        call too; every `player_id` in the path or body must then be its own.
+        call too; every `player_id` in the path or body must then be its own. For `from_memory`, see `authenticate`.
         """
         method, rule = route.split()
         path_names = re.findall(r"<(\w+)>", rule)
         blueprint = self.blueprint
 
         def declare(view: View) -> View:
-            @wraps(view)
-            def call(*arguments: Any) -> object:
-                service, caller, path, parsed_query, *parsed_body = arguments
+            # Built once: building a schema costs more than using it.
+            query_schema, body_schema = query(), body() if method == "POST" else None
+            reply_schema = None if isinstance(reply, dict) else reply()
+
+            def call(service: Service, caller: Caller, given: dict[str, str]) -> Response:
+                path = {each: _path_value(each, given[each]) for each in path_names}
+                has_query = query is not f.Nothing
+                asked = query_schema.load(query_of_request()) if has_query or request.query_string else {}
+                named = {"query": asked} if has_query else {}
+                if body_schema is not None:
+                    named["body"] = body_schema.load(json_of_request())
                 if caller.session:
-                    _hold_to_session(caller, dict(zip(path_names, path, strict=True)), *parsed_body)
-                    if parsed_body and "player_id" in body().fields:
-                        parsed_body[0]["player_id"] = caller.session.player_id
-                named = {"query": parsed_query} if query is not f.Nothing else {}
-                return view(
-                    service, caller, *path, **named, **({"body": parsed_body[0]} if parsed_body else {})
-                )
+                    _hold_to_session(caller, path, named.get("body", {}))
+                    if body_schema is not None and "player_id" in body_schema.fields:
+                        named["body"]["player_id"] = caller.session.player_id
+                result = view(service, caller, *path.values(), **named)
+                if isinstance(result, Response):
+                    return result
+                return json_reply(reply_schema.dump(result) if reply_schema else result, status)
 
-            inner = blueprint.response(status, reply, content_type=media_type)(call)
-            if method == "POST":
-                inner = blueprint.arguments(
-                    body, required=any(each.required for each in body().fields.values())
-                )(inner)
-            inner = blueprint.arguments(query, location="query")(inner)
-
-            @wraps(inner)
-            def guarded(**path: str) -> object:
+            @wraps(view)
+            def guarded(**path: str) -> Response:
                 service = current_service()
-                caller = g.caller = authenticate(service.store, bearer_key(), role, players)
+                caller = g.caller = authenticate(service.store, bearer_key(), role, players, from_memory)
                 g.max_body_bytes = max_body_bytes
                 f.is_known_currency.set(
                     lambda code: exponent_of(service.store, caller.operator, code) is not None
                 )
-                return inner(service, caller, [_path_value(each, path[each]) for each in path_names])
+                try:
+                    return call(service, caller, path)
+                except (Refusal, ValidationError):
+                    caller.confirmed()
+                    raise
 
+            # flask-smorest only documents: its wrappers hold the description, and are never called.
+            described = blueprint.response(status, reply, content_type=media_type)(view)
+            if body_schema is not None:
+                is_required = any(each.required for each in body_schema.fields.values())
+                described = blueprint.arguments(body, required=is_required)(described)
+            guarded._apidoc = blueprint.arguments(query, location="query")(described)._apidoc  # type: ignore[attr-defined]
             operation = name or view.__name__
             documented = blueprint.doc(operationId=operation, **_documentation(view, role, players))(guarded)
             if method == "POST":

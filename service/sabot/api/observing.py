@@ -2,8 +2,8 @@
 
 import logging
 import os
+import random
 import re
-import secrets
 import time
 
 from flask import Flask, Response, g, request
@@ -45,12 +45,14 @@ class Observer:
         return list(self._seconds.collect())
 
     def _begin(self) -> None:
-        g.began, given = time.perf_counter(), request.headers.get(ID_HEADER, "")
-        request_id.set(given if _ID.fullmatch(given) else secrets.token_hex(16))
+        g.began, given = time.perf_counter(), request.environ.get("HTTP_X_REQUEST_ID", "")
+        request_id.set(given if _ID.fullmatch(given) else f"{random.getrandbits(128):032x}")
 
     def _end(self, response: Response) -> Response:
+        response.headers.add(ID_HEADER, request_id.get() or "")
+        if not (self._timed or log.isEnabledFor(logging.INFO)):
+            return response
         seconds, status = time.perf_counter() - g.began, response.status_code
-        response.headers[ID_HEADER] = request_id.get() or ""
         # Nothing that a caller chose: it could be a secret, and labels must be few.
         method = request.method if request.method in _METHODS else "other"
         route = request.url_rule.rule.replace("<", "{").replace(">", "}") if request.url_rule else "unmatched"

@@ -1,11 +1,9 @@
 """Reads a request strictly, before any schema sees it."""
 
 import re
-from typing import Any, NoReturn
+from typing import Any
 
-from flask import Request, g, request
-from marshmallow import RAISE, Schema, ValidationError
-from webargs.flaskparser import FlaskParser
+from flask import g, request
 
 from sabot import canonical
 from sabot.errors import Code, Refusal, invalid
@@ -17,45 +15,40 @@ RETRY_HEADER = "Idempotency-Key"
 RETRY_KEY = r"[\x20-\x7e]{1,255}"
 
 
-class StrictParser(FlaskParser):
-    DEFAULT_UNKNOWN_BY_LOCATION = {"json": RAISE, "query": RAISE}
+def json_of_request() -> dict[str, Any]:
+    body = request_body()
+    if not body:
+        return {}
+    if not request.is_json:
+        raise Refusal(Code.UNSUPPORTED_MEDIA_TYPE, "must be application/json", "Content-Type")
+    try:
+        parsed = canonical.parse(body)
+    except canonical.BadJson as error:
+        raise Refusal(Code.MALFORMED_REQUEST, error.cause, error.path or "body") from None
+    if not isinstance(parsed, dict):
+        raise invalid("body", "must be a JSON object")
+    return parsed
 
-    def load_json(self, req: Request, schema: Schema) -> Any:
-        body = request_body()
-        if not body:
-            return {}
-        if not req.is_json:
-            raise Refusal(Code.UNSUPPORTED_MEDIA_TYPE, "must be application/json", "Content-Type")
-        try:
-            parsed = canonical.parse(body)
-        except canonical.BadJson as error:
-            raise Refusal(Code.MALFORMED_REQUEST, error.cause, error.path or "body") from None
-        if not isinstance(parsed, dict):
-            raise invalid("body", "must be a JSON object")
-        return parsed
 
-    def load_querystring(self, req: Request, schema: Schema) -> Any:
-        for name, values in req.args.lists():
-            if len(values) > 1:
-                raise invalid(name, "is given more than once")
-        return {name: value for name, value in req.args.items() if name != "token" or not is_session(value)}
-
-    def handle_error(self, error: ValidationError, *_: object, **__: object) -> NoReturn:
-        (messages,) = error.normalized_messages().values()
-        raise ValidationError(messages)
+def query_of_request() -> dict[str, str]:
+    for name, values in request.args.lists():
+        if len(values) > 1:
+            raise invalid(name, "is given more than once")
+    return {name: value for name, value in request.args.items() if name != "token" or not is_session(value)}
 
 
 def request_body() -> bytes:
-    if "body" not in g:
-        g.body, most = b"", g.get("max_body_bytes", MAX_BODY_BYTES)
+    if (body := g.get("body")) is None:
+        body, most, stated = b"", g.get("max_body_bytes", MAX_BODY_BYTES), request.content_length or 0
         # A chunked body states no length.
-        while max(len(g.body), request.content_length or 0) <= most and (
-            more := request.stream.read(most + 1)
-        ):
-            g.body += more
-        if max(len(g.body), request.content_length or 0) > most:
+        while max(len(body), stated) <= most and (more := request.stream.read(stated or most + 1)):
+            body += more
+            if len(body) == stated:
+                break
+        if max(len(body), stated) > most:
             raise Refusal(Code.BODY_TOO_LARGE, f"must be at most {most} bytes", "body")
-    return bytes(g.body)
+        g.body = body
+    return bytes(body)
 
 
 def bearer_key() -> str:

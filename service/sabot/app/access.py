@@ -5,15 +5,16 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
 from sabot.app.service import Caller
 from sabot.errors import Code, Refusal
 from sabot.house import keys
-from sabot.house.events import WalletConfigured
+from sabot.house.events import KeyIssued, WalletConfigured
 from sabot.house.keys import Role
 from sabot.remote.wallet import is_signed, load_public_key
 from sabot.store.connection import Store
-from sabot.store.house import find_key, read_setting
+from sabot.store.house import Grant, find_key, read_setting
 from sabot.store.sessions import find_session
 
 KEY_RATE = 5000
@@ -59,24 +60,60 @@ def _unauthorized() -> Refusal:
     )
 
 
-def authenticate(store: Store, credential: str, needed: Role, players_too: bool = False) -> Caller:
+class _Holder(NamedTuple):
+    """Of a credential."""
+
+    caller: Caller
+    grant: Grant
+    # None for a session.
+    key: KeyIssued | None
+
+
+_lately_seen: dict[tuple[Store, str], _Holder] = {}
+
+
+def _look_up(store: Store, credential: str) -> _Holder:
     operator, digest = keys.operator_of(credential), keys.hash_key(credential)
+    _lately_seen.pop((store, digest), None)
     if operator is None:
         raise _unauthorized()
     session = find_session(store, operator, digest) if keys.is_session(credential) else None
-    key, expires_at, standing = find_key(store, operator, session.key_id if session else keys.key_id(digest))
+    key_id = session.key_id if session else keys.key_id(digest)
+    key, expires_at, standing = find_key(store, operator, key_id)
     is_current = key is not None and (expires_at is None or time.time() * 1000 < expires_at)
-    if session and (is_current or not session.key_id):
-        _rates.take(f"{operator} {session.player_id}", SESSION_RATE)
+    if session:
+        is_valid = is_current or not session.key_id
+    else:
+        is_valid = key is not None and is_current and hmac.compare_digest(key.key_hash, digest)
+    if not is_valid:
+        raise _unauthorized()
+    grant = Grant(standing.epoch, key_id, expires_at, session.expires_at if session else None)
+    holder = _Holder(Caller(operator, standing, key_id, session), grant, None if session else key)
+    if len(_lately_seen) >= _MAX_BUCKETS:
+        _lately_seen.clear()
+    _lately_seen[store, digest] = holder
+    return holder
+
+
+def authenticate(
+    store: Store, credential: str, needed: Role, players_too: bool = False, from_memory: bool = False
+) -> Caller:
+    """With `from_memory`, the caller must be `confirmed` before anything but an append that guards its grant."""
+    known = _lately_seen.get((store, keys.hash_key(credential))) if from_memory else None
+    caller, grant, key = known or _look_up(store, credential)
+    if key:
+        _rates.take(key.key_hash, key.rate or KEY_RATE)
+        if not keys.may_act_as(key.role, needed):
+            raise Refusal(
+                Code.FORBIDDEN, f"this needs an {needed} key, not an {key.role} key", "Authorization"
+            )
+    elif session := caller.session:
+        _rates.take(f"{caller.operator} {session.player_id}", SESSION_RATE)
         if not players_too or (session.read_only and needed != "auditor"):
             raise Refusal(Code.FORBIDDEN, "a player's session may not do this", "Authorization")
-        return Caller(operator, standing, session.key_id, session)
-    if not (key and is_current and hmac.compare_digest(key.key_hash, digest)):
-        raise _unauthorized()
-    _rates.take(digest, key.rate or KEY_RATE)
-    if not keys.may_act_as(key.role, needed):
-        raise Refusal(Code.FORBIDDEN, f"this needs an {needed} key, not an {key.role} key", "Authorization")
-    return Caller(operator, standing, key.key_id)
+    return (
+        caller._replace(remembered=(grant, lambda: _look_up(store, credential).caller)) if known else caller
+    )
 
 
 def authenticate_signed(

@@ -46,8 +46,7 @@ def archive_stream(service: Service, operator: str, stream: str, deadline: float
     while done < end and time.monotonic() < deadline:
         last, stored = min(done - done % length + length, end), StoredTree(store, operator, stream)
         lines, tree = stored.stream.page(done, last - done), Tree(done, stored.edge(done))
-        for line in lines:
-            tree.append(line)
+        tree.extend(lines)
         if not check_consistency(
             last, tree.root(), size, root, prove_consistency(stored.subtree, last, size)
         ):

@@ -28,6 +28,8 @@ def check_store(store: Store, settings: Settings) -> None:
         if node.version[0] < MIN_VERSION:
             version = node.server["redis_version"]
             raise Unusable(f"{name} is Redis {version}; Sabot needs Redis {MIN_VERSION} or later, or Valkey")
+        if node.server.get("arch_bits", "64") != "64":
+            raise Unusable(f"{name} is a 32-bit build, whose scripts cannot write large amounts")
         node.redis.ping()
         if not settings.accept_unsafe_store and (found := hazards(node)):
             raise Unusable(

@@ -23,8 +23,8 @@ from sabot.log.lines import Record, decode_line
 from sabot.log.receipts import receipt_text
 from sabot.log.streams import table_stream
 from sabot.remote.wallet import OK
-from sabot.store.append import Conflict, Repeat, commit_each
-from sabot.store.bets import bet_append, debit_append
+from sabot.store.append import Conflict, Repeat
+from sabot.store.bets import Stake, bet_append, debit_append
 from sabot.store.connection import StoreError
 from sabot.store.house import read_protections, read_wallet
 from sabot.store.outbox import Outbox
@@ -56,10 +56,10 @@ class BetRequest(NamedTuple):
         identity = [BetPlaced.type, self.table_id, self.round, self.player_id, self.currency, self.wagers]
         return Retry.of(key, identity, self.player_id)
 
-    def as_event(self, seen: Snapshot, retry: Retry) -> BetPlaced:
+    def as_event(self, seen: Snapshot, retry: Retry, bet_id: str | None = None) -> BetPlaced:
         currency = self.currency or seen.table.currency
         return BetPlaced(
-            secrets.token_hex(16), self.round, self.player_id, currency, self.wagers, retry.logged
+            bet_id or secrets.token_hex(16), self.round, self.player_id, currency, self.wagers, retry.logged
         )
 
 
@@ -73,7 +73,19 @@ class BetReceipt(NamedTuple):
 
 
 def place_bet(service: Service, caller: Caller, request: BetRequest, key: str) -> BetReceipt:
-    retry, store = request.retry(key), service.store
+    retry, quick = request.retry(key), service.quick_bets
+    if not caller.standing.has_wallet and (
+        seen := quick.table(caller.operator, request.table_id, request.round)
+    ):
+        protection = quick.protection(caller.operator, request.player_id)
+        grant = caller.remembered[0] if caller.remembered else None
+        if line := quick.place(Stake(seen, request.as_event(seen, retry), retry, protection, grant)):
+            return _receipt(service, caller, request, seen.opened_line, decode_line(line))
+    return _place_carefully(service, caller.confirmed(), request, retry)
+
+
+def _place_carefully(service: Service, caller: Caller, request: BetRequest, retry: Retry) -> BetReceipt:
+    store = service.store
     try:
         try:
             place = _through_wallet if caller.standing.has_wallet else _append
@@ -119,8 +131,10 @@ def _append(
     for _ in attempts():
         seen = load_for_betting(service, operator, request.table_id)
         protection = read_protections(store, operator, [request.player_id])[request.player_id]
+        service.quick_bets.remember(seen, {request.player_id: protection})
         with suppress(Conflict):
-            lines = bet_append(store, seen, debited or request.as_event(seen, retry), protection).commit()
+            stake = Stake(seen, debited or request.as_event(seen, retry), retry, protection)
+            lines = bet_append(store, stake).commit()
             return seen.opened_line, decode_line(lines[-1])
     raise too_busy(request.table_id)
 
@@ -168,7 +182,7 @@ def _request_debit(
             continue
         seen, bet_id = load_for_betting(service, operator, request.table_id), uuid.uuid4().hex
         transaction = w.transaction_id(bet_id, "bet")
-        bet = replace(request.as_event(seen, retry), bet=bet_id, transaction=transaction)
+        bet = replace(request.as_event(seen, retry, bet_id), transaction=transaction)
         if (exponent := exponent_of(store, operator, bet.currency) or 0) > w.WALLET_EXPONENT:
             raise Refusal(
                 Code.CURRENCY_NOT_ACCEPTED,
@@ -177,10 +191,9 @@ def _request_debit(
             )
         money = (transaction, bet.player_id, bet.currency, bet.stake)
         debit = w.DebitRequested(bet_id, *money, request.table_id, bet.round, retry.logged, sealed)
+        protection = read_protections(store, operator, [bet.player_id])[bet.player_id]
         with suppress(Conflict):
-            debit_append(
-                store, seen, bet, read_protections(store, operator, [bet.player_id])[bet.player_id], debit
-            ).commit()
+            debit_append(store, Stake(seen, bet, retry, protection), debit).commit()
             return bet, debit, exponent
     raise Refusal(Code.WALLET_UNAVAILABLE, "the same bet is still waiting for the wallet")
 
@@ -188,15 +201,14 @@ def _request_debit(
 def place_batch(
     service: Service, caller: Caller, batch: Sequence[tuple[BetRequest, str]]
 ) -> list[BetReceipt | Refusal]:
-    """All of one table. Each bet is an append of its own, but they share one round trip and one fsync."""
-
+    """All of one table. Each bet has its own result, but they share an append where they can."""
     deadline = time.monotonic() + _BATCH_SECONDS
 
     def alone(request: BetRequest, key: str) -> BetReceipt | Refusal:
         if caller.standing.has_wallet and time.monotonic() > deadline:
             return Refusal(Code.WALLET_UNAVAILABLE, "the wallet was too slow for this bet to be tried")
         try:
-            return place_bet(service, caller, request, key)
+            return _place_carefully(service, caller, request, request.retry(key))
         except Refusal as refusal:
             return refusal
 
@@ -207,22 +219,21 @@ def place_batch(
 
     if not batch:
         return []
-    seen, appends = load_for_betting(service, caller.operator, batch[0][0].table_id), {}
+    seen = load_for_betting(service, caller.operator, batch[0][0].table_id)
     if caller.standing.has_wallet:
         with ThreadPoolExecutor(_WALLET_CALLS_IN_A_BATCH) as pool:
             return list(pool.map(on_its_own_thread, batch))
     protections = read_protections(
         service.store, caller.operator, [request.player_id for request, _ in batch]
     )
+    # All at once, since each call lets another thread in.
+    ids, stakes = secrets.token_hex(16 * len(batch)), []
     for index, (request, key) in enumerate(batch):
-        with suppress(Refusal):
-            bet = request.as_event(seen, request.retry(key))
-            appends[index] = bet_append(service.store, seen, bet, protections[request.player_id])
-    written = dict(zip(appends, commit_each(service.store, list(appends.values())), strict=True))
-    # Whatever was not written, the single path explains: a repeat, a refusal, or a conflict to try again.
+        bet = request.as_event(seen, retry := request.retry(key), ids[32 * index : 32 * index + 32])
+        stakes.append(Stake(seen, bet, retry, protections[request.player_id]))
     return [
-        _receipt(service, caller, request, seen.opened_line, decode_line(lines[-1]))
-        if (lines := written.get(index))
+        _receipt(service, caller, request, seen.opened_line, decode_line(line))
+        if line
         else alone(request, key)
-        for index, (request, key) in enumerate(batch)
+        for (request, key), line in zip(batch, service.quick_bets.place_all(stakes), strict=True)
     ]

@@ -1,15 +1,17 @@
 """The one place where the store, the secrets and the settings are wired together."""
 
 import secrets
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from sabot.app.keyring import read_keyring
+from sabot.app.quick_bets import QuickBets
 from sabot.app.settings import Settings
 from sabot.app.vault import Vault
 from sabot.log.streams import Origin, table_stream
 from sabot.store.connection import Store
-from sabot.store.house import Standing
+from sabot.store.house import Grant, Standing
 from sabot.store.sessions import Session
 from sabot.store.shelf import Folder, Shelf
 from sabot.table.dealer import Dealer
@@ -21,6 +23,11 @@ class Caller(NamedTuple):
     key_id: str
     # If it is a player who calls.
     session: Session | None = None
+    # If it was let in from memory: on what, and how to ask the store after all.
+    remembered: tuple[Grant, Callable[[], "Caller"]] | None = None
+
+    def confirmed(self) -> "Caller":
+        return self.remembered[1]() if self.remembered else self
 
     @property
     def epoch(self) -> int:
@@ -55,6 +62,7 @@ class Service:
         keyring = read_keyring(settings.secrets_file)
         self.settings = settings
         self.store = open_store(settings)
+        self.quick_bets = QuickBets(self.store)
         self.signer = keyring.signer()
         self._name = keyring.name
         self._master_secrets = keyring.master_secrets_by_id()

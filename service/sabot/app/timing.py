@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from sabot.app.deciding import carry_out
+from sabot.app.deciding import carry_out, do_duties
 from sabot.app.service import Service
 from sabot.errors import Code, Refusal
 from sabot.event import Event
@@ -11,8 +11,11 @@ from sabot.table import commands
 from sabot.table.dealer import Dealer
 
 
-def advance_table(service: Service, operator: str, table_id: str) -> None:
-    """Closing on time and dealing are duties, which come first. What is left is to open the next round."""
+def advance_table(service: Service, operator: str, table_id: str) -> Snapshot:
+    """Closing on time and dealing are duties, which come first. What is left is to open the next round.
+
+    Returns the table as it was before that.
+    """
 
     def is_due(seen: Snapshot) -> bool:
         return (
@@ -29,9 +32,12 @@ def advance_table(service: Service, operator: str, table_id: str) -> None:
     def open_(seen: Snapshot, dealer: Dealer) -> list[Event]:
         return commands.open_round(seen.table, dealer, seen.now) if is_due(seen) else []
 
+    if not is_due(before := do_duties(service, operator, table_id)):
+        return before
     try:
         carry_out(service, operator, table_id, None, open_, prepare=shuffle)
     except Refusal as refusal:
         # The alarm stays, so the table opens by itself once play is resumed.
         if refusal.code != Code.PLAY_SUSPENDED:
             raise
+    return before

@@ -1,7 +1,8 @@
 """Re-derives what every bet of a round was allowed to be, and what it was owed."""
 
 from collections import Counter
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from sabot.audit.report import Examiner, Fault
 from sabot.errors import Refusal
@@ -10,8 +11,7 @@ from sabot.table import events as e
 from sabot.table.betting import Terms
 
 
-@dataclass(slots=True)
-class ReplayedBet:
+class ReplayedBet(Struct, gc=False):
     placed: e.BetPlaced
     seq: int
     at: int
@@ -32,17 +32,19 @@ class BetAudit:
         self.staked: dict[str, int] = {}
         # Known once the round has ended.
         self.paytable: Paytable | None = None
+        self.is_untouched = True
+        self._has_tallies = terms.has_tallies
+        self._checked = examiner.report.checked
 
     def place(self, bet: e.BetPlaced, seq: int, at: int) -> None:
-        examiner, at_stake = self._examiner, {bet.currency: bet.stake}
         key = bet.request.partition(":")[0]
         if bet.bet in self.bets or key in self._keys:
             message = f"bet {bet.bet} repeats the id or the retry key of an earlier bet"
-            examiner.find(Fault.BET_REPEATED, message, at_stake=at_stake)
+            self._examiner.find(Fault.BET_REPEATED, message, at_stake={bet.currency: bet.stake})
         self._hold_to_terms(bet, 1)
         self._keys.add(key)
         self.bets.setdefault(bet.bet, ReplayedBet(bet, seq, at))
-        examiner.count("bets")
+        self._checked["bets"] += 1
 
     def cancel(self, event: e.BetCancelled, at: int) -> None:
         if bet := self._unpaid(event, event.refund):
@@ -55,11 +57,11 @@ class BetAudit:
             self._examiner.count("bets_cancelled")
 
     def _hold_to_terms(self, bet: e.BetPlaced, sign: int) -> None:
-        self.staked[bet.currency] = self.staked.get(bet.currency, 0) + sign * bet.stake
+        self.staked[bet.currency] = self.staked.get(bet.currency, 0) + sign * sum(bet.wagers.values())
         try:
             self._terms.check(bet)
             broken = None
-            for tally in self._terms.tallies(bet, sign):
+            for tally in self._terms.tallies(bet, sign) if self._has_tallies else ():
                 self._tallies[tally.name] += tally.change
                 if self._tallies[tally.name] > tally.most:
                     broken = tally.refusal
@@ -71,24 +73,27 @@ class BetAudit:
             )
 
     def _unpaid(self, event: e.BetSettled | e.BetCancelled, amount: int) -> ReplayedBet | None:
-        bet, paid = self.bets.get(event.bet), {event.currency: amount}
-        if bet is None or (bet.placed.player_id, bet.placed.currency) != (event.player_id, event.currency):
+        bet = self.bets.get(event.bet)
+        if bet is None or bet.placed.player_id != event.player_id or bet.placed.currency != event.currency:
             message = f"{event.player_id} is paid for bet {event.bet}, which is not theirs in this round"
-            self._examiner.find(Fault.PAYOUT_WITHOUT_BET, message, 0, amount, paid)
+            self._examiner.find(Fault.PAYOUT_WITHOUT_BET, message, 0, amount, {event.currency: amount})
         elif bet.settled or bet.cancelled:
-            self._examiner.find(Fault.PAYOUT_DOUBLED, f"bet {event.bet} is paid again", 0, amount, paid)
+            self._examiner.find(
+                Fault.PAYOUT_DOUBLED, f"bet {event.bet} is paid again", 0, amount, {event.currency: amount}
+            )
         else:
             return bet
         return None
 
     def owed(self, bet: e.BetPlaced) -> dict[str, int] | None:
         """By spot. None while the round is undecided, or if the rules do not price the bet."""
-        if self.paytable is None or not bet.wagers.keys() <= self._terms.rules.pays.keys():
+        try:
+            return self.paytable.payouts(bet.wagers) if self.paytable else None
+        except KeyError:
             return None
-        return self.paytable.payouts(bet.wagers)
 
     def settle(self, event: e.BetSettled, at: int) -> None:
-        examiner, paid = self._examiner, {event.currency: event.payout}
+        examiner, self.is_untouched = self._examiner, False
         bet = self._unpaid(event, event.payout)
         if bet is None:
             return
@@ -96,14 +101,16 @@ class BetAudit:
         owed = self.owed(bet.placed)
         if self.paytable is None:
             examiner.find(
-                Fault.MISPLACED_EVENT, f"bet {event.bet} is paid before its round ends", at_stake=paid
+                Fault.MISPLACED_EVENT,
+                f"bet {event.bet} is paid before its round ends",
+                at_stake={event.currency: event.payout},
             )
         elif owed is not None and (owed != event.payouts or sum(owed.values()) != event.payout):
             what, due = f"the payout of bet {event.bet}", sum(owed.values())
             off_by = {event.currency: abs(due - event.payout)}
             if examiner.agrees(Fault.WRONG_PAYOUT, what, due, event.payout, off_by):
                 examiner.agrees(Fault.WRONG_PAYOUT, f"{what} by spot", owed, event.payouts)
-        examiner.count("payouts")
+        self._checked["payouts"] += 1
 
     def standing(self) -> list[e.BetPlaced]:
         """The bets that were not cancelled, as far as the rules price them."""

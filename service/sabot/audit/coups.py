@@ -1,5 +1,7 @@
 """Checks the small proof of one coup with the same replay as a whole log."""
 
+from msgspec.structs import replace
+
 from sabot.audit.history import proven_record
 from sabot.audit.observer import Observer
 from sabot.audit.report import Examiner, Fault, Gap
@@ -20,7 +22,7 @@ def check_coup_proof(proof: CoupProof, examiner: Examiner, observer: Observer) -
             seq, event = record.seq, record.event
             if isinstance(event, e.ShoeShuffled):
                 for seed_hash in proof.content.seed_hashes:
-                    audit.check(record._replace(event=e.ClientSeedAdded(event.shoe, seed_hash)))
+                    audit.check(replace(record, event=e.ClientSeedAdded(event.shoe, seed_hash)))
             if isinstance(event, e.RoundOpened):
                 audit.skip_to(event.position, proof.content.beacons)
             audit.check(record)

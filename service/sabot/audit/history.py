@@ -1,23 +1,26 @@
 """One stream's replay, carried on through every export and slice of it, and held to all that is known of it."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from hashlib import sha256
 
 import msgspec
 
 from sabot.audit.breaks import check_break
+from sabot.audit.halves import Checks
 from sabot.audit.ledger import LedgerAudit
-from sabot.audit.observer import Observer
-from sabot.audit.reading import read_event
+from sabot.audit.observer import Observers
+from sabot.audit.reading import in_blocks, read_event
 from sabot.audit.report import MAX_FINDINGS, Examiner, Fault, Gap
 from sabot.audit.streams import StreamAudit, audit_for
 from sabot.audit.tables import CannotReplay
 from sabot.house.events import LogResumed
 from sabot.log.checkpoints import Checkpoint
 from sabot.log.export import Export, ProvenLine, SliceHeader
-from sabot.log.lines import Record, UnknownEvent, decode_line
+from sabot.log.lines import Record, UnknownEvent, decode_line, decode_lines
 from sabot.log.merkle import Tree, leaf_hash
 from sabot.log.proofs import check_consistency, check_inclusion
-from sabot.log.streams import Origin
+from sabot.log.streams import Origin, table_of
 from sabot.log.textfile import MAX_LINE_BYTES, CutShort
 
 
@@ -36,8 +39,21 @@ def proven_record(proven: ProvenLine, checkpoint: Checkpoint, examiner: Examiner
     return record
 
 
+class _Count(Tree):
+    """For the half that leaves hashing to the other."""
+
+    def append(self, leaf: bytes) -> None:
+        self.size += 1
+
+    def extend(self, leaves: Sequence[bytes]) -> None:
+        self.size += len(leaves)
+
+
 class History:
-    def __init__(self, origin: Origin, examiner: Examiner, ledger: LedgerAudit, observer: Observer) -> None:
+    def __init__(
+        self, origin: Origin, examiner: Examiner, ledger: LedgerAudit, observer: Observers, checks: Checks
+    ) -> None:
+        self._checks = checks
         self._origin = origin
         self._operator = f"{origin.deployment}/{origin.operator}"
         self.examiner = examiner
@@ -65,32 +81,29 @@ class History:
         """Exports must come in the order of their first events. Where they overlap, only the tree is checked."""
         examiner, tree, (size, root) = self.examiner, export.tree_before(), export.end
         examiner.seq = examiner.round = None
+        if Checks.BOOKS not in self._checks:
+            tree = _Count(tree.size, tree.edge)
         opening = self._check_slice(export.slice, export.signed.checkpoint) if export.slice else None
         if not self.is_supplied or tree.size > self.replayed_to:
             self._start(tree.size, opening)
         self._compare(tree, export)
         try:
-            for number, line in export.events:
-                examiner.seq, examiner.round = tree.size + 1, None
-                if examiner.report.is_full:
-                    examiner.leave_unchecked(Gap.STOPPED_EARLY, f"stopped after {MAX_FINDINGS} findings")
-                    return
-                if tree.size == size:
-                    examiner.find(
-                        Fault.UNSIGNED_EVENTS, f"the file goes on at line {number}, past signed event {size}"
-                    )
+            for block in in_blocks(export.events):
+                if not (
+                    self._take_block([line for _, line in block], tree, size)
+                    or self._take_each(block, tree, export)
+                ):
                     break
-                self._take(number, line, tree)
-                if tree.size in self.roots:
-                    self._compare(tree, export)
         except CutShort as error:
             examiner.find(Fault.CUT_SHORT, str(error))
             return
         examiner.seq = examiner.round = None
-        if tree.size < size:
+        if examiner.report.is_full:
+            examiner.leave_unchecked(Gap.STOPPED_EARLY, f"stopped after {MAX_FINDINGS} findings")
+        elif tree.size < size:
             message = f"the file is cut short or lacks lines: it reaches event {tree.size} of {size}"
             examiner.find(Fault.CUT_SHORT, message, size, tree.size)
-        elif tree.root() != root:
+        elif Checks.BOOKS in self._checks and tree.root() != root:
             examiner.find(
                 Fault.ROOT_MISMATCH,
                 "the events are not those that the checkpoint signed",
@@ -121,13 +134,17 @@ class History:
         # A slice of the first shoe lacks only the opening, which its header holds.
         self.is_supplied, self.is_unbroken = True, self.is_unbroken and after <= 1
         self.replayed_to = self._seq = after
-        self._audit = audit_for(self._origin.stream, self.examiner, self._observer, midway=after > 1)
+        if Checks.PLAY in self._checks or not table_of(self._origin.stream):
+            self._audit = audit_for(self._origin.stream, self.examiner, self._observer, midway=after > 1)
         if opening:
             self._replay(opening)
 
     def _compare(self, tree: Tree, export: Export) -> None:
         # The file's own end has a finding of its own.
-        self._hold_to_others(tree.size, tree.root(), export.end[1] if tree.size == export.end[0] else None)
+        if Checks.BOOKS in self._checks:
+            self._hold_to_others(
+                tree.size, tree.root(), export.end[1] if tree.size == export.end[0] else None
+            )
 
     def _hold_to_others(self, size: int, root: bytes, own: bytes | None) -> None:
         self.confirmed_sizes.add(size)
@@ -135,6 +152,38 @@ class History:
             if expected not in (root, own):
                 message = f"the first {size} events are not those of {source}"
                 self.examiner.find(Fault.HISTORY_REWRITTEN, message, expected.hex(), root.hex())
+
+    def _take_block(self, lines: list[bytes], tree: Tree, size: int) -> bool:
+        """The quick way, for new and well-formed lines of which nobody expects anything in particular."""
+        report, seqs = self.examiner.report, range(tree.size + 1, tree.size + len(lines) + 1)
+        report.lines_read = sha256(b"\n".join([report.lines_read, *lines])).digest()
+        is_plain = self.roots.keys().isdisjoint(seqs) and self.lines.keys().isdisjoint(seqs)
+        if not (is_plain and tree.size == self.replayed_to and seqs.stop <= size) or report.is_full:
+            return False
+        if not (records := decode_lines(lines, canonical_only=Checks.BOOKS in self._checks)):
+            return False
+        tree.extend(lines)
+        self.replayed_to = tree.size
+        report.checked["events"] += len(lines)
+        self._judge(records)
+        return True
+
+    def _take_each(self, block: list[tuple[int, bytes]], tree: Tree, export: Export) -> bool:
+        """Whether to read on."""
+        examiner, (size, _) = self.examiner, export.end
+        for number, line in block:
+            examiner.seq, examiner.round = tree.size + 1, None
+            if examiner.report.is_full:
+                return False
+            if tree.size == size:
+                examiner.find(
+                    Fault.UNSIGNED_EVENTS, f"the file goes on at line {number}, past signed event {size}"
+                )
+                return False
+            self._take(number, line, tree)
+            if tree.size in self.roots:
+                self._compare(tree, export)
+        return True
 
     def _take(self, number: int, line: bytes, tree: Tree) -> None:
         examiner = self.examiner
@@ -150,23 +199,34 @@ class History:
             self.confirmed_lines.add(leaf)
         if tree.size <= self.replayed_to:
             return
-        self.replayed_to, self._seq = tree.size, self._seq + 1
+        self.replayed_to = tree.size
         examiner.count("events")
         if record is None:
-            return
-        examiner.seq, examiner.round = record.seq, getattr(record.event, "round", None)
-        examiner.agrees(Fault.WRONG_SEQUENCE, "the sequence number", self._seq, record.seq)
-        if record.at < self._at:
-            message = f"the event is {self._at - record.at} ms earlier than the one before"
-            examiner.find(Fault.TIME_RUNS_BACKWARDS, message, self._at, record.at)
-        self._seq, self._at = record.seq, record.at
-        self._ledger.check(self._operator, record, examiner)
-        self._observer.on_record(examiner.stream, record)
-        if isinstance(record.event, LogResumed):
-            check_break(record.event, record.seq, self._epoch, examiner)
-            self._epoch = record.event.epoch
+            self._seq += 1
         else:
-            self._replay(record)
+            self._judge([record])
+
+    def _judge(self, records: list[Record]) -> None:
+        examiner, keeps_books = self.examiner, Checks.BOOKS in self._checks
+        observe = self._observer.on_record if self._observer.wants_records else None
+        for record in records:
+            event = record.event
+            examiner.seq, examiner.round = record.seq, getattr(event, "round", None)
+            if record.seq != self._seq + 1:
+                examiner.agrees(Fault.WRONG_SEQUENCE, "the sequence number", self._seq + 1, record.seq)
+            if record.at < self._at:
+                message = f"the event is {self._at - record.at} ms earlier than the one before"
+                examiner.find(Fault.TIME_RUNS_BACKWARDS, message, self._at, record.at)
+            self._seq, self._at = record.seq, record.at
+            if keeps_books:
+                self._ledger.check(self._operator, record, examiner)
+            if observe:
+                observe(examiner.stream, record)
+            if type(event) is LogResumed:
+                check_break(event, record.seq, self._epoch, examiner)
+                self._epoch = event.epoch
+            elif self._audit:
+                self._replay(record)
 
     def _replay(self, record: Record) -> None:
         try:

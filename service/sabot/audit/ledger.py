@@ -8,10 +8,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
 from sabot.audit.report import Examiner, Fault, Gap, Report
 from sabot.audit.scratch import Run, Scratch
-from sabot.house.accounts import movement
+from sabot.house.accounts import CHANGES
 from sabot.log.lines import Record
 
 _MAX_NAMED = 3
@@ -37,25 +38,27 @@ class LedgerAudit:
         self.balances: dict[str, tuple[int, int]] = {}
 
     def check(self, operator: str, record: Record, examiner: Examiner) -> None:
-        moved, ledger = movement(record.event), record.ledger
-        if moved is None or ledger is None:
-            if moved or ledger:
-                state = "lacks its" if moved else "moves no money but has a"
+        event: Any = record.event
+        change_of, ledger = CHANGES.get(type(event)), record.ledger
+        if change_of is None or ledger is None:
+            if change_of or ledger:
+                state = "lacks its" if change_of else "moves no money but has a"
                 examiner.find(Fault.WRONG_BALANCE, f"the {record.event.type} event {state} ledger entry")
             return
-        account, before = (operator, moved.player_id, moved.currency), ledger.balance - moved.change
+        change = change_of(event)
+        account, before = (operator, event.player_id, event.currency), ledger.balance - change
         run = self._open.get(account)
         if run and run.start.stream == examiner.stream:
-            if (run.entry + 1, run.balance) == (ledger.entry, before):
+            if run.entry + 1 == ledger.entry and run.balance == before:
                 run.entry, run.balance, run.at = ledger.entry, ledger.balance, record.at
                 return
             if ledger.entry < run.entry:
-                message = f"entry {ledger.entry} of {moved.player_id} comes after entry {run.entry}"
-                examiner.find(Fault.WRONG_BALANCE, message, at_stake={moved.currency: abs(moved.change)})
+                message = f"entry {ledger.entry} of {event.player_id} comes after entry {run.entry}"
+                examiner.find(Fault.WRONG_BALANCE, message, at_stake={event.currency: abs(change)})
         if run:
             self._scratch.add_run(run.closed())
         where = (examiner.stream, record.seq, examiner.round, record.at)
-        start = Run(" ".join(account), ledger.entry, before, 0, 0, record.at, *where, moved.change)
+        start = Run(" ".join(account), ledger.entry, before, 0, 0, record.at, *where, change)
         self._open[account] = _OpenRun(start, ledger.entry, ledger.balance, record.at)
 
     def finish(self, complete_to: Mapping[str, int]) -> None:

@@ -27,6 +27,7 @@ class Observers(Observer):
         self._observers = observers
         # This one is called for every event, so those that ignore it are left out.
         self._of_records = [each for each in observers if type(each).on_record is not Observer.on_record]
+        self.wants_records = bool(self._of_records)
 
     def on_record(self, stream: str, record: Record) -> None:
         for observer in self._of_records:

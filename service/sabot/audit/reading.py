@@ -1,31 +1,42 @@
 """Turns a line as it was saved into the line that was signed, and into its event."""
 
+from collections.abc import Iterator
+
 import msgspec
 
 from sabot import canonical
 from sabot.audit.report import Examiner, Fault
-from sabot.log.lines import Record, UnknownEvent, decode_line, encode_line
+from sabot.errors import Unusable
+from sabot.log.lines import Record, UnknownEvent, decode_line, decode_lines
+
+_BLOCK_BYTES = 1 << 17
+
+
+def in_blocks(lines: Iterator[tuple[int, bytes]]) -> Iterator[list[tuple[int, bytes]]]:
+    """An error in reading comes after the lines before it."""
+    block, size = [], 0
+    try:
+        for numbered in lines:
+            block.append(numbered)
+            if (size := size + len(numbered[1])) > _BLOCK_BYTES:
+                yield block
+                block, size = [], 0
+    except Unusable:
+        yield block
+        raise
+    yield block
 
 
 def read_event(saved: bytes, number: int, examiner: Examiner) -> tuple[bytes, Record | None]:
     """The Merkle leaf, and the event unless it cannot be understood, which is then a finding."""
-    if record := _if_canonical(saved):
-        return saved, record
+    if records := decode_lines([saved], canonical_only=True):
+        return saved, records[0]
     return _read_strictly(saved, number, examiner)
 
 
 def as_signed(saved: bytes) -> bytes:
     """Raises `BadJson`."""
-    return saved if _if_canonical(saved) else canonical.encode(canonical.parse(saved))
-
-
-def _if_canonical(saved: bytes) -> Record | None:
-    try:
-        record = decode_line(saved)
-    except (ValueError, RecursionError, msgspec.DecodeError):
-        return None
-    # A line that encodes back to itself is canonical, so it holds no duplicate key.
-    return record if encode_line(record.seq, record.at, record.event, record.ledger) == saved else None
+    return saved if decode_lines([saved], canonical_only=True) else canonical.encode(canonical.parse(saved))
 
 
 def _read_strictly(saved: bytes, number: int, examiner: Examiner) -> tuple[bytes, Record | None]:

@@ -217,7 +217,8 @@ class RoundAudit:
 
     def pay(self, event: e.BetSettled, at: int) -> None:
         if round_ := self._unsettled.get(event.round):
-            self._require_settled_before(event.round)
+            if round_.bets.is_untouched:
+                self._require_settled_before(event.round)
             round_.bets.settle(event, at)
             return
         was_played = self._current and event.round <= self._current.number

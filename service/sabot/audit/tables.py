@@ -71,6 +71,7 @@ class OpenTableAudit:
         self.rounds = RoundAudit(examiner, opened, self.shoes, observer, midway)
         # Who sat where before a slice begins is not in it.
         self._seats = None if midway and opened.seats else SeatAudit(examiner, opened.seats)
+        self._has_seats = bool(opened.seats)
         if opened.sandbox_seed is not None:
             examiner.leave_unchecked(
                 Gap.SANDBOX, "SANDBOX TABLE: its seed is public, so anyone could know every card"
@@ -79,16 +80,22 @@ class OpenTableAudit:
             self._require_playable(opened)
 
     def check(self, record: Record) -> None:
-        shoes, rounds = self.shoes, self.rounds
-        if self._lead_in and self._lead_in.holds(record.event):
+        event = record.event
+        if self._lead_in and self._lead_in.holds(event):
             return
-        if self._seats:
-            self._seats.check(record.event)
+        if self._seats and (self._has_seats or type(event) not in (e.BetPlaced, e.BetSettled)):
+            self._seats.check(event)
+        # Nearly every event is one of these two, and `match` is slow.
+        if type(event) is e.BetPlaced:
+            self.rounds.place(event, record.seq, record.at)
+        elif type(event) is e.BetSettled:
+            self.rounds.pay(event, record.at)
+        else:
+            self._check_other(record)
+
+    def _check_other(self, record: Record) -> None:
+        shoes, rounds = self.shoes, self.rounds
         match event := record.event:
-            case e.BetPlaced():
-                rounds.place(event, record.seq, record.at)
-            case e.BetSettled():
-                rounds.pay(event, record.at)
             case e.CardDrawn():
                 rounds.draw(event)
             case e.RoundOpened():

@@ -12,6 +12,7 @@ import msgspec
 
 from sabot import canonical
 from sabot.app.scratch import DiskScratch
+from sabot.audit.halves import Checks
 from sabot.audit.observer import Observer
 from sabot.audit.run import Audit, reading_order
 from sabot.errors import Unusable
@@ -26,7 +27,7 @@ T = TypeVar("T")
 
 MAX_KEY_LINES = 10_000
 
-_EXPORT_PATTERNS = ("*.jsonl", "*.ndjson", "*.gz", "manifest*")
+EXPORT_PATTERNS = ("*.jsonl", "*.ndjson", "*.gz", "manifest*")
 _KEY_HELP = "A verifier key (name+id+base64) or a file of them. May repeat."
 
 
@@ -131,13 +132,14 @@ def audit_files(
     observers: Sequence[Observer] = (),
     since: Sequence[str] = (),
     receipts: Sequence[str] = (),
+    checks: Checks = Checks.ALL,
 ) -> Audit:
     with ExitStack() as cleanup:
-        audit = Audit(load_keys(keys), cleanup.enter_context(closing(DiskScratch())), observers)
+        audit = Audit(load_keys(keys), cleanup.enter_context(closing(DiskScratch())), observers, checks)
         _announce_kept(audit, expand(since, ["*.checkpoint", f"*{closings.SUFFIX}"], "checkpoint"))
         for receipt in _notes(receipts, ["*"], Receipt.parse, "receipt"):
             audit.announce_receipt(receipt)
-        files, order = expand(names, _EXPORT_PATTERNS, "export"), {}
+        files, order = expand(names, EXPORT_PATTERNS, "export"), {}
         # A pipe cannot be read twice, so it stays open after its header. A file does not: there may be thousands.
         pipes = {
             name: open_document(cleanup.enter_context(reading(name)))

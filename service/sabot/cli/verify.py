@@ -1,5 +1,6 @@
 """`sabot verify`."""
 
+import gc
 from collections.abc import Iterator
 
 import click
@@ -8,9 +9,10 @@ from sabot.audit.report import Finding, Gap, StreamSummary
 from sabot.audit.run import Audit
 from sabot.audit.verdict import verdict
 from sabot.audit.voids import VoidSummary
-from sabot.cli.inputs import audit_files, key_option
+from sabot.cli.inputs import key_option
 from sabot.cli.outcome import DISCREPANCY, json_option, say, say_json
 from sabot.cli.sources import fetch_all, local, table_option
+from sabot.cli.two_cores import audit_quickly
 from sabot.house.currencies import in_major_units
 from sabot.remote.client import is_url
 
@@ -54,8 +56,10 @@ def verify(
         raise click.UsageError(
             "--table chooses what to fetch from a server; with files, name the table's own"
         )
+    # A replay makes millions of small objects, and hardly a cycle for the collector to find.
+    gc.set_threshold(100_000)
     with local(sources, fetch_all(table)) as names:
-        audit = audit_files(names, keys, since=since, receipts=receipts)
+        audit = audit_quickly(names, keys, since, receipts)
     if as_json:
         say_json(verdict(audit, complete))
     else:

@@ -63,14 +63,21 @@ class Paytable:
         }
 
     def payouts(self, wagers: dict[str, int]) -> dict[str, int]:
-        return {
-            spot: odds.payout(stake) if (odds := self.odds[spot]) else 0 for spot, stake in wagers.items()
-        }
+        paid = {}
+        for spot, stake in wagers.items():
+            odds = self.odds[spot]
+            paid[spot] = odds.payout(stake) if odds else 0
+        return paid
 
 
 def payout_ceiling(rules: Rules, wagers: dict[str, int]) -> int:
     """A sum that no coup can pay these wagers more than."""
-    return sum(
-        max(parse_odds(odds).payout(stake) for odds in rules.pays[spot].values())
-        for spot, stake in wagers.items()
-    )
+    ceiling = 0
+    for spot, stake in wagers.items():
+        ceiling += _best(*rules.pays[spot].values()).payout(stake)
+    return ceiling
+
+
+@lru_cache(maxsize=1024)
+def _best(*lines: str) -> Odds:
+    return max(map(parse_odds, lines), key=lambda odds: odds.gain)

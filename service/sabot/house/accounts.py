@@ -1,6 +1,8 @@
 """How events move money. The store and the audit both go by this."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from sabot.event import Event
 from sabot.house.events import BalanceAdjusted, MoneyDeposited, MoneyWithdrawn
@@ -14,16 +16,16 @@ class Movement(NamedTuple):
     change: int
 
 
-def movement(event: Event) -> Movement | None:
-    match event:
-        case BetPlaced():
-            return Movement(event.player_id, event.currency, -event.stake)
-        case BetSettled():
-            return Movement(event.player_id, event.currency, event.payout)
-        case BetCancelled():
-            return Movement(event.player_id, event.currency, event.refund)
-        case MoneyDeposited() | BalanceAdjusted() | DebitReceived():
-            return Movement(event.player_id, event.currency, event.amount)
-        case MoneyWithdrawn() | CreditQueued():
-            return Movement(event.player_id, event.currency, -event.amount)
-    return None
+# For each event that moves money, what it adds to its player's balance.
+CHANGES: dict[type[Event], Callable[[Any], int]] = {
+    BetPlaced: lambda event: -sum(event.wagers.values()),
+    BetSettled: attrgetter("payout"),
+    BetCancelled: attrgetter("refund"),
+    **dict.fromkeys((MoneyDeposited, BalanceAdjusted, DebitReceived), attrgetter("amount")),
+    **dict.fromkeys((MoneyWithdrawn, CreditQueued), lambda event: -event.amount),
+}
+
+
+def movement(event: Any) -> Movement | None:
+    change = CHANGES.get(type(event))
+    return Movement(event.player_id, event.currency, change(event)) if change else None

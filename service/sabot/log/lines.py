@@ -1,6 +1,7 @@
 """An event in its envelope: one line of canonical JSON."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Generic, TypeVar
 
 import msgspec
 
@@ -10,21 +11,23 @@ from sabot.house.events import CASHIER_EVENTS, HOUSE_EVENTS, LogResumed
 from sabot.ids import Count, Ordinal
 from sabot.table.events import TABLE_EVENTS
 
+Data = TypeVar("Data")
+
 
 class Ledger(Value, frozen=True):
     balance: Count
     entry: Ordinal
 
 
-class _Envelope(Value, frozen=True):
+class _Envelope(Value, Generic[Data], frozen=True):
     at: Count
-    data: msgspec.Raw
+    data: Data
     seq: Ordinal
     type: str
     ledger: Ledger | None = None
 
 
-class Record(NamedTuple):
+class Record(msgspec.Struct, frozen=True, gc=False):
     """An event as the log holds it."""
 
     seq: int
@@ -44,17 +47,30 @@ class UnknownEvent(ValueError):
     pass
 
 
-_decode_envelope = msgspec.json.Decoder(_Envelope).decode
+_decode_envelope = msgspec.json.Decoder(_Envelope[msgspec.Raw]).decode
 _KINDS: tuple[type[Event], ...] = (*TABLE_EVENTS, *CASHIER_EVENTS, *HOUSE_EVENTS, LogResumed)
 _decode_data = {kind.type: msgspec.json.Decoder(kind).decode for kind in _KINDS}
 
+
+# A canonical line ends with its type, so one pass can decode all of it.
+_decode_by_ending = {
+    f'"type":"{kind.type}"}}'.encode(): msgspec.json.Decoder(_Envelope[kind]).decode  # type: ignore[valid-type]
+    for kind in _KINDS
+}
+
+_encode_lines = msgspec.json.Encoder(order="sorted").encode_lines
 
 EVENT_TYPES = tuple(_decode_data)
 
 
 def decode_line(line: bytes) -> Record:
     """Raises `UnknownEvent`, or `msgspec.DecodeError` for a line that does not fit its type."""
-    envelope = _decode_envelope(line)
+    try:
+        whole = _decode_by_ending[line[line.rfind(b',"') + 1 :]](line)
+        return Record(whole.seq, whole.at, whole.data, whole.ledger, line)
+    except (KeyError, msgspec.DecodeError):
+        # In two passes, for an error that names the field within the data.
+        envelope = _decode_envelope(line)
     if envelope.type not in _decode_data:
         raise UnknownEvent(envelope.type)
     return Record(
@@ -62,6 +78,21 @@ def decode_line(line: bytes) -> Record:
     )
 
 
+def decode_lines(lines: Sequence[bytes], canonical_only: bool = False) -> list[Record] | None:
+    """Many at once, or None if any of them needs a closer look."""
+    try:
+        read = [_decode_by_ending[line[line.rfind(b',"') + 1 :]](line) for line in lines]
+    except (KeyError, ValueError, RecursionError, msgspec.DecodeError):
+        return None
+    # Lines that encode back to themselves are canonical, so they hold no duplicate key.
+    if canonical_only and _encode_lines(read) != b"\n".join([*lines, b""]):
+        return None
+    return [
+        Record(each.seq, each.at, each.data, each.ledger, line)
+        for each, line in zip(read, lines, strict=True)
+    ]
+
+
 def encode_line(seq: int, at: int, event: Event, ledger: Ledger | None) -> bytes:
     """The same bytes as the append script writes."""
-    return canonical.encode(_Envelope(at, msgspec.Raw(canonical.encode(event)), seq, event.type, ledger))
+    return canonical.encode(_Envelope(at, event, seq, event.type, ledger))

@@ -29,6 +29,19 @@ class Tree:
         self.edge.append(node)
         self.size += 1
 
+    def extend(self, leaves: Sequence[bytes]) -> None:
+        """As `append` for each, a level at a time."""
+        nodes, size, lower_edge = [sha256(b"\x00" + leaf).digest() for leaf in leaves], self.size, []
+        while nodes:
+            if size & 1:
+                nodes.insert(0, self.edge.pop())
+            if len(nodes) & 1:
+                lower_edge.append(nodes.pop())
+            pairs = zip(nodes[::2], nodes[1::2], strict=True)
+            nodes, size = [sha256(b"\x01" + left + right).digest() for left, right in pairs], size >> 1
+        self.edge += reversed(lower_edge)
+        self.size += len(leaves)
+
     def root(self) -> bytes:
         if not self.edge:
             return sha256().digest()

@@ -19,14 +19,15 @@ local MAX = 9007199254740991
 local KEY_TYPE = {HSET = 'hash', HDEL = 'hash', HINCRBY = 'hash', ZADD = 'zset', ZREM = 'zset',
                   SET = 'any', DEL = 'any', PEXPIREAT = 'any'}
 
--- tostring would round to 14 digits.
-local function digits(number) return string.format('%.0f', number) end
+-- tostring would round to 14 digits. %d is exact on the 64-bit servers that Sabot asks for.
+local function digits(number) return string.format('%d', number) end
 
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 local at = math.max(now, tonumber(redis.call('HGET', KEYS[1], 'at')) or 0)
 
-local writes, lines, last_seq, counters, types = {}, {}, {}, {}, {}
+local line_start = '{"at":' .. digits(at) .. ',"data":'
+local writes, lines, last_seq, counters, accounts, types = {}, {}, {}, {}, {}, {}
 local seq, entry = 0, 0
 
 local function counter(key, field)
@@ -44,25 +45,41 @@ local function size_of(stream)
 end
 
 local function move_money(key, currency, change, pending_change)
-  local balance = counter(key, currency .. ':balance') + change
-  local pending = counter(key, currency .. ':pending') + pending_change
-  entry = counter(key, currency .. ':entry') + 1
-  if balance < 0 then return nil, 'funds' end
-  if balance + pending > MAX then return nil, 'overflow' end
-  counters[key][currency .. ':balance'] = balance
-  counters[key][currency .. ':pending'] = pending
-  counters[key][currency .. ':entry'] = entry
-  return ',"ledger":{"balance":' .. digits(balance) .. ',"entry":' .. digits(entry) .. '}'
+  local account = accounts[key .. ' ' .. currency]
+  if not account then
+    local fields = {currency .. ':balance', currency .. ':pending', currency .. ':entry'}
+    local held = redis.call('HMGET', key, unpack(fields))
+    account = {key = key, fields = fields, balance = held[1] or 0, pending = held[2] or 0, entry = held[3] or 0}
+    accounts[key .. ' ' .. currency] = account
+  end
+  account.balance, account.pending = account.balance + change, account.pending + pending_change
+  account.entry = account.entry + 1
+  entry = account.entry
+  if account.balance < 0 then return nil, 'funds' end
+  if account.balance + account.pending > MAX then return nil, 'overflow' end
+  return string.format(',"ledger":{"balance":%d,"entry":%d}', account.balance, entry)
 end
 
 -- A list in place of a string stands for a value that only this script knows: prefix, name, offset, suffix.
 local function spliced(argument)
-  if type(argument) == 'string' then return argument end
   local name, value = argument[2], nil
   if name == 'line' then value = lines[#lines]
-  elseif name == 'stamp' then value = string.format('%013.0f-%012.0f', at, entry)
-  else value = digits(({seq = seq, now = now, at = at})[name] + argument[3]) end
+  elseif name == 'stamp' then value = string.format('%013d-%012d', at, entry)
+  else value = digits((name == 'seq' and seq or name == 'at' and at or now) + argument[3]) end
   return argument[1] .. value .. argument[4]
+end
+
+-- Turns a step such as {'HSET', 3, field, value} into its command, in place.
+local function plan_write(step, key, wanted)
+  if wanted ~= 'any' then
+    types[key] = types[key] or redis.call('TYPE', key).ok
+    if types[key] ~= 'none' and types[key] ~= wanted then error('WRONGTYPE ' .. key) end
+  end
+  step[2] = key
+  for place = 3, #step do
+    if type(step[place]) == 'table' then step[place] = spliced(step[place]) end
+  end
+  writes[#writes + 1] = step
 end
 
 -- Each returns nothing, or why the append is refused.
@@ -117,30 +134,28 @@ function plan.event(key, kind, data, account, currency, change, pending_change)
   end
   seq = size_of(key) + 1
   last_seq[key] = seq
-  lines[#lines + 1] = '{"at":' .. digits(at) .. ',"data":' .. data .. ledger
+  lines[#lines + 1] = line_start .. data .. ledger
     .. ',"seq":' .. digits(seq) .. ',"type":"' .. kind .. '"}'
   writes[#writes + 1] = {'XADD', key, digits(seq) .. '-0', 'line', lines[#lines]}
 end
 
-function plan.write(key, command, ...)
-  local wanted = assert(KEY_TYPE[command], 'unknown command')
-  if wanted ~= 'any' then
-    types[key] = types[key] or redis.call('TYPE', key).ok
-    assert(types[key] == 'none' or types[key] == wanted, 'WRONGTYPE ' .. key)
-  end
-  local write = {command, key}
-  for _, argument in ipairs({...}) do write[#write + 1] = spliced(argument) end
-  writes[#writes + 1] = write
-end
-
 for number, step in ipairs(steps) do
-  local refusal = plan[step[1]](KEYS[step[2]], unpack(step, 3))
-  if refusal then return {number, refusal} end
+  if KEY_TYPE[step[1]] then
+    plan_write(step, KEYS[step[2]], KEY_TYPE[step[1]])
+  else
+    local refusal = plan[step[1]](KEYS[step[2]], unpack(step, 3))
+    if refusal then return {number, refusal} end
+  end
 end
 
 redis.call('HSET', KEYS[1], 'at', digits(at))
 for key, fields in pairs(counters) do
   for field, value in pairs(fields) do redis.call('HSET', key, field, digits(value)) end
+end
+for _, account in pairs(accounts) do
+  local fields = account.fields
+  redis.call('HSET', account.key, fields[1], digits(account.balance), fields[2], digits(account.pending),
+             fields[3], digits(account.entry))
 end
 for _, write in ipairs(writes) do redis.call(unpack(write)) end
 return {0, lines}

@@ -1,6 +1,6 @@
 """Builds the steps of one atomic append, and runs them through append.lua."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -51,6 +51,9 @@ class Append:
         self.keys = Keys(operator)
         self._store = store
         self._retry = retry
+        self._repeats = retry
+        self._call: tuple[list[str], bytes, str] | None = None
+        self._seen: set[Hashable] = set()
         self._places = {self.keys.clock: 1, self.keys.house: 2}
         self._steps: list[tuple[object, ...]] = []
         self._causes: dict[int, Exception | Event] = {}
@@ -58,6 +61,17 @@ class Append:
         # First, so that a repeat is never refused because of its own twin.
         if retry:
             self._step("absent", self.keys.retry(retry.key_hash))
+
+    def is_new(self, what: Hashable) -> bool:
+        """For steps that many events of one append share."""
+        is_new = what not in self._seen
+        self._seen.add(what)
+        return is_new
+
+    def expect_unused(self, retry: Retry) -> None:
+        """For one of several requests. `remember` then means this one."""
+        self._retry = retry
+        self._step("absent", self.keys.retry(retry.key_hash))
 
     def expect(self, key: str, field: str, value: str, otherwise: Exception | None = None) -> None:
         """An absent field counts as empty."""
@@ -99,7 +113,7 @@ class Append:
         self._streams.setdefault(stream, False)
 
     def write(self, command: str, key: str, *arguments: str | Spliced) -> None:
-        self._step("write", key, command, *arguments)
+        self._steps.append((command, self._places.setdefault(key, len(self._places) + 1), *arguments))
 
     def remember(self, ttl_seconds: int | None = None) -> None:
         """Tie the retry key, if there is one, to the event before."""
@@ -124,15 +138,17 @@ class Append:
         self._streams[stream] = True
 
     def call(self) -> tuple[list[str], bytes, str]:
-        """The script's keys and arguments."""
+        """The script's keys and arguments. They are fixed from here on, so another thread can commit."""
+        if self._call:
+            return self._call
         for stream, hurried in self._streams.items():
             self.write(
                 "ZADD", self.keys.marks, "LT", "0" if hurried else Spliced("", "now", UNHURRIED_MS), stream
             )
             self.write("HINCRBY", self.keys.mark_counts, stream, "1")
-        self._streams.clear()
         pinned = self._store.pinned_incarnation(self.keys.operator)
-        return list(self._places), msgspec.json.encode(self._steps), pinned
+        self._call = (list(self._places), msgspec.json.encode(self._steps), pinned)
+        return self._call
 
     def commit(self) -> list[bytes]:
         """The lines written, which are fsynced. Raises `Repeat`, `Conflict` or a `Refusal` if none were."""
@@ -142,8 +158,8 @@ class Append:
         if refused_step < 0:
             admit(self._store, self.keys.operator)
             return self.commit()
-        if self._retry and refused_step == 1:
-            raise Repeat(first_use(self._retry, result))
+        if self._repeats and refused_step == 1:
+            raise Repeat(first_use(self._repeats, result))
         cause = self._causes.get(refused_step, Conflict())
         raise _money_refusal(cause, result) if isinstance(cause, Event) else cause
 

@@ -13,7 +13,7 @@ from sabot.log.lines import Record
 from sabot.log.streams import table_stream
 from sabot.store.append import Append
 from sabot.store.connection import Store
-from sabot.store.house import guard_stake
+from sabot.store.house import Grant, guard_grant, guard_stake, guard_staking
 from sabot.store.indexes import count_outcome, count_usage, index_outcome, index_table_event
 from sabot.store.keyspace import Keys
 from sabot.store.outbox import add_wallet_event, queue_credit
@@ -35,15 +35,24 @@ class StoredBet(NamedTuple):
     ended: Record | None
 
 
-def _while_betting(store: Store, seen: Snapshot, retry: Retry | None) -> Append:
-    """Guarded by the round, not by the table's version, so a crowded table never retries."""
-    append, table = Append(store, seen.operator, retry), seen.table
-    closed = betting_closed(table.round.number)
+class Stake(NamedTuple):
+    """A bet, with all that it was decided on."""
+
+    seen: Snapshot
+    bet: BetPlaced
+    retry: Retry
+    protection: Protection
+    # If its caller was let in from memory.
+    grant: Grant | None = None
+
+
+def _guard_round(append: Append, seen: Snapshot) -> None:
+    """By the round, not by the table's version, so a crowded table never retries."""
+    table, closed = seen.table, betting_closed(seen.table.round.number)
     append.expect_incarnation(seen.shoe_incarnation)
     append.expect(append.keys.table(table.id), "open_round", str(table.round.number), closed)
     if table.round.closes_at:
         append.expect_before(table.round.closes_at, closed)
-    return append
 
 
 def _add_tallies(append: Append, table_id: str, tallies: Sequence[Tally]) -> None:
@@ -51,31 +60,46 @@ def _add_tallies(append: Append, table_id: str, tallies: Sequence[Tally]) -> Non
         append.add(append.keys.tallies(table_id), tally.name, tally.change, tally.most, tally.refusal)
 
 
-def _guarded_bet(
-    store: Store, seen: Snapshot, bet: BetPlaced, protection: Protection
-) -> tuple[Append, list[Tally]]:
+def _guard_bet(append: Append, stake: Stake) -> list[Tally]:
+    seen, bet, _, protection, grant = stake
     tallies, table = accept_bet(seen.table, bet), seen.table
-    append = _while_betting(store, seen, Retry.from_logged(bet.request))
+    if append.is_new((table.id, seen.version, seen.now)):
+        _guard_round(append, seen)
+        guard_staking(append, seen.now)
+    if grant and append.is_new(grant):
+        guard_grant(append, grant)
     guard_stake(append, bet.player_id, bet.currency, bet.stake, protection, seen.now)
     if table.seating:
         append.expect(append.keys.table(table.id), f"seated:{bet.player_id}", "1", not_seated(bet.player_id))
-    return append, tallies
+    return tallies
 
 
-def debit_append(
-    store: Store, seen: Snapshot, bet: BetPlaced, protection: Protection, debit: DebitRequested
-) -> Append:
+def debit_append(store: Store, stake: Stake, debit: DebitRequested) -> Append:
     """Has the bet's guards too, so that the wallet is not asked for a bet that could not be placed."""
-    append, _ = _guarded_bet(store, seen, bet, protection)
-    append.expect(append.keys.debit_keys, Retry.from_logged(bet.request).key_hash, "")
+    _guard_bet(append := Append(store, stake.seen.operator, stake.retry), stake)
+    append.expect(append.keys.debit_keys, stake.retry.key_hash, "")
     add_wallet_event(append, debit, "")
     return append
 
 
-def bet_append(store: Store, seen: Snapshot, bet: BetPlaced, protection: Protection) -> Append:
+def bet_append(store: Store, stake: Stake) -> Append:
     """Its last line is the bet's."""
-    (append, tallies), table = _guarded_bet(store, seen, bet, protection), seen.table
-    _add_tallies(append, table.id, tallies)
+    _add_bet(append := Append(store, stake.seen.operator, stake.retry), stake)
+    return append
+
+
+def bets_append(store: Store, stakes: Sequence[Stake]) -> Append:
+    """All or none, of one operator. A repeat among them is a `Conflict`."""
+    append = Append(store, stakes[0].seen.operator)
+    for stake in stakes:
+        append.expect_unused(stake.retry)
+        _add_bet(append, stake)
+    return append
+
+
+def _add_bet(append: Append, stake: Stake) -> None:
+    bet, table = stake.bet, stake.seen.table
+    _add_tallies(append, table.id, _guard_bet(append, stake))
     if bet.transaction:
         too_late = Refusal(Code.WALLET_UNAVAILABLE, "the debit took too long, and is being rolled back")
         append.expect(append.keys.debit_states, bet.bet, "requested", too_late)
@@ -87,15 +111,14 @@ def bet_append(store: Store, seen: Snapshot, bet: BetPlaced, protection: Protect
     # No expiry yet: settlement sets it, so that the key outlasts its round.
     append.remember()
     index_table_event(append, bet, table)
-    count_usage(append, bet, seen.now, staked=bet.stake)
-    return append
+    count_usage(append, bet, stake.seen.now, staked=bet.stake)
 
 
 def append_cancellation(store: Store, seen: Snapshot, placed: Record, retry: Retry | None) -> None:
     """Raises `Conflict` if the bet has been cancelled meanwhile."""
     table, bet = seen.table, event_of(placed, BetPlaced)
     cancelled, tallies = cancel_bet(table, bet)
-    append = _while_betting(store, seen, retry)
+    _guard_round(append := Append(store, seen.operator, retry), seen)
     append.expect(append.keys.bets, bet.bet, f"{table.id} {placed.seq}")
     _add_tallies(append, table.id, tallies)
     append.event(

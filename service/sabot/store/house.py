@@ -19,6 +19,8 @@ from sabot.store.keyspace import Keys
 
 E = TypeVar("E", bound=Event)
 
+_UNPROTECTED = Protection()
+
 
 class Standing(NamedTuple):
     """What every request needs to know of its operator."""
@@ -26,6 +28,24 @@ class Standing(NamedTuple):
     epoch: int
     is_sandbox: bool
     has_wallet: bool
+
+
+class Grant(NamedTuple):
+    """What let a caller in, for an append to check again."""
+
+    epoch: int
+    key_id: str
+    key_expires_at: int | None
+    session_expires_at: int | None
+
+
+def guard_grant(append: Append, grant: Grant) -> None:
+    """Conflicts if the key has been revoked, its time is up, or the operator has since got a remote wallet."""
+    append.expect(append.keys.house, "epoch", str(grant.epoch))
+    append.expect(append.keys.house, "remote", "")
+    append.expect(append.keys.house, f"expires:{grant.key_id}", str(grant.key_expires_at or ""))
+    for deadline in filter(None, (grant.key_expires_at, grant.session_expires_at)):
+        append.expect_before(deadline)
 
 
 def add_to_house(append: Append, events: Iterable[Event]) -> Append:
@@ -80,18 +100,21 @@ def guard_protection(append: Append, player_id: str, protection: Protection) -> 
     append.expect(
         append.keys.protection,
         player_id,
-        "" if protection == Protection() else canonical.encode(protection).decode(),
+        "" if protection == _UNPROTECTED else canonical.encode(protection).decode(),
     )
+
+
+def guard_staking(append: Append, now: int) -> None:
+    guard_play(append)
+    # A stake is counted under the day of `now`, so it must be appended on that day.
+    append.expect_before(now - now % DAY_MS + DAY_MS)
 
 
 def guard_stake(
     append: Append, player_id: str, currency: str, stake: int, protection: Protection, now: int
 ) -> None:
     require_admitted(protection, now)
-    guard_play(append)
     guard_protection(append, player_id, protection)
-    # The stake is counted under the day of `now`, so it must be appended on that day.
-    append.expect_before(now - now % DAY_MS + DAY_MS)
     for allowance in allowances(protection, currency, now):
         terms = [(append.keys.usage(day), f"{player_id} {currency} staked", 1) for day in allowance.days]
         terms += [

@@ -1,6 +1,6 @@
 """What each event adds to the derived keys. The append and the rebuild both go by this."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Protocol
 
 import msgspec
@@ -29,6 +29,8 @@ class Writer(Protocol):
     keys: Keys
 
     def write(self, command: str, key: str, *arguments: str | Spliced) -> None: ...
+
+    def is_new(self, what: Hashable) -> bool: ...
 
 
 def index_house_event(writer: Writer, event: Event) -> None:
@@ -102,7 +104,8 @@ def count_usage(writer: Writer, bet: e.BetPlaced, placed_at: int, staked: int = 
     for what, change in (("staked", staked), ("paid", paid)):
         if change:
             writer.write("HINCRBY", key, f"{bet.player_id} {bet.currency} {what}", str(change))
-            writer.write("PEXPIREAT", key, str((day + 32) * DAY_MS))
+            if writer.is_new(key):
+                writer.write("PEXPIREAT", key, str((day + 32) * DAY_MS))
 
 
 def count_outcome(writer: Writer, bet: e.BetPlaced, placed_at: int, payout: int, is_refund: bool) -> None:

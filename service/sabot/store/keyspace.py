@@ -33,8 +33,8 @@ class Keys:
     def everything(self) -> str:
         return self._key("*")
 
-    def _key(self, *parts: object) -> str:
-        return f"sabot:{{{self.operator}}}:" + ":".join(map(str, parts))
+    def _key(self, *parts: str) -> str:
+        return f"sabot:{{{self.operator}}}:{':'.join(parts)}"
 
     def stream(self, stream: str) -> str:
         """The log. An entry's id is its `seq` and its one field is the line."""
@@ -173,7 +173,7 @@ class Keys:
 
     def usage(self, day: int) -> str:
         """Hash: what each player staked on this day since 1970, and what those bets paid."""
-        return self._key("usage", day)
+        return self._key("usage", str(day))
 
     def session(self, token_hash: str) -> str:
         """String: a player's session, until it expires. It is in no log."""

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
 
 from redis import ResponseError
@@ -59,6 +59,10 @@ class Rebuild:
         self._pipeline.execute_command(command, key, *map(self._resolve, arguments))
         if len(self._pipeline) >= _WRITES_AT_ONCE:
             self._flush()
+
+    def is_new(self, what: Hashable) -> bool:
+        """Always, since a key that has expired is made again by the next write."""
+        return True
 
     def _flush(self) -> None:
         self._pipeline.expire(self.keys.rebuilding, _LOCK_SECONDS).execute()

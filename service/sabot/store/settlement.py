@@ -6,7 +6,6 @@ from typing import NamedTuple
 import msgspec
 
 from sabot.event import Value
-from sabot.house.retries import Retry
 from sabot.lab.drift import Returns
 from sabot.log.streams import table_stream
 from sabot.store.append import Append
@@ -63,22 +62,22 @@ class Settlements:
         return decode_progress(self._stored)
 
     def returns(self) -> Returns:
-        """If another job changes it after this, `pay` conflicts."""
+        """If another job changes it after this, the payment conflicts."""
         key = Keys(self._operator).returns(self._table_id)
         return decode_returns(self._store.of(self._operator).get(key))
 
     def cancelled_among(self, bet_ids: Sequence[str]) -> set[str]:
-        """If another job has settled some of them they count too, but then `pay` conflicts."""
+        """If another job has settled some of them they count too, but then the payment conflicts."""
         return ended_among(self._store, self._operator, bet_ids)
 
-    def pay(
+    def payment(
         self,
         payouts: Sequence[Payout],
         progress: Progress,
         finished: RoundRecord | None,
         returns: Returns | None = None,
-    ) -> None:
-        """Raises `Conflict` if another job got there first."""
+    ) -> Append:
+        """Its commit raises `Conflict` if another job got there first, or if the one before it was not committed."""
         append, stream = Append(self._store, self._operator), table_stream(self._table_id)
         append.expect(self._key, "settled", self._stored)
         for payout in payouts:
@@ -89,7 +88,7 @@ class Settlements:
                     append, payout.placed, payout.placed_at, payout.settled.payout, payout.is_refund
                 )
                 queue_credit(append, payout.placed, payout.settled.payout, payout.is_refund)
-            retry_key = append.keys.retry(Retry.from_logged(payout.placed.request).key_hash)
+            retry_key = append.keys.retry(payout.placed.request.partition(":")[0])
             append.write("PEXPIREAT", retry_key, str(payout.key_expires_at))
         if finished:
             append.event(stream, RoundSettled(finished.opened.round))
@@ -98,5 +97,6 @@ class Settlements:
             append.write("SET", append.keys.returns(self._table_id), msgspec.json.encode(returns).decode())
         stored = msgspec.json.encode(progress).decode()
         append.write("HSET", self._key, "settled", stored)
-        append.commit()
         self._stored = stored
+        append.call()
+        return append

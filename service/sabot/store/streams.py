@@ -32,8 +32,11 @@ class Stream:
 
     def page(self, after: int, limit: int) -> list[bytes]:
         """From Redis, the archive or both. Redis is asked first, which cannot miss lines that are being moved."""
-        entries = self._store.of(self.operator).xrange(self._key, after + 1, after + limit)
-        lines, archived = [fields[b"line"] for _, fields in entries], list[bytes]()
+        # Named in bytes, so that redis-py does not make a dictionary of each entry.
+        entries = self._store.of(self.operator).execute_command(
+            b"XRANGE", self._key, after + 1, after + limit
+        )
+        lines, archived = [fields[1] for _, fields in entries], list[bytes]()
         end = _size(entries) - 1 if entries else after + limit
         while after < end and (segment := self.segments.holding(after + 1)):
             archived += self.segments.lines(segment)[after + 1 - segment.first : end + 1 - segment.first]

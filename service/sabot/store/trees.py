@@ -1,5 +1,7 @@
 """A stream's Merkle tree. Its larger subtrees are kept, so that any root or proof needs only a few lines."""
 
+from collections.abc import Sequence
+
 from sabot.log.merkle import Tree, leaf_hash, node_hash
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
@@ -27,14 +29,17 @@ class _NotingTree(Tree):
         super().__init__(size, edge)
         self.completed: dict[str, bytes] = {}
 
-    def append(self, leaf: bytes) -> None:
-        if (end := self.size + 1) % TILE == 0:
-            node = leaf_hash(leaf)
+    def extend(self, leaves: Sequence[bytes]) -> None:
+        while len(leaves) >= (room := TILE - self.size % TILE):
+            super().extend(leaves[: room - 1])
+            end, node = self.size + 1, leaf_hash(leaves[room - 1])
             for level in range(1, (end & -end).bit_length()):
                 node = node_hash(self.edge[-level], node)
                 if 1 << level >= TILE:
                     self.completed[f"{end - (1 << level)}-{end}"] = node
-        super().append(leaf)
+            self.append(leaves[room - 1])
+            leaves = leaves[room:]
+        super().extend(leaves)
 
 
 class StoredTree:
@@ -51,8 +56,7 @@ class StoredTree:
         signed = int(size or 0)
         tree = _NotingTree(signed, [edge[at : at + 32] for at in range(0, 32 * signed.bit_count(), 32)])
         for page in self.stream.pages(signed, self.stream.durable_size()):
-            for line in page:
-                tree.append(line)
+            tree.extend(page)
             if tree.completed:
                 self._keep_nodes(tree.completed)
                 tree.completed = {}

@@ -53,24 +53,27 @@ class Terms(NamedTuple):
 
     def check(self, bet: BetPlaced) -> None:
         limits = limits_in(self.limits, self.currency, bet.currency)
+        rules, is_uniform = self.rules, not limits.spots
         for spot, stake in bet.wagers.items():
-            field, most = f"wagers.{spot}", limits.most(spot)
-            if spot not in self.rules.pays:
-                raise Refusal(
-                    Code.SPOT_NOT_OFFERED, f"no such spot; this table has {', '.join(self.rules.pays)}", field
-                )
-            if stake < (least := limits.least(spot)):
-                raise Refusal(Code.STAKE_BELOW_MINIMUM, f"{stake} is below the minimum of {least}", field)
-            if most is not None and stake > most:
-                raise Refusal(Code.STAKE_ABOVE_MAXIMUM, f"{stake} is above the maximum of {most}", field)
-            if stake % (unit := stake_unit(self.rules, spot)):
-                raise Refusal(
-                    Code.STAKE_NEEDS_ROUNDING, f"must be a multiple of {unit} to pay exactly", field
-                )
-            if not self.rules.takes(spot, self.coup_number):
-                raise Refusal(
-                    Code.SPOT_CLOSED, f"closes after coup {self.rules.last_coups[spot]} of a shoe", field
-                )
+            if spot not in rules.pays:
+                code, detail = Code.SPOT_NOT_OFFERED, f"no such spot; this table has {', '.join(rules.pays)}"
+            elif stake < (least := limits.min if is_uniform else limits.least(spot)):
+                code, detail = Code.STAKE_BELOW_MINIMUM, f"{stake} is below the minimum of {least}"
+            elif (most := limits.max if is_uniform else limits.most(spot)) is not None and stake > most:
+                code, detail = Code.STAKE_ABOVE_MAXIMUM, f"{stake} is above the maximum of {most}"
+            elif rules.rounding != "down" and stake % (unit := stake_unit(rules, spot)):
+                code, detail = Code.STAKE_NEEDS_ROUNDING, f"must be a multiple of {unit} to pay exactly"
+            elif rules.last_coups and not rules.takes(spot, self.coup_number):
+                code, detail = Code.SPOT_CLOSED, f"closes after coup {rules.last_coups[spot]} of a shoe"
+            else:
+                continue
+            raise Refusal(code, detail, f"wagers.{spot}")
+
+    @property
+    def has_tallies(self) -> bool:
+        """Whether any limit depends on other bets."""
+        every = (self.limits, *self.limits.other_currencies.values())
+        return not self.limits.both_hands or any(each.max or each.spots or each.max_loss for each in every)
 
     def tallies(self, bet: BetPlaced, sign: int = 1) -> Iterator[Tally]:
         """With a `sign` of -1, those of taking the bet back."""

@@ -5,7 +5,7 @@ from typing import Any
 from marshmallow import Schema, ValidationError, fields, validate
 
 from sabot.api import fields as f
-from sabot.api.endpoint import Routes
+from sabot.api.endpoint import Routes, json_reply
 from sabot.api.parsing import RETRY_KEY, optional_retry, retry_key
 from sabot.api.problems import ProblemSchema, problem_body
 from sabot.app import bets, placing
@@ -144,13 +144,15 @@ def show_bet(view: bets.BetView) -> dict[str, object]:
     players=True,
     status=201,
     body=NewBetSchema,
+    from_memory=True,
     retry_key="required",
 )
 def place_bet(service: Service, caller: Caller, table_id: str, number: int, body: dict[str, Any]) -> object:
     """Place a bet and take its stakes from the player's balance."""
     if caller.session and body.setdefault("currency", caller.session.currency) != caller.session.currency:
         raise Refusal(Code.CURRENCY_NOT_ACCEPTED, f"the session is in {caller.session.currency}", "currency")
-    return placing.place_bet(service, caller, _request(table_id, number, body), retry_key())._asdict()
+    placed = placing.place_bet(service, caller, _request(table_id, number, body), retry_key())
+    return json_reply(placed._asdict(), 201)
 
 
 def _request(table_id: str, number: int, bet: dict[str, Any]) -> placing.BetRequest:
@@ -170,7 +172,8 @@ def place_batch(service: Service, caller: Caller, table_id: str, number: int, bo
     """Place up to 1,000 bets, each with its own key and its own result."""
     valid = [(_request(table_id, number, bet), bet["key"]) for bet in body["bets"] if isinstance(bet, dict)]
     placed = iter(placing.place_batch(service, caller, valid))
-    return {"results": [_result(next(placed) if isinstance(bet, dict) else bet) for bet in body["bets"]]}
+    results = [_result(next(placed) if isinstance(bet, dict) else bet) for bet in body["bets"]]
+    return json_reply({"results": results})
 
 
 def _result(outcome: placing.BetReceipt | Refusal | ValidationError) -> dict[str, object]:

@@ -10,7 +10,7 @@ from marshmallow import EXCLUDE, Schema, fields
 from sabot.api import fields as f
 from sabot.api.endpoint import PROBLEM_RESPONSES, current_service
 from sabot.api.links import launch_link, server_url
-from sabot.api.parsing import StrictParser, request_body
+from sabot.api.parsing import json_of_request, request_body
 from sabot.app import bets, credentials, house, tables
 from sabot.app.access import authenticate_signed
 from sabot.app.service import Caller, Service
@@ -22,7 +22,6 @@ LAUNCH_SECONDS = 4 * 3600
 ROUND_LINK_SECONDS = 3600
 
 blueprint = flask_smorest.Blueprint("games", __name__, url_prefix="/api/game", description=__doc__)
-blueprint.ARGUMENTS_PARSER = StrictParser()
 
 
 class SignedCallSchema(f.Input):
@@ -90,18 +89,19 @@ def link_round(service: Service, caller: Caller, body: dict[str, Any]) -> object
 def _add(
     path: str, view: Callable[[Service, Caller, dict[str, Any]], object], body: type[Schema], reply: Schema
 ) -> None:
-    def signed(loaded: dict[str, Any]) -> object:
-        service = current_service()
+    # The protocol's family has many optional fields that mean nothing here.
+    schema = body(unknown=EXCLUDE)
+
+    def signed() -> object:
+        service, loaded = current_service(), schema.load(json_of_request())
         g.caller = authenticate_signed(
             service.store, loaded["operator_id"], request_body(), request.headers.get
         )
         return view(service, g.caller, loaded)
 
     signed.__doc__ = view.__doc__
-    # The protocol's family has many optional fields that mean nothing here.
-    route = blueprint.arguments(body, unknown=EXCLUDE)(
-        blueprint.response(200, reply, content_type="application/json")(signed)
-    )
+    route = blueprint.response(200, reply, content_type="application/json")(signed)
+    route._apidoc = blueprint.arguments(body)(route)._apidoc
     blueprint.add_url_rule(
         path,
         view.__name__,
