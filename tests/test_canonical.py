@@ -46,3 +46,7 @@ def test_json_with_more_than_one_reading_is_refused(text, cause, path):
     with pytest.raises(canonical.BadJson, match=cause) as caught:
         canonical.parse(text)
     assert caught.value.path == path
+
+
+def test_spacing_changes_no_value():
+    assert canonical.parse(b"[%s]" % (b"9" * 60)) == canonical.parse(b"[ %s]" % (b"9" * 60))

@@ -2,6 +2,9 @@
 
 import execution from "k6/execution";
 import http from "k6/http";
+import { Trend } from "k6/metrics";
+
+const accepted = new Trend("accepted");
 
 export const options = {
   discardResponseBodies: true,
@@ -14,9 +17,10 @@ export const options = {
 
 export default function () {
   const number = execution.scenario.iterationInTest;
-  http.post(__ENV.URL, `{"player_id":"p${number % __ENV.PLAYERS}","wagers":{"banker":100}}`, {
+  const reply = http.post(__ENV.URL, `{"player_id":"p${number % __ENV.PLAYERS}","wagers":{"banker":100}}`, {
     headers: { Authorization: `Bearer ${__ENV.KEY}`, "Content-Type": "application/json", "Idempotency-Key": `k6-${number}` },
   });
+  if (reply.status === 201) accepted.add(reply.timings.duration);
 }
 
 export const handleSummary = ({ metrics }) => ({ stdout: JSON.stringify(metrics) });

@@ -45,6 +45,6 @@ def latency(rig):
     return {
         "open_loop_per_second": rate,
         "open_loop_failed": found["http_req_failed"]["values"]["passes"] + unsent,
-        "bet_p50_ms": found["http_req_duration"]["values"]["med"],
-        "bet_p99_ms": found["http_req_duration"]["values"]["p(99)"],
+        "bet_p50_ms": found["accepted"]["values"]["med"],
+        "bet_p99_ms": found["accepted"]["values"]["p(99)"],
     }

@@ -12,13 +12,14 @@ from tests.support.waiting import until
 LARGE_ROUND, TIMED_TABLES, BETS_A_TIMED_ROUND = 10_000, 200, 10
 
 
-def place(api, table, number, count):
+def place(api, table, number, count, may_be_late=False):
     for first in range(0, count, 1000):
         bets = [
             {"player_id": f"p{n % PLAYERS}", "wagers": {"banker": 100}, "key": uuid.uuid4().hex}
             for n in range(first, min(first + 1000, count))
         ]
-        api.post(f"/tables/{table}/rounds/{number}/bets/batch", {"bets": bets}).ok()
+        results = api.post(f"/tables/{table}/rounds/{number}/bets/batch", {"bets": bets}).ok()["results"]
+        assert may_be_late or {each["status"] for each in results} == {201}
 
 
 def one_large_round(rig):
@@ -58,7 +59,7 @@ def timed_tables(rig):
             round_ = load_table(rig.up.service.store, api.name, table).table.round
             if round_.phase == "open" and (table, round_.number) not in seen:
                 seen.add((table, round_.number))
-                place(api, table, round_.number, BETS_A_TIMED_ROUND)
+                place(api, table, round_.number, BETS_A_TIMED_ROUND, may_be_late=True)
             time.sleep(2 / TIMED_TABLES)
     for table in tables:
         api.post(f"/tables/{table}/close").ok()

@@ -39,7 +39,7 @@ def parse(data: bytes) -> Any:
     """Read JSON, refusing duplicate keys, deep nesting, NaN and lone surrogates."""
     # Nothing is wrong with text that is written again byte for byte, as that of most clients is.
     with suppress(msgspec.DecodeError, ValueError, RecursionError):
-        if msgspec.json.encode(plain := msgspec.json.decode(data)) == data and _is_shallow(plain):
+        if msgspec.json.encode(plain := msgspec.json.decode(data)) == data and _is_modest(plain):
             return plain
     try:
         written = json.loads(data, object_pairs_hook=_Members, parse_int=_integer, parse_constant=_constant)
@@ -52,9 +52,12 @@ def parse(data: bytes) -> Any:
     return _checked(written, ())
 
 
-def _is_shallow(value: Any) -> bool:
+def _is_modest(value: Any) -> bool:
+    """In depth, and in the length of its numbers."""
     level = [value]
     for _ in range(MAX_DEPTH):
+        if any(type(each) is int and each.bit_length() > 64 for each in level):
+            return False
         inner = (
             each.values() if type(each) is dict else each for each in level if type(each) in (dict, list)
         )

@@ -83,3 +83,10 @@ def test_a_player_s_limit_counts_the_bets_of_the_same_batch(api, bet):
     bets = [{"player_id": "ann", "wagers": {"tie": 10}, "key": f"batch {n}"} for n in range(4)]
     results = api.post("/tables/t/rounds/1/bets/batch", {"bets": bets}).ok()["results"]
     assert [each["status"] for each in results] == [201, 201, 409, 409]
+
+
+def test_a_revoked_key_of_another_role_learns_nothing(api, bet):
+    key = api.post("/keys", {"role": "auditor"}).ok()
+    assert bet(key["key"]) == "forbidden"
+    api.post(f"/keys/{key['key_id']}/revoke").ok()
+    assert bet(key["key"]) == "unauthorized"

@@ -5,8 +5,9 @@ import pytest
 from sabot.app import rounds, tables
 from sabot.errors import Code, Refusal
 from sabot.house.protection import Protection
+from sabot.house.retries import Retry
 from sabot.store.append import Conflict
-from sabot.store.bets import bet_append
+from sabot.store.bets import Intent, bet_append
 from sabot.store.tables import append_events, load_table
 from sabot.table import commands
 from sabot.table.events import BetPlaced
@@ -33,7 +34,10 @@ def test_the_append_itself_refuses_what_was_decided_before_a_restart(betting, se
     server.restart()
     for append in (
         lambda: bet_append(
-            betting.store, seen, BetPlaced("0" * 32, 1, "ann", "EUR", {"tie": 1}, "a:b"), Protection()
+            betting.store,
+            Intent(
+                seen, BetPlaced("0" * 32, 1, "ann", "EUR", {"tie": 1}, "a:b"), Retry("a", "b"), Protection()
+            ),
         ).commit(),
         lambda: append_events(betting.store, seen, commands.void_round(seen.table, 1, "why", "key")),
         lambda: append_events(betting.store, seen, commands.add_client_seed(seen.table, "seed", None)),

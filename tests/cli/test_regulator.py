@@ -9,7 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from sabot.log.times import show_moment
+from sabot.store.admission import latest_checkpoints
+from sabot.store.kept import read_kept
 from tests.support.processes import sabot
+from tests.support.waiting import until
 
 
 def run(api, *arguments, status=0, key=True):
@@ -152,6 +155,10 @@ def test_kept_checkpoints_follow_a_growing_log_and_catch_another_history(api, st
     assert codes(run(api, "verify", older, "--since", keep, status=1)) == ["history_rewritten"] * 2
 
     before = {path: path.read_bytes() for path in keep.rglob("*.checkpoint")}
+    # Such a house also does away with the checkpoints that would freeze it.
+    store = stack.service.store
+    until(lambda: read_kept(store, api.name).checkpoints == latest_checkpoints(store, api.name))
+    shutil.rmtree(stack.data / "archive" / "checkpoints" / api.name)
     stack.redis.delete(
         *(f"sabot:{{{api.name}}}:{key}" for key in ("log:cashier", "tree:cashier", "accounts:ann"))
     )

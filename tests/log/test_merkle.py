@@ -1,5 +1,7 @@
 from base64 import b64decode
 
+import pytest
+
 from sabot.log.merkle import Tree, leaf_hash
 from sabot.log.proofs import check_consistency, check_inclusion, prove_consistency, prove_inclusion
 from tests.support.paths import public_data

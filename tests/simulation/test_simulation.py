@@ -26,7 +26,7 @@ def test_money_follows_the_model_whatever_is_lost_or_doubled(service):
 def test_a_seed_repeats_its_run(service, server):
     first = simulate(service, 1, steps=60)
     server.client.delete(*server.client.keys("*{seed-1}*"))
-    second = simulate(service, 1, steps=60)
+    second = simulate(Service(service.settings), 1, steps=60)
     assert (vars(second.model), second.lost) == (vars(first.model), first.lost)
 
 

@@ -5,11 +5,12 @@ from sabot.errors import Code, Refusal
 from sabot.house.events import MoneyDeposited, MoneyWithdrawn
 from sabot.house.retries import Retry
 from sabot.ids import MAX_INTEGER
-from sabot.log.lines import decode_line, encode_line
+from sabot.log.lines import decode_line
 from sabot.store.append import Append, Conflict, Repeat
 from sabot.store.keyspace import Keys
 from sabot.table.events import RoundVoided
 from tests.support.dumps import dump
+from tests.support.logs import encode_line
 
 
 def deposit(desk, amount=5, retry=None):

@@ -11,7 +11,7 @@ from sabot.house.accounts import movement
 from sabot.house.events import MoneyDeposited
 from sabot.log.checkpoints import Checkpoint
 from sabot.log.export import header_line
-from sabot.log.lines import Ledger, encode_line
+from sabot.log.lines import Ledger
 from sabot.log.merkle import Tree
 from sabot.log.notes import Signer
 from sabot.table import administration, commands, state
@@ -25,6 +25,12 @@ from tests.support import relay
 SIGNER = Signer("test", bytes(32))
 KEY = str(SIGNER.verifier_key)
 NO_LIMITS = Limits()
+
+
+def encode_line(seq, at, event, ledger):
+    """The same bytes as the append script writes."""
+    line = {"at": at, "data": event, "seq": seq, "type": event.type}
+    return canonical.encode(line | {"ledger": ledger} if ledger else line)
 
 
 def sign(events, stream="table/t", renumber=True, signer=SIGNER):

@@ -5,6 +5,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from sabot.app.service import Caller
@@ -22,6 +23,7 @@ SESSION_RATE = 20
 BURST_SECONDS = 5
 
 _MAX_BUCKETS = 100_000
+_MOST_REMEMBERED = 100_000
 
 
 class RateLimited(Refusal):
@@ -89,7 +91,7 @@ def _look_up(store: Store, credential: str) -> _Holder:
         raise _unauthorized()
     grant = Grant(standing.epoch, key_id, expires_at, session.expires_at if session else None)
     holder = _Holder(Caller(operator, standing, key_id, session), grant, None if session else key)
-    if len(_lately_seen) >= _MAX_BUCKETS:
+    if len(_lately_seen) >= _MOST_REMEMBERED:
         _lately_seen.clear()
     _lately_seen[store, digest] = holder
     return holder
@@ -100,20 +102,31 @@ def authenticate(
 ) -> Caller:
     """With `from_memory`, the caller must be `confirmed` before anything but an append that guards its grant."""
     known = _lately_seen.get((store, keys.hash_key(credential))) if from_memory else None
-    caller, grant, key = known or _look_up(store, credential)
-    if key:
-        _rates.take(key.key_hash, key.rate or KEY_RATE)
-        if not keys.may_act_as(key.role, needed):
-            raise Refusal(
-                Code.FORBIDDEN, f"this needs an {needed} key, not an {key.role} key", "Authorization"
-            )
-    elif session := caller.session:
-        _rates.take(f"{caller.operator} {session.player_id}", SESSION_RATE)
-        if not players_too or (session.read_only and needed != "auditor"):
-            raise Refusal(Code.FORBIDDEN, "a player's session may not do this", "Authorization")
-    return (
-        caller._replace(remembered=(grant, lambda: _look_up(store, credential).caller)) if known else caller
-    )
+    # Memory may only let in: a credential that has ended must get its 401, and spend nobody's rate.
+    if known and not _forbidden(known, needed, players_too):
+        with suppress(RateLimited):
+            _take_turn(known)
+            return known.caller._replace(remembered=(known.grant, lambda: _look_up(store, credential).caller))
+    _take_turn(holder := _look_up(store, credential))
+    if reason := _forbidden(holder, needed, players_too):
+        raise Refusal(Code.FORBIDDEN, reason, "Authorization")
+    return holder.caller
+
+
+def _take_turn(holder: _Holder) -> None:
+    if holder.key:
+        _rates.take(holder.key.key_hash, holder.key.rate or KEY_RATE)
+    elif session := holder.caller.session:
+        _rates.take(f"{holder.caller.operator} {session.player_id}", SESSION_RATE)
+
+
+def _forbidden(holder: _Holder, needed: Role, players_too: bool) -> str | None:
+    if holder.key and not keys.may_act_as(holder.key.role, needed):
+        return f"this needs an {needed} key, not an {holder.key.role} key"
+    session = holder.caller.session
+    if session and (not players_too or (session.read_only and needed != "auditor")):
+        return "a player's session may not do this"
+    return None
 
 
 def authenticate_signed(

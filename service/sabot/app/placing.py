@@ -24,7 +24,7 @@ from sabot.log.receipts import receipt_text
 from sabot.log.streams import table_stream
 from sabot.remote.wallet import OK
 from sabot.store.append import Conflict, Repeat
-from sabot.store.bets import Stake, bet_append, debit_append
+from sabot.store.bets import Intent, bet_append, debit_append
 from sabot.store.connection import StoreError
 from sabot.store.house import read_protections, read_wallet
 from sabot.store.outbox import Outbox
@@ -79,7 +79,7 @@ def place_bet(service: Service, caller: Caller, request: BetRequest, key: str) -
     ):
         protection = quick.protection(caller.operator, request.player_id)
         grant = caller.remembered[0] if caller.remembered else None
-        if line := quick.place(Stake(seen, request.as_event(seen, retry), retry, protection, grant)):
+        if line := quick.place(Intent(seen, request.as_event(seen, retry), retry, protection, grant)):
             return _receipt(service, caller, request, seen.opened_line, decode_line(line))
     return _place_carefully(service, caller.confirmed(), request, retry)
 
@@ -133,8 +133,8 @@ def _append(
         protection = read_protections(store, operator, [request.player_id])[request.player_id]
         service.quick_bets.remember(seen, {request.player_id: protection})
         with suppress(Conflict):
-            stake = Stake(seen, debited or request.as_event(seen, retry), retry, protection)
-            lines = bet_append(store, stake).commit()
+            intent = Intent(seen, debited or request.as_event(seen, retry), retry, protection)
+            lines = bet_append(store, intent).commit()
             return seen.opened_line, decode_line(lines[-1])
     raise too_busy(request.table_id)
 
@@ -193,7 +193,7 @@ def _request_debit(
         debit = w.DebitRequested(bet_id, *money, request.table_id, bet.round, retry.logged, sealed)
         protection = read_protections(store, operator, [bet.player_id])[bet.player_id]
         with suppress(Conflict):
-            debit_append(store, Stake(seen, bet, retry, protection), debit).commit()
+            debit_append(store, Intent(seen, bet, retry, protection), debit).commit()
             return bet, debit, exponent
     raise Refusal(Code.WALLET_UNAVAILABLE, "the same bet is still waiting for the wallet")
 
@@ -227,13 +227,13 @@ def place_batch(
         service.store, caller.operator, [request.player_id for request, _ in batch]
     )
     # All at once, since each call lets another thread in.
-    ids, stakes = secrets.token_hex(16 * len(batch)), []
+    ids, intents = secrets.token_hex(16 * len(batch)), []
     for index, (request, key) in enumerate(batch):
         bet = request.as_event(seen, retry := request.retry(key), ids[32 * index : 32 * index + 32])
-        stakes.append(Stake(seen, bet, retry, protections[request.player_id]))
+        intents.append(Intent(seen, bet, retry, protections[request.player_id]))
     return [
         _receipt(service, caller, request, seen.opened_line, decode_line(line))
         if line
         else alone(request, key)
-        for (request, key), line in zip(batch, service.quick_bets.place_all(stakes), strict=True)
+        for (request, key), line in zip(batch, service.quick_bets.place_all(intents), strict=True)
     ]

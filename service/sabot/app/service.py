@@ -56,7 +56,7 @@ def _open_shelf(settings: Settings) -> Shelf | None:
 
 
 class Service:
-    """Holds no state that matters, and does not touch Redis until it is used."""
+    """What it remembers is checked again by each append. It does not touch Redis until it is used."""
 
     def __init__(self, settings: Settings) -> None:
         keyring = read_keyring(settings.secrets_file)

@@ -8,15 +8,12 @@ from itertools import islice
 from sabot.app.service import Service
 from sabot.game.payouts import Paytable, payout_ceiling
 from sabot.log.lines import Record, decode_line, decode_lines
-from sabot.store.append import Append
+from sabot.store.append import BETS_PER_APPEND, Append
 from sabot.store.rounds import Rounds, Span
 from sabot.store.settlement import Payout, Progress, Settlements
 from sabot.table.betting import settle_bet
 from sabot.table.events import BetPlaced
 from sabot.table.projection import add_to_totals, settled
-
-# Redis serves nobody else during an append, so a large round is paid in several.
-BETS_PER_APPEND = 200
 
 
 def settle_table(service: Service, operator: str, table_id: str, deadline: float) -> bool:
@@ -24,12 +21,12 @@ def settle_table(service: Service, operator: str, table_id: str, deadline: float
     rounds = Rounds(service.store, operator, table_id)
     settlements = Settlements(service.store, operator, table_id)
     while (span := rounds.span(settlements.progress.round)) and span.ended:
-        if not _commit_all(_payments(service, rounds, settlements, span), deadline):
+        if not _commit_while_in_time(_payments(service, rounds, settlements, span), deadline):
             return False
     return True
 
 
-def _commit_all(payments: Iterator[Append], deadline: float) -> bool:
+def _commit_while_in_time(payments: Iterator[Append], deadline: float) -> bool:
     """Whether there is time left. Each is worked out while Redis is busy with the one before."""
     with ThreadPoolExecutor(1) as committer:
         payment = next(payments, None)

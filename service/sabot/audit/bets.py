@@ -32,7 +32,7 @@ class BetAudit:
         self.staked: dict[str, int] = {}
         # Known once the round has ended.
         self.paytable: Paytable | None = None
-        self.is_untouched = True
+        self.has_no_payout = True
         self._has_tallies = terms.has_tallies
         self._checked = examiner.report.checked
 
@@ -93,7 +93,7 @@ class BetAudit:
             return None
 
     def settle(self, event: e.BetSettled, at: int) -> None:
-        examiner, self.is_untouched = self._examiner, False
+        examiner, self.has_no_payout = self._examiner, False
         bet = self._unpaid(event, event.payout)
         if bet is None:
             return

@@ -217,7 +217,7 @@ class RoundAudit:
 
     def pay(self, event: e.BetSettled, at: int) -> None:
         if round_ := self._unsettled.get(event.round):
-            if round_.bets.is_untouched:
+            if round_.bets.has_no_payout:
                 self._require_settled_before(event.round)
             round_.bets.settle(event, at)
             return

@@ -27,6 +27,9 @@ class Protection(Value, frozen=True):
     limits: dict[str, PlayerLimits] = {}
 
 
+UNPROTECTED = Protection()
+
+
 class Allowance(NamedTuple):
     """Over these days, stakes (less payouts, for a loss limit) may come to at most `most`."""
 

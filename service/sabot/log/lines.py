@@ -5,7 +5,6 @@ from typing import Generic, TypeVar
 
 import msgspec
 
-from sabot import canonical
 from sabot.event import Event, Value
 from sabot.house.events import CASHIER_EVENTS, HOUSE_EVENTS, LogResumed
 from sabot.ids import Count, Ordinal
@@ -79,7 +78,10 @@ def decode_line(line: bytes) -> Record:
 
 
 def decode_lines(lines: Sequence[bytes], canonical_only: bool = False) -> list[Record] | None:
-    """Many at once, or None if any of them needs a closer look."""
+    """Many at once, or None if any of them needs a closer look.
+
+    Without `canonical_only` a duplicate key passes, so that is for lines that are trusted or checked elsewhere.
+    """
     try:
         read = [_decode_by_ending[line[line.rfind(b',"') + 1 :]](line) for line in lines]
     except (KeyError, ValueError, RecursionError, msgspec.DecodeError):
@@ -91,8 +93,3 @@ def decode_lines(lines: Sequence[bytes], canonical_only: bool = False) -> list[R
         Record(each.seq, each.at, each.data, each.ledger, line)
         for each, line in zip(read, lines, strict=True)
     ]
-
-
-def encode_line(seq: int, at: int, event: Event, ledger: Ledger | None) -> bytes:
-    """The same bytes as the append script writes."""
-    return canonical.encode(_Envelope(at, event, seq, event.type, ledger))

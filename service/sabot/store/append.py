@@ -18,6 +18,8 @@ from sabot.store.retries import first_use
 
 # How long work that nobody waits for, such as a checkpoint, may gather before a job is made for it.
 UNHURRIED_MS = 1000
+# Redis serves nobody else during an append, so more bets than this are placed or paid in several.
+BETS_PER_APPEND = 200
 
 
 class Conflict(Exception):
@@ -52,7 +54,7 @@ class Append:
         self._store = store
         self._retry = retry
         self._repeats = retry
-        self._call: tuple[list[str], bytes, str] | None = None
+        self._sealed: tuple[list[str], bytes, str] | None = None
         self._seen: set[Hashable] = set()
         self._places = {self.keys.clock: 1, self.keys.house: 2}
         self._steps: list[tuple[object, ...]] = []
@@ -137,22 +139,22 @@ class Append:
         """Have a worker take up this stream at once."""
         self._streams[stream] = True
 
-    def call(self) -> tuple[list[str], bytes, str]:
+    def seal(self) -> tuple[list[str], bytes, str]:
         """The script's keys and arguments. They are fixed from here on, so another thread can commit."""
-        if self._call:
-            return self._call
+        if self._sealed:
+            return self._sealed
         for stream, hurried in self._streams.items():
             self.write(
                 "ZADD", self.keys.marks, "LT", "0" if hurried else Spliced("", "now", UNHURRIED_MS), stream
             )
             self.write("HINCRBY", self.keys.mark_counts, stream, "1")
         pinned = self._store.pinned_incarnation(self.keys.operator)
-        self._call = (list(self._places), msgspec.json.encode(self._steps), pinned)
-        return self._call
+        self._sealed = (list(self._places), msgspec.json.encode(self._steps), pinned)
+        return self._sealed
 
     def commit(self) -> list[bytes]:
         """The lines written, which are fsynced. Raises `Repeat`, `Conflict` or a `Refusal` if none were."""
-        refused_step, result = self._store.run("append", *self.call())
+        refused_step, result = self._store.run("append", *self.seal())
         if not refused_step:
             return list(result)
         if refused_step < 0:
@@ -176,7 +178,7 @@ def commit_each(store: Store, appends: Sequence[Append]) -> list[list[bytes]]:
     """In one round trip. For each, the lines written; none if it was refused."""
     return [
         [] if refused else lines
-        for refused, lines in store.run_each("append", [each.call() for each in appends])
+        for refused, lines in store.run_each("append", [each.seal() for each in appends])
     ]
 
 

@@ -13,7 +13,7 @@ from sabot.log.lines import Record
 from sabot.log.streams import table_stream
 from sabot.store.append import Append
 from sabot.store.connection import Store
-from sabot.store.house import Grant, guard_grant, guard_stake, guard_staking
+from sabot.store.house import Grant, guard_betting_day, guard_grant, guard_stake
 from sabot.store.indexes import count_outcome, count_usage, index_outcome, index_table_event
 from sabot.store.keyspace import Keys
 from sabot.store.outbox import add_wallet_event, queue_credit
@@ -35,7 +35,7 @@ class StoredBet(NamedTuple):
     ended: Record | None
 
 
-class Stake(NamedTuple):
+class Intent(NamedTuple):
     """A bet, with all that it was decided on."""
 
     seen: Snapshot
@@ -60,12 +60,13 @@ def _add_tallies(append: Append, table_id: str, tallies: Sequence[Tally]) -> Non
         append.add(append.keys.tallies(table_id), tally.name, tally.change, tally.most, tally.refusal)
 
 
-def _guard_bet(append: Append, stake: Stake) -> list[Tally]:
-    seen, bet, _, protection, grant = stake
+def _guard_bet(append: Append, intent: Intent) -> list[Tally]:
+    seen, bet, _, protection, grant = intent
     tallies, table = accept_bet(seen.table, bet), seen.table
     if append.is_new((table.id, seen.version, seen.now)):
         _guard_round(append, seen)
-        guard_staking(append, seen.now)
+        guard_betting_day(append, seen.now)
+        append.expect(append.keys.table(table.id), "opened_line", seen.opened_line.decode())
     if grant and append.is_new(grant):
         guard_grant(append, grant)
     guard_stake(append, bet.player_id, bet.currency, bet.stake, protection, seen.now)
@@ -74,32 +75,32 @@ def _guard_bet(append: Append, stake: Stake) -> list[Tally]:
     return tallies
 
 
-def debit_append(store: Store, stake: Stake, debit: DebitRequested) -> Append:
+def debit_append(store: Store, intent: Intent, debit: DebitRequested) -> Append:
     """Has the bet's guards too, so that the wallet is not asked for a bet that could not be placed."""
-    _guard_bet(append := Append(store, stake.seen.operator, stake.retry), stake)
-    append.expect(append.keys.debit_keys, stake.retry.key_hash, "")
+    _guard_bet(append := Append(store, intent.seen.operator, intent.retry), intent)
+    append.expect(append.keys.debit_keys, intent.retry.key_hash, "")
     add_wallet_event(append, debit, "")
     return append
 
 
-def bet_append(store: Store, stake: Stake) -> Append:
+def bet_append(store: Store, intent: Intent) -> Append:
     """Its last line is the bet's."""
-    _add_bet(append := Append(store, stake.seen.operator, stake.retry), stake)
+    _add_bet(append := Append(store, intent.seen.operator, intent.retry), intent)
     return append
 
 
-def bets_append(store: Store, stakes: Sequence[Stake]) -> Append:
+def shared_append(store: Store, intents: Sequence[Intent]) -> Append:
     """All or none, of one operator. A repeat among them is a `Conflict`."""
-    append = Append(store, stakes[0].seen.operator)
-    for stake in stakes:
-        append.expect_unused(stake.retry)
-        _add_bet(append, stake)
+    append = Append(store, intents[0].seen.operator)
+    for intent in intents:
+        append.expect_unused(intent.retry)
+        _add_bet(append, intent)
     return append
 
 
-def _add_bet(append: Append, stake: Stake) -> None:
-    bet, table = stake.bet, stake.seen.table
-    _add_tallies(append, table.id, _guard_bet(append, stake))
+def _add_bet(append: Append, intent: Intent) -> None:
+    bet, table = intent.bet, intent.seen.table
+    _add_tallies(append, table.id, _guard_bet(append, intent))
     if bet.transaction:
         too_late = Refusal(Code.WALLET_UNAVAILABLE, "the debit took too long, and is being rolled back")
         append.expect(append.keys.debit_states, bet.bet, "requested", too_late)
@@ -111,7 +112,7 @@ def _add_bet(append: Append, stake: Stake) -> None:
     # No expiry yet: settlement sets it, so that the key outlasts its round.
     append.remember()
     index_table_event(append, bet, table)
-    count_usage(append, bet, stake.seen.now, staked=bet.stake)
+    count_usage(append, bet, intent.seen.now, staked=bet.stake)
 
 
 def append_cancellation(store: Store, seen: Snapshot, placed: Record, retry: Retry | None) -> None:

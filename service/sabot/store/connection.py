@@ -15,7 +15,7 @@ StoreError = redis.RedisError
 
 REPLICA_WAIT_MS = 2000
 
-_SCRIPTS = ("append", "status", "marks", "checkpoint")
+_SCRIPTS = ("append", "status", "marks", "due", "checkpoint")
 _BARRIER = "#!lua flags=allow-oom\nreturn redis.call('SET', KEYS[1], '1')"
 
 
@@ -88,6 +88,10 @@ class Store:
 
     def run(self, script: str, keys: list[str], *arguments: bytes | str | int) -> Any:
         return self._scripts[script](keys, arguments, self.of(Keys.operator_of(keys[0])))
+
+    def run_on(self, node: Node, script: str, arguments: list[str]) -> Any:
+        """For a script that reads several operators."""
+        return self._scripts[script]((), arguments, node.redis)
 
     def run_each(self, script: str, calls: list[tuple[list[str], bytes, str]]) -> Any:
         """All within one operator."""

@@ -9,7 +9,7 @@ from sabot import canonical
 from sabot.errors import Code, Refusal
 from sabot.event import Event
 from sabot.house.events import KeyIssued, WalletConfigured
-from sabot.house.protection import DAY_MS, Protection, allowances, require_admitted
+from sabot.house.protection import DAY_MS, UNPROTECTED, Protection, allowances, require_admitted
 from sabot.log.streams import HOUSE
 from sabot.store import admission
 from sabot.store.append import Append
@@ -18,8 +18,6 @@ from sabot.store.indexes import index_house_event
 from sabot.store.keyspace import Keys
 
 E = TypeVar("E", bound=Event)
-
-_UNPROTECTED = Protection()
 
 
 class Standing(NamedTuple):
@@ -100,11 +98,11 @@ def guard_protection(append: Append, player_id: str, protection: Protection) -> 
     append.expect(
         append.keys.protection,
         player_id,
-        "" if protection == _UNPROTECTED else canonical.encode(protection).decode(),
+        "" if protection == UNPROTECTED else canonical.encode(protection).decode(),
     )
 
 
-def guard_staking(append: Append, now: int) -> None:
+def guard_betting_day(append: Append, now: int) -> None:
     guard_play(append)
     # A stake is counted under the day of `now`, so it must be appended on that day.
     append.expect_before(now - now % DAY_MS + DAY_MS)

@@ -16,27 +16,17 @@ def operators_due(
     sorted_set: Literal["marks", "alarms", "audit_marks", "debits_due", "deliveries_due"],
     after: str = "",
 ) -> list[str]:
-    """Those that have something due in that set of theirs, in two round trips to each server.
+    """Those that have something due in that set of theirs, in one round trip to each server.
 
     They come in turn after the one named, so that a busy operator is not always served first. A server or an
     operator that fails or is held is left out, so that it holds up no other.
     """
     by_node, due = defaultdict[Node, list[str]](list), list[str]()
-    for operator in list_operators(store):
-        by_node[store.topology.holder(operator)].append(operator)
-    for node, operators in by_node.items():
+    for keys in map(Keys, list_operators(store)):
+        by_node[store.topology.holder(keys.operator)] += (getattr(keys, sorted_set), keys.house)
+    for node, names in by_node.items():
         with suppress(StoreError):
-            seconds, microseconds = node.redis.time()
-            counting, now = node.redis.pipeline(transaction=False), seconds * 1000 + microseconds // 1000
-            for operator in operators:
-                counting.zcount(getattr(Keys(operator), sorted_set), "-inf", now)
-                counting.hexists(Keys(operator).house, "held")
-            replies = counting.execute(raise_on_error=False)
-            due += (
-                operator
-                for operator, count, is_held in zip(operators, replies[::2], replies[1::2], strict=True)
-                if isinstance(count, int) and count and not is_held
-            )
+            due += (Keys.operator_of(key.decode()) for key in store.run_on(node, "due", names))
     return sorted(due, key=lambda name: (name <= after, name))
 
 

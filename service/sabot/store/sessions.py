@@ -1,4 +1,7 @@
-"""Player sessions, kept under their token's hash until they expire."""
+"""Player sessions, kept under their token's hash until they expire.
+
+None is ever deleted sooner: a bet that is let in from memory checks only its session's time and key.
+"""
 
 import msgspec
 

@@ -98,5 +98,5 @@ class Settlements:
         stored = msgspec.json.encode(progress).decode()
         append.write("HSET", self._key, "settled", stored)
         self._stored = stored
-        append.call()
+        append.seal()
         return append
