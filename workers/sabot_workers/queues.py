@@ -6,9 +6,10 @@ from rq import Queue, SimpleWorker
 from rq.serializers import JSONSerializer
 
 from sabot.store.connection import StoreError
+from sabot.store.keyspace import PLAY_QUEUE
 from sabot.store.nodes import open_redis
 
-PLAY = "sabot"
+PLAY = PLAY_QUEUE
 WEBHOOKS = "sabot-webhooks"
 AUDITS = "sabot-audits"
 

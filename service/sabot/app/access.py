@@ -143,4 +143,9 @@ def authenticate_signed(
     ):
         raise Refusal(Code.UNAUTHORIZED, "the body is not signed with that operator's operator_key")
     _rates.take(operator, KEY_RATE)
-    return Caller(operator, find_key(store, operator, "")[2], "")
+    return keyless_caller(store, operator)
+
+
+def keyless_caller(store: Store, operator: str, by: str = "") -> Caller:
+    """For work that no API key asked for. `by` stands in the log where a key's id would."""
+    return Caller(operator, find_key(store, operator, "")[2], by)

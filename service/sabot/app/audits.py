@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from sabot import canonical
+from sabot.app.access import keyless_caller
 from sabot.app.live_state import ProjectionCheck, check_balances
 from sabot.app.logs import signed_tree, take_manifest
 from sabot.app.scratch import DiskScratch
@@ -27,7 +28,6 @@ from sabot.log.streams import table_stream
 from sabot.log.times import parse_zone
 from sabot.store.append import Repeat
 from sabot.store.audits import AuditRequest, Audits, StoredAudit
-from sabot.store.house import find_key
 from sabot.store.streams import Stream
 from sabot.store.tables import load_table
 
@@ -78,7 +78,7 @@ def run_audit(service: Service, operator: str, audit_id: str) -> None:
         audits.finish(audit_id, status="failed")
     else:
         audits.begin(audit_id)
-        caller = Caller(operator, find_key(service.store, operator, "")[2], "")
+        caller = keyless_caller(service.store, operator)
         with closing(DiskScratch()) as scratch:
             audits.finish(audit_id, status="done", **_replay(service, caller, stored, scratch, audits))
 

@@ -2,8 +2,6 @@
 
 import gzip
 import os
-import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,8 +10,9 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from sabot import canonical
+from sabot.app.access import keyless_caller
 from sabot.app.downloads import MANIFEST_FILE, file_name
-from sabot.app.files import read_json, rename_durably, write_durably, write_json
+from sabot.app.files import new_folder, read_json, write_durably, write_json
 from sabot.app.logs import export, read_manifest
 from sabot.app.service import Caller, Service
 from sabot.audit.reading import as_signed
@@ -28,7 +27,6 @@ from sabot.log.notes import BadNote, Note, VerifierKey
 from sabot.log.streams import Origin
 from sabot.log.textfile import CutShort
 from sabot.store.deployment import Identity, list_operators
-from sabot.store.house import find_key
 from sabot.store.webhooks import Deliveries
 
 CONTENTS_FILE = "backup.json"
@@ -105,24 +103,15 @@ def _signed_lines(found: Export) -> Iterator[bytes]:
 
 def take_backup(service: Service, identity: Identity, folder: Path) -> dict[str, int]:
     """The folder takes its name only once it has been read back. Returns each operator's number of events."""
-    folder = folder.absolute()
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise Unusable(f"{folder} exists and is not an empty folder")
-    if not folder.parent.is_dir():
-        raise Unusable(f"there is no folder {folder.parent} to write into")
-    partial, operators = Path(tempfile.mkdtemp(dir=folder.parent, prefix=f".{folder.name}.")), {}
-    try:
+    operators = {}
+    with new_folder(folder.absolute()) as partial:
         for operator in list_operators(service.store):
-            if (caller := Caller(operator, find_key(service.store, operator, "")[2], "")).epoch:
+            if (caller := keyless_caller(service.store, operator)).epoch:
                 # Read first, so that no position is past the end of its stream.
                 operators[operator] = Deliveries(service.store, operator).positions()
                 _export_operator(service, caller, partial / operator)
         write_json(partial / CONTENTS_FILE, Contents("sabot-backup/1", identity, operators))
-        events = Backup(partial).check()
-        rename_durably(partial, folder)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
-    return events
+        return Backup(partial).check()
 
 
 def _export_operator(service: Service, caller: Caller, folder: Path) -> None:

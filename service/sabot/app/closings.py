@@ -1,10 +1,10 @@
 """Signs the checkpoint that fixes a beacon round's bets before its beacon exists."""
 
+from sabot.app.access import keyless_caller
 from sabot.app.logs import proven_line, signed_tree
-from sabot.app.service import Caller, Service
+from sabot.app.service import Service
 from sabot.log.closings import Closing
 from sabot.log.lines import Record
-from sabot.store.house import find_key
 from sabot.store.rounds import Rounds, event_of
 from sabot.table.events import BettingClosed, RoundOpened, RoundVoided
 
@@ -17,7 +17,7 @@ def closing_of(service: Service, operator: str, table_id: str, record: Record) -
     opening = rounds.stream.record(rounds.require_span(record.event.round).opened)
     if (opened := event_of(opening, RoundOpened)).beacon_round is None:
         return None
-    caller = Caller(operator, find_key(service.store, operator, "")[2], "")
+    caller = keyless_caller(service.store, operator)
     stored, size, note = signed_tree(service, caller, rounds.stream.name, record.seq)
     seqs = (rounds.shoe_span(opened.shoe)[1], opening.seq, size)
     return Closing(opened.round, note, [proven_line(stored, seq, size) for seq in seqs])

@@ -17,9 +17,8 @@ from sabot.store.admission import admit
 from sabot.store.connection import Store, StoreError
 from sabot.store.deployment import claim_shelf, list_operators, read_identity
 from sabot.store.fitness import hazards
+from sabot.store.keyspace import PLAY_QUEUE
 from sabot.store.nodes import Node
-
-PLAY_QUEUE = "sabot"
 
 _MAX_SKEW_SECONDS = 2
 _MAX_LAG_SECONDS = 30

@@ -1,7 +1,10 @@
 """Small files that must never be seen half written."""
 
 import os
+import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -33,6 +36,21 @@ def rename_durably(source: Path, target: Path) -> None:
         os.fsync(folder)
     finally:
         os.close(folder)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """A hidden folder to fill, which takes this name only if nothing goes wrong."""
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise Unusable(f"{path} exists and is not an empty folder")
+    if not path.parent.is_dir():
+        raise Unusable(f"there is no folder {path.parent} to write into")
+    partial = Path(tempfile.mkdtemp(dir=path.parent, prefix=f".{path.name}."))
+    try:
+        yield partial
+        rename_durably(partial, path)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
 
 
 def write_json(path: Path, value: object) -> None:

@@ -131,7 +131,7 @@ def _append(
     for _ in attempts():
         seen = load_for_betting(service, operator, request.table_id)
         protection = read_protections(store, operator, [request.player_id])[request.player_id]
-        service.quick_bets.remember(seen, {request.player_id: protection})
+        service.quick_bets.remember(seen, request.player_id, protection)
         with suppress(Conflict):
             intent = Intent(seen, debited or request.as_event(seen, retry), retry, protection)
             lines = bet_append(store, intent).commit()

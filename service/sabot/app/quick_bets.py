@@ -32,13 +32,12 @@ class QuickBets:
     def protection(self, operator: str, player_id: str) -> Protection:
         return self._protections.get((operator, player_id), UNPROTECTED)
 
-    def remember(self, seen: Snapshot, protections: dict[str, Protection]) -> None:
+    def remember(self, seen: Snapshot, player_id: str, protection: Protection) -> None:
         if len(self._tables) + len(self._protections) > _MOST_REMEMBERED:
             self._tables, self._protections = {}, {}
         self._tables[seen.operator, seen.table.id] = seen
-        for player_id, protection in protections.items():
-            if protection != self.protection(seen.operator, player_id):
-                self._protections[seen.operator, player_id] = protection
+        if protection != self.protection(seen.operator, player_id):
+            self._protections[seen.operator, player_id] = protection
 
     def place(self, intent: Intent) -> bytes | None:
         """Its line, if it was written."""

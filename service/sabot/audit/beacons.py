@@ -44,7 +44,7 @@ class BeaconAudit:
         """At a round's close or void. A checkpoint that this log does not extend has a finding of its own."""
         examiner, chain, origin = self._examiner, shoe.rules.beacon, Origin.parse(self._examiner.stream)
         if chain and beacon_round and origin:
-            held = examiner.report.witnessed.get((origin._replace(epoch=0), number), [])
+            held = examiner.report.witnessed.get((origin.in_any_epoch, number), [])
             arrivals = [at for size, at in held if size >= (examiner.seq or 0)]
             is_in_time = any(at < chain.due_at(beacon_round) for at in arrivals)
             how = "in_time" if is_in_time else "late" if arrivals else "unwitnessed"

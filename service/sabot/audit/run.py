@@ -56,7 +56,7 @@ class Audit:
 
     def _history(self, origin: Origin) -> History:
         """One for all epochs of a stream, so that a new epoch escapes nothing that was signed before."""
-        key = origin._replace(epoch=0)
+        key = origin.in_any_epoch
         if key not in self._histories:
             self._histories[key] = History(
                 origin, self.examiner(origin), self.ledger, self._observer, self._checks
@@ -81,7 +81,7 @@ class Audit:
         history, source = self._history(document.signed.origin), "another export of this stream"
         history.expect(*document.signed.checkpoint[1:], source)
         if isinstance(document, Export):
-            self._exported.add(origin._replace(epoch=0))
+            self._exported.add(origin.in_any_epoch)
         if isinstance(document, Export) and document.slice:
             history.expect(document.first_seq - 1, document.tree_before().root(), source)
             history.expect(*document.end, source)
@@ -93,7 +93,7 @@ class Audit:
 
     def announce_arrival(self, arrival: Arrival) -> None:
         self.announce_kept(kept := SignedCheckpoint.parse(arrival.checkpoint))
-        held = self.report.witnessed.setdefault((kept.origin._replace(epoch=0), arrival.round), [])
+        held = self.report.witnessed.setdefault((kept.origin.in_any_epoch, arrival.round), [])
         held.append((kept.checkpoint.size, arrival.arrived_at))
 
     def announce_receipt(self, receipt: Receipt) -> None:
@@ -118,7 +118,7 @@ class Audit:
         self._signed_sizes[latest] = max(self._signed_sizes.get(latest, 0), checkpoint.size)
         if isinstance(document, CoupProof):
             # An export of the same table may hold the round too, and a report must count it once.
-            is_exported = origin._replace(epoch=0) in self._exported
+            is_exported = origin.in_any_epoch in self._exported
             check_coup_proof(document, examiner, Observer() if is_exported else self._observer)
             self._history(origin).confirmed_lines |= {each.line.encode() for each in document.content.events}
         else:
@@ -232,6 +232,4 @@ class Audit:
 def reading_order(document: Document) -> tuple[str, int]:
     if isinstance(document, SignedManifest):
         return "", 0
-    return str(document.signed.origin._replace(epoch=0)), document.first_seq if isinstance(
-        document, Export
-    ) else 0
+    return str(document.signed.origin.in_any_epoch), document.first_seq if isinstance(document, Export) else 0

@@ -1,14 +1,12 @@
 """`sabot export`."""
 
 import re
-import shutil
-import tempfile
 from pathlib import Path
 
 import click
 
 from sabot.app import downloads
-from sabot.app.files import rename_durably
+from sabot.app.files import new_folder
 from sabot.audit.search import Period
 from sabot.cli.outcome import json_option, say, say_json
 from sabot.cli.sources import chosen_period, connect, period_options, table_option
@@ -81,16 +79,10 @@ def _round_query(rounds: str | None, table: str | None) -> dict[str, object]:
 
 
 def _export_folder(client: Client, out: Path, period: Period, zipped: bool) -> list[Path]:
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise Unusable(f"{out} exists and is not an empty folder")
-    partial = Path(tempfile.mkdtemp(dir=out.parent, prefix=f".{out.name}."))
-    try:
+    with new_folder(out) as partial:
         if period == Period():
             files = list(downloads.download_operator(client, partial, zipped))
         else:
             files = list(downloads.download_period(client, partial, period, zipped))
         files.append(downloads.download_refusals(client, partial, period))
-        rename_durably(partial, out)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
     return [out / file.name for file in files]

@@ -35,5 +35,10 @@ class Origin(NamedTuple):
     def prefix(self) -> str:
         return f"{self.deployment}/{self.operator}/{self.epoch}"
 
+    @property
+    def in_any_epoch(self) -> "Origin":
+        """A key that all of a stream's epochs share."""
+        return self._replace(epoch=0)
+
     def __str__(self) -> str:
         return f"{self.prefix}/{self.stream}"

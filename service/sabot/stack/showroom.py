@@ -7,16 +7,16 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
+from sabot.app.access import keyless_caller
 from sabot.app.administration import change_status
 from sabot.app.credentials import list_keys, revoke_key
 from sabot.app.files import write_durably
 from sabot.app.operators import COMMAND_LINE, create_operator, issue_admin_key
-from sabot.app.service import Caller, Service
+from sabot.app.service import Service
 from sabot.errors import Refusal, Unusable
 from sabot.remote.client import Client, Refused
 from sabot.stack.folder import DataFolder
 from sabot.store.deployment import read_epoch
-from sabot.store.house import find_key
 from sabot.table.administration import pause
 
 TABLE, CURRENCY, GUEST = "demo", "FUN", "guest"
@@ -44,7 +44,7 @@ def close_showroom(folder: DataFolder, service: Service) -> None:
         return
     operator = folder.demo_operator.read_text().strip()
     with suppress(Refusal):
-        caller = Caller(operator, find_key(service.store, operator, "")[2], COMMAND_LINE)
+        caller = keyless_caller(service.store, operator, COMMAND_LINE)
         for key in list_keys(service, caller):
             revoke_key(service, caller, key.key_id, None)
         change_status(service, caller, TABLE, pause, None, None)

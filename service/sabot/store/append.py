@@ -115,7 +115,7 @@ class Append:
         self._streams.setdefault(stream, False)
 
     def write(self, command: str, key: str, *arguments: str | Spliced) -> None:
-        self._steps.append((command, self._places.setdefault(key, len(self._places) + 1), *arguments))
+        self._steps.append((command, self._place(key), *arguments))
 
     def remember(self, ttl_seconds: int | None = None) -> None:
         """Tie the retry key, if there is one, to the event before."""

@@ -28,6 +28,11 @@ from sabot.table.seats import not_seated
 HISTORY_CURSOR = r"[0-9]{13}-[0-9]{12,16}:[0-9a-f]{32}"
 
 
+def stamp_of(record: Record) -> str:
+    """What a bet's cursor begins with, as append.lua writes it."""
+    return f"{record.at:013}-{record.ledger.entry if record.ledger else 0:012}"
+
+
 class StoredBet(NamedTuple):
     table_id: str
     placed: Record

@@ -9,6 +9,8 @@ from typing import ClassVar, Literal
 
 DEPLOYMENT = "sabot:deployment"
 OPERATORS = "sabot:operators"
+# RQ's queue of settlement jobs.
+PLAY_QUEUE = "sabot"
 HAS_SHELF = "sabot:has-shelf"
 # How far a restore has got, until the store has first been opened with its secrets.
 RESTORE = "sabot:restore"

@@ -17,6 +17,7 @@ from sabot.log.streams import CASHIER, HOUSE, table_of, table_stream
 from sabot.store import indexes
 from sabot.store.admission import held_for
 from sabot.store.append import Spliced
+from sabot.store.bets import stamp_of
 from sabot.store.connection import Store
 from sabot.store.deployment import register_operator
 from sabot.store.keyspace import Keys
@@ -72,7 +73,7 @@ class Rebuild:
             return str(argument)
         record = self._record
         if argument.value == "stamp":
-            value = f"{record.at:013}-{record.ledger.entry if record.ledger else 0:012}"
+            value = stamp_of(record)
         elif argument.value == "line":
             value = record.line.decode()
         else:

@@ -3,22 +3,16 @@
 from collections import defaultdict
 from itertools import count, takewhile
 
-from sabot.log.lines import Record
 from sabot.log.streams import table_of
+from sabot.store.bets import stamp_of
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
-from sabot.store.rounds import Rounds, event_of
+from sabot.store.rounds import Rounds
 from sabot.store.runs import Runs
 from sabot.store.shelved_bets import records_of
 from sabot.store.shelved_rounds import PROJECTION, ROUND_LANDMARKS, SHOE_LANDMARKS, ShelvedRounds
 from sabot.store.streams import stream_names
 from sabot.table.events import BetPlaced
-
-
-def history_cursor(placed: Record) -> str:
-    return (
-        f"{placed.at:013}-{placed.ledger.entry if placed.ledger else 0:012}:{event_of(placed, BetPlaced).bet}"
-    )
 
 
 def shelve_rounds(store: Store, operator: str, table_id: str, through: int, rebuilding: bool = False) -> None:
@@ -46,7 +40,7 @@ def shelve_rounds(store: Store, operator: str, table_id: str, through: int, rebu
         file = shelved.write({name: value.decode() for name, value in values.items() if value})
         first, last = int(values[f"opened:{numbers[0]}"]), int(values[f"ended:{numbers[-1]}"])
         bets = {
-            each.event.bet: (each.event.player_id, history_cursor(each))
+            each.event.bet: (each.event.player_id, f"{stamp_of(each)}:{each.event.bet}")
             for each in rounds.stream.records(first, last)
             if isinstance(each.event, BetPlaced)
         }

@@ -23,7 +23,7 @@ class Stream:
 
     def size(self) -> int:
         last = self._store.of(self.operator).xrevrange(self._key, count=1)
-        return _size(last)
+        return seq_of(last)
 
     def durable_size(self) -> int:
         size = self.size()
@@ -37,7 +37,7 @@ class Stream:
             b"XRANGE", self._key, after + 1, after + limit
         )
         lines, archived = [fields[1] for _, fields in entries], list[bytes]()
-        end = _size(entries) - 1 if entries else after + limit
+        end = seq_of(entries) - 1 if entries else after + limit
         while after < end and (segment := self.segments.holding(after + 1)):
             archived += self.segments.lines(segment)[after + 1 - segment.first : end + 1 - segment.first]
             after = segment.last
@@ -78,8 +78,9 @@ def read_each(store: Store, operator: str, places: Sequence[tuple[str, int]]) ->
     ]
 
 
-def _size(last: Any) -> int:
-    return int(last[0][0].split(b"-")[0]) if last else 0
+def seq_of(entries: Any) -> int:
+    """That of the first of these stream entries, or 0."""
+    return int(entries[0][0].split(b"-")[0]) if entries else 0
 
 
 def stream_names(store: Store, operator: str) -> list[str]:
@@ -104,4 +105,4 @@ def sizes_at_one_instant(store: Store, operator: str) -> tuple[int, dict[str, in
             transaction.xrevrange(keys.stream(name), count=1)
         tables, at, *lasts = transaction.execute()
         if tables + 2 == len(names):
-            return int(at or 0), dict(zip(names, map(_size, lasts), strict=True))
+            return int(at or 0), dict(zip(names, map(seq_of, lasts), strict=True))

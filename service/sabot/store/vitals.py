@@ -14,7 +14,7 @@ from sabot.store.keyspace import Keys
 from sabot.store.nodes import Node
 from sabot.store.outbox import Attempts
 from sabot.store.settlement import Progress, decode_progress, decode_returns
-from sabot.store.streams import Stream, read_each, stream_names
+from sabot.store.streams import Stream, read_each, seq_of, stream_names
 from sabot.table.events import BetCancelled, BetPlaced
 from sabot.table.state import Table
 
@@ -74,8 +74,7 @@ def read_positions(store: Store, operator: str) -> Positions:
     now, reason = seconds * 1000 + microseconds // 1000, held.decode() if held else None
     found = Positions(now, history, reason, bool(rebuilding), bool(sandbox), {}, {}, {})
     for name in () if rebuilding else names:
-        last = next(replies)
-        found.sizes[name] = int(last[0][0].split(b"-")[0]) if last else 0
+        found.sizes[name] = seq_of(next(replies))
         found.signed[name] = int(next(replies) or 0)
         if table_of(name):
             (state, settled), returns = next(replies), next(replies)
