@@ -7,6 +7,7 @@ from sabot.app.settings import Settings
 from tests.support.casino import play_shoes
 from tests.support.desk import Desk
 from tests.support.logs import a_shoe_and_a_bit
+from tests.support.peers import LOOPBACK
 from tests.support.processes import RedisServer, Up
 
 settings.register_profile(
@@ -57,7 +58,7 @@ def server():
 @pytest.fixture
 def deployed(server, tmp_path):
     """The settings of a store that has been set up."""
-    given = Settings(server.url, server.url, tmp_path / "secrets.json")
+    given = Settings(server.url, server.url, tmp_path / "secrets.json", allowed_networks=LOOPBACK)
     initialise(given)
     return given
 

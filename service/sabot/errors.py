@@ -72,6 +72,7 @@ class Code(StrEnum):
     SECRET_UNAVAILABLE = auto()
     TABLE_BUSY = auto()
     OPERATOR_FROZEN = auto()
+    REBUILD_NEEDED = auto()
     WALLET_UNAVAILABLE = auto()
     TOO_MANY_WATCHERS = auto()
 
@@ -84,6 +85,13 @@ class Refusal(Exception):
         self.code = code
         self.detail = detail
         self.field = field
+
+
+class RebuildNeeded(Refusal):
+    """A derived key that must exist is missing. Going on would take its absence for a fact."""
+
+    def __init__(self, operator: str, what: str) -> None:
+        super().__init__(Code.REBUILD_NEEDED, f"the store has lost {what}; run `sabot rebuild {operator}`")
 
 
 def invalid(field: str, detail: str) -> Refusal:

@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from sabot.house.protection import DAY_MS, PlayerLimits, Protection, allowances
 from sabot.log.times import parse_moment
+from sabot.table.protection import DAY_MS, PlayerLimits, Protection, allowances
 from tests.support.processes import ORIGIN
 from tests.support.racing import at_once
 from tests.support.waiting import until

@@ -82,6 +82,26 @@ def test_too_little_money_needs_no_rollback_but_another_refusal_does(api, wallet
     assert calls(wallet) == ["rollback"]
 
 
+@pytest.mark.parametrize(
+    ("table_limits", "player_limits", "code"),
+    [
+        ({"max": 100}, {}, "spot_limit_reached"),
+        ({"max_loss": 100}, {}, "table_limit_reached"),
+        ({}, {"stake": {"day": 100}}, "player_limit_reached"),
+    ],
+)
+def test_a_bet_over_a_limit_never_reaches_the_wallet(api, wallet, table_limits, player_limits, code):
+    api.table("u", limits=table_limits)
+    api.post("/players/ann/limits", {"currency": "EUR", **player_limits}).ok()
+    bets = [{"key": key, "player_id": "ann", "wagers": {"player": 60}, "wallet_token": "t"} for key in "aab"]
+    first, repeat, over = api.post(f"/tables/u/rounds/{api.open('u')}/bets/batch", {"bets": bets}).ok()[
+        "results"
+    ]
+    assert (first["status"], repeat, over["code"]) == (201, first, code)
+    assert api.bet(1, "ann", {"player": 60}, table="u", wallet_token="t").refusal == (409, code)
+    assert calls(wallet) == ["bet"]
+
+
 def test_a_debit_that_succeeds_after_the_close_is_rolled_back_and_delays_no_deal(api, wallet):
     apply = wallet.apply
     wallet.apply = lambda call, request: (call == "bet" and api.deal(1), apply(call, request))[1]

@@ -32,7 +32,7 @@ def busy(desk):
             desk.do(rounds.void_round, "t", 2, "why", None) if number == 2 else desk.deal(number)
         if number < 3:
             desk.work()
-    settle_table(desk.service, desk.operator, "t", deadline=0)
+    settle_table(desk.service, desk.operator, "t", seconds=0)
     desk.exports()
     return desk
 
@@ -47,6 +47,8 @@ def comparable(client):
             value["hash"]["state"] = json.loads(value["hash"]["state"])
             for field in ("version", "incarnation", *["settled"] * key.endswith("timed")):
                 value["hash"].pop(field, None)
+        if key.endswith("}:house"):
+            value["hash"].pop("generation", None)
         if ":retry:" in key:
             value["expires_at"] = client.pexpiretime(key)
     return state
@@ -55,7 +57,7 @@ def comparable(client):
 def test_everything_but_the_log_can_be_thrown_away(busy, deployed, server):
     before = comparable(server.client)
     server.client.delete(*(key for key in before if ":log:" not in key))
-    assert [operator for operator, _ in rebuild(deployed)] == [busy.operator]
+    assert [operator for operator, *_ in rebuild(deployed)] == [busy.operator]
     assert comparable(server.client) == before
     busy.deal(4)
     busy.work()

@@ -1,17 +1,23 @@
 """Nobody acts on a card that may have been seen."""
 
 import pytest
+from msgspec import to_builtins
 
 from sabot.app import rounds, tables
+from sabot.app.deciding import do_duties
+from sabot.app.timing import advance_table
 from sabot.errors import Code, Refusal
-from sabot.house.protection import Protection
 from sabot.house.retries import Retry
 from sabot.store.append import Conflict
-from sabot.store.bets import Intent, bet_append
+from sabot.store.placements import Placement, append_placements
 from sabot.store.tables import append_events, load_table
 from sabot.table import commands
+from sabot.table.betting import accept_bet
 from sabot.table.events import BetPlaced
+from sabot.table.protection import Protection
+from tests.support import relay
 from tests.support.dumps import dump, load
+from tests.support.waiting import until
 
 
 @pytest.fixture
@@ -32,13 +38,13 @@ def test_the_append_itself_refuses_what_was_decided_before_a_restart(betting, se
     betting.table("idle")
     seen, idle = (load_table(betting.store, betting.operator, table) for table in ("t", "idle"))
     server.restart()
+    bet = BetPlaced("0" * 32, 1, "ann", "EUR", {"tie": 1}, "a:b")
+    accepted = accept_bet(seen.table, bet, Protection(), False, seen.now)
+    (outcome,) = append_placements(
+        betting.store, [Placement(bet, Retry("a", "b"), accepted, seen, Protection())]
+    )
+    assert isinstance(outcome, Conflict)
     for append in (
-        lambda: bet_append(
-            betting.store,
-            Intent(
-                seen, BetPlaced("0" * 32, 1, "ann", "EUR", {"tie": 1}, "a:b"), Retry("a", "b"), Protection()
-            ),
-        ).commit(),
         lambda: append_events(betting.store, seen, commands.void_round(seen.table, 1, "why", "key")),
         lambda: append_events(betting.store, seen, commands.add_client_seed(seen.table, "seed", None)),
         lambda: append_events(
@@ -91,3 +97,23 @@ def test_a_round_left_closed_by_a_crash_is_dealt_by_a_worker(betting):
     assert betting.do(rounds.read_round, "t", 1).status == "closed"
     betting.work()
     assert betting.do(rounds.read_round, "t", 1).status == "settled"
+
+
+@pytest.mark.parametrize("has_closed", [False, True])
+def test_a_restart_in_a_beacon_round_retires_both_shoes(desk, server, has_closed):
+    def now():
+        return advance_table(desk.service, desk.operator, "t")
+
+    desk.table(rules={"beacon": to_builtins(relay.CHAIN)}, betting_seconds=1, pause_seconds=0)
+    until(lambda: now().table.round.phase == ("closed" if has_closed else "open"))
+    server.restart()
+    awaited = now().table.awaited_beacon
+    desk.do(tables.add_client_seed, "t", "while it waits", None, None)
+    until(lambda: now().now >= awaited.due_at)
+    do_duties(desk.service, desk.operator, "t", {awaited.round: relay.signature(awaited.round)})
+    until(lambda: now().table.round.number == 2)
+    assert [(each.shoe, each.reason) for each in desk.events("shoe_retired")] == [
+        (1, "restart"),
+        (2, "restart"),
+    ]
+    assert ([each.shoe for each in desk.events("round_opened")], desk.findings()) == ([1, 3], [])

@@ -1,11 +1,18 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from sabot.app import bets, rounds
 from sabot.app.settlement import BETS_PER_APPEND
+from sabot.errors import Refusal
 from sabot.house.retries import Retry
 from sabot.store.keyspace import Keys
 from sabot.store.marks import Marks
+from sabot.store.sessions import Session
+from sabot.store.tables import append_events, load_table
+from sabot.table import commands
 from tests.support.api import standard_payout
+from tests.support.waiting import until
 
 
 def test_cards_can_be_read_and_nothing_is_paid_until_a_worker_runs(desk):
@@ -66,3 +73,37 @@ def test_a_mark_made_during_a_job_is_not_cleared_by_it(desk, server):
     assert server.client.zscore(key, "table/t") is not None
     desk.work()
     assert server.client.zscore(key, "table/t") is None
+
+
+def test_a_duty_that_fails_holds_up_no_payout_of_an_earlier_round(desk, server, monkeypatch):
+    desk.table()
+    desk.deposit("ann", 1000)
+    desk.bet(desk.open(), "ann", {"tie": 1})
+    desk.deal(1)
+    number, seen = desk.open(), load_table(desk.store, desk.operator, "t")
+    append_events(desk.store, seen, commands.close_betting(seen.table, number))
+    monkeypatch.setattr(desk.service, "_master_secrets", {})
+    with pytest.raises(Refusal, match="lacks master secret"):
+        desk.work()
+    assert [each.round for each in desk.events("bet_settled")] == [1]
+    assert server.client.zscore(Keys(desk.operator).marks, "table/t") is not None
+
+
+def test_one_caller_s_waiting_requests_leave_room_for_the_others(desk, monkeypatch):
+    def wait(caller):
+        return rounds.wait_until_settled(desk.service, caller, "t", dealt).status
+
+    desk.table()
+    dealt = desk.deal(desk.open())
+    monkeypatch.setattr(rounds, "WAIT_SECONDS", 60)
+    eve, ann = (
+        desk.caller._replace(session=Session(name, "EUR", 2**53, "", None)) for name in ("eve", "ann")
+    )
+    with ThreadPoolExecutor(72) as pool:
+        flood = [pool.submit(wait, eve) for _ in range(70)]
+        until(lambda: sum(each.done() for each in flood) >= 40)
+        others = [pool.submit(wait, caller) for caller in (ann, desk.caller)]
+        until(lambda: all(each.running() or each.done() for each in others))
+        desk.work()
+    assert [each.result() for each in others] == ["settled", "settled"]
+    assert [each.result() for each in flood].count("settled") == 2

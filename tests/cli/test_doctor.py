@@ -13,7 +13,9 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from sabot.app.settings import Settings
 from sabot.errors import Unusable
 from sabot.stack.ports import claim_port
+from sabot.store.deployment import set_restore_stage
 from tests.support.cluster import TcpServer
+from tests.support.dumps import dump
 from tests.support.processes import BIN, Process, sabot
 from tests.support.waiting import until
 
@@ -65,6 +67,20 @@ def test_doctor_leads_from_nothing_to_a_sound_deployment_over_tls(tmp_path):
         server.client.config_set("requirepass", "")
         found = ills(env | {"SABOT_REDIS_URL": f"redis://127.0.0.1:{server.port}", "SABOT_REPLICAS": 1})
         assert all(each in found for each in ("without a password", "has 0 replicas"))
+
+
+def test_doctor_only_looks(desk, deployed, server, tmp_path):
+    desk.table()
+    # Each of these is put right by the first process that starts, and must not be by the doctor.
+    server.restart()
+    set_restore_stage(desk.store, "awaiting secrets")
+    (archive := tmp_path / "archive").mkdir()
+    before = dump(server.client)
+    found = ills(
+        {"SABOT_REDIS_URL": server.url, "SABOT_SECRETS_FILE": deployed.secrets_file, "SABOT_ARCHIVE": archive}
+    )
+    assert "not in use yet" in found
+    assert (dump(server.client), list(archive.iterdir())) == (before, [])
 
 
 @pytest.mark.parametrize(

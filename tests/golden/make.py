@@ -38,11 +38,11 @@ from sabot.app.transfers import advance_transfer
 from sabot.errors import Refusal
 from sabot.house.events import MoneyWithdrawn
 from sabot.house.keys import ROLES, make_key
-from sabot.house.protection import exclude
 from sabot.store.deployment import write_identity
 from sabot.table import seats
 from sabot.table.administration import close, pause, resume
 from sabot.table.limits import Limits
+from sabot.table.protection import exclude
 from tests.support import peers
 from tests.support.desk import Desk
 from tests.support.dumps import dump

@@ -14,10 +14,15 @@ from tests.support.logs import encode_line
 
 
 def deposit(desk, amount=5, retry=None):
-    append = Append(desk.store, desk.operator, retry)
+    append = Append(desk.store, desk.operator, None, retry)
     append.event("cashier", MoneyDeposited("ann", "EUR", amount, "a:b", "key"))
     append.remember()
     return append
+
+
+def give(desk, balance):
+    desk.deposit("ann", 1)
+    desk.store.redis.hset(Keys(desk.operator).accounts("ann"), "EUR:balance", balance)
 
 
 def test_the_script_writes_canonical_lines(desk):
@@ -30,7 +35,7 @@ def test_the_script_writes_canonical_lines(desk):
 
 
 def test_balances_are_exact_up_to_the_largest_integer(desk, server):
-    server.client.hset(Keys(desk.operator).accounts("ann"), "EUR:balance", MAX_INTEGER - 6)
+    give(desk, MAX_INTEGER - 6)
     assert desk.deposit("ann", 5) == MAX_INTEGER - 1
     with pytest.raises(Refusal) as caught:
         desk.deposit("ann", 2)
@@ -39,7 +44,7 @@ def test_balances_are_exact_up_to_the_largest_integer(desk, server):
 
 
 def test_room_is_kept_for_what_an_open_bet_could_win(desk, server):
-    server.client.hset(Keys(desk.operator).accounts("ann"), "EUR:balance", MAX_INTEGER - 800)
+    give(desk, MAX_INTEGER - 800)
     desk.table()
     number = desk.open()
     desk.bet(number, "ann", {"tie": 100})
@@ -66,6 +71,33 @@ def test_a_last_step_that_fails_leaves_nothing_written(desk, server, last_step, 
     with pytest.raises(error):
         append.commit()
     assert dump(server.client) == before
+
+
+def test_each_part_is_written_or_refused_by_itself_and_sees_those_before(desk):
+    def move(kind, amount, retry=None):
+        append.begin_part(retry)
+        append.add(append.keys.tallies("t"), "moved", amount, 20, over := Refusal(Code.TOO_MANY, "over"))
+        append.event("cashier", kind("ann", "EUR", amount, "a:b", "key"))
+        append.remember()
+        return over
+
+    append, retry = Append(desk.store, desk.operator, None), Retry.of("key", "request")
+    move(MoneyDeposited, 5, retry)
+    move(MoneyDeposited, 5, retry)
+    move(MoneyWithdrawn, 6)
+    move(MoneyDeposited, 1)
+    append.write("ZADD", append.keys.house, "0", "x")
+    append.begin_part(is_shared=True)
+    append.expect_before(0)
+    move(MoneyDeposited, 1)
+    append.begin_part(is_shared=True)
+    move(MoneyDeposited, 15)
+    over = move(MoneyWithdrawn, 1)
+    _, first, repeat, short, broken, guards, skipped, _, second, last = append.commit_parts()
+    assert [(each.seq, each.balance) for each in map(decode_line, first + second)] == [(1, 5), (2, 20)]
+    assert (repeat.seq, short.code, last) == (1, Code.INSUFFICIENT_FUNDS, over)
+    assert list(map(type, (broken, guards, skipped))) == [redis.ResponseError, Conflict, Conflict]
+    assert desk.balance("ann") == 20
 
 
 def test_a_store_that_is_out_of_memory_writes_nothing(desk, server):

@@ -2,14 +2,19 @@
 
 import uuid
 
-from sabot.app import administration, cashier, logs, placing, rounds
+from sabot.app import administration, audits, cashier, logs, placing, rounds, wallets
 from sabot.app.access import authenticate
 from sabot.app.archiving import archive_stream, streams_to_archive
 from sabot.app.bets import cancel_bet
 from sabot.app.operators import create_operator, new_keys
+from sabot.app.rebuild import rebuild
+from sabot.app.transfers import advance_transfer
 from sabot.game.presets import build_rules
 from sabot.house.events import MoneyDeposited
 from sabot.log.streams import table_stream
+from sabot.remote.wallet import load_public_key
+from sabot.store.audits import AuditRequest
+from sabot.store.outbox import Outbox
 from sabot.store.streams import Stream
 from sabot.store.tables import list_table_ids
 from sabot.table.events import TableOpened
@@ -23,8 +28,11 @@ class Desk:
         self.service, self.store, self.operator = service, service.store, operator or uuid.uuid4().hex
         if keys is None:
             create_operator(self.store, self.operator, keys := new_keys(self.operator))
-        self.caller = authenticate(self.store, keys["admin"], "admin")
         self.keys = keys
+
+    @property
+    def caller(self):
+        return authenticate(self.store, self.keys["admin"], "admin")
 
     def do(self, use_case, *arguments):
         return use_case(self.service, self.caller, *arguments)
@@ -45,7 +53,7 @@ class Desk:
     def bet(self, number, player, wagers, table="t", key=None):
         return self.do(
             placing.place_bet,
-            placing.BetRequest(table, number, player, wagers, None),
+            placing.BetRequest(table, number, player, wagers, None, "token"),
             key or uuid.uuid4().hex,
         )
 
@@ -61,13 +69,38 @@ class Desk:
         for _ in range(count):
             number = self.open(table)
             wanted = [(("ann", "bo")[n % 2], {"banker": 20 + n}) for n in range(bets)]
-            requests = [placing.BetRequest(table, number, *each, None) for each in wanted]
+            requests = [placing.BetRequest(table, number, *each, None, "token") for each in wanted]
             batch = [(request, f"{table} {number} {n}") for n, request in enumerate(requests)]
             placed += self.do(placing.place_batch, batch)
             self.do(cancel_bet, placed[-1].bet, None)
             self.deal(number, table) if number % 7 else self.do(rounds.void_round, table, number, "why", None)
             self.work(table)
         return placed
+
+    def connect(self, wallet):
+        settings = {"url": wallet.url, "signature_header": "X-Auth-Signature", "send_losses": True}
+        configured = self.do(wallets.configure, settings, None)
+        wallet.key, wallet.header = (
+            load_public_key(configured.public_key.encode()),
+            configured.signature_header,
+        )
+
+    def send(self):
+        """Every win and rollback that is due."""
+        for bet in Outbox(self.store, self.operator).lease(0, 10_000):
+            advance_transfer(self.service, self.operator, bet)
+
+    def rebuild(self):
+        """Returns its notices."""
+        ((*_, notices),) = rebuild(self.service.settings, self.operator)
+        return notices
+
+    def server_audit(self):
+        """What an audit on the server finds, in words."""
+        asked = self.do(audits.request_audit, AuditRequest(), None)
+        audits.run_audit(self.service, self.operator, asked.audit)
+        found = audits.result_of(self.do(audits.read_audit, asked.audit))["findings"]
+        return [f"{each['code']}: {each['message']}" for each in found]
 
     def archive(self):
         """Returns how many events left Redis."""

@@ -5,11 +5,13 @@ import threading
 from contextlib import contextmanager
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from ipaddress import ip_network
 
 from sabot.remote.wallet import load_public_key
 from sabot.walletkit.books import Books
 from sabot.walletkit.server import WalletServer
 
+LOOPBACK = (ip_network("127.0.0.1/32"),)
 UNITS = 1000  # Wallet units in a euro cent.
 
 

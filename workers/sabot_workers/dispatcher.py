@@ -10,6 +10,7 @@ from sabot.store.admission import admit
 from sabot.store.connection import StoreError
 from sabot.store.deployment import list_operators
 from sabot.store.marks import Marks, operators_due
+from sabot.store.rescheduling import reschedule
 from sabot_workers.jobs import catch_up
 
 # A stream that no job has caught up by then is queued again. Recovery rests on this, not on RQ's registries.
@@ -18,6 +19,9 @@ STREAMS_PER_JOB = 20
 # With this many jobs waiting, more would only repeat them.
 MAX_WAITING_JOBS = 8
 
+SWEEP_SECONDS = 5
+
+_OPERATORS_PER_SWEEP = 50
 _JOB_SECONDS = 300
 
 
@@ -26,6 +30,7 @@ class Dispatcher:
         self._service = service
         self._queue = queue
         self._last_served = ""
+        self._unswept: list[str] = []
         self._admitted: dict[str, str] = {}
 
     def admit_operators(self) -> None:
@@ -38,6 +43,14 @@ class Dispatcher:
                 ):
                     admit(store, operator)
                     self._admitted[operator] = incarnation
+
+    def sweep(self) -> None:
+        """Look for lost marks at the next few operators in turn."""
+        store = self._service.store
+        self._unswept = self._unswept or list_operators(store)
+        for operator in (self._unswept.pop() for _ in self._unswept[:_OPERATORS_PER_SWEEP]):
+            with suppress(Refusal, StoreError):
+                reschedule(store, operator)
 
     def dispatch(self) -> None:
         store = self._service.store

@@ -1,7 +1,7 @@
 """The job: catch these streams up. Lost, doubled or overlapping, it changes no result."""
 
 import logging
-import time
+from contextlib import ExitStack, suppress
 from functools import cache
 
 from sabot.app.deciding import do_duties
@@ -13,7 +13,7 @@ from sabot.app.webhooks import announce
 from sabot.errors import Refusal
 from sabot.log.streams import table_of
 from sabot.store.admission import admit
-from sabot.store.append import Append, Conflict
+from sabot.store.append import Conflict
 from sabot.store.connection import StoreError
 from sabot.store.marks import Marks
 
@@ -44,20 +44,12 @@ def catch_up_stream(service: Service, operator: str, stream: str) -> None:
     count = marks.count(stream)
     if admit(store, operator) is None:
         return
-    if table_id := table_of(stream):
-        do_duties(service, operator, table_id)
-        try:
-            if not settle_table(service, operator, table_id, time.monotonic() + TURN_SECONDS):
-                hurry(service, operator, [stream])
-        except Conflict:
-            return
-    sign_checkpoint(service, operator, stream)
-    announce(service, operator, stream)
-    marks.clear(stream, count)
-
-
-def hurry(service: Service, operator: str, streams: list[str]) -> None:
-    append = Append(service.store, operator)
-    for stream in streams:
-        append.hurry(stream)
-    append.commit()
+    # Each step runs even if one before it has failed: a table that cannot deal must still pay its earlier rounds.
+    with suppress(Conflict), ExitStack() as steps:
+        steps.callback(announce, service, operator, stream)
+        steps.callback(sign_checkpoint, service, operator, stream)
+        if table_id := table_of(stream):
+            steps.callback(settle_table, service, operator, table_id, TURN_SECONDS)
+            do_duties(service, operator, table_id)
+        steps.close()
+        marks.clear(stream, count)

@@ -19,7 +19,7 @@ from sabot.store.connection import StoreError
 from sabot_workers.audits import AuditLauncher
 from sabot_workers.clock import tick
 from sabot_workers.couriers import WalletCourier, WebhookCourier
-from sabot_workers.dispatcher import Dispatcher
+from sabot_workers.dispatcher import SWEEP_SECONDS, Dispatcher
 from sabot_workers.keeper import ARCHIVE_SECONDS, KEEP_SECONDS, Keeper
 from sabot_workers.queues import PLAY, Worker, open_queue
 
@@ -80,6 +80,7 @@ def work(service: Service) -> None:
     tasks: list[tuple[Callable[[], None], float]] = [
         (dispatcher.dispatch, _POLL_SECONDS),
         (dispatcher.admit_operators, 4 * _POLL_SECONDS),
+        (dispatcher.sweep, SWEEP_SECONDS),
         (partial(tick, service), _POLL_SECONDS),
         (WebhookCourier(service).dispatch, 4 * _POLL_SECONDS),
         (AuditLauncher(service).launch, 10 * _POLL_SECONDS),

@@ -3,9 +3,9 @@
 from flask import Response, g
 
 from sabot.api.endpoint import current_service
-from sabot.api.problems import problem, store_failed
+from sabot.api.problems import refused, store_failed
 from sabot.errors import Refusal
-from sabot.store.admission import admit
+from sabot.store.admission import require_generation
 from sabot.store.connection import StoreError
 
 
@@ -15,13 +15,11 @@ def once_durable(response: Response) -> Response:
         if "caller" in g and response.status_code < 500:
             if response.status_code >= 400:
                 # A refusal is final, and one made from a store that was being rebuilt could be wrong.
-                admit(store, g.caller.operator)
+                require_generation(store, g.caller.operator, g.caller.standing.generation)
             store.confirm(g.caller.operator)
     except (StoreError, Refusal) as error:
         response.close()
-        return (
-            problem(error.code, (None, error.detail)) if isinstance(error, Refusal) else store_failed(error)
-        )
+        return refused(error) if isinstance(error, Refusal) else store_failed(error)
     finally:
         store.unpin()
     return response

@@ -123,7 +123,7 @@ class Routes:
                 try:
                     return call(service, caller, path)
                 except (Refusal, ValidationError):
-                    caller.confirmed()
+                    g.caller = caller.confirmed()
                     raise
 
             # flask-smorest only documents: its wrappers hold the description, and are never called.

@@ -86,6 +86,7 @@ _CODES_BY_STATUS = {
         Code.SECRET_UNAVAILABLE,
         Code.TABLE_BUSY,
         Code.OPERATOR_FROZEN,
+        Code.REBUILD_NEEDED,
         Code.WALLET_UNAVAILABLE,
         Code.TOO_MANY_WATCHERS,
     ],
@@ -139,18 +140,19 @@ def problem(code: Code, *causes: tuple[str | None, str], retry_after: int = 1) -
 
 
 def answer_with_problems(app: Flask) -> None:
-    app.register_error_handler(
-        Refusal,
-        lambda error: problem(
-            error.code, (error.field, error.detail), retry_after=getattr(error, "retry_after", 1)
-        ),
-    )
+    app.register_error_handler(Refusal, refused)
     app.register_error_handler(
         ValidationError, lambda error: problem(Code.INVALID_REQUEST, *faults(error.messages))
     )
     app.register_error_handler(StoreError, store_failed)
     app.register_error_handler(HTTPException, _not_routed)
     app.register_error_handler(Exception, _crashed)
+
+
+def refused(error: Refusal) -> Response:
+    if error.code == Code.REBUILD_NEEDED:
+        log.error("%s", error)
+    return problem(error.code, (error.field, error.detail), retry_after=getattr(error, "retry_after", 1))
 
 
 def store_failed(error: Exception) -> Response:

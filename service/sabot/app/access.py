@@ -89,7 +89,7 @@ def _look_up(store: Store, credential: str) -> _Holder:
         is_valid = key is not None and is_current and hmac.compare_digest(key.key_hash, digest)
     if not is_valid:
         raise _unauthorized()
-    grant = Grant(standing.epoch, key_id, expires_at, session.expires_at if session else None)
+    grant = Grant(standing, key_id, expires_at, session.expires_at if session else None)
     holder = _Holder(Caller(operator, standing, key_id, session), grant, None if session else key)
     if len(_lately_seen) >= _MOST_REMEMBERED:
         _lately_seen.clear()

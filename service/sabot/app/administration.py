@@ -12,8 +12,9 @@ from sabot.event import Event
 from sabot.game.presets import build_rules
 from sabot.house.events import TableReconfigured, TableSettings
 from sabot.house.retries import Retry
+from sabot.log.lines import event_of
 from sabot.store.append import Repeat
-from sabot.store.rounds import Rounds, event_of
+from sabot.store.rounds import Rounds
 from sabot.store.tables import Snapshot, append_opening
 from sabot.table import administration, state
 from sabot.table.dealer import Dealer

@@ -11,7 +11,7 @@ from sabot.store.admission import admit
 from sabot.store.connection import Store
 from sabot.store.rounds import Rounds
 from sabot.store.segments import Segments
-from sabot.store.settlement import Settlements
+from sabot.store.settlement import read_progress
 from sabot.store.shelving import shelve_rounds
 from sabot.store.streams import lengths_in_redis
 from sabot.store.tables import load_table
@@ -65,10 +65,7 @@ def archive_stream(service: Service, operator: str, stream: str, deadline: float
 def _needed_from(store: Store, operator: str, table_id: str) -> int | None:
     """The first event that play may still read, so that none waits for the shelf. None if play is over."""
     table = load_table(store, operator, table_id).table
-    settled, rounds = (
-        Settlements(store, operator, table_id).progress.round - 1,
-        Rounds(store, operator, table_id),
-    )
+    settled, rounds = read_progress(store, operator, table_id).round - 1, Rounds(store, operator, table_id)
     if (
         table.status == "closed"
         and settled == table.round.number

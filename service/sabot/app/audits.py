@@ -1,34 +1,28 @@
 """Audits on the server: asking for one, and running it. It is the house's own check, not an independent one."""
 
 import secrets
-from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 
 from sabot import canonical
 from sabot.app.access import keyless_caller
-from sabot.app.live_state import ProjectionCheck, check_balances
-from sabot.app.logs import signed_tree, take_manifest
-from sabot.app.scratch import DiskScratch
+from sabot.app.live_state import StoreAudit
+from sabot.app.logs import take_manifest
 from sabot.app.service import Caller, Service
-from sabot.audit.run import Audit
 from sabot.audit.search import Period
 from sabot.audit.verdict import verdict
 from sabot.errors import Code, Refusal
 from sabot.house.retries import Retry
 from sabot.lab.report import PeriodReport
 from sabot.lab.reporter import Reporter, Scope
-from sabot.log.checkpoints import SignedCheckpoint
-from sabot.log.export import Export
 from sabot.log.manifest import SignedManifest
 from sabot.log.notes import Note
 from sabot.log.streams import table_stream
 from sabot.log.times import parse_zone
 from sabot.store.append import Repeat
 from sabot.store.audits import AuditRequest, Audits, StoredAudit
-from sabot.store.streams import Stream
 from sabot.store.tables import load_table
 
 REPORT = "sabot/audit/v1"
@@ -79,38 +73,27 @@ def run_audit(service: Service, operator: str, audit_id: str) -> None:
     else:
         audits.begin(audit_id)
         caller = keyless_caller(service.store, operator)
-        with closing(DiskScratch()) as scratch:
-            audits.finish(audit_id, status="done", **_replay(service, caller, stored, scratch, audits))
+        audits.finish(audit_id, status="done", **_replay(service, caller, stored, audits))
 
 
 def _replay(
-    service: Service, caller: Caller, stored: StoredAudit, scratch: DiskScratch, audits: Audits
+    service: Service, caller: Caller, stored: StoredAudit, audits: Audits
 ) -> dict[str, str | bytes | int]:
-    request, store = stored.request, service.store
+    request, manifest = stored.request, take_manifest(service, caller)
     period = Period(request.start or 0, Period().end if request.end is None else request.end)
-    reporter, projections = (
-        Reporter(Scope(period, parse_zone(request.time_zone), request.player_id)),
-        ProjectionCheck(store, caller.operator),
+    reporter = Reporter(Scope(period, parse_zone(request.time_zone), request.player_id))
+    wanted = request.table and table_stream(request.table)
+    streams = {
+        origin.stream: each for origin, each in manifest.streams.items() if wanted in (None, origin.stream)
+    }
+    total = sum(each.size for each in streams.values())
+    check = StoreAudit(service.store, caller.operator, [service.signer.verifier_key], [reporter])
+    audit = check.run(
+        {name: service.signer.sign(each.text) for name, each in streams.items()},
+        None if wanted else SignedManifest(Note.parse(service.signer.sign(manifest.text)), manifest),
+        service.settings.bet_key_seconds * 1000,
+        lambda: audits.show_progress(stored.audit, check.audit.report.checked["events"], total),
     )
-    audit = projections.audit = Audit([service.signer.verifier_key], scratch, [reporter, projections])
-    manifest = take_manifest(service, caller)
-    sizes = {origin.stream: checkpoint.size for origin, checkpoint in manifest.streams.items()}
-    if request.table:
-        sizes = {table_stream(request.table): sizes[table_stream(request.table)]}
-    else:
-        audit.announce(SignedManifest(Note.parse(service.signer.sign(manifest.text)), manifest))
-
-    def show_progress() -> None:
-        audits.show_progress(stored.audit, audit.report.checked["events"], sum(sizes.values()))
-
-    for name, size in sizes.items():
-        tree, _, note = signed_tree(service, caller, name, size)
-        audit.read(
-            Export(SignedCheckpoint.parse(note), enumerate(_lines(tree.stream, size, show_progress), 2))
-        )
-    report = audit.finish()
-    if not request.table:
-        check_balances(store, caller.operator, manifest.origin.prefix, sizes, audit)
     lines = (
         REPORT,
         manifest.origin.prefix,
@@ -118,16 +101,9 @@ def _replay(
         manifest.at,
         canonical.encode(verdict(audit)).decode(),
     )
-    text = "".join(f"{line}\n" for line in lines)
     return {
-        "report": service.signer.sign(text),
-        "figures": msgspec.json.encode(reporter.finish(report)),
-        "checked": report.checked["events"],
-        "total": sum(sizes.values()),
+        "report": service.signer.sign("".join(f"{line}\n" for line in lines)),
+        "figures": msgspec.json.encode(reporter.finish(audit.report)),
+        "checked": audit.report.checked["events"],
+        "total": total,
     }
-
-
-def _lines(stream: Stream, size: int, before_each_page: Callable[[], None]) -> Iterator[bytes]:
-    for page in stream.pages(0, size):
-        before_each_page()
-        yield from page

@@ -7,11 +7,12 @@ from sabot.app.deciding import attempts, load_for_betting, too_busy
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal
 from sabot.house.retries import Retry
-from sabot.log.lines import Record
+from sabot.log.lines import Record, event_of
 from sabot.store.append import Conflict, Repeat
-from sabot.store.bets import StoredBet, append_cancellation, read_bets, read_history
+from sabot.store.bets import StoredBet, read_bets, read_history, require_bets
+from sabot.store.placements import append_cancellation
 from sabot.store.retries import recall
-from sabot.store.rounds import Rounds, event_of
+from sabot.store.rounds import Rounds
 from sabot.table.events import BetCancelled, BetPlaced
 
 
@@ -49,7 +50,9 @@ def cancel_bet(service: Service, caller: Caller, bet_id: str, retry: Retry | Non
 
 
 def read_bet(service: Service, caller: Caller, bet_id: str) -> BetView:
-    if (found := _views(service, caller, [bet_id])) and caller.may_see(found[0].placed.player_id):
+    if (
+        found := _views(service, caller, read_bets(service.store, caller.operator, [bet_id]))
+    ) and caller.may_see(found[0].placed.player_id):
         return found[0]
     raise Refusal(Code.BET_NOT_FOUND, f"there is no bet {bet_id}", "bet")
 
@@ -64,7 +67,9 @@ def list_round_bets(
     )
     bets = ((each.seq, each.event) for each in records if isinstance(each.event, BetPlaced))
     found = list(islice(((seq, bet.bet) for seq, bet in bets if bet.round == number), limit + 1))
-    views = _views(service, caller, [bet_id for _, bet_id in found[:limit]])
+    views = _views(
+        service, caller, require_bets(service.store, caller.operator, [bet for _, bet in found[:limit]])
+    )
     return views, found[limit - 1][0] if len(found) > limit else None
 
 
@@ -77,11 +82,13 @@ def list_player_bets(
     limit: int,
 ) -> tuple[list[BetView], str | None]:
     found = read_history(service.store, caller.operator, player_id, period_ms, after, limit + 1)
-    views = _views(service, caller, [bet_id for _, bet_id in found[:limit]])
+    views = _views(
+        service, caller, require_bets(service.store, caller.operator, [bet for _, bet in found[:limit]])
+    )
     return views, found[limit - 1][0] if len(found) > limit else None
 
 
-def _views(service: Service, caller: Caller, bet_ids: list[str]) -> list[BetView]:
+def _views(service: Service, caller: Caller, stored: list[StoredBet]) -> list[BetView]:
     statuses: dict[tuple[str, int], str] = {}
 
     def view(bet: StoredBet) -> BetView:
@@ -93,4 +100,4 @@ def _views(service: Service, caller: Caller, bet_ids: list[str]) -> list[BetView
             statuses[round_] = "voided" if record.status == "voided" else "settled"
         return BetView(bet.table_id, bet.placed, statuses[round_], bet.ended)
 
-    return list(map(view, read_bets(service.store, caller.operator, bet_ids)))
+    return list(map(view, stored))

@@ -31,7 +31,7 @@ def move_money(service: Service, caller: Caller, event: Transfer) -> int:
     store, operator = service.store, caller.operator
     while True:
         try:
-            return decode_line(append_transfer(store, operator, event)).balance
+            return decode_line(append_transfer(store, operator, caller.standing.generation, event)).balance
         except Conflict:
             continue
         except (Repeat, Refusal):

@@ -4,8 +4,8 @@ from sabot.app.access import keyless_caller
 from sabot.app.logs import proven_line, signed_tree
 from sabot.app.service import Service
 from sabot.log.closings import Closing
-from sabot.log.lines import Record
-from sabot.store.rounds import Rounds, event_of
+from sabot.log.lines import Record, event_of
+from sabot.store.rounds import Rounds
 from sabot.table.events import BettingClosed, RoundOpened, RoundVoided
 
 

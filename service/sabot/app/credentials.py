@@ -18,7 +18,7 @@ from sabot.event import Event
 from sabot.house import keys
 from sabot.house.events import KeyIssued, KeyRevoked
 from sabot.house.retries import Retry
-from sabot.store.append import Append, Repeat
+from sabot.store.append import Repeat
 from sabot.store.house import add_to_house, find_key, read_settings
 from sabot.store.retries import recall
 from sabot.store.sessions import Session, find_session, save_session
@@ -80,7 +80,7 @@ def issue_key(
     issued = KeyIssued(keys.key_id(digest := keys.hash_key(key)), digest, role, caller.key_id, rate)
     if recall(service.store, caller.operator, retry) is None and len(list_keys(service, caller)) >= MAX_KEYS:
         raise Refusal(Code.TOO_MANY, f"the operator has {MAX_KEYS} keys")
-    append = Append(service.store, caller.operator, retry)
+    append = service.append_for(caller, retry)
     reused = Refusal(Code.IDEMPOTENCY_KEY_REUSED, "this key has made an API key before", "Idempotency-Key")
     append.expect(append.keys.house, f"key:{issued.key_id}", "", reused)
     add_to_house(append, [issued, *([also] if also else [])]).remember(RETRY_SECONDS)
@@ -117,7 +117,7 @@ def revoke_key(service: Service, caller: Caller, key_id: str, retry: Retry | Non
     if key_id == caller.key_id:
         raise invalid("key", "a key cannot revoke itself, which could lock the operator out; rotate it")
     (key, expires_at), now = _find(service, caller, key_id), service.store.now_ms(caller.operator)
-    append = Append(service.store, caller.operator, retry)
+    append = service.append_for(caller, retry)
     add_to_house(
         append, [KeyRevoked(key_id, now, caller.key_id)] if expires_at is None or now < expires_at else []
     ).remember(RETRY_SECONDS)

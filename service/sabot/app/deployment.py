@@ -45,11 +45,16 @@ def check_store(store: Store, settings: Settings) -> None:
 def check_deployment(settings: Settings, store: Store | None = None) -> Identity:
     store = store or open_store(settings)
     check_store(store, settings)
-    claim_shelf(store, (identity := check_secrets(store, settings)).name)
+    identity = check_secrets(store, settings)
+    if restore_stage(store):
+        write_identity(store, identity, replace=True)
+        set_restore_stage(store, None)
+    claim_shelf(store, identity.name)
     return identity
 
 
 def check_secrets(store: Store, settings: Settings) -> Identity:
+    """Returns the identity that the store has, or that a restored store is to take. It only reads."""
     refuse_unfinished_restore(store)
     stored = read_identity(store)
     if stored is None and not settings.secrets_file.exists():
@@ -64,8 +69,7 @@ def check_secrets(store: Store, settings: Settings) -> Identity:
     now = identity_of(keyring)
     if restore_stage(store) and now.name == stored.name and set(stored.secret_ids) <= set(now.secret_ids):
         # They may have been rotated since the backup.
-        write_identity(store, stored := now, replace=True)
-        set_restore_stage(store, None)
+        return now
     # In the middle of a rotation the file has a signing key or a master secret that the store may not know.
     count = len(stored.secret_ids) - len(keyring.lost_secret_ids)
     known = replace(keyring, master_secrets=keyring.master_secrets[:count])

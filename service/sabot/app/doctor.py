@@ -1,4 +1,4 @@
-"""Checks a deployment, and says what to mend."""
+"""Checks a deployment, and says what to mend. It writes nothing."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -10,18 +10,19 @@ from msgspec import Struct
 from sabot.app.deployment import check_secrets, check_store
 from sabot.app.service import open_store
 from sabot.app.settings import Settings
-from sabot.app.vitals import operator_vitals
+from sabot.app.vitals import kept_checkpoint_age, operator_vitals
 from sabot.errors import Refusal, Unusable
 from sabot.store import inspection
-from sabot.store.admission import admit
+from sabot.store.admission import frozen, held_for, reason_to_hold, require_generation
 from sabot.store.connection import Store, StoreError
-from sabot.store.deployment import claim_shelf, list_operators, read_identity
+from sabot.store.deployment import check_shelf, has_shelf, list_operators, read_identity
 from sabot.store.fitness import hazards
 from sabot.store.keyspace import PLAY_QUEUE
 from sabot.store.nodes import Node
 
 _MAX_SKEW_SECONDS = 2
 _MAX_LAG_SECONDS = 30
+_MAX_KEPT_AGE_SECONDS = 120
 _MOST_MEMORY = 0.8
 
 Level = Literal["ok", "warning", "fault"]
@@ -110,10 +111,10 @@ def _secrets(store: Store, settings: Settings) -> _Ills:
 
 def _archive(store: Store) -> _Ills:
     if identity := read_identity(store):
-        claim_shelf(store, identity.name)
-    if store.shelf:
-        inspection.try_shelf(store)
-    else:
+        check_shelf(store, identity.name)
+    if store.shelf and not has_shelf(store):
+        yield "warning", "it is not in use yet. Start the API or a worker with this SABOT_ARCHIVE"
+    if not store.shelf:
         yield (
             "warning",
             "there is none, so history fills Redis and a store that went back goes unnoticed. Set SABOT_ARCHIVE",
@@ -128,8 +129,12 @@ def _operator(store: Store, operator: str) -> _Ills:
         )
     if inspection.missing_index_files(store, operator):
         yield "fault", f"the archive lacks index files. Run `sabot rebuild {operator}`"
-    admit(store, operator)
+    if reason := held_for(store, operator) or reason_to_hold(store, operator):
+        raise frozen(operator, f"{reason}. See docs/recovery.md")
+    require_generation(store, operator)
     vitals = operator_vitals(store, operator)
+    if store.shelf and has_shelf(store) and kept_checkpoint_age(store, operator) > _MAX_KEPT_AGE_SECONDS:
+        yield "fault", "its checkpoints do not reach the archive. Check that the workers can write there"
     if (lag := max(vitals.settlement_lag_seconds, vitals.checkpoint_age_seconds)) > _MAX_LAG_SECONDS:
         yield (
             "fault",

@@ -150,7 +150,7 @@ def watch(
         raise invalid("Last-Event-ID", f"the table has only {size} events")
 
     def with_a_place() -> Iterator[bytes]:
-        with _places.hold({"this process": MAX_WATCHERS} | caller.shares(OPERATOR_WATCHERS, PLAYER_WATCHERS)):
+        with _places.hold(caller.shares(MAX_WATCHERS, OPERATOR_WATCHERS, PLAYER_WATCHERS)):
             yield b""
             channel = _Channel(stream, size, partial(closing_of, service, caller.operator, table_id))
             yield from _events(caller, channel, size if after is None else after, recheck)

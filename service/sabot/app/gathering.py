@@ -23,12 +23,14 @@ class Gatherer(Generic[Item, Result]):
         self._working = threading.Lock()
         self._open: _Group[Item, Result] | None = None
 
-    def submit(self, item: Item, work: Callable[[list[Item]], Sequence[Result]]) -> Result:
+    def submit(
+        self, items: Sequence[Item], work: Callable[[list[Item]], Sequence[Result]]
+    ) -> Sequence[Result]:
         """A thread that is alone waits for nobody."""
         with self._joining:
             group = self._open = self._open or _Group()
             place = len(group.items)
-            group.items.append(item)
+            group.items += items
         if place == 0:
             with self._working:
                 with self._joining:
@@ -42,4 +44,4 @@ class Gatherer(Generic[Item, Result]):
             outcome = group.outcome
         if isinstance(outcome, Exception):
             raise outcome
-        return outcome[place]
+        return outcome[place : place + len(items)]

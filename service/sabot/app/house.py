@@ -9,13 +9,13 @@ from sabot.errors import Code, Refusal, invalid
 from sabot.event import Event
 from sabot.house.currencies import EXPONENTS
 from sabot.house.events import CurrencyAdded, PlayResumed, PlaySuspended, ProtectionChanged
-from sabot.house.protection import Protection
 from sabot.house.retries import Retry
 from sabot.store import house
 from sabot.store.append import Append, Conflict, Repeat
 from sabot.store.connection import Store
 from sabot.store.retries import recall
 from sabot.store.tables import RETRY_SECONDS
+from sabot.table.protection import Protection
 
 MAX_CURRENCIES = 200
 
@@ -46,7 +46,7 @@ def add_currency(service: Service, caller: Caller, currency: str, exponent: int,
         raise invalid("currency", "is an ISO 4217 currency")
     if currency not in known and len(known) >= len(EXPONENTS) + MAX_CURRENCIES:
         raise Refusal(Code.TOO_MANY, f"the operator has {MAX_CURRENCIES} currencies of its own")
-    append = Append(service.store, caller.operator, retry)
+    append = service.append_for(caller, retry)
     exists = Refusal(Code.CURRENCY_EXISTS, f"{currency} exists, and its exponent cannot change", "currency")
     append.expect(append.keys.house, f"currency:{currency}", "", exists)
     commit_once(append, CurrencyAdded(currency, exponent, caller.key_id))
@@ -61,7 +61,7 @@ def switch_play(
         if house.is_suspended(service.store, caller.operator) == suspended
         else [(PlaySuspended if suspended else PlayResumed)(caller.key_id, reason)]
     )
-    commit_once(Append(service.store, caller.operator, retry), *events)
+    commit_once(service.append_for(caller, retry), *events)
 
 
 def read_protection(service: Service, caller: Caller, player_id: str) -> Protection:
@@ -79,7 +79,7 @@ def change_protection(
     for _ in attempts():
         before, append = (
             read_protection(service, caller, player_id),
-            Append(service.store, caller.operator, retry),
+            service.append_for(caller, retry),
         )
         if recall(service.store, caller.operator, retry) is not None:
             return before

@@ -1,26 +1,67 @@
-"""Compares what the API serves, projections and balances, with what the replay gave."""
+"""Audits the store itself: its log as any verifier would, and then all that the API serves from derived keys."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
 
+from sabot.app.scratch import DiskScratch
 from sabot.audit.observer import Observer
 from sabot.audit.report import Fault
 from sabot.audit.rounds import ReplayedRound
 from sabot.audit.run import Audit
-from sabot.house.accounts import movement
+from sabot.log.checkpoints import SignedCheckpoint
+from sabot.log.export import Export
+from sabot.log.lines import Record
+from sabot.log.manifest import SignedManifest
+from sabot.log.notes import VerifierKey
 from sabot.log.streams import table_of
-from sabot.store.accounts import all_accounts
+from sabot.store.bets import read_bets
+from sabot.store.comparison import Comparison, Difference
 from sabot.store.connection import Store
 from sabot.store.rounds import Rounds
-from sabot.store.streams import Stream, sizes_at_one_instant
+from sabot.store.streams import Stream
 from sabot.table.projection import Totals, add_to_totals
 
 
-class ProjectionCheck(Observer):
-    audit: Audit
+class StoreAudit(Observer):
+    def __init__(
+        self, store: Store, operator: str, keys: Sequence[VerifierKey], also: Sequence[Observer] = ()
+    ) -> None:
+        self._store, self._operator = store, operator
+        self._scratch = DiskScratch()
+        self._comparison: Comparison | None = None
+        self.audit = Audit(keys, self._scratch, [*also, self])
 
-    def __init__(self, store: Store, operator: str) -> None:
-        self._store = store
-        self._operator = operator
+    def run(
+        self,
+        checkpoints: Mapping[str, str],
+        manifest: SignedManifest | None,
+        bet_key_ms: int,
+        before_each_page: Callable[[], None] = lambda: None,
+    ) -> Audit:
+        """`checkpoints` are by stream. With a manifest, the operator's derived keys are compared too."""
+
+        def lines(stream: Stream, size: int) -> Iterator[bytes]:
+            for page in stream.pages(0, size):
+                before_each_page()
+                yield from page
+
+        with closing(self._scratch):
+            if manifest:
+                self.audit.announce(manifest)
+                self._comparison = Comparison(self._store, self._operator, bet_key_ms)
+            for name, note in checkpoints.items():
+                signed, stream = SignedCheckpoint.parse(note), Stream(self._store, self._operator, name)
+                self.audit.read(Export(signed, enumerate(lines(stream, signed.checkpoint.size), 2)))
+            report = self.audit.finish()
+        if manifest and self._comparison and not report.is_full:
+            for difference in self._comparison.finish():
+                self._report(manifest.manifest.origin.prefix, difference)
+            report.checked["live_balances"] += self._comparison.accounts
+        return self.audit
+
+    def on_record(self, stream: str, record: Record) -> None:
+        if self._comparison:
+            self._comparison.apply(stream.split("/", 3)[3], record)
 
     def on_round(self, round_: ReplayedRound) -> None:
         if not round_.is_settled:
@@ -33,34 +74,22 @@ class ProjectionCheck(Observer):
         examiner, table_id = self.audit.examiner(round_.stream), table_of(round_.stream.split("/", 3)[3])
         examiner.round = round_.number
         stored = Rounds(self._store, self._operator, table_id or "").projection(round_.number)
-        served = stored and {name: getattr(stored, name) for name in replayed}
-        if served != replayed:
-            examiner.find(
-                Fault.LIVE_STATE_DIFFERS,
-                "the round's projection is not what its events give",
-                replayed,
-                served,
-            )
+        if (served := stored and {name: getattr(stored, name) for name in replayed}) != replayed:
+            message = "the round's projection is not what its events give"
+            examiner.find(Fault.LIVE_STATE_DIFFERS, message, replayed, served)
+        # The comparison passes over what is archived, so one bet of each round stands for the archive's index.
+        if (first := next(iter(round_.bets.bets), None)) and not read_bets(
+            self._store, self._operator, [first]
+        ):
+            examiner.find(Fault.LIVE_STATE_DIFFERS, f"bet {first} cannot be found by its id")
         examiner.count("projections")
 
-
-def check_balances(store: Store, operator: str, name: str, sizes: Mapping[str, int], audit: Audit) -> None:
-    """Play has gone on since `sizes`, so a balance may also be one that a later event left."""
-    live = all_accounts(store, operator)
-    replayed = {tuple(account.split(" ")[1:]): point for account, point in audit.ledger.balances.items()}
-    differing = {
-        account for account in live.keys() | replayed.keys() if live.get(account) != replayed.get(account)
-    }
-    for stream_name, size in sizes_at_one_instant(store, operator)[1].items() if differing else ():
-        for record in Stream(store, operator, stream_name).records(sizes.get(stream_name, 0), size):
-            if (moved := movement(record.event)) and record.ledger:
-                account = (moved.player_id, moved.currency)
-                if live.get(account) == (record.ledger.entry, record.ledger.balance):
-                    differing.discard(account)
-    for player_id, currency in sorted(differing):
-        (_, expected), (_, served) = (each.get((player_id, currency), (0, 0)) for each in (replayed, live))
-        message = f"the stored {currency} account of {player_id} is not what the log gives"
-        audit.examiner(name).find(
-            Fault.LIVE_STATE_DIFFERS, message, expected, served, {currency: abs(expected - served)}
-        )
-    audit.report.checked["live_balances"] += len(live)
+    def _report(self, operator: str, difference: Difference) -> None:
+        (name, field, expected, stored), examiner = difference, self.audit.examiner(operator)
+        if name.startswith("accounts:") and field.endswith(":balance"):
+            currency, due, served = field.partition(":")[0], int(expected or 0), int(stored or 0)
+            message = f"the stored {currency} account of {name.partition(':')[2]} is not what the log gives"
+            examiner.find(Fault.LIVE_STATE_DIFFERS, message, due, served, {currency: abs(due - served)})
+        else:
+            message = f"the stored {name} {field}".strip() + " is not what the log gives"
+            examiner.find(Fault.LIVE_STATE_DIFFERS, message, expected, stored)

@@ -107,7 +107,7 @@ def export_slice(
 
 
 def take_manifest(service: Service, caller: Caller) -> Manifest:
-    at, sizes = sizes_at_one_instant(service.store, caller.operator)
+    at, sizes, _ = sizes_at_one_instant(service.store, caller.operator)
     streams = {}
     for name, size in sizes.items():
         origin = service.origin(caller.operator, caller.epoch, name)

@@ -56,18 +56,19 @@ def promote(service: Service, operator: str, cause: str, wanted_epoch: int | Non
     if missing_index_files(store, operator):
         # A store that went back lists files that have since been merged into others.
         list(rebuild(service.settings, operator))
+    generation = admission.require_generation(store, operator)
     known = admission.later_of(outside.checkpoints, admission.latest_checkpoints(store, operator))
     lost = {
         name: note for name, note in outside.checkpoints.items() if not kept.extends(store, operator, note)
     }
     known |= lost
-    at, sizes = sizes_at_one_instant(store, operator)
+    at, sizes, _ = sizes_at_one_instant(store, operator)
     transfers = list(Outbox(store, operator).unfinished())
     # Claimed outside first, so that no other copy takes the same epoch.
     kept.write_kept(store, operator, epoch, known)
     events = {name: LogResumed(epoch, cause, known.get(name), name in lost) for name in sizes}
     try:
-        append_resumption(store, operator, events, [each.debit.bet for each in transfers])
+        append_resumption(store, operator, generation, events, [each.debit.bet for each in transfers])
     except Conflict:
         raise Unusable(f"operator {operator} has been promoted by another process") from None
     for name in sizes:

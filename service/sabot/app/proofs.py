@@ -59,7 +59,7 @@ def coup(service: Service, caller: Caller, table_id: str, number: int, bet_id: s
         if (bet.table_id, bet.placed.round) != (table_id, number):
             raise invalid("bet", "was placed on another round")
         seqs |= {each.seq for each in (bet.record, bet.ended) if each}
-    seeds = [each.seed_hash for each in rounds.client_seeds(record.opened.shoe)]
+    seeds = rounds.seed_hashes(record.opened.shoe, shuffled)
     earlier = rounds.of_shoe(record.opened.shoe, number - 1) if record.beacon_signature else ()
     signed = {each.opened.position: each.beacon_signature for each in earlier if each.beacon_signature}
     beacons = [(position, randomness_of(signature)) for position, signature in signed.items()]

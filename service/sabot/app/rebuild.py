@@ -13,8 +13,8 @@ from sabot.store.deployment import refuse_unfinished_restore, write_identity
 from sabot.store.rebuild import Rebuild, operators_with_a_log
 
 
-def rebuild(settings: Settings, only: str | None = None) -> Iterator[tuple[str, int]]:
-    """Yields each operator and its number of events as it is done. Meanwhile that operator's calls get 503."""
+def rebuild(settings: Settings, only: str | None = None) -> Iterator[tuple[str, int, list[str]]]:
+    """Yields each operator as it is done, with its number of events and any notices."""
     service = Service(settings)
     store = service.store
     check_store(store, settings)
@@ -34,4 +34,4 @@ def rebuild(settings: Settings, only: str | None = None) -> Iterator[tuple[str, 
         with suppress(Refusal):
             for name in streams:
                 sign_checkpoint(service, operator, name, afresh=True)
-        yield operator, job.events
+        yield operator, job.events, job.derivation.notices()

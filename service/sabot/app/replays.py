@@ -9,8 +9,9 @@ from sabot.app.service import Caller, Service
 from sabot.audit.steps import Step, Working, tell_steps, work_out
 from sabot.errors import invalid
 from sabot.game.rules import Rules
-from sabot.store.bets import StoredBet, read_bets
-from sabot.store.rounds import Rounds, ShoeRecord, event_of
+from sabot.log.lines import event_of
+from sabot.store.bets import StoredBet, require_bets
+from sabot.store.rounds import Rounds, ShoeRecord
 from sabot.store.tables import load_table
 from sabot.table import events as e
 from sabot.table.projection import RoundRecord
@@ -80,7 +81,7 @@ def replay_bets(
     floor = max(span.opened, through - MAX_SEARCHED)
     found = rounds.last_bets(floor, through, limit + 1)
     following = found[limit - 1].seq if len(found) > limit else floor + 1 if floor > span.opened else None
-    bets = read_bets(
+    bets = require_bets(
         service.store, caller.operator, [event_of(each, e.BetPlaced).bet for each in found[:limit]]
     )
     (record,) = rounds.read([number])

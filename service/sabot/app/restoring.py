@@ -1,21 +1,13 @@
 """Fills an empty store from a backup, frozen, and audits what the store then serves. It needs no secret."""
 
-from contextlib import closing
-from itertools import chain
-
 from sabot.app.backups import Backup
 from sabot.app.deployment import check_store
-from sabot.app.live_state import ProjectionCheck, check_balances
-from sabot.app.scratch import DiskScratch
+from sabot.app.live_state import StoreAudit
 from sabot.app.service import open_store
 from sabot.app.settings import Settings
 from sabot.audit.report import Fault, Finding
-from sabot.audit.run import Audit
 from sabot.errors import Unusable
-from sabot.log.checkpoints import SignedCheckpoint
-from sabot.log.export import Export
 from sabot.log.manifest import SignedManifest
-from sabot.log.notes import Note
 from sabot.store.admission import hold
 from sabot.store.connection import Store
 from sabot.store.deployment import (
@@ -50,7 +42,8 @@ def restore(settings: Settings, backup: Backup) -> list[Finding]:
         notes = _load(store, settings, backup, signed)
         for name, seq in delivered.items():
             Deliveries(store, operator).advance(name, seq)
-        findings += _audit(store, backup, signed, notes)
+        audit = StoreAudit(store, operator, backup.keys).run(notes, signed, settings.bet_key_seconds * 1000)
+        findings += audit.report.findings
         store.confirm(operator)
     if wrong := next((each for each in findings if each.code in _NOT_THE_BACKUP), None):
         raise Unusable(f"the store does not serve what the backup holds: {wrong.stream}: {wrong.message}")
@@ -59,34 +52,19 @@ def restore(settings: Settings, backup: Backup) -> list[Finding]:
     return findings
 
 
-def _load(store: Store, settings: Settings, backup: Backup, signed: SignedManifest) -> dict[str, Note]:
+def _load(store: Store, settings: Settings, backup: Backup, signed: SignedManifest) -> dict[str, str]:
     """Returns each stream's checkpoint."""
-    operator, notes = signed.manifest.origin.operator, {}
+    operator, notes = signed.manifest.origin.operator, dict[str, str]()
     erase_operator(store, operator)
     hold(store, operator, "it was restored from a backup")
     for origin, (_, size, _) in signed.manifest.streams.items():
-        with backup.stream(signed.manifest, origin) as (notes[origin.stream], lines):
+        with backup.stream(signed.manifest, origin) as (signed_note, lines):
+            notes[origin.stream] = str(signed_note)
             load_stream(store, operator, origin.stream, lines, size, settings.archive_events)
     job = Rebuild(store, operator, settings.bet_key_seconds * 1000)
     with job.frozen():
         job.run(job.streams())
     for name, note in notes.items():
         stored = StoredTree(store, operator, name)
-        stored.keep_checkpoint(stored.grow(afresh=True)[0], str(note))
+        stored.keep_checkpoint(stored.grow(afresh=True)[0], note)
     return notes
-
-
-def _audit(store: Store, backup: Backup, signed: SignedManifest, notes: dict[str, Note]) -> list[Finding]:
-    house, sizes = signed.manifest.origin, dict[str, int]()
-    with closing(DiskScratch()) as scratch:
-        projections = ProjectionCheck(store, house.operator)
-        audit = projections.audit = Audit(backup.keys, scratch, [projections])
-        audit.announce(signed)
-        for name, note in notes.items():
-            stream = StoredTree(store, house.operator, name).stream
-            sizes[name] = stream.size()
-            lines = chain.from_iterable(stream.pages(0, sizes[name]))
-            audit.read(Export(SignedCheckpoint.parse(note), enumerate(lines, 2)))
-        audit.finish()
-        check_balances(store, house.operator, house.prefix, sizes, audit)
-    return audit.report.findings

@@ -1,16 +1,18 @@
 """Opening, dealing, voiding and reading rounds."""
 
-import threading
 import time
+from contextlib import ExitStack
 from functools import partial
 
 from sabot.app.beacons import deal_with_beacon
 from sabot.app.deciding import carry_out, do_duties
 from sabot.app.service import Caller, Service
+from sabot.app.shares import Shares
 from sabot.errors import Code, Refusal
 from sabot.event import Event
 from sabot.house.retries import Retry
-from sabot.store.rounds import Rounds, event_of
+from sabot.log.lines import event_of
+from sabot.store.rounds import Rounds
 from sabot.store.tables import Snapshot, load_table, read_seed_hashes
 from sabot.table import commands
 from sabot.table.dealer import Dealer
@@ -18,11 +20,11 @@ from sabot.table.events import RoundOpened
 from sabot.table.projection import RoundRecord
 
 WAIT_SECONDS = 5
-# A waiting request holds one of its process's threads. Past this many, a request is answered as things stand.
-MAX_WAITING = 24
+# A waiting request holds one of its process's threads. Past any of these shares, it is answered as things stand.
+MAX_WAITING, OPERATOR_WAITING, PLAYER_WAITING = 72, 24, 2
 
 _POLL_SECONDS = 0.02
-_waiting = threading.BoundedSemaphore(MAX_WAITING)
+_waiting = Shares(Code.TOO_MANY, "requests waiting")
 
 
 def open_round(service: Service, caller: Caller, table_id: str, retry: Retry | None) -> RoundRecord:
@@ -106,16 +108,16 @@ def read_round(service: Service, caller: Caller, table_id: str, number: int) -> 
 
 def wait_until_settled(service: Service, caller: Caller, table_id: str, record: RoundRecord) -> RoundRecord:
     """The round once the workers have settled it, or as it stands when the time is up."""
-    if not _waiting.acquire(blocking=False):
-        return record
-    try:
-        deadline = time.monotonic() + WAIT_SECONDS
+    deadline = time.monotonic() + WAIT_SECONDS
+    with ExitStack() as slots:
+        try:
+            slots.enter_context(_waiting.hold(caller.shares(MAX_WAITING, OPERATOR_WAITING, PLAYER_WAITING)))
+        except Refusal:
+            return record
         while record.totals is None and time.monotonic() < deadline:
             time.sleep(_POLL_SECONDS)
             record = read_round(service, caller, table_id, record.opened.round)
         return record
-    finally:
-        _waiting.release()
 
 
 def list_rounds(

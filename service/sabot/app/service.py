@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sabot.app.keyring import read_keyring
-from sabot.app.quick_bets import QuickBets
 from sabot.app.settings import Settings
 from sabot.app.vault import Vault
+from sabot.house.retries import Retry
 from sabot.log.streams import Origin, table_stream
+from sabot.store.append import Append
 from sabot.store.connection import Store
 from sabot.store.house import Grant, Standing
 from sabot.store.sessions import Session
@@ -33,9 +34,12 @@ class Caller(NamedTuple):
     def epoch(self) -> int:
         return self.standing.epoch
 
-    def shares(self, of_operator: int, of_player: int) -> dict[str, int]:
-        player = {f"player {self.operator}/{self.session.player_id}": of_player} if self.session else {}
-        return {f"operator {self.operator}": of_operator} | player
+    def shares(self, of_process: int, of_operator: int, of_player: int) -> dict[str, int]:
+        """The quotas that this caller counts against. An operator's players have a share apart from its keys."""
+        if self.session is None:
+            return {"this process": of_process, f"operator {self.operator}": of_operator}
+        player = f"player {self.operator}/{self.session.player_id}"
+        return {"this process": of_process, f"the players of {self.operator}": of_operator, player: of_player}
 
     def may_see(self, player_id: str) -> bool:
         return self.session is None or self.session.player_id == player_id
@@ -56,18 +60,20 @@ def _open_shelf(settings: Settings) -> Shelf | None:
 
 
 class Service:
-    """What it remembers is checked again by each append. It does not touch Redis until it is used."""
+    """It does not touch Redis until it is used."""
 
     def __init__(self, settings: Settings) -> None:
         keyring = read_keyring(settings.secrets_file)
         self.settings = settings
         self.store = open_store(settings)
-        self.quick_bets = QuickBets(self.store)
         self.signer = keyring.signer()
         self._name = keyring.name
         self._master_secrets = keyring.master_secrets_by_id()
         self.vault = Vault(self._master_secrets)
         self._lost_secret_ids = frozenset(keyring.lost_secret_ids)
+
+    def append_for(self, caller: Caller, retry: Retry | None) -> Append:
+        return Append(self.store, caller.operator, caller.standing.generation, retry)
 
     def origin(self, operator: str, epoch: int, stream: str) -> Origin:
         return Origin(self._name, operator, epoch, stream)

@@ -1,84 +1,97 @@
-"""Replays a table's finished rounds into payouts and projections, oldest first. Only workers call this."""
+"""Pays a table's ended rounds, oldest first. Only workers call this.
+
+Which rounds are unsettled, their cards, and which bets were cancelled or paid all come from the log.
+"""
 
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
 
 from sabot.app.service import Service
-from sabot.game.payouts import Paytable, payout_ceiling
-from sabot.log.lines import Record, decode_line, decode_lines
+from sabot.game.payouts import Paytable
+from sabot.game.rules import Rules
+from sabot.log.lines import decode_line, endings_of, event_of
 from sabot.store.append import BETS_PER_APPEND, Append
-from sabot.store.rounds import Rounds, Span
+from sabot.store.rounds import Rounds
 from sabot.store.settlement import Payout, Progress, Settlements
+from sabot.store.tables import load_table
 from sabot.table.betting import settle_bet
-from sabot.table.events import BetPlaced
-from sabot.table.projection import add_to_totals, settled
+from sabot.table.events import BetPlaced, BetSettled
+from sabot.table.projection import RoundRecord, Totals, add_to_totals, settled
+from sabot.table.settlement import UnsettledRound, unsettled_rounds
+
+# Each turn reads the unsettled part of the log again, so a turn lasts at least this many times as long as that.
+_PAYING_PER_READING = 4
 
 
-def settle_table(service: Service, operator: str, table_id: str, deadline: float) -> bool:
-    """Whether everything was settled before `deadline`. Raises `Conflict` if another job is ahead."""
+def settle_table(service: Service, operator: str, table_id: str, seconds: float) -> None:
+    """Settle for about this long, and leave the rest to the next job. Raises `Conflict` if another job is ahead."""
+    seen, began = load_table(service.store, operator, table_id), time.monotonic()
     rounds = Rounds(service.store, operator, table_id)
-    settlements = Settlements(service.store, operator, table_id)
-    while (span := rounds.span(settlements.progress.round)) and span.ended:
-        if not _commit_while_in_time(_payments(service, rounds, settlements, span), deadline):
-            return False
-    return True
-
-
-def _commit_while_in_time(payments: Iterator[Append], deadline: float) -> bool:
-    """Whether there is time left. Each is worked out while Redis is busy with the one before."""
+    settlements = Settlements(service.store, seen, service.settings.bet_key_seconds * 1000)
+    for seq in settlements.unpaid:
+        _pay_late(rounds, settlements, seq)
+    if settlements.next_round > seen.table.rounds_ended:
+        return
+    bet_ending = endings_of(BetPlaced)
+    records = (decode_line(line) for line in rounds.stream.backwards() if not line.endswith(bet_ending))
+    unsettled = unsettled_rounds(
+        ((each.seq, each.at, each.event) for each in records), seen.table.rounds_ended
+    )
+    deadline = began + (seconds and max(seconds, _PAYING_PER_READING * (time.monotonic() - began)))
+    payments = (each for round_ in unsettled.values() for each in _payments(rounds, settlements, round_))
+    # Each payment is worked out while Redis is busy with the one before.
     with ThreadPoolExecutor(1) as committer:
         payment = next(payments, None)
         while payment:
-            committing, is_late = committer.submit(payment.commit), time.monotonic() > deadline
-            payment = None if is_late else next(payments, None)
-            committing.result()
-    return not is_late
+            committing = committer.submit(payment.commit)
+            payment = next(payments, None)
+            if committing.result() and payment and time.monotonic() > deadline:
+                settlements.give_way()
+                return
 
 
-def _payments(service: Service, rounds: Rounds, settlements: Settlements, span: Span) -> Iterator[Append]:
-    record, progress = rounds.replay(span), settlements.progress
-    rules, is_void = rounds.rules(record.opened.shoe), record.status == "voided"
-    paytable, key_ms = (
-        Paytable(rules, None if is_void else record.coup),
-        service.settings.bet_key_seconds * 1000,
-    )
-    totals, returns, bets = progress.totals, settlements.returns(), _bets(rounds, settlements, span)
-    while True:
-        payouts = [
-            Payout(
-                bet,
-                placed.seq,
-                placed.at,
-                is_void,
-                None if is_cancelled else settle_bet(bet, paytable),
-                payout_ceiling(rules, bet.wagers),
-                placed.at + key_ms,
-            )
-            for placed, bet, is_cancelled in islice(bets, BETS_PER_APPEND)
+def _terms(rounds: Rounds, record: RoundRecord) -> tuple[Rules, Paytable]:
+    rules = rounds.rules(record.opened.shoe)
+    return rules, Paytable(rules, None if record.status == "voided" else record.coup)
+
+
+def _payments(rounds: Rounds, settlements: Settlements, round_: UnsettledRound) -> Iterator[Append]:
+    record, totals, placed_count = round_.record, dict[str, Totals](), 0
+    (rules, paytable), number = _terms(rounds, record), record.opened.round
+    is_played, payouts = record.status != "voided", list[Payout]()
+
+    def count_returns() -> None:
+        paid: list[tuple[BetPlaced, BetSettled]] = [
+            (event_of(placed, BetPlaced), outcome) for placed, outcome in payouts if outcome
         ]
-        paid = [(each.placed, each.settled) for each in payouts if each.settled]
-        for bet, outcome in paid:
-            totals = add_to_totals(totals, bet, outcome.payout)
-        is_counted = bool(totals) and not is_void
-        returns = returns.with_bets(progress.round, paid) if is_counted else returns
-        if len(payouts) < BETS_PER_APPEND:
-            ended = returns.with_round_ended(rules, record.coup) if is_counted else None
-            yield settlements.payment(
-                payouts, Progress(progress.round + 1, 0, {}), settled(record, totals), ended
-            )
-            return
-        further = Progress(progress.round, payouts[-1].placed_seq, totals)
-        yield settlements.payment(payouts, further, None, returns if is_counted else None)
+        if is_played and totals:
+            settlements.returns = settlements.returns.with_bets(number, paid)
+
+    for placed in rounds.stream.search([BetPlaced], round_.opened_seq, round_.ended_seq):
+        bet, placed_count = event_of(placed, BetPlaced), placed_count + 1
+        if bet.bet in round_.paid:
+            totals = add_to_totals(totals, bet, round_.paid[bet.bet])
+            continue
+        outcome = None if bet.bet in round_.cancelled else settle_bet(bet, paytable)
+        totals = add_to_totals(totals, bet, outcome.payout) if outcome else totals
+        payouts.append(Payout(placed, outcome))
+        if len(payouts) == BETS_PER_APPEND:
+            count_returns()
+            yield settlements.payment(record, rules, payouts, Progress(number, placed.seq, totals), None)
+            payouts = []
+    count_returns()
+    if is_played and totals:
+        settlements.returns = settlements.returns.with_round_ended(rules, record.coup)
+    finished = round_.settle(placed_count, sum(each.bets for each in totals.values()))
+    yield settlements.payment(settled(record, totals), rules, payouts, Progress(number + 1, 0, {}), finished)
 
 
-def _bets(rounds: Rounds, settlements: Settlements, span: Span) -> Iterator[tuple[Record, BetPlaced, bool]]:
-    """Those that are left, each with whether it was cancelled."""
-    for page in rounds.stream.pages(
-        max(settlements.progress.seq, span.opened), span.closed or span.ended or 0
-    ):
-        records = decode_lines(page) or map(decode_line, page)
-        bets = [(each, each.event) for each in records if type(each.event) is BetPlaced]
-        cancelled = settlements.cancelled_among([bet.bet for _, bet in bets])
-        yield from ((each, bet, bet.bet in cancelled) for each, bet in bets)
+def _pay_late(rounds: Rounds, settlements: Settlements, seq: int) -> None:
+    """Pay a bet that a rebuild found unpaid in a settled round."""
+    bet = event_of(placed := rounds.stream.record(seq), BetPlaced)
+    (record,) = rounds.read([bet.round])
+    rules, paytable = _terms(rounds, record)
+    outcome = settle_bet(bet, paytable, late=True)
+    record = settled(record, add_to_totals(record.totals or {}, bet, outcome.payout))
+    settlements.pay_late(record, rules, Payout(placed, outcome))

@@ -6,9 +6,10 @@ from sabot.app.deciding import carry_out
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal
 from sabot.house.retries import Retry
+from sabot.log.lines import event_of
 from sabot.log.receipts import receipt_text
 from sabot.store.retries import recall
-from sabot.store.rounds import Rounds, event_of
+from sabot.store.rounds import Rounds
 from sabot.store.sessions import count_seed
 from sabot.store.tables import list_table_ids, load_table
 from sabot.table import commands, state

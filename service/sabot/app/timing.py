@@ -6,7 +6,7 @@ from sabot.app.deciding import carry_out, do_duties
 from sabot.app.service import Service
 from sabot.errors import Code, Refusal
 from sabot.event import Event
-from sabot.store.tables import Snapshot, read_seed_hashes
+from sabot.store.tables import Snapshot, clear_alarm, read_seed_hashes
 from sabot.table import commands
 from sabot.table.dealer import Dealer
 
@@ -33,6 +33,8 @@ def advance_table(service: Service, operator: str, table_id: str) -> Snapshot:
         return commands.open_round(seen.table, dealer, seen.now) if is_due(seen) else []
 
     if not is_due(before := do_duties(service, operator, table_id)):
+        if before.table.status != "active" and before.table.round.phase == "over":
+            clear_alarm(service.store, before)
         return before
     try:
         carry_out(service, operator, table_id, None, open_, prepare=shuffle)

@@ -33,22 +33,13 @@ _FOR_GOOD = {
 }
 
 
-def abort(outbox: Outbox, debit: w.DebitRequested, cause: str, may_be_taken: bool) -> None:
+def abort(outbox: Outbox, generation: str, debit: w.DebitRequested, cause: str, may_be_taken: bool) -> None:
     """Does nothing if the debit has been placed or aborted meanwhile."""
     rollback = w.transaction_id(debit.bet, "rollback") if may_be_taken else None
+    money = (debit.transaction, debit.player_id, debit.currency, debit.amount)
     with suppress(Conflict):
         outbox.record(
-            w.DebitAborted(
-                debit.bet,
-                debit.transaction,
-                debit.player_id,
-                debit.currency,
-                debit.amount,
-                debit.request,
-                cause,
-                rollback,
-            ),
-            "requested",
+            w.DebitAborted(debit.bet, *money, debit.request, cause, rollback), "requested", generation
         )
 
 
@@ -56,9 +47,11 @@ def advance_transfer(service: Service, operator: str, bet: str) -> None:
     admit(service.store, operator)
     outbox = Outbox(service.store, operator)
     transfer = outbox.read(bet)
-    if transfer and transfer.state == "requested":
-        abort(outbox, transfer.debit, "interrupted", may_be_taken=True)
-    elif transfer and transfer.owed:
+    if transfer is None or transfer.state == "placed":
+        outbox.unschedule(bet, transfer.state if transfer else "")
+    elif transfer.owed is None:
+        abort(outbox, transfer.generation, transfer.debit, "interrupted", may_be_taken=True)
+    else:
         with suppress(Conflict):
             if transfer.attempts.stuck:
                 outbox.reschedule(transfer, transfer.attempts, 0)
@@ -79,9 +72,8 @@ def _send(
             str(refusal),
         )
     if answer.status == OK:
-        outbox.record(
-            w.TransferClosed(debit.bet, w.transaction_id(debit.bet, call), is_wanted), transfer.state
-        )
+        closed = w.TransferClosed(debit.bet, w.transaction_id(debit.bet, call), is_wanted)
+        outbox.record(closed, transfer.state, transfer.generation)
         return
     count = transfer.attempts.count
     delay_ms = min(FIRST_DELAY_MS << min(count, 20), MAX_DELAY_MS)

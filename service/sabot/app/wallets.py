@@ -14,11 +14,11 @@ from sabot.house.retries import Retry
 from sabot.log.streams import CASHIER
 from sabot.remote import wallet as protocol
 from sabot.remote.outbound import Unreachable, resolve
-from sabot.store.append import Append
 from sabot.store.house import read_setting, read_wallet
 from sabot.store.streams import Stream
 
 # Calls that one process has open to one operator's wallet. So a dead wallet cannot take every thread.
+MAX_CALLS = 640
 OPERATOR_CALLS = 128
 PLAYER_CALLS = 4
 
@@ -41,7 +41,10 @@ def configure(
     if "?" in settings["url"]:
         raise invalid("url", "must have no query, since each call's path is added to it")
     require_reachable(service, settings["url"])
-    before, append = read_setting(store, operator, "wallet", WalletConfigured), Append(store, operator, retry)
+    before, append = (
+        read_setting(store, operator, "wallet", WalletConfigured),
+        service.append_for(caller, retry),
+    )
     if before is None:
         used = Refusal(
             Code.WRONG_WALLET_MODE,
@@ -70,7 +73,7 @@ def client_for(service: Service, operator: str, wallet: WalletConfigured) -> pro
 
 
 def a_turn(caller: Caller) -> AbstractContextManager[None]:
-    return _calls.hold(caller.shares(OPERATOR_CALLS, PLAYER_CALLS))
+    return _calls.hold(caller.shares(MAX_CALLS, OPERATOR_CALLS, PLAYER_CALLS))
 
 
 def call_about(

@@ -14,15 +14,13 @@ from sabot.app.wallets import require_reachable
 from sabot.errors import Code, Refusal
 from sabot.house.events import WebhookAdded, WebhookRemoved
 from sabot.house.retries import Retry
-from sabot.log.lines import Record
+from sabot.log.lines import Record, event_of
 from sabot.log.streams import HOUSE
 from sabot.log.times import show_moment
 from sabot.remote import webhooks as protocol
 from sabot.store.admission import admit
-from sabot.store.append import Append
 from sabot.store.house import read_setting, read_settings
 from sabot.store.retries import recall
-from sabot.store.rounds import event_of
 from sabot.store.streams import Stream, sizes_at_one_instant
 from sabot.store.webhooks import Deliveries, Failure
 
@@ -51,7 +49,7 @@ def add_webhook(
     name = secrets.token_hex(16)
     added, append = (
         WebhookAdded(name, url, tuple(events), service.vault.secret_id, caller.key_id),
-        Append(store, operator, retry),
+        service.append_for(caller, retry),
     )
     for stream, size in sizes_at_one_instant(store, operator)[1].items():
         append.write("ZADD", append.keys.delivered, str(size), f"{name} {stream}")
@@ -70,7 +68,7 @@ def _find(service: Service, caller: Caller, name: str) -> WebhookAdded:
 def remove_webhook(service: Service, caller: Caller, name: str, retry: Retry | None) -> None:
     if recall(service.store, caller.operator, retry) is None:
         commit_once(
-            Append(service.store, caller.operator, retry),
+            service.append_for(caller, retry),
             WebhookRemoved(_find(service, caller, name).webhook, caller.key_id),
         )
         _hurry(service, caller, name)

@@ -22,13 +22,15 @@ def rebuild(operator: str | None, data: Path | None, accept_unsafe_store: bool, 
 
     An operator's calls get 503 until its turn is over. If this is interrupted, run it again.
     """
-    done = {}
-    for name, events in rebuilding.rebuild(options.chosen_settings(data, accept_unsafe_store), operator):
-        done[name] = events
+    done, notices = {}, {}
+    for name, events, found in rebuilding.rebuild(
+        options.chosen_settings(data, accept_unsafe_store), operator
+    ):
+        done[name], notices[name] = events, found
         if not as_json:
-            say(f"Rebuilt {name} from {events} events.")
+            say(f"Rebuilt {name} from {events} events.", *found)
     if as_json:
-        say_json({"events": done})
+        say_json({"events": done, "notices": notices})
 
 
 @click.group()

@@ -3,10 +3,10 @@
 from sabot.event import Event, Value
 from sabot.game.rules import Rules
 from sabot.house.keys import Role
-from sabot.house.protection import Protection
 from sabot.house.wallet import WALLET_EVENTS
 from sabot.ids import Amount, BetId, Hash, Ordinal, PlayerId
 from sabot.table.limits import Limits
+from sabot.table.protection import Protection
 
 
 class Transfer(Event, frozen=True):

@@ -11,6 +11,7 @@ from sabot.ids import Count, Ordinal
 from sabot.table.events import TABLE_EVENTS
 
 Data = TypeVar("Data")
+E = TypeVar("E", bound=Event)
 
 
 class Ledger(Value, frozen=True):
@@ -42,6 +43,17 @@ class Record(msgspec.Struct, frozen=True, gc=False):
         return self.ledger.balance
 
 
+def event_of(record: Record, kind: type[E]) -> E:
+    if not isinstance(record.event, kind):
+        raise LookupError(f"an index points at event {record.seq}, which is no {kind.type}")
+    return record.event
+
+
+def endings_of(*kinds: type[Event]) -> tuple[bytes, ...]:
+    """A canonical line ends with its type, so these tell a line's kind without decoding it."""
+    return tuple(f'"type":"{kind.type}"}}'.encode() for kind in kinds)
+
+
 class UnknownEvent(ValueError):
     pass
 
@@ -51,9 +63,8 @@ _KINDS: tuple[type[Event], ...] = (*TABLE_EVENTS, *CASHIER_EVENTS, *HOUSE_EVENTS
 _decode_data = {kind.type: msgspec.json.Decoder(kind).decode for kind in _KINDS}
 
 
-# A canonical line ends with its type, so one pass can decode all of it.
 _decode_by_ending = {
-    f'"type":"{kind.type}"}}'.encode(): msgspec.json.Decoder(_Envelope[kind]).decode  # type: ignore[valid-type]
+    endings_of(kind)[0]: msgspec.json.Decoder(_Envelope[kind]).decode  # type: ignore[valid-type]
     for kind in _KINDS
 }
 

@@ -7,50 +7,75 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from sabot.errors import Code, Refusal
+from sabot.errors import Code, RebuildNeeded, Refusal
 from sabot.log.checkpoints import SignedCheckpoint
-from sabot.log.streams import table_of
+from sabot.log.streams import HOUSE, table_of
 from sabot.store.connection import Store, StoreError
 from sabot.store.kept import conflict, read_kept, write_kept
 from sabot.store.keyspace import Keys
-from sabot.store.streams import stream_names
+from sabot.store.streams import Stream, stream_names
 
 FIELDS = ("epoch", "admitted", "frozen", "held")
+# The fields of an operator's house that are in no log, and that a rebuild therefore keeps.
+UNLOGGED_FIELDS = (b"frozen", b"held", b"admitted", b"admitted_at", b"generation")
 
 
 def admit(store: Store, operator: str, found: list[bytes | None] | None = None) -> int | None:
-    """Its epoch, or None if there is no such operator. `found` is its house's `FIELDS`, if just read."""
-    house = Keys(operator).house
-    epoch, admitted, rebuilding, held = found or store.of(operator).hmget(house, FIELDS)
-    if held:
-        raise _frozen(operator, f"{held.decode()}. See docs/recovery.md")
-    if rebuilding:
-        raise _frozen(operator, rebuilding.decode())
-    if epoch and admitted != store.node(operator).incarnation.encode():
-        _examine(store, operator, int(epoch), has_run=admitted is not None)
+    """Raise unless the operator may play. Returns its epoch, or None if there is no such operator.
+
+    `found` is the `FIELDS` of its house, if the caller has just read them.
+    """
+    epoch, admitted, rebuilding, held = found or store.of(operator).hmget(Keys(operator).house, FIELDS)
+    if reason := (held and held + b". See docs/recovery.md") or rebuilding:
+        raise frozen(operator, reason.decode())
+    if epoch is None:
+        # Asked again, in case the operator is being created.
+        if Stream(store, operator, HOUSE).size() and not store.of(operator).hexists(
+            Keys(operator).house, "epoch"
+        ):
+            raise RebuildNeeded(operator, "the operator's settings")
+        return None
+    if admitted != store.node(operator).incarnation.encode():
+        _admit_or_hold(store, operator)
         return admit(store, operator)
-    return int(epoch) if epoch else None
+    return int(epoch)
 
 
-def _frozen(operator: str, reason: str) -> Refusal:
+def frozen(operator: str, reason: str) -> Refusal:
     return Refusal(Code.OPERATOR_FROZEN, f"operator {operator} is frozen: {reason}")
 
 
-def _examine(store: Store, operator: str, epoch: int, has_run: bool) -> None:
-    keys, here = Keys(operator), admission(store, operator)
+def require_generation(store: Store, operator: str, generation: str | None = None) -> str:
+    """Raise if a rebuild is running, or has run since `generation` was read. Returns the present generation."""
+    rebuilding, present = store.of(operator).hmget(Keys(operator).house, "frozen", "generation")
+    if rebuilding or generation not in (None, present := (present or b"").decode()):
+        raise frozen(operator, "its state is being rebuilt from the log")
+    return str(present)
+
+
+def reason_to_hold(store: Store, operator: str) -> str | None:
+    """Why an operator that has not been admitted on its present server must not play there. It only reads."""
+    epoch, admitted = store.of(operator).hmget(Keys(operator).house, "epoch", "admitted")
+    if not epoch or admitted == store.node(operator).incarnation.encode():
+        return None
     was_a_replica = store.of(operator).info("replication")["second_repl_offset"] != -1
-    if has_run and was_a_replica and not store.replicas:
-        hold(store, operator, "a replica took over, and writes had not waited for it")
-    elif address := _still_plays_at(store, operator, here):
-        hold(store, operator, f"it is a copy of the store at {address}, which still runs")
-    elif reason := conflict(store, operator, epoch, read_kept(store, operator)):
+    if admitted and was_a_replica and not store.replicas:
+        return "a replica took over, and writes had not waited for it"
+    if address := _still_plays_at(store, operator, admission(store, operator)):
+        return f"it is a copy of the store at {address}, which still runs"
+    return conflict(store, operator, int(epoch), read_kept(store, operator))
+
+
+def _admit_or_hold(store: Store, operator: str) -> None:
+    keys, here = Keys(operator), admission(store, operator)
+    if reason := reason_to_hold(store, operator):
         hold(store, operator, reason)
-    else:
-        admitting = store.of(operator).pipeline().hset(keys.house, mapping=here)
-        # Every table now owes the retirement of its shoes, and no append has said so.
-        for stream in filter(table_of, stream_names(store, operator)):
-            admitting.zadd(keys.marks, {stream: 0}).hincrby(keys.mark_counts, stream)
-        admitting.execute()
+        return
+    admitting = store.of(operator).pipeline().hset(keys.house, mapping=here)
+    # After a restart every table must retire its shoes, so each gets a job.
+    for stream in filter(table_of, stream_names(store, operator)):
+        admitting.zadd(keys.marks, {stream: 0}).hincrby(keys.mark_counts, stream)
+    admitting.execute()
 
 
 def admission(store: Store, operator: str) -> dict[str, str]:

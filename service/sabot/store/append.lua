@@ -1,63 +1,81 @@
 #!lua
--- The one way in which events reach a stream: all of a list of steps, or none.
+-- The only way in which events reach a stream.
 --
--- Redis does not roll back, so the first pass only reads and plans, and the second only writes. The line
--- above makes Redis refuse the script at the start if it is out of memory, rather than halfway.
+-- An append is a list of parts, and a part is a list of steps: guards, events and other writes. Each part is
+-- written whole or not at all, and sees the parts before it. Redis cannot roll back, so a part's steps are all
+-- checked before its first write. The line above makes Redis refuse the script at its start when memory is full.
 --
--- KEYS[1] is the operator's clock and KEYS[2] its house. ARGV[1] is a JSON list of steps, which name keys by
--- their place in KEYS. ARGV[2], unless empty, is the incarnation that the steps were decided on.
+-- A part may hold only guards that the following parts share. If it is refused, they are skipped up to the next
+-- such part.
+--
+-- KEYS: the operator's clock, house, marks, mark counts and list of expected keys; then the keys that steps name
+-- by their position.
+-- ARGV[1]: JSON of the parts, and of the keys that get an expiry.
+-- ARGV[2]: the incarnation of the server that the caller read from, or empty.
+-- ARGV[3]: 'admitting' skips the check that the operator may play. 'trial' checks the sums but does not save them.
+--
+-- Returns -1 if the operator may not play. Otherwise, for each part: {0, lines} or {refused step, reason}.
+
+local CLOCK, HOUSE, MARKS, MARK_COUNTS, EXPECTED = unpack(KEYS, 1, 5)
+local MAX = 9007199254740991
+-- How long work that nobody waits for, such as a checkpoint, may gather before a job is made for it.
+local UNHURRIED_MS = 1000
+local KEY_TYPE = {HSET = 'hash', HDEL = 'hash', HINCRBY = 'hash', ZADD = 'zset', ZREM = 'zset', SREM = 'set',
+                  SET = 'any', DEL = 'any', PEXPIREAT = 'any'}
 
 local incarnation = string.match(redis.call('INFO', 'server'), 'run_id:(%x+)')
 if ARGV[2] ~= '' and ARGV[2] ~= incarnation then return redis.error_reply('ERR the server has been replaced') end
 
-local steps = cjson.decode(ARGV[1])
-local epoch, admitted, frozen, held = unpack(redis.call('HMGET', KEYS[2], 'epoch', 'admitted', 'frozen', 'held'))
-local ends_hold = steps[1] and steps[1][1] == 'end_hold'
-if frozen or not ends_hold and (held or epoch and admitted ~= incarnation) then return {-1, ''} end
-
-local MAX = 9007199254740991
-local KEY_TYPE = {HSET = 'hash', HDEL = 'hash', HINCRBY = 'hash', ZADD = 'zset', ZREM = 'zset',
-                  SET = 'any', DEL = 'any', PEXPIREAT = 'any'}
+local epoch, admitted, rebuilding, frozen = unpack(redis.call('HMGET', HOUSE, 'epoch', 'admitted', 'frozen', 'held'))
+if rebuilding or ARGV[3] ~= 'admitting' and (frozen or not epoch or admitted ~= incarnation) then return -1 end
 
 -- tostring would round to 14 digits. %d is exact on the 64-bit servers that Sabot asks for.
 local function digits(number) return string.format('%d', number) end
 
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
-local at = math.max(now, tonumber(redis.call('HGET', KEYS[1], 'at')) or 0)
-
+local at = math.max(now, tonumber(redis.call('HGET', CLOCK, 'at')) or 0)
 local line_start = '{"at":' .. digits(at) .. ',"data":'
-local writes, lines, last_seq, counters, accounts, types = {}, {}, {}, {}, {}, {}
-local seq, entry = 0, 0
 
-local function counter(key, field)
-  counters[key] = counters[key] or {}
-  counters[key][field] = counters[key][field] or tonumber(redis.call('HGET', key, field) or 0)
-  return counters[key][field]
+-- What the whole append knows. Sums, accounts and marks are saved once, at the end.
+local sizes, sums, accounts, marks, types = {}, {}, {}, {}, {}
+-- Of the part in hand. `undo` lists the changes to the tables above, for when the part is refused.
+local writes, lines, undo, seq, entry
+
+local function change(values, name, value)
+  undo[#undo + 1] = {values, name, values[name]}
+  values[name] = value
+end
+
+local function require_type(key, wanted)
+  types[key] = types[key] or redis.call('TYPE', key).ok
+  if types[key] ~= 'none' and types[key] ~= wanted then error('WRONGTYPE ' .. key) end
+end
+
+-- An absent account or tally normally counts as zero. The list of expected keys tells a lost one from a new one.
+local function is_lost(key)
+  return redis.call('SISMEMBER', EXPECTED, key) == 1 and redis.call('EXISTS', key) == 0
 end
 
 local function size_of(stream)
-  if not last_seq[stream] then
+  if not sizes[stream] then
     local last = redis.call('XREVRANGE', stream, '+', '-', 'COUNT', 1)[1]
-    last_seq[stream] = last and tonumber(string.match(last[1], '%d+')) or 0
+    if last and tonumber(string.match(last[2][2], '%d+')) > at then return nil end
+    sizes[stream] = last and tonumber(string.match(last[1], '%d+')) or 0
   end
-  return last_seq[stream]
+  return sizes[stream]
 end
 
-local function move_money(key, currency, change, pending_change)
-  local account = accounts[key .. ' ' .. currency]
-  if not account then
+local function load_account(key, currency)
+  local name = key .. ' ' .. currency
+  if not accounts[name] then
     local fields = {currency .. ':balance', currency .. ':pending', currency .. ':entry'}
-    local held = redis.call('HMGET', key, unpack(fields))
-    account = {key = key, fields = fields, balance = held[1] or 0, pending = held[2] or 0, entry = held[3] or 0}
-    accounts[key .. ' ' .. currency] = account
+    local balance, pending, entries = unpack(redis.call('HMGET', key, unpack(fields)))
+    if not (balance and pending and entries) and (balance or pending or entries or is_lost(key)) then return nil end
+    accounts[name] = {key = key, fields = fields}
+    accounts[name].stored = {balance = balance or 0, pending = pending or 0, entry = entries or 0}
   end
-  account.balance, account.pending = account.balance + change, account.pending + pending_change
-  account.entry = account.entry + 1
-  entry = account.entry
-  if account.balance < 0 then return nil, 'funds' end
-  if account.balance + account.pending > MAX then return nil, 'overflow' end
-  return string.format(',"ledger":{"balance":%d,"entry":%d}', account.balance, entry)
+  return accounts[name]
 end
 
 -- A list in place of a string stands for a value that only this script knows: prefix, name, offset, suffix.
@@ -69,28 +87,15 @@ local function spliced(argument)
   return argument[1] .. value .. argument[4]
 end
 
--- Turns a step such as {'HSET', 3, field, value} into its command, in place.
-local function plan_write(step, key, wanted)
-  if wanted ~= 'any' then
-    types[key] = types[key] or redis.call('TYPE', key).ok
-    if types[key] ~= 'none' and types[key] ~= wanted then error('WRONGTYPE ' .. key) end
-  end
-  step[2] = key
-  for place = 3, #step do
-    if type(step[place]) == 'table' then step[place] = spliced(step[place]) end
-  end
-  writes[#writes + 1] = step
-end
-
--- Each returns nothing, or why the append is refused.
+-- Each kind of step returns nothing, or why its part is refused.
 local plan = {}
 
-function plan.absent(key)
-  return redis.call('GET', key) or nil
-end
+function plan.refuse() return 'refused' end
 
-function plan.expect(key, field, value)
-  if (redis.call('HGET', key, field) or '') ~= value then return 'differs' end
+function plan.absent(key) return redis.call('GET', key) or nil end
+
+function plan.expect(key, field, value, if_absent)
+  if (redis.call('HGET', key, field) or if_absent or '') ~= value then return 'differs' end
 end
 
 function plan.incarnation(_, run_id)
@@ -98,64 +103,116 @@ function plan.incarnation(_, run_id)
 end
 
 function plan.before(_, deadline)
-  if at >= tonumber(deadline) then return 'late' end
+  if at >= deadline + 0 then return 'late' end
 end
 
 function plan.size(key, size)
-  if digits(size_of(key)) ~= size then return 'differs' end
+  if size_of(key) ~= size + 0 then return 'differs' end
 end
 
-function plan.end_hold(house)
-  if not held then return 'not held' end
-  writes[#writes + 1] = {'HDEL', house, 'held'}
+function plan.fewer(key, most)
+  if redis.call('ZCARD', key) >= most + 0 then return 'full' end
 end
 
 function plan.sum(_, most, terms)
   local sum = 0
-  for _, term in ipairs(terms) do sum = sum + term[3] * (redis.call('HGET', KEYS[term[1]], term[2]) or 0) end
-  if sum > tonumber(most) then return 'exceeds' end
-end
-
-function plan.fewer(key, most)
-  if redis.call('ZCARD', key) >= tonumber(most) then return 'full' end
-end
-
-function plan.add(key, field, change, most)
-  local sum = counter(key, field) + tonumber(change)
-  if sum > tonumber(most) or sum < -MAX then return 'exceeds' end
-  counters[key][field] = sum
-end
-
-function plan.event(key, kind, data, account, currency, change, pending_change)
-  local ledger, refusal = '', nil
-  if account then
-    ledger, refusal = move_money(KEYS[account], currency, tonumber(change), tonumber(pending_change))
-    if refusal then return refusal end
+  for _, term in ipairs(terms) do
+    local key, field = KEYS[term[1]], term[2]
+    sum = sum + term[3] * (sums[key] and sums[key][field] or redis.call('HGET', key, field) or 0)
   end
-  seq = size_of(key) + 1
-  last_seq[key] = seq
-  lines[#lines + 1] = line_start .. data .. ledger
-    .. ',"seq":' .. digits(seq) .. ',"type":"' .. kind .. '"}'
+  if sum > most + 0 then return 'exceeds' end
+end
+
+function plan.add(key, field, amount, most)
+  if not sums[key] and is_lost(key) then return 'lost ' .. key end
+  sums[key] = sums[key] or {}
+  local sum = (sums[key][field] or redis.call('HGET', key, field) or 0) + amount
+  if sum > most + 0 or sum < -MAX then return 'exceeds' end
+  change(sums[key], field, sum)
+end
+
+function plan.hurry(key) change(marks, key, 0) end
+
+function plan.event(key, kind, data, account_key, currency, amount, reserved)
+  local ledger = ''
+  if account_key then
+    local account = load_account(KEYS[account_key], currency)
+    if not account then return 'lost ' .. KEYS[account_key] end
+    local before = account.changed or account.stored
+    local balance, pending = before.balance + amount, before.pending + reserved
+    if balance < 0 then return 'funds' end
+    if balance + pending > MAX then return 'overflow' end
+    entry = before.entry + 1
+    change(account, 'changed', {balance = balance, pending = pending, entry = entry})
+    ledger = string.format(',"ledger":{"balance":%d,"entry":%d}', balance, entry)
+  end
+  if not size_of(key) then return 'lost ' .. CLOCK end
+  seq = sizes[key] + 1
+  change(sizes, key, seq)
+  if not marks[key] then change(marks, key, now + UNHURRIED_MS) end
+  lines[#lines + 1] = line_start .. data .. ledger .. ',"seq":' .. digits(seq) .. ',"type":"' .. kind .. '"}'
   writes[#writes + 1] = {'XADD', key, digits(seq) .. '-0', 'line', lines[#lines]}
 end
 
-for number, step in ipairs(steps) do
-  if KEY_TYPE[step[1]] then
-    plan_write(step, KEYS[step[2]], KEY_TYPE[step[1]])
-  else
-    local refusal = plan[step[1]](KEYS[step[2]], unpack(step, 3))
-    if refusal then return {number, refusal} end
+local function plan_part(steps)
+  for number, step in ipairs(steps) do
+    local key, wanted = KEYS[step[2]], KEY_TYPE[step[1]]
+    if wanted then
+      -- A write, such as {'HSET', 7, field, value}, is turned into its command in place.
+      if wanted ~= 'any' then require_type(key, wanted) end
+      step[2] = key
+      for place = 3, #step do
+        if type(step[place]) == 'table' then step[place] = spliced(step[place]) end
+      end
+      writes[#writes + 1] = step
+    else
+      local reason = plan[step[1]](key, unpack(step, 3))
+      if reason then return {number, reason} end
+    end
   end
 end
 
-redis.call('HSET', KEYS[1], 'at', digits(at))
-for key, fields in pairs(counters) do
-  for field, value in pairs(fields) do redis.call('HSET', key, field, digits(value)) end
+require_type(MARKS, 'zset')
+require_type(MARK_COUNTS, 'hash')
+require_type(EXPECTED, 'set')
+
+local parts, expiries = unpack(cjson.decode(ARGV[1]))
+local results, is_skipping, has_written, has_events = {}, false, false, false
+for number, part in ipairs(parts) do
+  local is_shared, steps = part[1], part[2]
+  writes, lines, undo, seq, entry = {}, {}, {}, 0, 0
+  -- An error must not end the script, because the sums and accounts of earlier parts are not saved yet.
+  local is_planned, refusal = true, {-1, ''}
+  if is_shared or not is_skipping then is_planned, refusal = pcall(plan_part, steps) end
+  if not is_planned then refusal = {-2, type(refusal) == 'table' and refusal.err or refusal} end
+  if is_shared then is_skipping = refusal ~= nil end
+  if refusal then
+    for place = #undo, 1, -1 do undo[place][1][undo[place][2]] = undo[place][3] end
+  else
+    for _, write in ipairs(writes) do redis.call(unpack(write)) end
+    has_written, has_events = has_written or #writes + #undo > 0, has_events or #lines > 0
+  end
+  results[number] = refusal or {0, lines}
+end
+if not has_written then return results end
+
+if has_events then redis.call('HSET', CLOCK, 'at', digits(at)) end
+for key, fields in pairs(ARGV[3] == 'trial' and {} or sums) do
+  for field, sum in pairs(fields) do redis.call('HSET', key, field, digits(sum)) end
+  if next(fields) then redis.call('SADD', EXPECTED, key) end
 end
 for _, account in pairs(accounts) do
-  local fields = account.fields
-  redis.call('HSET', account.key, fields[1], digits(account.balance), fields[2], digits(account.pending),
-             fields[3], digits(account.entry))
+  local fields, after = account.fields, account.changed
+  if after then
+    redis.call('HSET', account.key, fields[1], digits(after.balance), fields[2], digits(after.pending),
+               fields[3], digits(after.entry))
+    redis.call('SADD', EXPECTED, account.key)
+  end
 end
-for _, write in ipairs(writes) do redis.call(unpack(write)) end
-return {0, lines}
+for key, due in pairs(marks) do
+  local stream = string.match(key, '}:log:(.*)')
+  redis.call('ZADD', MARKS, 'LT', digits(due), stream)
+  redis.call('HINCRBY', MARK_COUNTS, stream, 1)
+end
+for _, expiry in ipairs(expiries) do redis.call('PEXPIREAT', KEYS[expiry[1]], expiry[2]) end
+return results

@@ -45,7 +45,7 @@ class Audits:
 
     def add(self, audit_id: str, request: AuditRequest, retry: Retry | None) -> None:
         """Raises `Repeat` for a request that was made before."""
-        append, key = Append(self._store, self._operator, retry), self._keys.audit(audit_id)
+        append, key = Append(self._store, self._operator, None, retry), self._keys.audit(audit_id)
         too_many = Refusal(Code.TOO_MANY_AUDITS, f"{MAX_UNFINISHED} audits are already waiting or running")
         append.expect_fewer(self._keys.audit_marks, MAX_UNFINISHED, too_many)
         append.write("HSET", key, "request", msgspec.json.encode(request).decode(), "at", Spliced("", "at"))

@@ -93,15 +93,6 @@ class Store:
         """For a script that reads several operators."""
         return self._scripts[script]((), arguments, node.redis)
 
-    def run_each(self, script: str, calls: list[tuple[list[str], bytes, str]]) -> Any:
-        """All within one operator."""
-        if not calls:
-            return []
-        pipeline = self.of(Keys.operator_of(calls[0][0][0])).pipeline(transaction=False)
-        for keys, *arguments in calls:
-            self._scripts[script](keys, arguments, pipeline)
-        return pipeline.execute()
-
     def incarnation(self, operator: str) -> str:
         """Changes whenever the operator's server restarts or is replaced."""
         return str(self.of(operator).info("server")["run_id"])

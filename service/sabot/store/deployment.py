@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Literal
 
 import msgspec
@@ -11,6 +11,7 @@ from sabot import canonical
 from sabot.errors import Unusable
 from sabot.event import Event, Value
 from sabot.house.events import KeyIssued, OperatorCreated
+from sabot.log.streams import HOUSE
 from sabot.store.admission import admission
 from sabot.store.append import Append
 from sabot.store.connection import Store
@@ -68,21 +69,25 @@ def shelf_owner(store: Store) -> str | None:
     return None
 
 
-def claim_shelf(store: Store, name: str) -> None:
-    """Refuses to go on without the deployment's shelf, such as on a host where it is not mounted."""
-    has_one = store.of(HAS_SHELF).exists(HAS_SHELF)
-    try:
-        owner = shelf_owner(store)
-    except ShelfError:
-        # Play goes on while it is out of reach, so a process may start too.
-        if has_one:
-            return
-        raise
-    if owner not in (None, name):
-        raise Unusable(f"SABOT_ARCHIVE is that of {owner[:100]}, not of {name}")
-    if has_one and owner is None:
+def check_shelf(store: Store, name: str) -> None:
+    """Refuse another deployment's archive, or a missing one, such as on a host where it is not mounted."""
+    if (owner := shelf_owner(store)) not in (None, name):
+        raise Unusable(f"SABOT_ARCHIVE is that of {str(owner)[:100]}, not of {name}")
+    if owner is None and has_shelf(store):
         raise Unusable(f"{name} has an archive, and SABOT_ARCHIVE does not lead to it")
-    if store.shelf and not has_one:
+
+
+def has_shelf(store: Store) -> bool:
+    return bool(store.of(HAS_SHELF).exists(HAS_SHELF))
+
+
+def claim_shelf(store: Store, name: str) -> None:
+    """Check the archive, and on first use write the deployment's name into it."""
+    is_claimed = has_shelf(store)
+    # Play goes on while a claimed archive is out of reach, so a process may start too.
+    with suppress(ShelfError) if is_claimed else nullcontext():
+        check_shelf(store, name)
+    if store.shelf and not is_claimed:
         store.shelf.put(OWNER, io.BytesIO(f"{name}\n".encode()))
         store.of(HAS_SHELF).set(HAS_SHELF, "1")
 
@@ -112,8 +117,8 @@ def create_operator(store: Store, created: OperatorCreated, issued: Iterable[Key
         )
     # Listed first: a name without an operator is harmless, an operator that no worker knows of is not.
     register_operator(store, created.operator)
-    append = Append(store, created.operator)
-    append.expect(append.keys.house, "epoch", "", Unusable(f"operator {created.operator} already exists"))
+    append = Append(store, created.operator, None, mode="admitting")
+    append.expect_size(HOUSE, 0, Unusable(f"operator {created.operator} already exists"))
     for field, value in admission(store, created.operator).items():
         append.write("HSET", append.keys.house, field, value)
     add_to_house(append, [created, *issued]).commit()
@@ -121,5 +126,5 @@ def create_operator(store: Store, created: OperatorCreated, issued: Iterable[Key
 
 
 def append_to_house(store: Store, operator: str, events: Iterable[Event]) -> None:
-    add_to_house(Append(store, operator), events).commit()
+    add_to_house(Append(store, operator, None), events).commit()
     store.confirm(operator)

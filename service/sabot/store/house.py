@@ -9,13 +9,13 @@ from sabot import canonical
 from sabot.errors import Code, Refusal
 from sabot.event import Event
 from sabot.house.events import KeyIssued, WalletConfigured
-from sabot.house.protection import DAY_MS, UNPROTECTED, Protection, allowances, require_admitted
 from sabot.log.streams import HOUSE
 from sabot.store import admission
 from sabot.store.append import Append
 from sabot.store.connection import Store
 from sabot.store.indexes import index_house_event
 from sabot.store.keyspace import Keys
+from sabot.table.protection import UNPROTECTED, Protection
 
 E = TypeVar("E", bound=Event)
 
@@ -26,21 +26,24 @@ class Standing(NamedTuple):
     epoch: int
     is_sandbox: bool
     has_wallet: bool
+    # Changed by every rebuild.
+    generation: str
 
 
 class Grant(NamedTuple):
     """What let a caller in, for an append to check again."""
 
-    epoch: int
+    standing: Standing
     key_id: str
     key_expires_at: int | None
     session_expires_at: int | None
 
 
 def guard_grant(append: Append, grant: Grant) -> None:
-    """Conflicts if the key has been revoked, its time is up, or the operator has since got a remote wallet."""
-    append.expect(append.keys.house, "epoch", str(grant.epoch))
-    append.expect(append.keys.house, "remote", "")
+    """Conflicts if the key has been revoked, its time is up, or the operator's standing has changed."""
+    append.expect(append.keys.house, "epoch", str(grant.standing.epoch))
+    append.expect(append.keys.house, "remote", "1" * grant.standing.has_wallet)
+    append.expect(append.keys.house, "generation", grant.standing.generation)
     append.expect(append.keys.house, f"expires:{grant.key_id}", str(grant.key_expires_at or ""))
     for deadline in filter(None, (grant.key_expires_at, grant.session_expires_at)):
         append.expect_before(deadline)
@@ -55,9 +58,12 @@ def add_to_house(append: Append, events: Iterable[Event]) -> Append:
 
 def find_key(store: Store, operator: str, key_id: str) -> tuple[KeyIssued | None, int | None, Standing]:
     """The key, when it expires, and its operator's standing."""
-    fields = (f"key:{key_id}", f"expires:{key_id}", "sandbox", "remote", *admission.FIELDS)
-    key, expires_at, sandbox, remote, *admitting = store.of(operator).hmget(Keys(operator).house, fields)
-    standing = Standing(admission.admit(store, operator, admitting) or 0, bool(sandbox), bool(remote))
+    fields = (f"key:{key_id}", f"expires:{key_id}", "sandbox", "remote", "generation", *admission.FIELDS)
+    key, expires_at, sandbox, remote, generation, *admitting = store.of(operator).hmget(
+        Keys(operator).house, fields
+    )
+    epoch = admission.admit(store, operator, admitting) or 0
+    standing = Standing(epoch, bool(sandbox), bool(remote), (generation or b"").decode())
     return key and msgspec.json.decode(key, type=KeyIssued), expires_at and int(expires_at), standing
 
 
@@ -81,10 +87,6 @@ def is_suspended(store: Store, operator: str) -> bool:
     return bool(store.of(operator).hexists(Keys(operator).house, "suspended"))
 
 
-def guard_play(append: Append) -> None:
-    append.expect(append.keys.house, "suspended", "", Refusal(Code.PLAY_SUSPENDED, "all play is suspended"))
-
-
 def read_protections(store: Store, operator: str, player_ids: list[str]) -> dict[str, Protection]:
     stored = store.of(operator).hmget(Keys(operator).protection, player_ids)
     return {
@@ -100,24 +102,3 @@ def guard_protection(append: Append, player_id: str, protection: Protection) -> 
         player_id,
         "" if protection == UNPROTECTED else canonical.encode(protection).decode(),
     )
-
-
-def guard_betting_day(append: Append, now: int) -> None:
-    guard_play(append)
-    # A stake is counted under the day of `now`, so it must be appended on that day.
-    append.expect_before(now - now % DAY_MS + DAY_MS)
-
-
-def guard_stake(
-    append: Append, player_id: str, currency: str, stake: int, protection: Protection, now: int
-) -> None:
-    require_admitted(protection, now)
-    guard_protection(append, player_id, protection)
-    for allowance in allowances(protection, currency, now):
-        terms = [(append.keys.usage(day), f"{player_id} {currency} staked", 1) for day in allowance.days]
-        terms += [
-            (append.keys.usage(day), f"{player_id} {currency} paid", -1)
-            for day in allowance.days
-            if allowance.less_payouts
-        ]
-        append.expect_sum(terms, allowance.most - stake, allowance.refusal)

@@ -1,6 +1,6 @@
 """What each event adds to the derived keys. The append and the rebuild both go by this."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Protocol
 
 import msgspec
@@ -9,12 +9,13 @@ from sabot import canonical
 from sabot.event import Event
 from sabot.house import events as house
 from sabot.house import wallet as w
-from sabot.house.protection import DAY_MS, Protection
 from sabot.house.retries import Retry
+from sabot.log.lines import Record, event_of
 from sabot.store.append import LINE, SEQ, Spliced
 from sabot.store.keyspace import Keys
 from sabot.table import events as e
 from sabot.table.projection import RoundRecord
+from sabot.table.protection import DAY_MS, Protection
 from sabot.table.state import Table
 
 # A debit that is still only requested after this long has lost its process, and is rolled back.
@@ -30,7 +31,7 @@ class Writer(Protocol):
 
     def write(self, command: str, key: str, *arguments: str | Spliced) -> None: ...
 
-    def is_new(self, what: Hashable) -> bool: ...
+    def expire(self, key: str, at: int) -> None: ...
 
 
 def index_house_event(writer: Writer, event: Event) -> None:
@@ -104,23 +105,26 @@ def count_usage(writer: Writer, bet: e.BetPlaced, placed_at: int, staked: int = 
     for what, change in (("staked", staked), ("paid", paid)):
         if change:
             writer.write("HINCRBY", key, f"{bet.player_id} {bet.currency} {what}", str(change))
-            if writer.is_new(key):
-                writer.write("PEXPIREAT", key, str((day + 32) * DAY_MS))
+            writer.expire(key, (day + 32) * DAY_MS)
 
 
-def count_outcome(writer: Writer, bet: e.BetPlaced, placed_at: int, payout: int, is_refund: bool) -> None:
-    count_usage(writer, bet, placed_at, staked=-bet.stake * is_refund, paid=payout * (not is_refund))
+def index_bet(writer: Writer, table_id: str, bet: e.BetPlaced, placed_at: int) -> None:
+    writer.write("HSET", writer.keys.bets, bet.bet, Spliced(f"{table_id} ", "seq"))
+    writer.write("ZADD", writer.keys.history(bet.player_id), "0", Spliced("", "stamp", 0, f":{bet.bet}"))
+    count_usage(writer, bet, placed_at, staked=bet.stake)
+
+
+def index_outcome(writer: Writer, table_id: str, placed: Record, payout: int, is_refund: bool) -> None:
+    """For the event in hand, which settles or cancels the bet that was `placed`."""
+    bet = event_of(placed, e.BetPlaced)
+    writer.write("HSET", writer.keys.bets, bet.bet, Spliced(f"{table_id} {placed.seq} ", "seq"))
+    count_usage(writer, bet, placed.at, staked=-bet.stake * is_refund, paid=payout * (not is_refund))
 
 
 def index_table_event(writer: Writer, event: Event, after: Table) -> None:
     keys = writer.keys
     table, landmarks = keys.table(after.id), keys.landmarks(after.id)
     match event:
-        case e.BetPlaced():
-            writer.write("HSET", keys.bets, event.bet, Spliced(f"{after.id} ", "seq"))
-            writer.write(
-                "ZADD", keys.history(event.player_id), "0", Spliced("", "stamp", suffix=f":{event.bet}")
-            )
         case e.ShoeCommitted():
             writer.write("HSET", landmarks, f"committed:{event.shoe}", SEQ)
             writer.write("DEL", keys.client_seeds(after.id))
@@ -139,27 +143,22 @@ def index_table_event(writer: Writer, event: Event, after: Table) -> None:
         case e.RoundResolved() | e.RoundVoided() | e.RoundAbandoned():
             writer.write("HSET", landmarks, f"ended:{event.round}", SEQ)
             writer.write("DEL", keys.tallies(after.id))
+            writer.write("SREM", keys.expected, keys.tallies(after.id))
             writer.write("HDEL", table, "waiting_for")
-        case e.PlayerSeated():
-            writer.write("HSET", table, f"seated:{event.player_id}", "1")
-        case e.PlayerLeft():
-            writer.write("HDEL", table, f"seated:{event.player_id}")
-
-
-def index_outcome(writer: Writer, table_id: str, bet_id: str, placed_seq: int) -> None:
-    """Point a bet at the event in hand, which ends it."""
-    writer.write("HSET", writer.keys.bets, bet_id, Spliced(f"{table_id} {placed_seq} ", "seq"))
 
 
 def index_settled_round(writer: Writer, table_id: str, record: RoundRecord) -> None:
-    number = record.opened.round
-    writer.write("HSET", writer.keys.landmarks(table_id), f"settled:{number}", SEQ)
-    writer.write("HSET", writer.keys.rounds(table_id), str(number), msgspec.json.encode(record).decode())
+    writer.write("HSET", writer.keys.landmarks(table_id), f"settled:{record.opened.round}", SEQ)
+    save_projection(writer, table_id, record)
+
+
+def save_projection(writer: Writer, table_id: str, record: RoundRecord) -> None:
+    encoded = msgspec.json.encode(record).decode()
+    writer.write("HSET", writer.keys.rounds(table_id), str(record.opened.round), encoded)
 
 
 def save_state(writer: Writer, after: Table, version: int) -> None:
-    takes_bets = after.round.phase == "open" and after.status != "closed"
-    open_round, state = str(after.round.number) if takes_bets else "", msgspec.json.encode(after).decode()
+    state, open_round = msgspec.json.encode(after).decode(), str(after.open_round or "")
     writer.write(
         "HSET", writer.keys.table(after.id), "state", state, "version", str(version), "open_round", open_round
     )

@@ -1,7 +1,5 @@
 """What `sabot doctor` asks of the servers and the shelf."""
 
-import io
-import secrets
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
@@ -40,13 +38,6 @@ def is_local(node: Node) -> bool:
 def live_workers(queue: Node, name: str) -> int:
     """RQ lists a worker that was killed until its own key expires."""
     return sum(queue.redis.exists(key) for key in queue.redis.smembers(f"rq:workers:{name}"))
-
-
-def try_shelf(store: Store) -> None:
-    shelf, name = shelf_of(store), f"probe-{secrets.token_hex(8)}"
-    shelf.put(name, io.BytesIO(b"probe"))
-    shelf.get(name)
-    shelf.delete(name)
 
 
 def missing_log_files(store: Store, operator: str) -> Iterator[str]:

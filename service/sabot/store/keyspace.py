@@ -22,14 +22,18 @@ class Keys:
 
     # The kinds of key that a rebuild deletes and writes again, besides `house` and `retry`.
     DERIVED: ClassVar = frozenset(
-        {"accounts", "alarms", "bets", "client-seeds", "clock", "history", "landmarks", "mark-counts"}
-        | {"marks", "nodes", "rounds", "table", "tables", "tallies", "tree"}
-        | {"debits", "protection", "shelved", "usage"}
+        {"accounts", "alarms", "bets", "client-seeds", "clock", "debits", "expected", "history", "landmarks"}
+        | {"mark-counts", "marks", "nodes", "protection", "rounds", "shelved", "table", "tables", "tallies"}
+        | {"tree", "unpaid", "usage"}
     )
 
     @staticmethod
     def operator_of(key: str) -> str:
         return key.partition("{")[2].partition("}")[0]
+
+    @staticmethod
+    def kind_of(key: str) -> str:
+        return key.partition("}:")[2].partition(":")[0]
 
     @property
     def everything(self) -> str:
@@ -131,6 +135,15 @@ class Keys:
         """Hash: per currency, the balance, the last entry, and the most that open bets could pay."""
         return self._key("accounts", player_id)
 
+    @property
+    def expected(self) -> str:
+        """Set: the account and tally keys that must exist. It tells a lost key from one that is not made yet."""
+        return self._key("expected")
+
+    def unpaid(self, table_id: str) -> str:
+        """Hash: the bets that a settled round left unpaid, each with the `seq` at which it was placed."""
+        return self._key("unpaid", table_id)
+
     def history(self, player_id: str) -> str:
         """Sorted set: a player's bets, in time order by name."""
         return self._key("history", player_id)
@@ -193,7 +206,7 @@ class Keys:
 
     @property
     def debit_attempts(self) -> str:
-        """Hash: how sending each has gone."""
+        """Hash: how sending each has gone, and whether it is stuck. It is in no log, so a rebuild keeps it."""
         return self._key("debits", "attempts")
 
     @property

@@ -1,36 +1,29 @@
 """Writes an operator's derived keys again from its streams alone."""
 
+import secrets
 import time
-from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from redis import ResponseError
 
 from sabot.errors import Unusable
-from sabot.house.accounts import movement
-from sabot.house.events import LogResumed, TableRegistered, Transfer
-from sabot.house.retries import Retry
-from sabot.house.wallet import WalletEvent
+from sabot.house.events import TableRegistered
 from sabot.log.lines import Record
 from sabot.log.streams import CASHIER, HOUSE, table_of, table_stream
-from sabot.store import indexes
-from sabot.store.admission import held_for
-from sabot.store.append import Spliced
-from sabot.store.bets import stamp_of
+from sabot.store.admission import UNLOGGED_FIELDS, held_for
 from sabot.store.connection import Store
 from sabot.store.deployment import register_operator
+from sabot.store.derivation import Derivation
 from sabot.store.keyspace import Keys
-from sabot.store.outbox import Outbox
-from sabot.store.rebuild_table import rebuild_table
-from sabot.store.resuming import hold_debits
-from sabot.store.rounds import event_of
 from sabot.store.segments import Segments, shelf_of
 from sabot.store.shelving import shelve_rounds, shelved_files
 from sabot.store.streams import Stream
 
 _WRITES_AT_ONCE = 2000
 _LOCK_SECONDS = 30
+# By kind of hash, its fields that are in no log.
+_KEPT_FIELDS = {"house": UNLOGGED_FIELDS, "table": (b"incarnation",)}
 
 
 def operators_with_a_log(store: Store) -> list[str]:
@@ -47,42 +40,21 @@ class Rebuild:
     def __init__(self, store: Store, operator: str, bet_key_ms: int) -> None:
         self.keys = Keys(operator)
         self.events = 0
+        self.derivation = Derivation(operator, self._write, bet_key_ms, store.now_ms(operator))
         self._store = store
-        self._bet_key_ms = bet_key_ms
-        self._now = store.now_ms(operator)
         self._pipeline = store.of(operator).pipeline(transaction=False)
-        self._record: Record | None = None
-        self._latest_at = 0
-        self._accounts: dict[tuple[str, str], tuple[int, int]] = {}
-        self._pending: Counter[tuple[str, str]] = Counter()
 
-    def write(self, command: str, key: str, *arguments: str | Spliced) -> None:
-        self._pipeline.execute_command(command, key, *map(self._resolve, arguments))
+    def _write(self, *command: str) -> None:
+        self._pipeline.execute_command(*command)
         if len(self._pipeline) >= _WRITES_AT_ONCE:
             self._flush()
-
-    def is_new(self, what: Hashable) -> bool:
-        """Always, since a key that has expired is made again by the next write."""
-        return True
 
     def _flush(self) -> None:
         self._pipeline.expire(self.keys.rebuilding, _LOCK_SECONDS).execute()
 
-    def _resolve(self, argument: str | Spliced) -> str:
-        if isinstance(argument, str) or self._record is None:
-            return str(argument)
-        record = self._record
-        if argument.value == "stamp":
-            value = stamp_of(record)
-        elif argument.value == "line":
-            value = record.line.decode()
-        else:
-            value = str((record.seq if argument.value == "seq" else record.at) + argument.offset)
-        return argument.prefix + value + argument.suffix
-
     @contextmanager
     def frozen(self) -> Iterator[None]:
-        """If the rebuild is interrupted, the operator stays frozen until one has finished."""
+        """Refuse all appends. If the rebuild is interrupted, they stay refused until one has finished."""
         redis, deadline = self._store.of(self.keys.operator), time.monotonic() + _LOCK_SECONDS + 1
         while not redis.set(self.keys.rebuilding, "1", nx=True, ex=_LOCK_SECONDS):
             if time.monotonic() > deadline:
@@ -93,7 +65,9 @@ class Rebuild:
                 redis.delete(self.keys.house)
             redis.hset(self.keys.house, "frozen", "its state is being rebuilt from the log")
             yield
-            redis.hdel(self.keys.house, "frozen")
+            # The new generation refuses every append that was decided before or during the rebuild.
+            ending = redis.pipeline().hset(self.keys.house, "generation", secrets.token_hex(8))
+            ending.hdel(self.keys.house, "frozen").execute()
         finally:
             redis.delete(self.keys.rebuilding)
 
@@ -108,33 +82,15 @@ class Rebuild:
         return [HOUSE, CASHIER, *map(table_stream, tables)]
 
     def run(self, streams: list[str]) -> None:
-        outdated, incarnations = self._shelved_files(), self._delete_derived()
-        for record in self._replay(HOUSE):
-            indexes.index_house_event(self, record.event)
-        for record in self._replay(CASHIER):
-            if isinstance(record.event, WalletEvent):
-                indexes.index_wallet_event(self, record.event)
-            elif isinstance(record.event, LogResumed):
-                self._flush()
-                unfinished = Outbox(self._store, self.keys.operator).unfinished()
-                hold_debits(self, [each.debit.bet for each in unfinished])
-            else:
-                self.remember(event_of(record, Transfer).request, record.seq)
-        for name in streams[2:]:
-            rebuild_table(self, self._shelving(name))
-        for key, incarnation in incarnations.items():
-            self.write("HSET", key, "incarnation", incarnation)
-        for (player_id, currency), (entry, balance) in self._accounts.items():
-            for field, value in (
-                ("entry", entry),
-                ("balance", balance),
-                ("pending", self._pending[player_id, currency]),
-            ):
-                self.write("HSET", self.keys.accounts(player_id), f"{currency}:{field}", str(value))
+        outdated = self._shelved_files()
+        self._delete_derived()
         for name in streams:
-            self.write("ZADD", self.keys.marks, "0", name)
-            self.write("HSET", self.keys.mark_counts, name, str(self._now))
-        self.write("HSET", self.keys.clock, "at", str(self._latest_at))
+            self._replay(name)
+            self._write("ZADD", self.keys.marks, "0", name)
+            # No count that a job read before the rebuild can equal this one.
+            self._write("HSET", self.keys.mark_counts, name, str(time.time_ns()))
+        self.derivation.finish()
+        self._write("HSET", self.keys.clock, "at", str(self.derivation.latest_at))
         self._flush()
         register_operator(self._store, self.keys.operator)
         self._store.confirm(self.keys.operator)
@@ -148,38 +104,31 @@ class Rebuild:
                 return shelved_files(self._store, self.keys.operator)
         return []
 
-    def _shelving(self, name: str) -> Iterator[Record]:
+    def _replay(self, name: str) -> None:
         """What is derived from archived events leaves Redis again as the replay goes, so that it always fits."""
-        segments = Segments(self._store, self.keys.operator, name)
+        segments, table_id = Segments(self._store, self.keys.operator, name), table_of(name)
         segment = segments.holding(1)
-        for record in self._replay(name):
-            yield record
-            if segment and record.seq == segment.last:
+        for record in self._read(name):
+            self.derivation.apply(name, record)
+            self.events += 1
+            if table_id and segment and record.seq == segment.last:
                 self._flush()
-                shelve_rounds(
-                    self._store, self.keys.operator, table_of(name) or "", record.seq, rebuilding=True
-                )
+                shelve_rounds(self._store, self.keys.operator, table_id, record.seq, rebuilding=True)
                 segment = segments.holding(record.seq + 1)
 
-    def _delete_derived(self) -> dict[str, str]:
-        """Returns each table's incarnation, the one thing in its hash that is not in the log."""
-        redis, incarnations = self._store.of(self.keys.operator), {}
+    def _delete_derived(self) -> None:
+        redis = self._store.of(self.keys.operator)
         for key in map(bytes.decode, redis.scan_iter(self.keys.everything, count=10_000)):
-            kind = key.partition("}:")[2].partition(":")[0]
-            if (
-                kind == "table"
-                and redis.type(key) == b"hash"
-                and (incarnation := redis.hget(key, "incarnation"))
-            ):
-                incarnations[key] = incarnation.decode()
-            # A retry key that expires is in no event, or will be written again.
-            if kind in self.keys.DERIVED or (kind == "retry" and redis.ttl(key) == -1):
-                self.write("UNLINK", key)
-        for field in redis.hkeys(self.keys.house):
-            if field not in (b"frozen", b"held", b"admitted", b"admitted_at"):
-                self.write("HDEL", self.keys.house, field.decode())
+            kind = Keys.kind_of(key)
+            if kind in _KEPT_FIELDS and redis.type(key) == b"hash":
+                for field in set(redis.hkeys(key)) - set(_KEPT_FIELDS[kind]):
+                    self._write("HDEL", key, field.decode())
+            elif key == self.keys.debit_attempts and redis.type(key) == b"hash":
+                continue
+            # An idempotency key that expires is in no event, or will be written again.
+            elif kind in self.keys.DERIVED or (kind == "retry" and redis.ttl(key) == -1):
+                self._write("UNLINK", key)
         self._flush()
-        return incarnations
 
     def _read(self, name: str) -> Iterator[Record]:
         stream = Stream(self._store, self.keys.operator, name)
@@ -191,33 +140,3 @@ class Rebuild:
             if seq % 10_000 == 0:
                 self._flush()
             yield record
-
-    def _replay(self, name: str) -> Iterator[Record]:
-        for record in self._read(name):
-            self._record, self._latest_at, self.events = (
-                record,
-                max(self._latest_at, record.at),
-                self.events + 1,
-            )
-            if (moved := movement(record.event)) and record.ledger:
-                account, point = (
-                    (moved.player_id, moved.currency),
-                    (record.ledger.entry, record.ledger.balance),
-                )
-                self._accounts[account] = max(self._accounts.get(account, point), point)
-            yield record
-
-    def hold(self, player_id: str, currency: str, amount: int) -> None:
-        self._pending[player_id, currency] += amount
-
-    def remember(self, request: str, seq: int, placed_at: int | None = None) -> None:
-        """With `placed_at`, for a bet whose round is settled, so that its key expires."""
-        retry, expires_at = Retry.from_logged(request), placed_at and placed_at + self._bet_key_ms
-        if not expires_at or expires_at > self._now:
-            used = f"{retry.request_hash}:{seq}"
-            self.write(
-                "SET",
-                self.keys.retry(retry.key_hash),
-                used,
-                *(("PXAT", str(expires_at)) if expires_at else ()),
-            )

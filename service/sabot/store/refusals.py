@@ -1,5 +1,7 @@
 """Bets that were refused. They are evidence for a complaint, but no part of the signed log."""
 
+from collections.abc import Sequence
+
 import msgspec
 
 from sabot.store.connection import Store
@@ -12,8 +14,11 @@ MAX_SCANNED = 10_000
 CURSOR = r"[0-9]{1,16}-[0-9]{1,9}"
 
 
-def keep_refusal(store: Store, operator: str, refused: RefusedBet) -> None:
-    store.of(operator).xadd(Keys(operator).refusals, {"bet": msgspec.json.encode(refused)}, maxlen=MAX_KEPT)
+def keep_refusals(store: Store, operator: str, refused: Sequence[RefusedBet]) -> None:
+    adding = store.of(operator).pipeline(transaction=False)
+    for each in refused:
+        adding.xadd(Keys(operator).refusals, {"bet": msgspec.json.encode(each)}, maxlen=MAX_KEPT)
+    adding.execute()
 
 
 def read_refusals(

@@ -2,36 +2,34 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple, TypeVar
+from itertools import islice
+from typing import Literal, NamedTuple
 
 import msgspec
 
-from sabot.errors import Code, Refusal
-from sabot.event import Event
+from sabot.errors import Code, RebuildNeeded, Refusal
 from sabot.game.coup import MAX_COUP_CARDS
 from sabot.game.rules import Rules
-from sabot.log.lines import Record, decode_line
+from sabot.log.lines import Record, decode_line, endings_of, event_of
 from sabot.log.streams import table_stream
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
 from sabot.store.shelved_rounds import PROJECTION, ShelvedRounds
-from sabot.store.streams import PAGE, Stream
+from sabot.store.streams import Stream
 from sabot.table import events as e
 from sabot.table.projection import RoundRecord, project
-
-E = TypeVar("E", bound=Event)
+from sabot.table.state import Round
 
 _ROUNDS_AT_ONCE = 100
-_SEED_ENDING = f'"type":"{e.ClientSeedAdded.type}"}}'.encode()
-_BET_ENDING = f'"type":"{e.BetPlaced.type}"}}'.encode()
 _OUTLINE_REACH = 200
 _decode_round = msgspec.json.Decoder(RoundRecord).decode
 
 
-def event_of(record: Record, kind: type[E]) -> E:
-    if not isinstance(record.event, kind):
-        raise LookupError(f"an index points at event {record.seq}, which is no {kind.type}")
-    return record.event
+class _LatestRound(msgspec.Struct):
+    round: Round = Round(0, "over")
+
+
+_decode_latest = msgspec.json.Decoder(_LatestRound).decode
 
 
 class Span(NamedTuple):
@@ -65,7 +63,14 @@ class Rounds:
         self._shelved = ShelvedRounds(store, operator, table_id)
 
     def span(self, number: int) -> Span | None:
+        """None if the round has not been opened."""
+        # The table is read first, so every landmark that it implies was written before they are read.
+        state = self._store.of(self._keys.operator).hget(self._keys.table(self._table_id), "state")
         opened, closed, ended = self._index(f"opened:{number}", f"closed:{number}", f"ended:{number}")
+        if state and number <= (latest := _decode_latest(state).round).number:
+            phase = latest.phase if number == latest.number else "over"
+            if not (opened and {"open": opened, "closed": closed, "over": ended}[phase]):
+                raise self._lost(f"round {number}")
         return Span(opened, closed, ended) if opened else None
 
     def require_span(self, number: int) -> Span:
@@ -93,6 +98,8 @@ class Rounds:
             later += self.stream.records(before, span.ended)
         for each in later:
             record = project(record, each.event, each.at)
+        if record.winner and not span.closed:
+            raise self._lost(f"round {record.opened.round}")
         return record
 
     def of_shoe(self, shoe: int, latest: int) -> Iterator[RoundRecord]:
@@ -121,13 +128,11 @@ class Rounds:
 
     def last_bets(self, after: int, through: int, limit: int) -> list[Record]:
         """The bets placed in a stretch of the stream, newest first."""
-        found: list[bytes] = []
-        while through > after and len(found) < limit:
-            start = max(after, through - PAGE)
-            lines = self.stream.page(start, through - start)
-            found += (line for line in reversed(lines) if line.endswith(_BET_ENDING))
-            through = start
-        return list(map(decode_line, found[:limit]))
+        lines, ending = (
+            islice(self.stream.backwards(through), max(through - after, 0)),
+            endings_of(e.BetPlaced),
+        )
+        return list(map(decode_line, islice((line for line in lines if line.endswith(ending)), limit)))
 
     def shoe(self, shoe: int, latest: int) -> ShoeRecord:
         """A shoe that has been committed, in a table that has `latest` rounds so far."""
@@ -181,12 +186,10 @@ class Rounds:
         """Where a shoe that has been played was committed and shuffled."""
         return self._landmark(f"committed:{shoe}").seq, self._landmark(f"shuffled:{shoe}").seq
 
-    def client_seeds(self, shoe: int) -> Iterator[e.ClientSeedAdded]:
-        for page in self.stream.pages(*self.shoe_span(shoe)):
-            # Between them lies all the play of the shoe before, which need not be decoded.
-            yield from (
-                event_of(decode_line(line), e.ClientSeedAdded) for line in page if line.endswith(_SEED_ENDING)
-            )
+    def seed_hashes(self, shoe: int, through: int) -> list[str]:
+        """The client seeds that a shoe had by event `through`. It reads all the play of the shoe before."""
+        found = self.stream.search([e.ClientSeedAdded], self._landmark(f"committed:{shoe}").seq, through)
+        return [event_of(each, e.ClientSeedAdded).seed_hash for each in found]
 
     def rules(self, shoe: int) -> Rules:
         return event_of(self._landmark(f"shuffled:{shoe}"), e.ShoeShuffled).rules
@@ -200,8 +203,11 @@ class Rounds:
     def _landmark(self, name: str) -> Record:
         (seq,) = self._index(name)
         if seq is None:
-            raise LookupError(f"the index of table {self._table_id} lacks {name}")
+            raise self._lost(name)
         return self.stream.record(seq)
+
+    def _lost(self, what: str) -> RebuildNeeded:
+        return RebuildNeeded(self._keys.operator, f"the position of {what} at table {self._table_id}")
 
     def _index(self, *names: str) -> list[int | None]:
         found = self._store.of(self._keys.operator).hmget(self._keys.landmarks(self._table_id), names)

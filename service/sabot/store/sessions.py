@@ -22,7 +22,7 @@ class Session(msgspec.Struct, frozen=True):
 
 
 def save_session(store: Store, operator: str, token_hash: str, session: Session, retry: Retry | None) -> None:
-    append = Append(store, operator, retry)
+    append = Append(store, operator, None, retry)
     append.write(
         "SET",
         append.keys.session(token_hash),

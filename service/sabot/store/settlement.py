@@ -1,19 +1,27 @@
-"""How far a table is settled, saved in the same append as the payouts. That is what makes them happen once."""
+"""Appends payouts. Two guards keep a bet from being paid twice.
+
+Each payment expects the table's `settled` field as its job last saw it, and changes that field. So of two jobs
+that read the same log, only one can pay. And no bet is paid whose entry in the index says that it has ended.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
 
+from sabot.errors import RebuildNeeded
 from sabot.event import Value
+from sabot.game.payouts import payout_ceiling
+from sabot.game.rules import Rules
 from sabot.lab.drift import Returns
+from sabot.log.lines import Record, event_of
 from sabot.log.streams import table_stream
+from sabot.store import indexes
 from sabot.store.append import Append
-from sabot.store.bets import ended_among
 from sabot.store.connection import Store
-from sabot.store.indexes import count_outcome, index_outcome, index_settled_round
 from sabot.store.keyspace import Keys
 from sabot.store.outbox import queue_credit
+from sabot.store.tables import Snapshot
 from sabot.table.events import BetPlaced, BetSettled, RoundSettled
 from sabot.table.projection import RoundRecord, Totals
 
@@ -27,22 +35,21 @@ class Progress(Value, frozen=True):
 
 
 class Payout(NamedTuple):
-    placed: BetPlaced
-    placed_seq: int
-    placed_at: int
-    is_refund: bool
-    # None for a bet that was cancelled: only its retry key is left to deal with.
+    placed: Record
+    # None for a bet that was cancelled. Only its idempotency key is left to expire.
     settled: BetSettled | None
-    ceiling: int
-    key_expires_at: int
 
 
 def decode_progress(stored: bytes | str | None) -> Progress:
     return msgspec.json.decode(stored, type=Progress) if stored else Progress(1, 0, {})
 
 
+def read_progress(store: Store, operator: str, table_id: str) -> Progress:
+    return decode_progress(store.of(operator).hget(Keys(operator).table(table_id), "settled"))
+
+
 def decode_returns(stored: bytes | None) -> Returns:
-    """One that cannot be read starts afresh: a statistic must not hold up a payout."""
+    """Sums that cannot be read start afresh, because a statistic must not hold up a payout."""
     try:
         return msgspec.json.decode(stored or b"{}", type=Returns)
     except msgspec.DecodeError:
@@ -50,53 +57,70 @@ def decode_returns(stored: bytes | None) -> Returns:
 
 
 class Settlements:
-    def __init__(self, store: Store, operator: str, table_id: str) -> None:
-        self._store = store
-        self._operator = operator
-        self._table_id = table_id
-        self._key = Keys(operator).table(table_id)
-        self._stored: str = (store.of(operator).hget(self._key, "settled") or b"").decode()
+    """Make it before reading the log, so that its appends conflict if another job has paid since."""
 
-    @property
-    def progress(self) -> Progress:
-        return decode_progress(self._stored)
-
-    def returns(self) -> Returns:
-        """If another job changes it after this, the payment conflicts."""
-        key = Keys(self._operator).returns(self._table_id)
-        return decode_returns(self._store.of(self._operator).get(key))
-
-    def cancelled_among(self, bet_ids: Sequence[str]) -> set[str]:
-        """If another job has settled some of them they count too, but then the payment conflicts."""
-        return ended_among(self._store, self._operator, bet_ids)
+    def __init__(self, store: Store, seen: Snapshot, bet_key_ms: int) -> None:
+        self._store, self._seen, self._bet_key_ms = store, seen, bet_key_ms
+        self._table_id, keys = seen.table.id, Keys(seen.operator)
+        reading = store.of(seen.operator).pipeline().hget(keys.table(self._table_id), "settled")
+        stored, returns, unpaid = (
+            reading.get(keys.returns(self._table_id)).hgetall(keys.unpaid(self._table_id)).execute()
+        )
+        self._stored: str = (stored or b"").decode()
+        self.next_round = decode_progress(stored).round
+        self.returns = decode_returns(returns)
+        # Where the bets were placed that settled rounds have left out.
+        self.unpaid = sorted(map(int, unpaid.values()))
 
     def payment(
         self,
+        round_: RoundRecord,
+        rules: Rules,
         payouts: Sequence[Payout],
         progress: Progress,
-        finished: RoundRecord | None,
-        returns: Returns | None = None,
+        finished: RoundSettled | None,
     ) -> Append:
-        """Its commit raises `Conflict` if another job got there first, or if the one before it was not committed."""
-        append, stream = Append(self._store, self._operator), table_stream(self._table_id)
-        append.expect(self._key, "settled", self._stored)
+        """Its commit raises `Conflict` if another job got there first, or the payment before it was not committed."""
+        append = Append(self._store, self._seen.operator, self._seen.generation)
+        append.expect(append.keys.table(self._table_id), "settled", self._stored)
         for payout in payouts:
-            if payout.settled:
-                append.event(stream, payout.settled, pending_change=-payout.ceiling)
-                index_outcome(append, self._table_id, payout.placed.bet, payout.placed_seq)
-                count_outcome(
-                    append, payout.placed, payout.placed_at, payout.settled.payout, payout.is_refund
-                )
-                queue_credit(append, payout.placed, payout.settled.payout, payout.is_refund)
-            retry_key = append.keys.retry(payout.placed.request.partition(":")[0])
-            append.write("PEXPIREAT", retry_key, str(payout.key_expires_at))
+            self._pay(append, round_, rules, payout)
         if finished:
-            append.event(stream, RoundSettled(finished.opened.round))
-            index_settled_round(append, self._table_id, finished)
-        if returns is not None:
-            append.write("SET", append.keys.returns(self._table_id), msgspec.json.encode(returns).decode())
-        stored = msgspec.json.encode(progress).decode()
-        append.write("HSET", self._key, "settled", stored)
-        self._stored = stored
-        append.seal()
+            append.event(table_stream(self._table_id), finished)
+            indexes.index_settled_round(append, self._table_id, round_)
+        append.write("SET", append.keys.returns(self._table_id), msgspec.json.encode(self.returns).decode())
+        self._stored = msgspec.json.encode(progress).decode()
+        append.write("HSET", append.keys.table(self._table_id), "settled", self._stored)
         return append
+
+    def pay_late(self, round_: RoundRecord, rules: Rules, payout: Payout) -> None:
+        """`round_` has the totals that include this payout."""
+        append, bet = (
+            Append(self._store, self._seen.operator, self._seen.generation),
+            event_of(payout.placed, BetPlaced),
+        )
+        append.expect(append.keys.unpaid(self._table_id), bet.bet, str(payout.placed.seq))
+        append.write("HDEL", append.keys.unpaid(self._table_id), bet.bet)
+        self._pay(append, round_, rules, payout)
+        indexes.save_projection(append, self._table_id, round_)
+        append.commit()
+
+    def give_way(self) -> None:
+        """Have another job go on at once, after the jobs that are waiting."""
+        append = Append(self._store, self._seen.operator, None)
+        append.hurry(table_stream(self._table_id))
+        append.commit()
+
+    def _pay(self, append: Append, round_: RoundRecord, rules: Rules, payout: Payout) -> None:
+        (placed, settled), is_refund = payout, round_.status == "voided"
+        bet = event_of(placed, BetPlaced)
+        if settled:
+            # An entry that is missing says nothing, and the log has the bet as unpaid.
+            entry = f"{self._table_id} {placed.seq}"
+            wrong = RebuildNeeded(self._seen.operator, f"the right entry for bet {bet.bet}")
+            append.expect(append.keys.bets, bet.bet, entry, wrong, if_absent=entry)
+            append.event(table_stream(self._table_id), settled, reserved=-payout_ceiling(rules, bet.wagers))
+            indexes.index_outcome(append, self._table_id, placed, settled.payout, is_refund)
+            queue_credit(append, bet, settled.payout, is_refund)
+        retry_key = append.keys.retry(bet.request.partition(":")[0])
+        append.write("PEXPIREAT", retry_key, str(placed.at + self._bet_key_ms))

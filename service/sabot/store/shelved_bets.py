@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 
+from sabot.errors import RebuildNeeded
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
 from sabot.store.runs import Runs
@@ -38,6 +39,8 @@ def find_entries(store: Store, operator: str, bet_ids: Sequence[str]) -> dict[st
     ]
     tables = store.of(operator).zrange(Keys(operator).tables, 0, -1) if found else []
     by_hash = {_hash(table_id.decode(), 8): table_id for table_id in tables}
+    if any(each[16:24] not in by_hash for each in found):
+        raise RebuildNeeded(operator, "part of its list of tables")
     return {
         each[:16].hex(): b"%s %d %d"
         % (by_hash[each[16:24]], int.from_bytes(each[24:32]), int.from_bytes(each[32:40]))

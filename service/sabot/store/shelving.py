@@ -3,6 +3,7 @@
 from collections import defaultdict
 from itertools import count, takewhile
 
+from sabot.errors import RebuildNeeded
 from sabot.log.streams import table_of
 from sabot.store.bets import stamp_of
 from sabot.store.connection import Store
@@ -21,7 +22,8 @@ def shelve_rounds(store: Store, operator: str, table_id: str, through: int, rebu
     rounds, landmarks = Rounds(store, operator, table_id), keys.landmarks(table_id)
     with redis.pipeline() as moving:
         moving.watch(keys.house, keys.shelved("rounds", table_id))
-        if not rebuilding and redis.hexists(keys.house, "frozen"):
+        # A late payout changes its bet's entry and its round's projection, so both stay until it is made.
+        if redis.exists(keys.unpaid(table_id)) or (not rebuilding and redis.hexists(keys.house, "frozen")):
             return
         numbers = list(
             takewhile(
@@ -37,6 +39,9 @@ def shelve_rounds(store: Store, operator: str, table_id: str, through: int, rebu
         values = dict(zip(names, redis.hmget(landmarks, names), strict=True))
         for number, projection in zip(numbers, redis.hmget(keys.rounds(table_id), numbers), strict=True):
             values[f"{PROJECTION}:{number}"] = projection
+        needed = (f"{kind}:{number}" for number in numbers for kind in ("opened", "ended", PROJECTION))
+        if lost := next((name for name in needed if not values[name]), None):
+            raise RebuildNeeded(operator, f"the position of {lost} at table {table_id}")
         file = shelved.write({name: value.decode() for name, value in values.items() if value})
         first, last = int(values[f"opened:{numbers[0]}"]), int(values[f"ended:{numbers[-1]}"])
         bets = {
@@ -54,8 +59,8 @@ def shelve_rounds(store: Store, operator: str, table_id: str, through: int, rebu
             for (bet_id, (player_id, cursor)), entry in zip(
                 bets.items(), redis.hmget(keys.bets, list(bets)), strict=True
             ):
-                if entry is None:
-                    raise LookupError(f"the index of bets lacks {bet_id}")
+                if entry is None or len(entry.split()) < 3:
+                    raise RebuildNeeded(operator, f"the outcome of bet {bet_id}")
                 records += records_of(bet_id, entry, player_id, cursor)
                 cursors[player_id].append(cursor)
             run = Runs(store, operator).write(sorted(records))

@@ -1,6 +1,8 @@
 #!lua flags=no-writes
--- Fields of a hash (KEYS[2], ARGV), with the store's incarnation and the operator's time at the same instant.
+-- Reads fields (ARGV) of a table's hash (KEYS[3]) at one instant with the server's incarnation, the operator's
+-- time (KEYS[1]) and the switches of its house (KEYS[2]).
 
 local time = redis.call('TIME')
 local now = math.max(time[1] * 1000 + math.floor(time[2] / 1000), tonumber(redis.call('HGET', KEYS[1], 'at')) or 0)
-return {string.match(redis.call('INFO', 'server'), 'run_id:(%x+)'), now, redis.call('HMGET', KEYS[2], unpack(ARGV))}
+return {string.match(redis.call('INFO', 'server'), 'run_id:(%x+)'), now,
+        redis.call('HMGET', KEYS[2], 'frozen', 'generation', 'suspended'), redis.call('HMGET', KEYS[3], unpack(ARGV))}

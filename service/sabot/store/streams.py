@@ -1,10 +1,12 @@
 """Reads streams by `seq`, wherever their lines are."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from sabot.log.lines import Record, decode_line
+from sabot.event import Event
+from sabot.house.events import TableRegistered
+from sabot.log.lines import Record, decode_line, endings_of, event_of
 from sabot.log.streams import CASHIER, HOUSE, table_stream
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
@@ -59,6 +61,25 @@ class Stream:
     def records(self, after: int, through: int) -> Iterator[Record]:
         return (decode_line(line) for page in self.pages(after, through) for line in page)
 
+    def backwards(self, through: int | None = None) -> Iterator[bytes]:
+        """Lines, newest first. The archive is read only if the caller goes on past all that Redis has."""
+        through, count = self.size() if through is None else through, 32
+        while through and (
+            entries := self._store.of(self.operator).execute_command(
+                b"XREVRANGE", self._key, through, "-", "COUNT", count
+            )
+        ):
+            yield from (fields[1] for _, fields in entries)
+            through, count = seq_of(entries[-1:]) - 1, min(4 * count, PAGE)
+        for end in range(through, 0, -PAGE):
+            yield from reversed(self.page(max(end - PAGE, 0), min(end, PAGE)))
+
+    def search(self, kinds: Iterable[type[Event]], after: int, through: int) -> Iterator[Record]:
+        """The events of these kinds. Other lines are passed over without being decoded."""
+        endings = endings_of(*kinds)
+        for page in self.pages(after, through):
+            yield from (decode_line(line) for line in page if line.endswith(endings))
+
     def size_before(self, at: int) -> int:
         """How many events are earlier than `at`."""
         return bisect_left(range(1, self.size() + 1), at, key=lambda seq: self.record(seq).at)
@@ -95,14 +116,24 @@ def lengths_in_redis(store: Store, operator: str) -> dict[str, int]:
     return dict(zip(names, counting.execute(), strict=True))
 
 
-def sizes_at_one_instant(store: Store, operator: str) -> tuple[int, dict[str, int]]:
-    """The operator's latest `at`, and the size of each of its streams then."""
-    keys = Keys(operator)
+def sizes_at_one_instant(
+    store: Store, operator: str, also: Sequence[tuple[str, ...]] = ()
+) -> tuple[int, dict[str, int], list[Any]]:
+    """The operator's latest `at`, the size of each of its streams then, and the replies to the `also` commands.
+
+    The tables are those that the house stream registers, so that a damaged index hides none from an export.
+    """
+    keys, house, names, searched = Keys(operator), Stream(store, operator, HOUSE), [CASHIER, HOUSE], 0
     while True:
-        names = stream_names(store, operator)
-        transaction = store.of(operator).pipeline().zcard(keys.tables).hget(keys.clock, "at")
+        transaction = store.of(operator).pipeline().hget(keys.clock, "at")
         for name in names:
             transaction.xrevrange(keys.stream(name), count=1)
-        tables, at, *lasts = transaction.execute()
-        if tables + 2 == len(names):
-            return int(at or 0), dict(zip(names, map(seq_of, lasts), strict=True))
+        for command in also:
+            transaction.execute_command(*command)
+        clock, *replies = transaction.execute()
+        sizes = dict(zip(names, map(seq_of, replies[: len(names)]), strict=True))
+        registered = house.search([TableRegistered], searched, searched := sizes[HOUSE])
+        if not (new := [table_stream(event_of(each, TableRegistered).table) for each in registered]):
+            times = [decode_line(last[0][1][b"line"]).at for last in replies[: len(names)] if last]
+            return max([int(clock or 0), *times]), sizes, replies[len(names) :]
+        names = [CASHIER, HOUSE, *sorted({*names[2:], *new})]

@@ -53,7 +53,7 @@ class StoredTree:
     def grow(self, afresh: bool = False) -> tuple[Tree, bool]:
         """The tree over every acknowledged event, and whether that is more than has been signed."""
         size, edge = (0, b"") if afresh else self._store.of(self._operator).hmget(self._key, "size", "edge")
-        signed = int(size or 0)
+        signed = int(size or 0) if edge else 0
         tree = _NotingTree(signed, [edge[at : at + 32] for at in range(0, 32 * signed.bit_count(), 32)])
         for page in self.stream.pages(signed, self.stream.durable_size()):
             tree.extend(page)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from sabot.errors import RebuildNeeded
 from sabot.lab.drift import Returns
-from sabot.log.lines import decode_line
 from sabot.log.streams import table_of
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
@@ -18,7 +18,6 @@ from sabot.store.streams import Stream, read_each, seq_of, stream_names
 from sabot.table.events import BetCancelled, BetPlaced
 from sabot.table.state import Table
 
-_STAKE_ENDINGS = tuple(f'"type":"{kind.type}"}}'.encode() for kind in (BetPlaced, BetCancelled))
 _decode_table = msgspec.json.Decoder(Table).decode
 _decode_attempts = msgspec.json.Decoder(Attempts).decode
 
@@ -78,8 +77,10 @@ def read_positions(store: Store, operator: str) -> Positions:
         found.signed[name] = int(next(replies) or 0)
         if table_of(name):
             (state, settled), returns = next(replies), next(replies)
+            if not state:
+                raise RebuildNeeded(operator, f"the state of {name}")
             found.tables[name] = TablePosition(
-                _decode_table(state or b""), decode_progress(settled), decode_returns(returns)
+                _decode_table(state), decode_progress(settled), decode_returns(returns)
             )
     return found
 
@@ -94,12 +95,11 @@ def oldest_beyond(
 
 def stake_changes(stream: Stream, after: int, through: int) -> Iterator[tuple[int, str, int]]:
     """The round, currency and amount of each stake that was placed, or taken back."""
-    for page in stream.pages(after, through):
-        for event in (decode_line(line).event for line in page if line.endswith(_STAKE_ENDINGS)):
-            if isinstance(event, BetPlaced):
-                yield event.round, event.currency, event.stake
-            elif isinstance(event, BetCancelled):
-                yield event.round, event.currency, -event.refund
+    for record in stream.search([BetPlaced, BetCancelled], after, through):
+        if isinstance(event := record.event, BetPlaced):
+            yield event.round, event.currency, event.stake
+        elif isinstance(event, BetCancelled):
+            yield event.round, event.currency, -event.refund
 
 
 def count_troubled_transfers(store: Store, operator: str) -> tuple[int, int]:

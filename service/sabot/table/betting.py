@@ -1,7 +1,8 @@
-"""Taking, cancelling and settling a bet.
+"""The rules for taking, cancelling and settling a bet.
 
-Bets of different players commute, so what depends on other bets (funds, a player's total on a spot, the
-table's worst case) is not decided here. It is described here and enforced inside the append.
+`accept_bet` decides all that follows from the table and the player. Some limits also depend on other bets, which
+may be arriving at the same moment: funds, a player's total on a spot, the table's worst case, a player's daily
+limit. The decision describes those as bounded sums, and the store enforces them as it writes the bet.
 """
 
 from collections.abc import Iterator
@@ -11,12 +12,14 @@ from msgspec import Struct
 
 from sabot.errors import Code, Refusal
 from sabot.game.exposure import worst_cases
-from sabot.game.payouts import Paytable, stake_unit
+from sabot.game.payouts import Paytable, payout_ceiling, stake_unit
 from sabot.game.rules import Rules
 from sabot.ids import MAX_INTEGER
 from sabot.table.commands import phase_of
 from sabot.table.events import BetCancelled, BetPlaced, BetSettled
 from sabot.table.limits import Limits, limits_in
+from sabot.table.protection import DAY_MS, Allowance, Protection, allowances, require_admitted
+from sabot.table.seats import not_seated
 from sabot.table.state import Table
 
 _OTHER_HAND = {"player": "banker", "banker": "player"}
@@ -97,27 +100,59 @@ class Terms(NamedTuple):
                 yield Tally(f"loss {bet.currency} {case}", sign * loss, limits.max_loss, refusal)
 
 
-def betting_closed(number: int) -> Refusal:
-    return Refusal(Code.BETTING_CLOSED, f"betting on round {number} has closed", "round")
+class Acceptance(NamedTuple):
+    """The bet stands if the player has the funds, and all these sums stay within their bounds."""
+
+    tallies: list[Tally]
+    allowances: list[Allowance]
+    # The account must keep room for this.
+    most_payable: int
 
 
-def _terms(table: Table, number: int) -> Terms:
-    if phase_of(table, number) != "open" or table.status == "closed":
-        raise betting_closed(number)
+def play_suspended() -> Refusal:
+    return Refusal(Code.PLAY_SUSPENDED, "all play is suspended")
+
+
+def terms_of(table: Table) -> Terms:
     return Terms(table.currency, table.live.rules, table.live.limits, table.live.coups + 1)
 
 
-def accept_bet(table: Table, bet: BetPlaced) -> list[Tally]:
-    terms = _terms(table, bet.round)
+def _require_open(table: Table, number: int, now: int) -> None:
+    is_late = table.round.closes_at is not None and now >= table.round.closes_at
+    if phase_of(table, number) != "open" or table.status == "closed" or is_late:
+        raise Refusal(Code.BETTING_CLOSED, f"betting on round {number} has closed", "round")
+
+
+def accept_bet(
+    table: Table, bet: BetPlaced, protection: Protection, is_suspended: bool, now: int
+) -> Acceptance:
+    _require_open(table, bet.round, now)
+    terms = terms_of(table)
     terms.check(bet)
-    return list(terms.tallies(bet))
+    require_admitted(protection, now)
+    if is_suspended:
+        raise play_suspended()
+    if table.seating and not table.seating.seat_of(bet.player_id):
+        raise not_seated(bet.player_id)
+    return Acceptance(
+        list(terms.tallies(bet)),
+        list(allowances(protection, bet.currency, now)),
+        payout_ceiling(terms.rules, bet.wagers),
+    )
 
 
-def cancel_bet(table: Table, bet: BetPlaced) -> tuple[BetCancelled, list[Tally]]:
-    tallies = list(_terms(table, bet.round).tallies(bet, sign=-1))
+def decisions_end_at(table: Table, now: int) -> int:
+    """The first time at which a bet could be decided otherwise: the round's deadline, or the day's end."""
+    closes_at, midnight = table.round.closes_at or 0, now - now % DAY_MS + DAY_MS
+    return min(closes_at, midnight) if now < closes_at else midnight
+
+
+def cancel_bet(table: Table, bet: BetPlaced, now: int) -> tuple[BetCancelled, list[Tally]]:
+    _require_open(table, bet.round, now)
+    tallies = list(terms_of(table).tallies(bet, sign=-1))
     return BetCancelled(bet.bet, bet.round, bet.player_id, bet.currency, bet.stake), tallies
 
 
-def settle_bet(bet: BetPlaced, paytable: Paytable) -> BetSettled:
+def settle_bet(bet: BetPlaced, paytable: Paytable, late: bool = False) -> BetSettled:
     payouts = paytable.payouts(bet.wagers)
-    return BetSettled(bet.bet, bet.round, bet.player_id, bet.currency, sum(payouts.values()), payouts)
+    return BetSettled(bet.bet, bet.round, bet.player_id, bet.currency, sum(payouts.values()), payouts, late)

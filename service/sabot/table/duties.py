@@ -34,7 +34,8 @@ def next_duty(
             return [e.BettingClosed(round_.number)]
         if round_.phase == "closed":
             dealt = [] if dealer.has_lost(shoe.committed) else _deal_if_possible(table, dealer, signatures)
-            return dealt or _replace_waiting_shoe(table, dealer, restarted)
+            # After a restart both shoes go together, once this round has ended.
+            return dealt or _replace_waiting_shoe(table, dealer, restarted=False)
         if reason := shoe.ending or unfit:
             return [dealer.retire(shoe.committed, reason)]
     return _replace_waiting_shoe(table, dealer, restarted)

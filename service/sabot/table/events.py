@@ -201,6 +201,7 @@ class BetSettled(Event, frozen=True):
     currency: str
     payout: Count
     payouts: dict[str, Count]
+    late: bool = False
 
 
 class RoundSettled(Event, frozen=True):

@@ -92,6 +92,15 @@ class Table(Value, frozen=True):
         return self.live_shoe
 
     @property
+    def open_round(self) -> int | None:
+        """The round that takes bets, until its deadline."""
+        return self.round.number if self.round.phase == "open" and self.status != "closed" else None
+
+    @property
+    def rounds_ended(self) -> int:
+        return self.round.number - (self.round.phase != "over")
+
+    @property
     def awaited_beacon(self) -> AwaitedBeacon | None:
         if self.round.phase != "closed" or not (chain := self.live.rules.beacon):
             return None

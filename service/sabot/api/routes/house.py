@@ -13,8 +13,8 @@ from sabot.api.endpoint import Routes
 from sabot.api.parsing import optional_retry
 from sabot.app import house
 from sabot.app.service import Caller, Service
-from sabot.house.protection import PlayerLimits, Protection, exclude
 from sabot.store.house import is_suspended
+from sabot.table.protection import PlayerLimits, Protection, exclude
 
 routes = Routes("house", "Player protection, switches and currencies. Every change is in the house stream.")
 
