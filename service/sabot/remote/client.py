@@ -2,10 +2,8 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import closing
-from http.client import HTTPConnection, HTTPException, HTTPSConnection, IncompleteRead
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 from sabot.errors import Unusable
 from sabot.log.textfile import MAX_LINE_BYTES
@@ -28,20 +26,24 @@ def is_url(text: str) -> bool:
 
 class Client:
     def __init__(self, url: str, key: str = "") -> None:
+        # Imported here, so that commands that only read files start quickly.
+        import urllib3
+
         try:
-            parts = urlsplit(url)
-            self._host, self._port = parts.hostname or "", parts.port
+            parts = urllib3.util.parse_url(url)
         except ValueError:
-            self._host = ""
-        if not is_url(url) or not self._host or parts.username or parts.query:
+            parts = urllib3.util.Url()
+        if not is_url(url) or not parts.host or parts.auth or parts.query:
             raise Unusable(
                 "a server's URL looks like https://host or http://127.0.0.1:8416, with no user or query"
             )
         if not (key.isascii() and key.isprintable()):
             raise Unusable("the API key holds a character that no key has")
-        self._connection = HTTPSConnection if parts.scheme == "https" else HTTPConnection
-        self._base = parts.path.rstrip("/").removesuffix("/v1")
-        self._key = key
+        # The server may close a kept connection at any moment. urllib3 then repeats a GET, but never a POST.
+        once = urllib3.Retry(1, connect=0, other=0, respect_retry_after_header=False)
+        self._pool = urllib3.connection_from_url(url, timeout=TIMEOUT_SECONDS, retries=once, maxsize=16)
+        self._base = (parts.path or "").rstrip("/").removesuffix("/v1")
+        self._headers = {"Authorization": f"Bearer {key}", "User-Agent": "sabot"}
 
     def is_ready(self) -> bool:
         try:
@@ -86,26 +88,24 @@ class Client:
     def stream(
         self, method: str, path: str, body: object = None, retry_key: str | None = None
     ) -> Iterator[bytes]:
-        headers = {"Authorization": f"Bearer {self._key}", "Content-Type": "application/json"}
-        if retry_key:
-            headers["Idempotency-Key"] = retry_key
+        from urllib3.exceptions import HTTPError
+
+        what = f"{method} {path.partition('?')[0]}"
+        headers = self._headers | ({"Idempotency-Key": retry_key} if retry_key else {})
         try:
-            with closing(self._connection(self._host, self._port, timeout=TIMEOUT_SECONDS)) as connection:
-                connection.request(
-                    method, self._base + path, None if body is None else json.dumps(body), headers
-                )
-                response = connection.getresponse()
+            with self._pool.request(
+                method, self._base + path, json=body, headers=headers, redirect=False, preload_content=False
+            ) as response:
                 if response.status >= 300:
                     raise _refused(
-                        f"{method} {path.partition('?')[0]} got {response.status}", response.read(10_000)
+                        f"{what} got {response.status}", response.read(10_000, decode_content=False)
                     )
-                while chunk := response.read1(1 << 16):
+                while chunk := response.read1(1 << 16, decode_content=False):
                     yield chunk
-                if response.length:
-                    raise IncompleteRead(b"", response.length)
-        except (OSError, HTTPException, UnicodeError) as error:
+        except (HTTPError, UnicodeError) as error:
+            reason = error.__context__ or error
             raise Unusable(
-                f"{method} {path.partition('?')[0]} got no whole answer from {self._host}: {error}"
+                f"{what} got no whole answer from {self._pool.host}: {reason.__cause__ or reason}"
             ) from None
 
 

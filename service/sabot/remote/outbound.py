@@ -1,29 +1,44 @@
 """Calls to addresses that an admin has set. It never reaches a private network unasked, nor follows a redirect."""
 
+import logging
 import socket
 import ssl
 import threading
+import time
 from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
-from functools import cache
-from http.client import HTTPConnection, HTTPException
+from functools import cache, lru_cache
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
+from typing import Any
 from urllib.parse import urlsplit
+
+from urllib3 import HTTPConnectionPool
+from urllib3.connection import HTTPConnection
+from urllib3.exceptions import HTTPError, NewConnectionError
 
 Networks = Sequence[IPv4Network | IPv6Network]
 
 MAX_REPLY_BYTES = 64 * 1024
+MAX_POOLS = 32
+MAX_POOL_CONNECTIONS = 128
+# An older connection is replaced: its host may have moved, or a firewall may have forgotten it.
+MAX_CONNECTION_SECONDS = 60
 
 # These carry an IPv4 address inside, which may be a private one.
 _TUNNELS = tuple(map(ip_network, ("::/96", "::ffff:0:0/96", "64:ff9b::/96", "2002::/16")))
+
+# This thread's call: its `deadline`, and whether it `may_resend`. urllib3 cannot pass them down to the socket.
+_current = threading.local()
+
+# Its warning about a malformed reply shows the URL's path and query, where a webhook may have a secret.
+logging.getLogger("urllib3.connection").setLevel(logging.ERROR)
 
 
 class Unreachable(Exception):
     """The address is refused, or no whole answer came. In the second case the request may have arrived."""
 
 
-def resolve(url: str, allowed: Networks) -> tuple[str, int]:
-    """The address to connect to, once every address of the host has passed."""
+def resolve(url: str, allowed: Networks) -> list[tuple[str, int]]:
+    """The addresses to connect to, IPv4 first, once every address of the host has passed."""
     try:
         parts = urlsplit(url)
         if (
@@ -47,12 +62,7 @@ def resolve(url: str, allowed: Networks) -> tuple[str, int]:
             raise Unreachable("is a private address, and not in SABOT_ALLOWED_NETWORKS")
         if parts.scheme != "https":
             raise Unreachable("must be https, outside SABOT_ALLOWED_NETWORKS")
-    return str(min(found, key=lambda each: each.version)), port
-
-
-@cache
-def _tls() -> ssl.SSLContext:
-    return ssl.create_default_context()
+    return [(str(each), port) for each in sorted(found, key=lambda each: each.version)]
 
 
 def post(
@@ -62,36 +72,101 @@ def post(
 
 
 def get(url: str, seconds: float, allowed: Networks) -> tuple[int, bytes]:
-    return _call("GET", url, None, {"User-Agent": "sabot"}, seconds, allowed)
+    return _call("GET", url, None, {}, seconds, allowed)
 
 
 def _call(
     method: str, url: str, body: bytes | None, headers: Mapping[str, str], seconds: float, allowed: Networks
 ) -> tuple[int, bytes]:
-    # Connecting to the address that was checked leaves a name no chance to change in between.
-    address, parts = resolve(url, allowed), urlsplit(url)
+    """If a kept connection fails before any byte of the reply, the call is sent once more on a new one."""
+    _current.deadline, _current.may_resend = time.monotonic() + seconds, True
+
+    def send(pool: HTTPConnectionPool) -> tuple[int, bytes]:
+        target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
+        sent = {"Host": parts.netloc, "User-Agent": "sabot", **headers}
+        with pool.urlopen(method, target, body, sent, redirect=False, preload_content=False) as reply:
+            # Only a reply that is read to its end returns its connection to the pool. A 1xx has more to follow.
+            content = reply.read(MAX_REPLY_BYTES, decode_content=False) if reply.status >= 200 else b""
+            return reply.status, content
+
     try:
-        with socket.create_connection(address, seconds) as plain, plain.dup() as handle:
-            # A socket's own timeout starts again with every byte.
-            deadline = threading.Timer(seconds, _hang_up, [handle])
-            deadline.start()
+        parts = urlsplit(url)
+        origin = parts._replace(path="", query="").geturl()
+        try:
+            return send(_kept_pool(origin, tuple(allowed)))
+        except HTTPError:
+            if not _current.may_resend or time.monotonic() >= _current.deadline:
+                raise
+        # Not from the kept pool, because the peer may have closed its other connections too.
+        with _new_pool(origin, allowed) as pool:
+            return send(pool)
+    except (HTTPError, ValueError) as error:
+        raise Unreachable(f"no answer ({type(error.__context__ or error).__name__})") from None
+
+
+def _new_pool(origin: str, allowed: Networks) -> HTTPConnectionPool:
+    class Connection(HTTPConnection):
+        def connect(self) -> None:
+            _current.may_resend, self.expires_at = False, time.monotonic() + MAX_CONNECTION_SECONDS
             try:
-                with closing(HTTPConnection(parts.netloc)) as connection:
-                    connection.sock = (
-                        _tls().wrap_socket(plain, server_hostname=parts.hostname)
-                        if parts.scheme == "https"
-                        else plain
-                    )
-                    target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
-                    connection.request(method, target, body, headers)
-                    response = connection.getresponse()
-                    return response.status, response.read(MAX_REPLY_BYTES)
-            finally:
-                deadline.cancel()
-    except (OSError, HTTPException, UnicodeError) as error:
-        raise Unreachable(f"no answer ({type(error).__name__})") from None
+                self.sock = _connect(origin, allowed)
+            except OSError as error:
+                raise NewConnectionError(self, str(error)) from error
+
+        @property
+        def is_connected(self) -> bool:
+            return super().is_connected and time.monotonic() < self.expires_at
+
+    # `_connect` chooses the address and starts TLS, so the pool's own host is only a label.
+    pool = HTTPConnectionPool("peer", maxsize=MAX_POOL_CONNECTIONS, retries=False)
+    pool.ConnectionCls = Connection
+    return pool
 
 
-def _hang_up(connection: socket.socket) -> None:
-    with suppress(OSError):
-        connection.shutdown(socket.SHUT_RDWR)
+# `allowed` is part of the key, so a caller never gets a connection that only a wider list allows.
+_kept_pool = lru_cache(MAX_POOLS)(_new_pool)
+
+
+def _connect(origin: str, allowed: Networks) -> socket.socket:
+    # Connecting to an address that was checked leaves a name no chance to change in between.
+    addresses, parts = resolve(origin, allowed), urlsplit(origin)
+    while True:
+        address = addresses.pop(0)
+        try:
+            # An address that stays silent must leave time for the next one.
+            connected = socket.create_connection(address, _seconds_left() / (2 if addresses else 1))
+            break
+        except OSError:
+            if not addresses:
+                raise
+    plain = _Socket(fileno=connected.detach())
+    plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    plain.settimeout(_seconds_left())
+    return _tls().wrap_socket(plain, server_hostname=parts.hostname) if parts.scheme == "https" else plain
+
+
+def _seconds_left() -> float:
+    if (left := float(_current.deadline - time.monotonic())) <= 0:
+        raise TimeoutError
+    return left
+
+
+class _Socket(socket.socket):
+    """Keeps the call's deadline. A socket's own timeout starts again with every byte."""
+
+    def sendall(self, *arguments: Any) -> None:
+        self.settimeout(_seconds_left())
+        super().sendall(*arguments)
+
+    def recv_into(self, *arguments: Any, **options: Any) -> int:
+        self.settimeout(_seconds_left())
+        if size := super().recv_into(*arguments, **options):
+            _current.may_resend = False
+        return size
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    context.sslsocket_class = type("_TlsSocket", (_Socket, ssl.SSLSocket), {})
+    return context

@@ -58,6 +58,18 @@ class WalletServer(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     server: WalletServer
     timeout = 10
+    # HTTP/1.1 keeps connections alive. With Nagle's algorithm, each reply's body would then wait for an ACK.
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):
+            super().handle()
+
+    def parse_request(self) -> bool:
+        """A wallet that has been closed hangs up on the connections that it kept."""
+        self.close_connection = self.server.socket.fileno() < 0
+        return not self.close_connection and super().parse_request()
 
     def log_message(self, format: str, *args: object) -> None:
         """Quiet: a line for every call would drown the faults."""
@@ -96,7 +108,9 @@ class _Handler(BaseHTTPRequestHandler):
         reply |= {"wrong_uuid": {"request_uuid": "another"}, "wrong_currency": {"currency": "XXX"}}.get(
             fault or "", {}
         )
-        if fault != "drop":
+        if fault == "drop":
+            self.close_connection = True
+        else:
             self._send(b"<html>Bad gateway" if fault == "garbage" else json.dumps(reply).encode())
         return None
 
@@ -105,5 +119,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
             self.send_header("Content-Length", str(len(content)))
+            if status != 200:
+                # The request's body may be unread, and would be taken for the next request.
+                self.send_header("Connection", "close")
             self.end_headers()
             self.wfile.write(content)
