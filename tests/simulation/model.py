@@ -1,4 +1,4 @@
-"""What the money should do, written apart from the product. It is told only what a caller is told."""
+"""What one operator's money should do, written apart from the product. It is told only what a caller is told."""
 
 from collections import Counter
 
@@ -13,11 +13,20 @@ class Model:
         # By table and round: the winner, or None for a void.
         self.results = {}
 
+    def learn(self, table, number, winner):
+        assert self.results.setdefault((table, number), winner) == winner, "a round changed its result"
+
     def owed(self, table, number, wagers):
         winner = self.results[table, number]
         return sum(
             standard_payout(winner, spot, stake) if winner else stake for spot, stake in wagers.items()
         )
+
+    def bets_on(self, table, number):
+        return [bet for bet in self.bets.values() if bet[:2] == (table, number)]
+
+    def dealt_bets(self):
+        return [bet for bet in self.bets.values() if self.results.get(bet[:2])]
 
     def balance_range(self, player):
         """With none of the decided bets paid yet, and with all of them."""

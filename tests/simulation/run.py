@@ -1,137 +1,100 @@
-"""One seeded run of random commands, retries and jobs against the real store, with replies and requests lost.
+"""One seeded run of three operators on one real Redis: with a ledger, with a remote wallet, and with a beacon table.
 
-The seed fixes the commands, the faults and the cards, so a failure repeats.
+Their requests and replies are lost and their jobs overlap, while Redis is killed, rebuilt and archived.
+
+For the ledger and the wallet operator, the seed fixes the commands, the cards, every fault, and the moments of the
+restarts, rebuilds and archiving. So their failures repeat. It does not fix ids, times, or the order of the bets within
+a wallet's batch. A machine that stalls for a second can also end a job early, and so change the rest of a run.
+
+The seed cannot fix the beacon table. That goes by Redis's clock, which decides its cards and the step at which each
+round closes. It has an operator and dice of its own, so that it changes nothing for the other two. A failure there may
+need several runs of its seed to show again.
 """
 
 import random
-from contextlib import suppress
+from collections import Counter
+from functools import partial
+from typing import NamedTuple
 
-import redis
-
-from sabot.app import bets, cashier, rounds, tables
-from sabot.app.operators import create_operator, new_keys
-from sabot.errors import Code, Refusal
-from sabot.house.events import MoneyDeposited, MoneyWithdrawn
-from tests.simulation.model import Model
-from tests.support.desk import Desk
-
-PLAYERS, TABLES = ("ann", "bo", "cy"), ("t", "u")
-
-
-class Simulation:
-    def __init__(self, service, seed):
-        self.dice, self.model, self.store, self.answers = random.Random(seed), Model(), service.store, []
-        create_operator(self.store, name := f"seed-{seed}", keys := new_keys(name), sandbox=True)
-        self.desk, self.lost, self.steps = Desk(service, name, keys), 0, 0
-        for table in TABLES:
-            self.desk.table(table, rules={"decks": 6, "cut_card": 260}, sandbox_seed=f"{seed} {table}")
-        self._real_run, self._is_overlapping = self.store.run, False
-
-    def _unreliable_run(self, script, *arguments):
-        """The real script on the real server. Around an append, a request or reply is lost, or another job runs."""
-        luck = self.dice.random() if script == "append" else 1
-        if luck < 0.15 and not self._is_overlapping:
-            self._is_overlapping = True
-            for table in TABLES:
-                with suppress(redis.ConnectionError):
-                    self.desk.work(table)
-            self._is_overlapping = False
-        result = None if 0.15 <= luck < 0.25 else self._real_run(script, *arguments)
-        if 0.15 <= luck < 0.4:
-            self.lost += 1
-            raise redis.ConnectionError
-        return result
-
-    def insist(self, call):
-        while True:
-            with suppress(redis.ConnectionError):
-                return call()
-
-    def remember(self, call):
-        self.answers.append((call, answer := self.insist(call)))
-        return answer
-
-    def transfer(self, player, table, number, key):
-        kind, amount = self.dice.choice([MoneyDeposited] * 2 + [MoneyWithdrawn]), self.dice.randint(1, 900)
-        self.remember(lambda: self.desk.do(cashier.transfer, kind, player, "EUR", amount, key))
-        self.model.deposited[player] += amount if kind is MoneyDeposited else -amount
-
-    def bet(self, player, table, number, key):
-        wagers = {
-            spot: self.dice.randint(1, 200) for spot in self.dice.sample(["player", "banker", "tie"], 2)
-        }
-        bet = self.remember(lambda: self.desk.bet(number, player, wagers, table, key)).bet
-        assert (table, number) not in self.model.results, "a bet was taken on a decided round"
-        self.model.bets[player, key] = (table, number, wagers)
-        if self.dice.random() < 0.15:
-            self.insist(lambda: self.desk.do(bets.cancel_bet, bet, None))
-            del self.model.bets[player, key]
-
-    def deal(self, player, table, number, key):
-        winner = self.insist(lambda: self.desk.deal(number, table)).winner
-        assert self.model.results.setdefault((table, number), winner) == winner, "a round changed its result"
-
-    def void(self, player, table, number, key):
-        self.insist(lambda: self.desk.do(rounds.void_round, table, number, "why", None))
-        assert self.model.results.setdefault((table, number), None) is None, "a dealt round was voided"
-
-    def open(self, player, table, number, key):
-        self.insist(lambda: self.desk.open(table))
-
-    def repeat(self, *_):
-        for call, answer in self.dice.sample(self.answers, min(1, len(self.answers))):
-            assert self.insist(call) == answer, "a repeat got another answer"
-
-    def job(self, player, table, *_):
-        # Nobody runs a job again when it fails: it is abandoned where it stands.
-        with suppress(redis.ConnectionError):
-            self.desk.work(table)
-
-    def step(self):
-        self.steps += 1
-        player, table = self.dice.choice(PLAYERS), self.dice.choice(TABLES)
-        number = max(self.desk.do(tables.read_table, table).table.round.number, 1)
-        actions = [self.bet, self.transfer, self.open, self.deal, self.void, self.repeat, self.job]
-        try:
-            self.dice.choices(actions, [8, 3, 4, 2, 0.5, 2, 2])[0](player, table, number, str(self.steps))
-        except Refusal as refusal:
-            assert refusal.code != Code.IDEMPOTENCY_KEY_REUSED, refusal
-        least, most = self.model.balance_range(player)
-        assert max(least, 0) <= self._balance(player) <= most, (
-            f"{player}'s balance is outside {least} to {most}"
-        )
-
-    def _balance(self, player):
-        return self.desk.do(cashier.balances, player).get("EUR", 0)
-
-    def finish(self):
-        for table in TABLES:
-            with suppress(Refusal):
-                self.deal(
-                    None, table, max(self.desk.do(tables.read_table, table).table.round.number, 1), None
-                )
-            self.desk.work(table)
-        for player in PLAYERS:
-            assert self._balance(player) == self.model.balance_range(player)[1], (
-                f"{player}'s last balance is wrong"
-            )
-        findings = self.desk.findings()
-        assert not findings, findings
+from sabot.log.streams import table_stream
+from sabot.store.keyspace import Keys
+from tests.simulation.beacon_play import BeaconPlay
+from tests.simulation.checks import check_end
+from tests.simulation.deployment import deployed
+from tests.simulation.play import Play
+from tests.simulation.wallet_play import WalletPlay
+from tests.support import peers
 
 
-def simulate(service, seed, steps=150):
-    simulation = Simulation(service, seed)
-    try:
-        service.store.run = simulation._unreliable_run
-        for _ in range(steps):
-            simulation.step()
-        del service.store.run
-        simulation.finish()
-    except Exception as error:
-        again = f"SIMULATION_SEED={seed} ops/test tests/simulation"
-        raise AssertionError(
-            f"step {simulation.steps} failed: {error!r}. To see it again: {again}"
-        ) from error
-    finally:
-        vars(service.store).pop("run", None)
-    return simulation
+class Outcome(NamedTuple):
+    # How often each thing happened.
+    counts: Counter
+    # All that another run of the seed must repeat.
+    seeded: list
+
+
+def simulate(seed):
+    with deployed() as deployment, peers.wallet(seed=seed) as wallet:
+        plays = Play(deployment, seed), WalletPlay(deployment, seed, wallet), BeaconPlay(deployment, seed)
+        for number, step in enumerate(_steps(random.Random(seed), deployment, *plays), 1):
+            try:
+                step()
+            except Exception as error:
+                again = f"SIMULATION_SEED={seed} ops/test tests/simulation"
+                raise AssertionError(f"step {number} failed: {error!r}. To see it again: {again}") from error
+        seeded = [(play.history, vars(play.model), play.archived) for play in plays[:2]]
+        return Outcome(_count(deployment, *plays), [*seeded, wallet.injected])
+
+
+def _steps(dice, deployment, ledger, remote, beacon):
+    """Random play, shuffled with a fixed list of trouble, so that every run has every kind."""
+
+    def mixed(*trouble):
+        dice.shuffle(steps := [*[ledger.step] * 30, *[remote.step] * 15, *[beacon.step] * 8, *trouble])
+        return steps
+
+    def plan(play, mishap, kind):
+        return partial(play.mishaps.planned.append, (mishap, kind))
+
+    def restart():
+        # So that a beacon round is under way.
+        beacon.tick()
+        deployment.restart()
+
+    plays, (one, other) = (ledger, remote, beacon), dice.sample([ledger, remote], 2)
+    rebuilds = [plan(play, "rebuild", kind) for play in plays for kind in ("command", "settlement")]
+    yield from mixed(restart, one.settle_during_rebuilds, plan(other, "restart", "command"))
+    yield from mixed(plan(one, "restart", "settlement"), plan(remote, "rebuild", "transfer"), remote.archive)
+    yield ledger.archive
+    yield from _until(lambda: ledger.archived, [*[ledger.step] * 10, ledger.archive])
+    # From here on, rebuilds and repeats have to read the archive.
+    yield from mixed(restart, deployment.rebuild, *rebuilds)
+    yield from _until(lambda: not ledger.mishaps.planned, [ledger.step])
+    yield from _until(lambda: not remote.mishaps.planned, [remote.step])
+    for play in plays:
+        yield from (play.finish, play.archive, partial(check_end, play))
+
+
+def _until(condition, steps):
+    """Gives up in the end, and the counts then show what did not happen."""
+    for _ in range(200 // len(steps)):
+        if condition():
+            return
+        yield from steps
+
+
+def _count(deployment, ledger, remote, beacon):
+    notes, client = [each for play in deployment.plays for each in play.history], deployment.server.client
+    counts, keys = Counter(each for each in notes if isinstance(each, str)), Keys(ledger.operator)
+    counts["restarts"] = len(deployment.restarts)
+    counts["archived events"] = sum(play.archived for play in deployment.plays)
+    counts["table lines out of Redis"] = len(ledger.desk().events()) - client.xlen(
+        keys.stream(table_stream("t"))
+    )
+    counts["indexed bets out of Redis"] = len(ledger.taken) - client.hlen(keys.bets)
+    counts["wallet wins"] = sum(each["amount"] > 0 for each in remote.applied("win"))
+    counts["wallet rollbacks"] = len(remote.applied("rollback"))
+    counts["wallet faults"] = remote.wallet.injected.total()
+    counts["beacon rounds"] = len(beacon.desk().events("beacon_received"))
+    counts["beacon bets"] = len(beacon.model.dealt_bets())
+    return counts

@@ -1,0 +1,45 @@
+"""What the operators of one run share: a Redis server, an archive and a beacon relay."""
+
+from contextlib import closing, contextmanager
+from ipaddress import ip_network
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sabot.app.deployment import initialise
+from sabot.app.rebuild import rebuild
+from sabot.app.settings import Settings
+from tests.support.processes import RedisServer
+from tests.support.relay import relay
+
+
+class Deployment:
+    def __init__(self, server, settings):
+        self.server, self.settings = server, settings
+        self.plays = []
+        # For each restart: by operator and table, how many shoes and rounds there had been.
+        self.restarts = []
+
+    def restart(self):
+        """kill -9, and start again from the files."""
+        self.restarts.append({play.operator: play.shoes_and_rounds() for play in self.plays})
+        self.server.restart()
+
+    def rebuild(self, operator=None):
+        """Without an operator, all of them."""
+        assert list(rebuild(self.settings, operator)), "the rebuild found no operator"
+
+
+@contextmanager
+def deployed():
+    with closing(RedisServer()) as server, relay() as beacons, TemporaryDirectory() as folder:
+        settings = Settings(
+            server.url,
+            server.url,
+            Path(folder, "secrets.json"),
+            allowed_networks=(ip_network("127.0.0.1"),),
+            archive=str(Path(folder, "shelf")),
+            archive_events=256,
+            beacon_relays=(beacons.chain_url,),
+        )
+        initialise(settings)
+        yield Deployment(server, settings)
