@@ -55,20 +55,20 @@ def test_a_seed_repeats_its_run_except_at_the_beacon_table():
     assert simulate(SEEDS[0]).seeded == first_run(SEEDS[0]).seeded
 
 
-def forget_where_settlement_stood(monkeypatch):
-    expect = Append.expect
-    monkeypatch.setattr(
-        Append,
-        "expect",
-        lambda self, key, field, *more: field == "settled" or expect(self, key, field, *more),
-    )
+def drop_both_guards_against_paying_twice(monkeypatch):
+    def expect(self, key, field, *more, **options):
+        if field != "settled" and not options:
+            real(self, key, field, *more)
+
+    real = Append.expect
+    monkeypatch.setattr(Append, "expect", expect)
 
 
 def forget_retry_keys(monkeypatch):
     monkeypatch.setattr(Append, "remember", lambda *_: None)
 
 
-@pytest.mark.parametrize("plant", [forget_where_settlement_stood, forget_retry_keys])
+@pytest.mark.parametrize("plant", [drop_both_guards_against_paying_twice, forget_retry_keys])
 def test_a_planted_bug_is_caught_and_its_seed_is_named(monkeypatch, plant):
     plant(monkeypatch)
     symptom = r"balance|answer|payout_doubled|settled with [1-9]"
