@@ -23,8 +23,7 @@ AT_LEAST = {
     "batch_vs_floor": 3,
     "one_table_vs_many": 0.9,
     "settle_vs_floor": 4,
-    "verify_vs_eventsourcing": 4,
-    "verify_two_cores": 1.6,
+    "verify_vs_eventsourcing": 3,
     "old_table_vs_new": 0.9,
 }
 AT_MOST = {"verify_memory_10x": 1.2}

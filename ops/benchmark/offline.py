@@ -1,4 +1,4 @@
-"""`sabot verify`, as a whole command with its start. Choosing cores needs Linux."""
+"""`sabot verify`, as a whole command with its start. Keeping it on one core needs Linux."""
 
 import os
 import subprocess
@@ -15,47 +15,43 @@ from tests.support.logs import KEY
 from tests.support.processes import BIN
 
 
-def on_cores(count):
-    return {"preexec_fn": lambda: os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:count])}
+def use_one_core():
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 
 
-def verify_seconds(log, cores):
+def verify_seconds(log):
     command = [BIN / "sabot", "verify", log, "--key", KEY]
     return seconds_of(
-        lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **on_cores(cores))
+        lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL, preexec_fn=use_one_core)
     )
 
 
 def speed(folder, scale):
     def peer(*arguments):
         command = [sys.executable, "-m", "ops.benchmark.peer", folder / "peer.sqlite", *arguments]
-        return subprocess.check_output(command, text=True, **on_cores(1)).strip()
+        return subprocess.check_output(command, text=True, preexec_fn=use_one_core).strip()
 
     log, table_id = write_log(folder, scale.events), peer("write", str(scale.events))
     runs = Repeats(
         scale,
         peer=lambda: float(peer("rebuild", table_id)),
-        one=lambda: scale.events / verify_seconds(log, 1),
-        two=lambda: scale.events / verify_seconds(log, 2),
+        verify=lambda: scale.events / verify_seconds(log),
     )
     return {
         "verified_events": scale.events,
         "eventsourcing_per_second": round(runs.median("peer")),
-        "verified_per_second": round(runs.median("one")),
-        "verify_vs_eventsourcing": runs.ratio("one", "peer"),
-        "verify_two_cores": runs.ratio("two", "one"),
-        "verify_start_ms": round(1000 * median(verify_seconds(write_log(folder, 10), 2) for _ in range(7))),
+        "verified_per_second": round(runs.median("verify")),
+        "verify_vs_eventsourcing": runs.ratio("verify", "peer"),
+        "verify_start_ms": round(1000 * median(verify_seconds(write_log(folder, 10)) for _ in range(7))),
     }
 
 
 def peak_megabytes(log):
-    """With its helper processes. A child's own accounting would start from this process's size."""
+    """Sampled from outside, because a child's own accounting would start from this process's size."""
     verify, peak = psutil.Popen([BIN / "sabot", "verify", log, "--key", KEY], stdout=subprocess.DEVNULL), 0
     while verify.poll() is None:
         with suppress(psutil.Error):
-            peak = max(
-                peak, sum(each.memory_info().rss for each in (verify, *verify.children(recursive=True)))
-            )
+            peak = max(peak, verify.memory_info().rss)
         time.sleep(0.02)
     assert verify.returncode == 0
     return peak / 1e6

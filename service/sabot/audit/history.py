@@ -1,13 +1,10 @@
 """One stream's replay, carried on through every export and slice of it, and held to all that is known of it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from hashlib import sha256
 
 import msgspec
 
 from sabot.audit.breaks import check_break
-from sabot.audit.halves import Checks
 from sabot.audit.ledger import LedgerAudit
 from sabot.audit.observer import Observers
 from sabot.audit.reading import in_blocks, read_event
@@ -20,7 +17,7 @@ from sabot.log.export import Export, ProvenLine, SliceHeader
 from sabot.log.lines import Record, UnknownEvent, decode_line, decode_lines
 from sabot.log.merkle import Tree, leaf_hash
 from sabot.log.proofs import check_consistency, check_inclusion
-from sabot.log.streams import Origin, table_of
+from sabot.log.streams import Origin
 from sabot.log.textfile import MAX_LINE_BYTES, CutShort
 
 
@@ -39,21 +36,8 @@ def proven_record(proven: ProvenLine, checkpoint: Checkpoint, examiner: Examiner
     return record
 
 
-class _Count(Tree):
-    """For the half that leaves hashing to the other."""
-
-    def append(self, leaf: bytes) -> None:
-        self.size += 1
-
-    def extend(self, leaves: Sequence[bytes]) -> None:
-        self.size += len(leaves)
-
-
 class History:
-    def __init__(
-        self, origin: Origin, examiner: Examiner, ledger: LedgerAudit, observer: Observers, checks: Checks
-    ) -> None:
-        self._checks = checks
+    def __init__(self, origin: Origin, examiner: Examiner, ledger: LedgerAudit, observer: Observers) -> None:
         self._origin = origin
         self._operator = f"{origin.deployment}/{origin.operator}"
         self.examiner = examiner
@@ -81,8 +65,6 @@ class History:
         """Exports must come in the order of their first events. Where they overlap, only the tree is checked."""
         examiner, tree, (size, root) = self.examiner, export.tree_before(), export.end
         examiner.seq = examiner.round = None
-        if Checks.BOOKS not in self._checks:
-            tree = _Count(tree.size, tree.edge)
         opening = self._check_slice(export.slice, export.signed.checkpoint) if export.slice else None
         if not self.is_supplied or tree.size > self.replayed_to:
             self._start(tree.size, opening)
@@ -103,7 +85,7 @@ class History:
         elif tree.size < size:
             message = f"the file is cut short or lacks lines: it reaches event {tree.size} of {size}"
             examiner.find(Fault.CUT_SHORT, message, size, tree.size)
-        elif Checks.BOOKS in self._checks and tree.root() != root:
+        elif tree.root() != root:
             examiner.find(
                 Fault.ROOT_MISMATCH,
                 "the events are not those that the checkpoint signed",
@@ -134,17 +116,13 @@ class History:
         # A slice of the first shoe lacks only the opening, which its header holds.
         self.is_supplied, self.is_unbroken = True, self.is_unbroken and after <= 1
         self.replayed_to = self._seq = after
-        if Checks.PLAY in self._checks or not table_of(self._origin.stream):
-            self._audit = audit_for(self._origin.stream, self.examiner, self._observer, midway=after > 1)
+        self._audit = audit_for(self._origin.stream, self.examiner, self._observer, midway=after > 1)
         if opening:
             self._replay(opening)
 
     def _compare(self, tree: Tree, export: Export) -> None:
         # The file's own end has a finding of its own.
-        if Checks.BOOKS in self._checks:
-            self._hold_to_others(
-                tree.size, tree.root(), export.end[1] if tree.size == export.end[0] else None
-            )
+        self._hold_to_others(tree.size, tree.root(), export.end[1] if tree.size == export.end[0] else None)
 
     def _hold_to_others(self, size: int, root: bytes, own: bytes | None) -> None:
         self.confirmed_sizes.add(size)
@@ -156,11 +134,10 @@ class History:
     def _take_block(self, lines: list[bytes], tree: Tree, size: int) -> bool:
         """The quick way, for new and well-formed lines of which nobody expects anything in particular."""
         report, seqs = self.examiner.report, range(tree.size + 1, tree.size + len(lines) + 1)
-        report.lines_read = sha256(b"\n".join([report.lines_read, *lines])).digest()
         is_plain = self.roots.keys().isdisjoint(seqs) and self.lines.keys().isdisjoint(seqs)
         if not (is_plain and tree.size == self.replayed_to and seqs.stop <= size) or report.is_full:
             return False
-        if not (records := decode_lines(lines, canonical_only=Checks.BOOKS in self._checks)):
+        if not (records := decode_lines(lines, canonical_only=True)):
             return False
         tree.extend(lines)
         self.replayed_to = tree.size
@@ -207,7 +184,7 @@ class History:
             self._judge([record])
 
     def _judge(self, records: list[Record]) -> None:
-        examiner, keeps_books = self.examiner, Checks.BOOKS in self._checks
+        examiner = self.examiner
         observe = self._observer.on_record if self._observer.wants_records else None
         for record in records:
             event = record.event
@@ -218,14 +195,13 @@ class History:
                 message = f"the event is {self._at - record.at} ms earlier than the one before"
                 examiner.find(Fault.TIME_RUNS_BACKWARDS, message, self._at, record.at)
             self._seq, self._at = record.seq, record.at
-            if keeps_books:
-                self._ledger.check(self._operator, record, examiner)
+            self._ledger.check(self._operator, record, examiner)
             if observe:
                 observe(examiner.stream, record)
             if type(event) is LogResumed:
                 check_break(event, record.seq, self._epoch, examiner)
                 self._epoch = event.epoch
-            elif self._audit:
+            else:
                 self._replay(record)
 
     def _replay(self, record: Record) -> None:

@@ -127,8 +127,6 @@ class Report:
     registered: dict[Origin, int] = field(default_factory=dict)
     # From a follower, by stream without its epoch and by round: each closing checkpoint's size and arrival.
     witnessed: dict[tuple[Origin, int], list[tuple[int, int]]] = field(default_factory=dict)
-    # A running hash, by which two halves of an audit know that no file changed between their readings.
-    lines_read: bytes = field(default=b"", compare=False)
 
     @property
     def is_full(self) -> bool:

@@ -4,7 +4,6 @@ from base64 import b64encode
 from collections.abc import Sequence
 
 from sabot.audit.coups import check_coup_proof
-from sabot.audit.halves import Checks
 from sabot.audit.history import History
 from sabot.audit.ledger import LedgerAudit
 from sabot.audit.observer import Observer, Observers
@@ -29,17 +28,12 @@ class Audit:
     """First `announce` every document and all that the auditor kept, then `read` them by `reading_order`."""
 
     def __init__(
-        self,
-        keys: Sequence[VerifierKey],
-        scratch: Scratch,
-        observers: Sequence[Observer] = (),
-        checks: Checks = Checks.ALL,
+        self, keys: Sequence[VerifierKey], scratch: Scratch, observers: Sequence[Observer] = ()
     ) -> None:
         self.report = Report()
         self.ledger = LedgerAudit(self.report, scratch)
         self.voids = VoidAudit()
         self._keys = keys
-        self._checks = checks
         self._scratch = scratch
         self._observer = Observers([self.voids, *observers])
         self._histories: dict[Origin, History] = {}
@@ -58,9 +52,7 @@ class Audit:
         """One for all epochs of a stream, so that a new epoch escapes nothing that was signed before."""
         key = origin.in_any_epoch
         if key not in self._histories:
-            self._histories[key] = History(
-                origin, self.examiner(origin), self.ledger, self._observer, self._checks
-            )
+            self._histories[key] = History(origin, self.examiner(origin), self.ledger, self._observer)
         return self._histories[key]
 
     def _latest(self, origin: Origin) -> Origin:
@@ -129,8 +121,6 @@ class Audit:
     def finish(self) -> Report:
         if self._reading:
             self._reading.finish()
-        if Checks.BOOKS not in self._checks:
-            return self.report
         complete_to = self._check_manifests()
         self.ledger.finish(complete_to)
         self._check_kept()

@@ -12,7 +12,6 @@ import msgspec
 
 from sabot import canonical
 from sabot.app.scratch import DiskScratch
-from sabot.audit.halves import Checks
 from sabot.audit.observer import Observer
 from sabot.audit.run import Audit, reading_order
 from sabot.errors import Unusable
@@ -132,10 +131,9 @@ def audit_files(
     observers: Sequence[Observer] = (),
     since: Sequence[str] = (),
     receipts: Sequence[str] = (),
-    checks: Checks = Checks.ALL,
 ) -> Audit:
     with ExitStack() as cleanup:
-        audit = Audit(load_keys(keys), cleanup.enter_context(closing(DiskScratch())), observers, checks)
+        audit = Audit(load_keys(keys), cleanup.enter_context(closing(DiskScratch())), observers)
         _announce_kept(audit, expand(since, ["*.checkpoint", f"*{closings.SUFFIX}"], "checkpoint"))
         for receipt in _notes(receipts, ["*"], Receipt.parse, "receipt"):
             audit.announce_receipt(receipt)

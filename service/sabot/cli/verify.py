@@ -9,10 +9,9 @@ from sabot.audit.report import Finding, Gap, StreamSummary
 from sabot.audit.run import Audit
 from sabot.audit.verdict import verdict
 from sabot.audit.voids import VoidSummary
-from sabot.cli.inputs import key_option
+from sabot.cli.inputs import audit_files, key_option
 from sabot.cli.outcome import DISCREPANCY, json_option, say, say_json
 from sabot.cli.sources import fetch_all, local, table_option
-from sabot.cli.two_cores import audit_quickly
 from sabot.house.currencies import in_major_units
 from sabot.remote.client import is_url
 
@@ -59,7 +58,7 @@ def verify(
     # A replay makes millions of small objects, and hardly a cycle for the collector to find.
     gc.set_threshold(100_000)
     with local(sources, fetch_all(table)) as names:
-        audit = audit_quickly(names, keys, since, receipts)
+        audit = audit_files(names, keys, since=since, receipts=receipts)
     if as_json:
         say_json(verdict(audit, complete))
     else:

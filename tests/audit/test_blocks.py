@@ -1,13 +1,11 @@
-"""The quick ways to verify, in blocks and on two cores, say what the slow way says."""
+"""Verifying a block of lines at once gives the same verdict as verifying line by line."""
 
 import copy
-import os
 
 import pytest
 
 from sabot.audit import reading
 from sabot.audit.verdict import verdict
-from sabot.cli import two_cores
 from sabot.cli.inputs import audit_files
 from tests.support.forging import Log
 from tests.support.logs import KEY, sign
@@ -36,19 +34,10 @@ FILES = {
 def test_the_verdict_is_the_same(played, name, tmp_path, monkeypatch):
     (tmp_path / "t.jsonl").write_bytes(FILES[name](Log(copy.deepcopy(played.events))))
     (tmp_path / "c.jsonl").write_bytes(sign(played.cashier, "cashier"))
-    arguments, wholes = ([str(tmp_path)], [KEY]), []
+    arguments = [str(tmp_path)], [KEY]
     monkeypatch.setattr(reading, "_BLOCK_BYTES", 1 << 40)
     line_by_line = verdict(audit_files(*arguments))
     assert line_by_line["verdict"] == ("pass" if name in ("honest", "saved with spaces") else "fail")
 
-    def counted(*given, **options):
-        wholes.append("checks" not in options)
-        return audit_files(*given, **options)
-
     monkeypatch.setattr(reading, "_BLOCK_BYTES", 3000)
     assert verdict(audit_files(*arguments)) == line_by_line
-    monkeypatch.setattr(two_cores, "LEAST_BYTES", 0)
-    monkeypatch.setattr(two_cores, "audit_files", counted)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
-    assert verdict(two_cores.audit_quickly(*arguments, (), ())) == line_by_line
-    assert any(wholes) == (line_by_line["verdict"] == "fail")
