@@ -1,53 +1,19 @@
 """Re-derives the course of every round: its opening, its draws, its winner and its end."""
 
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
-
 from sabot.audit.beacons import Awaiting, BeaconAudit
 from sabot.audit.bets import BetAudit
-from sabot.audit.observer import Observer
+from sabot.audit.observer import Observer, ReplayedCard, ReplayedRound
 from sabot.audit.report import Examiner, Fault, Gap
-from sabot.audit.shoes import LiveShoe, ShoeAudit
-from sabot.game.cards import VALUE, Card
-from sabot.game.coup import Coup, Side
+from sabot.audit.shoes import ShoeAudit
+from sabot.game.cards import VALUE
+from sabot.game.coup import Coup
 from sabot.game.drawing import next_side
 from sabot.game.payouts import Paytable
 from sabot.table import events as e
 from sabot.table.betting import Terms
 from sabot.table.state import MAX_OPENING_DELAY_MS
 
-
-class ReplayedCard(NamedTuple):
-    position: int
-    card: Card
-    to: Side
-    link: str
-
-
-@dataclass
-class ReplayedRound:
-    stream: str
-    number: int
-    shoe: LiveShoe
-    position: int
-    opened_at: int
-    closes_at: int | None
-    bets: BetAudit
-    beacon_round: int | None = None
-    beacon: e.BeaconReceived | None = None
-    status: Literal["open", "closed", "resolved", "voided"] = "open"
-    closed_at: int | None = None
-    coup: Coup = field(default_factory=Coup)
-    cards: list[ReplayedCard] = field(default_factory=list)
-    void: e.RoundVoided | e.RoundAbandoned | None = None
-    is_settled: bool = False
-
-    def is_open(self, at: int) -> bool:
-        return self.status == "open" and (self.closes_at is None or at < self.closes_at)
-
-    @property
-    def is_over(self) -> bool:
-        return self.status in ("resolved", "voided")
+__all__ = ["ReplayedRound", "RoundAudit"]
 
 
 class RoundAudit:

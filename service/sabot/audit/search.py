@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from sabot.audit.observer import Observer
-from sabot.audit.rounds import ReplayedRound
+from sabot.audit.observer import Observer, ReplayedRound
 from sabot.audit.story import Story, tell
 from sabot.errors import Unusable
 from sabot.house.events import BalanceAdjusted

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from msgspec import Struct
 
 from sabot.audit.bets import ReplayedBet
+from sabot.audit.observer import ReplayedRound
 from sabot.audit.reasons import explain_draws, explain_result, explain_wager
-from sabot.audit.rounds import ReplayedRound
 from sabot.game.cards import Card, total
 from sabot.game.coup import Hand, Winner
 from sabot.house.events import BalanceAdjusted

@@ -8,8 +8,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from sabot.audit.observer import Observer
-from sabot.audit.rounds import ReplayedRound
+from sabot.audit.observer import Observer, ReplayedRound
 from sabot.game.coup import Coup, Winner
 from sabot.game.odds import gain_moments
 from sabot.game.payouts import Paytable

@@ -9,9 +9,8 @@ import msgspec
 
 from sabot import canonical
 from sabot.audit.bets import ReplayedBet
-from sabot.audit.observer import Observer
+from sabot.audit.observer import Observer, ReplayedRound
 from sabot.audit.report import Report
-from sabot.audit.rounds import ReplayedRound
 from sabot.audit.rulebook import describe_rules
 from sabot.audit.search import Period
 from sabot.audit.voids import VoidAudit
