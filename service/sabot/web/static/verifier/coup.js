@@ -4,8 +4,8 @@ import { fromBase64 } from "./bytes.js";
 import { readJson } from "./json.js";
 import { openCheckpoint, readKeys } from "./notes.js";
 import { Report, need } from "./report.js";
+import { Rounds } from "./rounds.js";
 import { COUP_PROOF, readQuotedEvent } from "./shapes.js";
-import { Table } from "./table.js";
 import { isIncluded } from "./tree.js";
 
 export const MAX_PROOF = 16 * 2 ** 20;
@@ -37,13 +37,13 @@ async function provenEvents(proof, checkpoint, report) {
 async function replayCoup(events, proof, stream, report) {
   const all = (type) => events.filter((event) => event.type === type);
   const [firstCard] = all("card_drawn");
-  const table = new Table(stream, "coup", report);
+  const table = new Rounds(stream, "coup", report);
   need(all("round_opened").length === 1, "misplaced_event", "A coup's proof must open exactly one round.");
   need(firstCard, "cut_short", "The proof has no card.");
   for (const event of events) {
     report.seq = event.seq;
-    if (event.type === "shoe_shuffled" && table.waiting) table.waiting.seedHashes = proof.seed_hashes;
-    if (event.type === "round_opened") await table.dealUpTo(firstCard.data, proof.beacons ?? []);
+    if (event.type === "shoe_shuffled" && table.shoes?.waiting) table.shoes.waiting.seedHashes = proof.seed_hashes;
+    if (event.type === "round_opened") await table.shoes?.dealUpTo(firstCard.data, proof.beacons ?? []);
     await table.apply(event);
   }
   report.seq = null;

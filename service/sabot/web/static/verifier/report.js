@@ -3,6 +3,7 @@
 const MAX_FINDINGS = 1000;
 const MAX_MESSAGE = 500;
 const MAX_LISTED = 200;
+export const DAY_MS = 86_400_000;
 
 // The file, the key or the browser cannot be used, so there is no verdict.
 export class Unusable extends Error {}
@@ -18,6 +19,8 @@ export class Finding extends Error {
 export function need(condition, code, message) {
   if (!condition) throw new Finding(code, message);
 }
+
+export const inOrder = (condition, message) => need(condition, "misplaced_event", message);
 
 export class Report {
   kind = null;

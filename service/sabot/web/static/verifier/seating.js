@@ -10,7 +10,7 @@ export class Seating {
     this.report = report;
   }
 
-  watch({ type, data }) {
+  watch(type, data) {
     const due = this.#passDue;
     const holds = (condition, message) => this.report.check(condition, "wrong_seating", message);
     this.#passDue = null;

@@ -5,8 +5,8 @@ import { fromBase64, sameBytes } from "./bytes.js";
 import { readJson } from "./json.js";
 import { openCheckpoint } from "./notes.js";
 import { need } from "./report.js";
+import { Rounds } from "./rounds.js";
 import { SLICE_HEADER, WHOLE_HEADER, checkEvent, readQuotedEvent } from "./shapes.js";
-import { Table } from "./table.js";
 import { Tree, isConsistent, isIncluded, peakCount } from "./tree.js";
 
 const CANNOT_REPLAY = new Set(["table_opened", "rules_changed", "shoe_shuffled"]);
@@ -30,7 +30,7 @@ export class Stream {
     this.end = this.checkpoint = await openCheckpoint(header.checkpoint, keys, report);
     const { stream } = this.checkpoint;
     // A slice of the first shoe lacks only the opening, which its header gives.
-    if (stream.startsWith("table/")) this.table = new Table(stream, header.first_seq > 2 ? "slice" : "whole", report);
+    if (stream.startsWith("table/")) this.table = new Rounds(stream, header.first_seq > 2 ? "slice" : "whole", report);
     if (sliced) await this.#openSlice(header);
     this.seq = this.tree.size;
   }

@@ -1,0 +1,218 @@
+// Replays a table's events in the order that docs/log.md allows. Each event type has a method of its name, here or in Shoes.
+
+import { Bets } from "./bets.js";
+import { newCoup, nextHand, outcomeOf } from "./drawing.js";
+import { DAY_MS, inOrder, need } from "./report.js";
+import { Seating } from "./seating.js";
+import { Shoes, isLastCoup } from "./shoes.js";
+
+const DEADLINE_SLACK_MS = 500;
+
+export class Rounds {
+  shoes = null;
+  round = null;
+  unsettled = new Map();
+  paused = false;
+  firstRound = null;
+  passedOver = 0;
+
+  // `view` is "whole", "slice" or "coup". The last two start in the middle, where numbers and terms are unknown.
+  constructor(stream, view, report) {
+    Object.assign(this, { stream, view, report, lastRound: view === "whole" ? 0 : null });
+  }
+
+  async apply({ type, data, at }) {
+    inOrder(this.shoes || type === "table_opened", "The table has not been opened.");
+    if (this.#isBeforeSlice(type, data)) this.passedOver++;
+    else {
+      this.seating?.watch(type, data);
+      await (type in this ? this : this.shoes)[type](data, at, this.round);
+    }
+  }
+
+  // A slice holds play from the shoe before its first, without what it takes to replay that.
+  #isBeforeSlice(type, data) {
+    if (this.view !== "slice" || !this.shoes?.firstShoe) return false;
+    if (type === "bet_settled" || type === "round_settled") return data.round < (this.firstRound ?? Infinity);
+    if (this.report.checked.shoes) return false;
+    if (data.shoe === undefined) return data.round !== undefined;
+    return data.shoe < this.shoes.firstShoe && ["round_opened", "card_drawn", "shoe_retired"].includes(type);
+  }
+
+  table_opened(data) {
+    inOrder(!this.shoes, "The table is opened twice.");
+    this.report.same(`table/${data.table}`, this.stream, "misplaced_event", "The table that is opened");
+    this.shoes = new Shoes(data, this.view === "whole", this.report);
+    if (this.view === "whole") this.seating = new Seating(data.seats, this.report);
+    if (data.sandbox_seed !== undefined) {
+      this.report.skip("sandbox", "Fairness: this is a sandbox table, whose cards anyone could know in advance.");
+    }
+  }
+
+  table_paused() {
+    this.paused = true;
+  }
+
+  table_resumed() {
+    this.paused = false;
+  }
+
+  // Seating watches these three.
+  player_seated() {}
+  player_left() {}
+  shoe_passed() {}
+
+  async round_opened(data, at) {
+    const { report, live: shoe } = this.shoes;
+    inOrder(shoe?.number === data.shoe, `Round ${data.round} opens on a shoe that is not live.`);
+    inOrder(!this.unsettled.has(data.round), `Round ${data.round} opens twice.`);
+    report.check(!this.round, "misplaced_event", "A round opens before the last has ended.");
+    report.check(!this.paused && this.shoes.closedAt === null, "misplaced_event", "A round opens at a paused or closed table.");
+    if (this.lastRound !== null) report.same(data.round, this.lastRound + 1, "misplaced_event", "The round's number");
+    report.check(this.shoes.waiting, "wrong_commitment", "A round opens while the next shoe has no commitment.");
+    report.same(data.commitment, shoe.commitment, "wrong_commitment", "The round's commitment");
+    report.same(data.salt, shoe.salt, "wrong_salt", "The round's salt");
+    report.same(data.rules_hash, shoe.rulesHash, "wrong_rules", "The round's rules hash");
+    report.same(data.position, shoe.deck.drawn + 1, "wrong_position", "The round's first position");
+    report.check(shoe.deck.drawn >= shoe.burnLength, "wrong_burn", "Too few cards are burned.");
+    report.check(!shoe.finished && !shoe.abandoned, "dealt_past_end", `Shoe ${data.shoe} has had its last coup.`);
+    report.check(!shoe.restarted, "shoe_cut_short", "A restart retired the waiting shoe but not the live one.");
+    report.check(!shoe.closedEarly, "wrong_deadline", "The shoe plays on after a round closed before its deadline.");
+    const seconds = this.shoes.opening.betting_seconds;
+    const short = at + seconds * 1000 - data.closes_at;
+    const timely = seconds ? short >= 0 && short < DEADLINE_SLACK_MS : data.closes_at === undefined;
+    report.check(timely, "wrong_deadline", "The round's deadline does not follow from the table's betting time.");
+    await shoe.beacons.open(data);
+    this.round = {
+      number: data.round,
+      closesAt: data.closes_at ?? Infinity,
+      closedAt: null,
+      endedAt: null,
+      isLast: isLastCoup(shoe),
+      coup: newCoup(),
+      bets: new Bets(shoe, this.shoes.opening.currency, this.view !== "coup", report),
+    };
+    this.unsettled.set(data.round, this.round);
+    this.firstRound ??= data.round;
+    this.lastRound = data.round;
+    shoe.rounds++;
+  }
+
+  #isOpen(number, at) {
+    return this.round?.number === number && this.round.closedAt === null && at < this.round.closesAt;
+  }
+
+  #closed(number) {
+    inOrder(this.round && this.round.number === number && this.round.closedAt !== null, "That round is not being dealt.");
+    return this.round;
+  }
+
+  #end(outcome, at) {
+    Object.assign(this.round, { outcome, endedAt: at });
+    this.round = null;
+  }
+
+  bet_placed(data, at) {
+    const open = this.#isOpen(data.round, at) && this.shoes.closedAt === null;
+    this.report.check(open, "late_bet", `Bet ${data.bet} is placed while round ${data.round} is not open.`);
+    this.unsettled.get(data.round)?.bets.place(data);
+  }
+
+  bet_cancelled(data, at) {
+    this.report.check(this.#isOpen(data.round, at), "late_cancellation", `Bet ${data.bet} is cancelled too late.`);
+    this.unsettled.get(data.round)?.bets.cancel(data);
+  }
+
+  betting_closed(data, at) {
+    inOrder(this.round?.number === data.round && this.round.closedAt === null, `Round ${data.round} is not open.`);
+    this.round.closedAt = at;
+    if (this.shoes.opening.betting_seconds && at < this.round.closesAt) this.shoes.live.closedEarly = true;
+  }
+
+  async beacon_received(data, at) {
+    this.#closed(data.round);
+    await this.shoes.live.beacons.receive(data, at, this.shoes.live.deck.drawn + 1);
+  }
+
+  async card_drawn(data) {
+    const { report, live: shoe } = this.shoes;
+    inOrder(shoe?.number === data.shoe, `A card comes from shoe ${data.shoe}, which is not live.`);
+    need(shoe.deck.left, "dealt_past_end", "The shoe has no card left.");
+    const round = data.to === "burn" ? null : this.#closed(data.round);
+    need(!round || !shoe.beacons.awaited, "beacon_missing", "A card is dealt without its round's beacon.");
+    const mayBurn = !shoe.rounds && shoe.deck.drawn < shoe.burnLength && data.round === undefined;
+    const card = await this.shoes.reveal(data);
+    if (!round) return report.check(mayBurn, "wrong_burn", "A card is burned that the rules do not burn.");
+    const hand = nextHand(round.coup, shoe.rules.drawing);
+    need(hand, "wrong_draw", `Round ${data.round} draws a card after the coup is over.`);
+    report.same(data.to, hand, "wrong_draw", "The hand that gets the card");
+    round.coup[hand].push(card);
+  }
+
+  round_resolved(data, at) {
+    const { coup, isLast } = this.#closed(data.round);
+    const owed = nextHand(coup, this.shoes.live.rules.drawing);
+    this.report.check(!owed, "wrong_draw", `Round ${data.round} ends while ${owed} is owed a card.`);
+    const outcome = coup.banker.length < 2 ? null : outcomeOf(coup);
+    if (!owed) this.report.same(data.winner, outcome.winner, "wrong_winner", `The winner of round ${data.round}`);
+    this.shoes.live.coups++;
+    this.shoes.live.finished ||= isLast;
+    this.report.checked.coups++;
+    this.#end(outcome, at);
+  }
+
+  round_voided(data, at) {
+    this.report.list("voids", { round: data.round, reason: data.reason });
+    this.report.check(this.#isOpen(data.round, at), "late_void", `Round ${data.round} is voided after betting closed.`);
+    if (this.round?.number === data.round) this.#end(null, at);
+  }
+
+  round_abandoned(data, at) {
+    const { closedAt, coup } = this.#closed(data.round);
+    const due = !coup.player.length && at - closedAt >= this.shoes.live.rules.abandon_after_seconds * 1000;
+    this.report.list("voids", { round: data.round, reason: data.reason });
+    this.report.find("round_abandoned", `Round ${data.round} closed and was never dealt.`);
+    this.report.check(due, "misplaced_event", "The round is abandoned too soon, or after a card.");
+    this.shoes.live.abandoned = true;
+    this.#end(null, at);
+  }
+
+  bet_settled(data) {
+    const round = this.unsettled.get(data.round);
+    need(round, "payout_without_bet", `Round ${data.round} has no bet that waits to be paid.`);
+    inOrder(round.endedAt !== null, `A bet is paid before round ${data.round} has ended.`);
+    this.#passOverBefore(data.round);
+    round.bets.settle(data, round.outcome);
+  }
+
+  round_settled(data) {
+    inOrder(this.unsettled.get(data.round)?.endedAt != null, `Round ${data.round} is not waiting to be settled.`);
+    this.#passOverBefore(data.round);
+    this.#reportUnpaid(this.unsettled.get(data.round));
+    this.unsettled.delete(data.round);
+  }
+
+  #passOverBefore(later) {
+    for (const [number, round] of this.unsettled) {
+      if (number === later) break;
+      this.report.find("payout_missing", `Round ${number} is left unsettled while round ${later} is paid.`);
+      this.#reportUnpaid(round);
+      this.unsettled.delete(number);
+    }
+  }
+
+  #reportUnpaid({ number, bets }) {
+    for (const id of bets.unpaid.keys()) this.report.find("payout_missing", `Bet ${id} of round ${number} is not paid.`);
+  }
+
+  // What is still open at the end of an export, whose last event was at `at`.
+  finish(at) {
+    const open = [...this.unsettled.values()];
+    for (const round of open) if (round.endedAt !== null && at - round.endedAt > DAY_MS) this.#reportUnpaid(round);
+    if (open.length) {
+      const more = open.length > 1 ? ` and ${open.length - 1} more` : "";
+      this.report.skip("round_unfinished", `The result or payouts of round ${open[0].number}${more}, still under way.`);
+    }
+    this.shoes?.finish(at);
+  }
+}

@@ -1,0 +1,157 @@
+// Replays a table's terms and shoes. Each event type has a method of its name.
+
+import { Beacons } from "./beacons.js";
+import { fromHex, sameBytes, sha256, toHex, utf8 } from "./bytes.js";
+import { burnLength, newCoup, nextHand } from "./drawing.js";
+import { canonical } from "./json.js";
+import { DAY_MS, inOrder, need } from "./report.js";
+import { Shoe, chainTo, linkBefore, saltOf } from "./shoe.js";
+
+const termsOf = ({ rules, limits }) => canonical({ rules, limits });
+export const isLastCoup = ({ rules, deck }) => rules.shuffle_every_coup || deck.left <= rules.cut_card;
+
+export class Shoes {
+  waiting = null;
+  live = null;
+  commitments = new Set();
+  closedAt = null;
+  firstShoe = null;
+
+  // In the middle of a log, the first shoe's number and terms are taken as they come.
+  constructor(opening, isWhole, report) {
+    Object.assign(this, { opening, report, terms: isWhole ? termsOf(opening) : null, lastShoe: isWhole ? 0 : null });
+  }
+
+  rules_changed(data) {
+    inOrder(this.closedAt === null, "The rules change at a closed table.");
+    this.terms = termsOf(data);
+    if (this.waiting) this.waiting.outdated = true;
+  }
+
+  table_closed(data, at) {
+    inOrder(this.closedAt === null, "The table is closed twice.");
+    this.closedAt = at;
+  }
+
+  shoe_committed(data) {
+    const { report } = this;
+    inOrder(!this.waiting && this.closedAt === null, "A shoe is committed while another waits, or after closing.");
+    if (this.lastShoe !== null) report.same(data.shoe, this.lastShoe + 1, "misplaced_event", "The shoe's number");
+    const fresh = !this.commitments.has(data.commitment) || this.opening.sandbox_seed !== undefined;
+    report.check(fresh, "shoe_reused", `Shoe ${data.shoe} has the commitment of an earlier shoe.`);
+    const link = fromHex(data.commitment);
+    this.commitments.add(data.commitment);
+    this.firstShoe ??= data.shoe;
+    this.lastShoe = data.shoe;
+    this.waiting = { number: data.shoe, decks: data.decks, commitment: data.commitment, link, seedHashes: [] };
+  }
+
+  client_seed_added(data) {
+    need(this.waiting?.number === data.shoe, "late_client_seed", `Shoe ${data.shoe} is not waiting for seeds.`);
+    this.waiting.seedHashes.push(data.seed_hash);
+  }
+
+  async shoe_shuffled(data, at, roundInPlay) {
+    const { report, waiting: shoe } = this;
+    need(this.live?.number !== data.shoe, "shoe_reused", `Shoe ${data.shoe} is shuffled twice.`);
+    inOrder(shoe?.number === data.shoe, `Shoe ${data.shoe} is shuffled but is not the one waiting.`);
+    if (this.live) report.find("shoe_not_revealed", `Shoe ${this.live.number} is replaced without being retired.`);
+    report.check(!roundInPlay && this.closedAt === null, "misplaced_event", "A shuffle comes in a round or after closing.");
+    report.check(!shoe.outdated, "wrong_rules", "The shoe that waited when the rules changed is used.");
+    report.check(!shoe.restarted, "shoe_cut_short", "A restart retired the live shoe but not the waiting one.");
+    report.same(data.salt, toHex(await saltOf(shoe.link, shoe.seedHashes)), "wrong_salt", "The salt");
+    this.terms ??= termsOf(data);
+    const agreed = termsOf(data) === this.terms && data.decks === shoe.decks && data.decks === data.rules.decks;
+    report.check(agreed, "wrong_rules", `Shoe ${data.shoe} does not have the table's rules and limits.`);
+    if (this.listedTerms !== termsOf(data)) report.list("rules", data);
+    this.listedTerms = termsOf(data);
+    this.live = Object.assign(shoe, {
+      rules: data.rules,
+      limits: data.limits,
+      salt: data.salt,
+      rulesHash: toHex(await sha256(utf8(canonical(data.rules)))),
+      deck: new Shoe(shoe.decks, fromHex(data.salt)),
+      beacons: new Beacons(data.rules.beacon, report),
+      burnLength: data.rules.burn ? 1 : 0,
+      rounds: 0,
+      coups: 0,
+    });
+    this.waiting = null;
+    report.checked.shoes++;
+  }
+
+  // For a coup's proof: deals the live shoe's burn and earlier coups again, from the link of a later card.
+  async dealUpTo({ link, position }, beacons) {
+    const shoe = this.live;
+    need(shoe && position <= shoe.deck.left, "wrong_position", `No live shoe has a card ${position}.`);
+    shoe.beacons.received = beacons;
+    const links = await chainTo(fromHex(link), position);
+    need(sameBytes(links[0], shoe.link), "wrong_link", "The first card's link does not lead to the commitment.");
+    let coup = newCoup();
+    for (const earlier of links.slice(1, -1)) {
+      if (shoe.deck.drawn < shoe.burnLength) {
+        await this.#draw(shoe, earlier);
+        continue;
+      }
+      if (!coup.player.length) shoe.finished ||= isLastCoup(shoe);
+      coup[nextHand(coup, shoe.rules.drawing)].push(await this.#draw(shoe, earlier));
+      if (nextHand(coup, shoe.rules.drawing)) continue;
+      coup = newCoup();
+      shoe.coups++;
+    }
+    this.report.check(!coup.player.length, "wrong_position", "The round starts in the middle of an earlier coup.");
+  }
+
+  async #draw(shoe, link) {
+    const card = await shoe.deck.draw(link, shoe.beacons.at(shoe.deck.drawn + 1));
+    if (shoe.deck.drawn === 1 && shoe.rules.burn) shoe.burnLength = burnLength(card);
+    shoe.link = link;
+    return card;
+  }
+
+  // Checks a card of the live shoe, and returns the one that its link gives.
+  async reveal(data) {
+    const { report, live: shoe } = this;
+    const [link, expected] = [fromHex(data.link), shoe.link];
+    report.same(data.position, shoe.deck.drawn + 1, "wrong_position", "The card's position");
+    const [before, card] = await Promise.all([linkBefore(link), this.#draw(shoe, link)]);
+    report.check(sameBytes(before, expected), "wrong_link", "The card's link does not lead to the commitment.");
+    report.same(data.card, card, "wrong_card", `Card ${data.position} of shoe ${data.shoe}`);
+    report.checked.cards++;
+    return card;
+  }
+
+  async shoe_retired({ shoe: number, reason, seed }, at, roundInPlay) {
+    const { report } = this;
+    const place = ["live", "waiting"].find((each) => this[each]?.number === number);
+    inOrder(place, `Shoe ${number} is neither live nor waiting.`);
+    inOrder(place === "waiting" || !roundInPlay, "A shoe is retired with a round in play.");
+    const shoe = this[place];
+    this[place] = null;
+    const borneOut = {
+      finished: shoe.finished,
+      restart: true,
+      round_abandoned: shoe.abandoned,
+      secret_lost: seed === null,
+      rules_changed: shoe.outdated,
+      table_closed: this.closedAt !== null,
+    };
+    report.check(borneOut[reason], "shoe_cut_short", `The log does not bear out retiring shoe ${number} as ${reason}.`);
+    if (reason === "restart" && (this.live ?? this.waiting)) (this.live ?? this.waiting).restarted = true;
+    need(seed !== null, "shoe_not_revealed", `Shoe ${number} ends without its seed.`);
+    // The links so far already lead to the commitment, so the seed need only lead to the last of them.
+    const [link] = await chainTo(fromHex(seed), shoe.deck?.left ?? 52 * shoe.decks);
+    report.check(sameBytes(link, shoe.link), "wrong_seed", `The seed of shoe ${number} does not lead to its commitment.`);
+  }
+
+  finish(at) {
+    const { report } = this;
+    for (const shoe of [this.live, this.waiting].filter(Boolean)) {
+      const overdue = this.closedAt !== null && at - this.closedAt > DAY_MS;
+      report.check(!overdue, "shoe_not_revealed", `The table closed over a day ago without revealing shoe ${shoe.number}.`);
+    }
+    if (this.live) {
+      report.skip("live_shoe", `The seed of shoe ${this.live.number}, still in play. Its cards so far are checked by their links.`);
+    }
+  }
+}
