@@ -99,3 +99,9 @@ def test_a_beacon_table_s_export_verifies():
     sample = GOLDEN / "beacon-1"
     report = audit((sample / "verifier.pub").read_text().strip(), (sample / "table-t.jsonl.gz").read_bytes())
     assert (report.findings, report.checked["beacons"] > 9) == ([], True)
+
+
+def test_an_export_with_late_payouts_verifies():
+    sample = GOLDEN / "late-1"
+    report = audit((sample / "verifier.pub").read_text().strip(), (sample / "table-t.jsonl").read_bytes())
+    assert (report.findings, [each.round for each in report.late_payouts.values()]) == ([], [1, 2])

@@ -3,6 +3,8 @@
 import json
 from collections import Counter
 
+from msgspec.structs import replace
+
 from sabot import canonical
 from sabot.game.coup import Coup
 from sabot.game.payouts import Paytable
@@ -47,7 +49,7 @@ def sign(events, stream="table/t", renumber=True, signer=SIGNER):
 
 class Play:
     def __init__(self, rules=STANDARD, limits=NO_LIMITS, secret=bytes(32), **settings):
-        self.events, self.cashier = [], []
+        self.events, self.cashier, self.owed, self._overlooked = [], [], [], set()
         self.balances, self._entries, self._at, self._secret = Counter(), Counter(), 1_800_000_000_000, secret
         opening = administration.open_table(
             e.TableOpened("t", "EUR", rules, limits, tuple(rules.pays), **settings), self.dealer
@@ -107,6 +109,10 @@ class Play:
         accept_bet(self.table, bet)
         self._bets += self.apply([bet])
 
+    def overlook(self):
+        """Settlement will leave the last bet unpaid, and put its late payout in `owed`."""
+        self._overlooked.add(self._bets[-1].bet)
+
     def deal(self):
         if self.table.round.closes_at:
             self._at = self.table.round.closes_at
@@ -125,9 +131,10 @@ class Play:
 
     def _settle(self, coup):
         paytable = Paytable(self._rules, coup)
-        self.apply(
-            [*(settle_bet(bet, paytable) for bet in self._bets), e.RoundSettled(self.table.round.number)]
-        )
+        payouts = [settle_bet(bet, paytable) for bet in self._bets]
+        self.owed += [replace(each, late=True) for each in payouts if each.bet in self._overlooked]
+        on_time = [each for each in payouts if each.bet not in self._overlooked]
+        self.apply([*on_time, e.RoundSettled(self.table.round.number)])
 
 
 def a_shoe_and_a_bit():

@@ -23,15 +23,15 @@ def load_modules(browser):
     opened.goto("http://localhost/")
     opened.evaluate(
         "async (names) => { window.m = Object.assign({}, ...await Promise.all(names.map((n) => import(n)))) }",
-        [f"/{name}.js" for name in ("bytes", "coup", "drawing", "file", "notes", "shoe")],
+        [f"/{name}.js" for name in ("bytes", "coup", "drawing", "file", "late", "notes", "shoe")],
     )
     return opened.evaluate
 
 
 def verify(call, content, key=KEY):
     script = """async ([text, key]) => {
-        const { findings, unchecked, checked } = await m.verifyFile(new Blob([text]), key);
-        return JSON.stringify({ findings, unchecked, checked });
+        const { findings, unchecked, checked, latePayouts } = await m.verifyFile(new Blob([text]), key);
+        return JSON.stringify({ findings, unchecked, checked, latePayouts });
     }"""
     return json.loads(call(script, [content.decode(), str(key)]))
 

@@ -8,7 +8,7 @@ import pytest
 
 from sabot.game.presets import PRESETS, SIDE_BETS, build_rules
 from sabot.log.notes import Signer
-from tests.support import beacons
+from tests.support import beacons, late
 from tests.support.api import audit
 from tests.support.browser import chromium
 from tests.support.forging import Log
@@ -211,3 +211,58 @@ def test_a_beacon_table_s_cards_are_checked_and_its_signatures_are_said_not_to_b
         name, [code]
     )
     assert {"beacon_signature", "beacon_timing", "unknown_beacon_chain"} < codes(result["unchecked"])
+
+
+def faults(call, content):
+    """The browser's findings as (code, seq), apart from balances. The Python audit must give the same."""
+    in_browser = {(each["code"], each["seq"]) for each in verify(call, content)["findings"]}
+    in_python = {(each.code, each.seq) for each in audit(KEY, content).findings}
+    in_browser, in_python = (
+        {each for each in found if each[0] != "wrong_balance"} for found in (in_browser, in_python)
+    )
+    assert in_browser == in_python
+    return {code for code, _ in in_browser}
+
+
+@pytest.mark.parametrize("name", late.CASES)
+def test_both_verifiers_judge_a_late_payout_alike(call, name):
+    edit, expected = late.CASES[name]
+    edit(log := late.repaired())
+    assert faults(call, sign(log)) == expected
+
+
+@pytest.mark.parametrize("name", late.UNMARKED)
+def test_a_payout_after_settlement_repairs_nothing_unless_it_is_marked_late(call, name):
+    late.UNMARKED[name](log := late.repaired())
+    assert codes(verify(call, sign(log))["findings"]) == {"payout_without_bet", "payout_missing"}
+
+
+def test_more_repairs_than_findings_pass_and_are_all_counted(call):
+    result = verify(call, sign(late.many_repaired(1001)))
+    assert (result["findings"], result["latePayouts"]["count"]) == ([], 1001)
+
+
+@pytest.mark.parametrize(("owed", "placed"), [(100_000, 100_000), (1, 500_000)])
+def test_no_round_is_kept_for_a_late_payout_past_a_limit(call, owed, placed):
+    script = """([owed, placed]) => {
+        const late = new m.LatePayouts({});
+        const round = (number, owed, placed) => ({ number, bets: { unpaid: { size: owed }, ids: { size: placed } } });
+        return [late.keep(round(1, owed, placed), 0), late.keep(round(2, 1, 1), 0)];
+    }"""
+    assert call(script, [owed, placed]) == [True, False]
+
+
+def test_late_payouts_in_slices(call):
+    signed = late.Signed(log := late.repaired())
+    assert faults(call, signed.slice(shoe=2)) == set()
+    listed = verify(call, signed.slice(shoe=2))["latePayouts"]["listed"]
+    after_ms = log.the("bet_settled", late=True, round=2)["at"] - log.the("round_settled", round=2)["at"]
+    assert [(each["round"], each["afterMs"]) for each in listed] == [(1, None), (2, after_ms)]
+    assert faults(call, signed.slice(2, log.the("round_settled", round=3)["seq"])) == {"payout_missing"}
+
+
+def test_a_coup_s_proof_needs_both_the_settlement_and_the_late_payout(call):
+    signed = late.Signed(late.repaired())
+    assert faults(call, signed.first_coup()) == set()
+    assert faults(call, signed.first_coup(without="round_settled")) == {"misplaced_event"}
+    assert faults(call, signed.first_coup(without="bet_settled")) == {"payout_missing"}

@@ -9,8 +9,10 @@ import pytest
 from playwright.sync_api import expect
 
 from sabot.web.verifier import verifier_html
+from tests.support import late
 from tests.support.browser import chromium
 from tests.support.logs import KEY, sign
+from tests.support.paths import GOLDEN
 from tests.support.verifier import GOLDEN_KEY, MARKUP, TABLE, a_seated_table, load_modules, verify
 
 pytestmark = pytest.mark.browser
@@ -138,3 +140,13 @@ def test_dropping_a_file_and_its_key(page):
     )
     assert page.inner_text("#verdict") == "PASS"
     expect(page.locator("#verdict")).to_be_focused()
+
+
+def test_late_payouts_are_shown(page):
+    sample = GOLDEN / "late-1"
+    assert (
+        shown(page, (sample / "table-t.jsonl").read_bytes(), (sample / "verifier.pub").read_text()) == "PASS"
+    )
+    assert page.inner_text("#late").count("ms after its round was settled") == 2
+    assert shown(page, late.Signed(late.repaired()).first_coup(), KEY) == "PASS"
+    assert "EUR, late." in page.inner_text("#coup")

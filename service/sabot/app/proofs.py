@@ -59,6 +59,9 @@ def coup(service: Service, caller: Caller, table_id: str, number: int, bet_id: s
         if (bet.table_id, bet.placed.round) != (table_id, number):
             raise invalid("bet", "was placed on another round")
         seqs |= {each.seq for each in (bet.record, bet.ended) if each}
+        # A payout that follows its round's settlement is late, and a verifier must see both to accept it.
+        if bet.ended and (settled := rounds.settlement(number)) and settled.seq < bet.ended.seq:
+            seqs.add(settled.seq)
     seeds = rounds.seed_hashes(record.opened.shoe, shuffled)
     earlier = rounds.of_shoe(record.opened.shoe, number - 1) if record.beacon_signature else ()
     signed = {each.opened.position: each.beacon_signature for each in earlier if each.beacon_signature}

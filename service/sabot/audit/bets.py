@@ -129,5 +129,5 @@ class BetAudit:
         for bet in self.bets.values():
             if not bet.settled and not bet.cancelled:
                 due = sum((self.owed(bet.placed) or bet.placed.wagers).values())
-                message = f"bet {bet.placed.bet} of {bet.placed.player_id} is never settled"
+                message = f"bet {bet.placed.bet} of {bet.placed.player_id} is not settled in what was given"
                 self._examiner.find(Fault.PAYOUT_MISSING, message, due, None, {bet.placed.currency: due})

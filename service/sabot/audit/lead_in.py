@@ -8,7 +8,8 @@ class LeadIn:
     """Tells the events of earlier shoes, which a slice cannot replay, from its own.
 
     Earlier play ends before the slice's first shuffle, and earlier payouts before its first own. Past those
-    points nothing counts as earlier, or a forger could hide anything under an old number.
+    points nothing counts as earlier, or a forger could hide anything under an old number. The one exception is a
+    late payout, which can come at any time, and which the audit therefore lists.
     """
 
     def __init__(self) -> None:
@@ -23,8 +24,9 @@ class LeadIn:
             self._first_shoe = event.shoe if isinstance(event, ShoeCommitted) else 0
             self._is_playing = self._is_paying = not self._first_shoe
         if isinstance(event, BetSettled | RoundSettled):
-            self._is_paying |= self._first_round is not None and event.round >= self._first_round
-            is_earlier = not self._is_paying
+            is_own = self._first_round is not None and event.round >= self._first_round
+            self._is_paying |= is_own
+            is_earlier = not (is_own if getattr(event, "late", False) else self._is_paying)
         else:
             self._is_playing |= isinstance(event, ShoeShuffled)
             shoe = getattr(event, "shoe", 0 if hasattr(event, "round") else self._first_shoe)

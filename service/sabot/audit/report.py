@@ -9,8 +9,10 @@ from msgspec import Struct
 from sabot.audit.scratch import Scratch
 from sabot.event import Event
 from sabot.log.streams import Origin
+from sabot.table.events import BetSettled
 
 MAX_FINDINGS = 1000
+MAX_LATE_PAYOUTS = 1000
 # What a house owes within seconds is a finding once it has been owed for this long.
 OVERDUE_MS = 86_400_000
 
@@ -106,6 +108,17 @@ class Unchecked(Struct, frozen=True):
     stream: str
 
 
+class LatePayout(Struct, frozen=True):
+    stream: str
+    seq: int | None
+    round: int
+    bet: str
+    currency: str
+    payout: int
+    # Since its `round_settled`. None if the replay holds no such round, as with a round before a slice.
+    after_ms: int | None
+
+
 class StreamSummary(Struct):
     """What was verified, to compare with a checkpoint kept elsewhere."""
 
@@ -123,6 +136,8 @@ class Report:
     unchecked: list[Unchecked] = field(default_factory=list)
     checked: Counter[str] = field(default_factory=Counter)
     retired_early: Counter[str] = field(default_factory=Counter)
+    # By stream and `seq`, because an export and a coup's proof can both hold one.
+    late_payouts: dict[tuple[str, int | None], LatePayout] = field(default_factory=dict)
     # The tables that a house stream names, and at which `seq`.
     registered: dict[Origin, int] = field(default_factory=dict)
     # From a follower, by stream without its epoch and by round: each closing checkpoint's size and arrival.
@@ -192,6 +207,12 @@ class Examiner:
 
     def leave_unchecked(self, code: Gap, message: str) -> None:
         self.report.unchecked.append(Unchecked(code, message, self.stream))
+
+    def list_late_payout(self, event: BetSettled, after_ms: int | None) -> None:
+        listed, place = self.report.late_payouts, (self.stream, self.seq)
+        self.report.checked["late_payouts"] += place not in listed
+        if len(listed) < MAX_LATE_PAYOUTS:
+            listed[place] = LatePayout(*place, event.round, event.bet, event.currency, event.payout, after_ms)
 
     def count(self, what: str) -> None:
         self.report.checked[what] += 1

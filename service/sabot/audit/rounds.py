@@ -2,6 +2,7 @@
 
 from sabot.audit.beacons import Awaiting, BeaconAudit
 from sabot.audit.bets import BetAudit
+from sabot.audit.late_payouts import LatePayoutAudit
 from sabot.audit.observer import Observer, ReplayedCard, ReplayedRound
 from sabot.audit.report import Examiner, Fault, Gap
 from sabot.audit.shoes import ShoeAudit
@@ -26,10 +27,11 @@ class RoundAudit:
         self._observer = observer
         self._midway = midway
         self.beacons = BeaconAudit(examiner)
+        self.late_payouts = LatePayoutAudit(examiner, observer)
         # Voided rounds whose cards the log has yet to reveal.
         self._voided: list[ReplayedRound] = []
         self._current: ReplayedRound | None = None
-        # Only these stay in memory, so it does not grow with the log.
+        # A round leaves here once it is settled, so memory does not grow with the log.
         self._unsettled: dict[int, ReplayedRound] = {}
 
     def open(self, event: e.RoundOpened, at: int) -> None:
@@ -182,6 +184,8 @@ class RoundAudit:
             self._call_off(round_, event)
 
     def pay(self, event: e.BetSettled, at: int) -> None:
+        if event.late and self.late_payouts.pay(event, at):
+            return
         if round_ := self._unsettled.get(event.round):
             if round_.bets.has_no_payout:
                 self._require_settled_before(event.round)
@@ -192,17 +196,18 @@ class RoundAudit:
         message = f"bet {event.bet} is paid though round {event.round} has nothing left to settle"
         self._examiner.find(code, message, 0, event.payout, {event.currency: event.payout})
 
-    def settle(self, event: e.RoundSettled) -> None:
+    def settle(self, event: e.RoundSettled, at: int) -> None:
         round_ = self._unsettled.get(event.round)
         if round_ is None or not round_.is_over:
             self._examiner.find(Fault.MISPLACED_EVENT, f"round {event.round} is not waiting to be settled")
             return
         self._require_settled_before(event.round)
         round_.is_settled = True
-        self._let_go(event.round)
+        del self._unsettled[event.round]
+        if not self.late_payouts.keep(round_, at):
+            self._let_go(round_)
 
-    def _let_go(self, number: int) -> None:
-        round_ = self._unsettled.pop(number)
+    def _let_go(self, round_: ReplayedRound) -> None:
         round_.bets.require_all_settled()
         self._observer.on_round(round_)
 
@@ -211,7 +216,7 @@ class RoundAudit:
         while (first := next(iter(self._unsettled))) < number:
             self._examiner.round = first
             self._examiner.find(Fault.PAYOUT_MISSING, f"round {first} is never reported settled")
-            self._let_go(first)
+            self._let_go(self._unsettled.pop(first))
         self._examiner.round = number
 
     def finish(self) -> None:
@@ -229,6 +234,7 @@ class RoundAudit:
     def hand_over_rounds(self) -> None:
         """The log has no more to say on them."""
         self._disclose_voids(None)
+        self.late_payouts.finish()
         for round_ in self._unsettled.values():
             self._observer.on_round(round_)
 

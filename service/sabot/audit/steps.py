@@ -76,7 +76,7 @@ def _say(record: Record, coup: Coup) -> str | None:
             how = event.type.removeprefix("round_")
             return f"The round is {how} by key {event.by} before any card. Reason: {event.reason}"
         case e.BetSettled():
-            return f"The bet of {event.player_id} is settled."
+            return f"The bet of {event.player_id} is settled{' late' if event.late else ''}."
         case e.RoundSettled():
             return "Every bet of the round is settled."
     return None

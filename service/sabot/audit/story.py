@@ -33,6 +33,8 @@ class ToldBet(Struct):
     # What the rules give, and what the log says was paid. Either is None until there is one.
     payout: int | None
     paid: int | None
+    # Paid only after its round was settled.
+    late: bool
     cancelled: bool
     adjustments: list[BalanceAdjusted]
     # How its money stands at a remote wallet.
@@ -132,6 +134,7 @@ def _tell_bet(
         },
         payout=None if owed is None else sum(owed.values()),
         paid=bet.settled.payout if bet.settled else bet.cancelled.refund if bet.cancelled else None,
+        late=bool(bet.settled and bet.settled.late),
         cancelled=bet.cancelled is not None,
         adjustments=adjustments,
         wallet=wallet or (placed.transaction and "unknown without the cashier's export"),

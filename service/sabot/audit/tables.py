@@ -82,6 +82,8 @@ class OpenTableAudit:
     def check(self, record: Record) -> None:
         event = record.event
         if self._lead_in and self._lead_in.holds(event):
+            if isinstance(event, e.BetSettled) and event.late:
+                self._examiner.list_late_payout(event, None)
             return
         if self._seats and (self._has_seats or type(event) not in (e.BetPlaced, e.BetSettled)):
             self._seats.check(event)
@@ -111,7 +113,7 @@ class OpenTableAudit:
             case e.RoundResolved():
                 rounds.resolve(event)
             case e.RoundSettled():
-                rounds.settle(event)
+                rounds.settle(event, record.at)
             case e.RoundVoided():
                 rounds.void(event, record.at)
             case e.RoundAbandoned():
@@ -144,6 +146,7 @@ class OpenTableAudit:
             check_limits(event.limits, event.rules, self._currency)
         except Refusal as refusal:
             self._examiner.find(Fault.UNKNOWN_RULE, f"cannot verify under these rules: {refusal}")
+            self.rounds.late_payouts.finish()
             raise CannotReplay from None
         self._examiner.report.streams[-1].rules.append(describe_rules(event.rules))
 

@@ -9,6 +9,7 @@ _ALWAYS_COUNTED = (
     "cards",
     "bets",
     "payouts",
+    "late_payouts",
     "rounds_voided",
     "shoes_retired_early",
 )
@@ -24,5 +25,6 @@ def verdict(audit: Audit, complete: bool = False) -> dict[str, object]:
         "streams": report.streams,
         "checked": dict.fromkeys(_ALWAYS_COUNTED, 0) | report.checked,
         "voids": audit.voids.summary(),
+        "late_payouts": list(report.late_payouts.values()),
         "retired_early": dict(report.retired_early),
     }

@@ -42,6 +42,8 @@ def _narrate_bet(bet: ToldBet, zone: tzinfo) -> Iterator[str]:
     for spot, stake in bet.wagers.items():
         arithmetic = bet.arithmetic.get(spot, "taken back" if bet.cancelled else "undecided")
         yield f"    {money(stake)} on {spot}: {arithmetic}"
+    if bet.late:
+        yield "    Paid late: its round had been reported settled without this payout."
     if bet.wallet:
         yield f"    At the wallet: {bet.wallet}"
     for adjustment in bet.adjustments:

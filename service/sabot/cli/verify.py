@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import click
 
-from sabot.audit.report import Finding, Gap, StreamSummary
+from sabot.audit.report import Finding, Gap, LatePayout, StreamSummary
 from sabot.audit.run import Audit
 from sabot.audit.verdict import verdict
 from sabot.audit.voids import VoidSummary
@@ -89,6 +89,9 @@ def describe(audit: Audit, complete: bool = False) -> Iterator[str]:
         yield "Shoes retired early: " + ", ".join(
             f"{count} for {reason}" for reason, count in report.retired_early.items()
         )
+    if report.late_payouts:
+        yield f"Late payouts: {report.checked['late_payouts']}"
+        yield from _some([_describe_late(each) for each in report.late_payouts.values()])
     yield from _describe_voids(audit.voids.summary())
     if report.unchecked:
         yield "Not checked:"
@@ -100,6 +103,12 @@ def describe_finding(finding: Finding) -> str:
     where = ", ".join([finding.stream, *(f"{name} {number}" for name, number in places)])
     money = _money(finding.at_stake or {})
     return f"{finding.code} at {where}: {finding.message}" + (f" ({money} at stake)" if money else "")
+
+
+def _describe_late(late: LatePayout) -> str:
+    when = "not replayed" if late.after_ms is None else f"{late.after_ms} ms after its round was settled"
+    money = _money({late.currency: late.payout})
+    return f"{late.stream}, event {late.seq}, round {late.round}: bet {late.bet} paid {money}, {when}"
 
 
 def _money(amounts: dict[str, int]) -> str:

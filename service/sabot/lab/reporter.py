@@ -174,9 +174,9 @@ class Reporter(Observer):
 
 
 def _is_significant(event: Event) -> bool:
-    return isinstance(event, _SIGNIFICANT) or (
-        isinstance(event, e.ShoeRetired) and event.reason != "finished"
-    )
+    if isinstance(event, e.BetSettled):
+        return event.late
+    return event.reason != "finished" if isinstance(event, e.ShoeRetired) else isinstance(event, _SIGNIFICANT)
 
 
 def _detail(event: Event) -> str:

@@ -201,6 +201,7 @@ class BetSettled(Event, frozen=True):
     currency: str
     payout: Count
     payouts: dict[str, Count]
+    # True if it repairs a bet that was left unpaid, and so comes after its `round_settled`.
     late: bool = False
 
 

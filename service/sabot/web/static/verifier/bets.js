@@ -6,8 +6,8 @@ import { need } from "./report.js";
 
 export class Bets {
   unpaid = new Map();
+  ids = new Set();
   #paid = new Set();
-  #ids = new Set();
   #retryKeys = new Set();
 
   constructor(shoe, currency, whole, report) {
@@ -18,9 +18,9 @@ export class Bets {
 
   place(bet) {
     const [retryKey] = bet.request.split(":");
-    need(!this.#ids.has(bet.bet), "bet_repeated", `Bet ${bet.bet} is placed twice.`);
+    need(!this.ids.has(bet.bet), "bet_repeated", `Bet ${bet.bet} is placed twice.`);
     this.report.check(!this.#retryKeys.has(retryKey), "bet_repeated", `Bet ${bet.bet} repeats another's retry key.`);
-    this.#ids.add(bet.bet);
+    this.ids.add(bet.bet);
     this.#retryKeys.add(retryKey);
     this.unpaid.set(bet.bet, bet);
     this.#book(bet, 1n);
@@ -43,6 +43,12 @@ export class Bets {
     }
     this.report.same(BigInt(data.payout), sumOf(data.payouts), "wrong_payout", "The sum of the payouts");
     this.report.checked.payouts++;
+  }
+
+  reportUnpaid(seq) {
+    for (const { bet, round } of this.unpaid.values()) {
+      this.report.find("payout_missing", `Bet ${bet} of round ${round} is not paid in this file.`, seq);
+    }
   }
 
   #book(bet, sign) {

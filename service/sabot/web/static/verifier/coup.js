@@ -12,7 +12,7 @@ export const MAX_PROOF = 16 * 2 ** 20;
 const MAX_PROVEN = 64;
 const PROOF_TYPES = new Set([
   ...["table_opened", "shoe_committed", "shoe_shuffled", "round_opened", "betting_closed", "card_drawn"],
-  ...["beacon_received", "round_resolved", "bet_placed", "bet_cancelled", "bet_settled"],
+  ...["beacon_received", "round_resolved", "bet_placed", "bet_cancelled", "bet_settled", "round_settled"],
 ]);
 
 async function provenEvents(proof, checkpoint, report) {
@@ -40,15 +40,17 @@ async function replayCoup(events, proof, stream, report) {
   const table = new Rounds(stream, "coup", report);
   need(all("round_opened").length === 1, "misplaced_event", "A coup's proof must open exactly one round.");
   need(firstCard, "cut_short", "The proof has no card.");
+  let round;
   for (const event of events) {
     report.seq = event.seq;
     if (event.type === "shoe_shuffled" && table.shoes?.waiting) table.shoes.waiting.seedHashes = proof.seed_hashes;
     if (event.type === "round_opened") await table.shoes?.dealUpTo(firstCard.data, proof.beacons ?? []);
     await table.apply(event);
+    round ??= table.round;
   }
   report.seq = null;
   need(!table.round, "cut_short", "The proof stops before its round has ended.");
-  const [round] = table.unsettled.values();
+  table.late.finish();
   if (round.bets.unpaid.size) report.skip("round_unfinished", "The bet's payout, which is not in this proof.");
   if (round.outcome) report.coup = { round: round.number, ...round.coup, outcome: round.outcome };
   report.payouts = all("bet_settled").map((event) => event.data);

@@ -55,6 +55,7 @@ export async function verifyFile(file, keysText, { signal, onProgress } = {}) {
     await stream?.finish();
   } catch (error) {
     if (!header && error instanceof Finding) throw new Unusable(`${NOT_OURS} ${error.message}`);
+    stream?.table?.late.finish();
     report.caught(error);
     report.skip("stopped_early", "Everything after the last finding.");
   }

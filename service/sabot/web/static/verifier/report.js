@@ -31,6 +31,7 @@ export class Report {
   unchecked = [];
   checked = { events: 0, shoes: 0, cards: 0, coups: 0, bets: 0, payouts: 0, balances: 0 };
   voids = { count: 0, listed: [] };
+  latePayouts = { count: 0, listed: [] };
   rules = { count: 0, listed: [] };
   seq = null;
 
@@ -42,10 +43,10 @@ export class Report {
     return this.findings.length >= MAX_FINDINGS;
   }
 
-  find(code, message) {
+  find(code, message, seq = this.seq) {
     if (this.full) return;
     const short = message.length > MAX_MESSAGE ? `${message.slice(0, MAX_MESSAGE)}…` : message;
-    this.findings.push({ code, message: short, seq: this.seq });
+    this.findings.push({ code, message: short, seq });
     if (this.full) this.skip("stopped_early", "Everything after the first 1,000 findings.");
   }
 

@@ -21,6 +21,7 @@ const NEVER_CHECKED = [
 ];
 
 const grouped = (number) => number.toLocaleString("en");
+const moneyOf = ({ payout, currency }) => `${grouped(payout)} minor units of ${currency}`;
 const part = (id, title, ...children) => h("section", { id }, h("h3", {}, title), children);
 const coded = ({ code, message, seq }) =>
   h("li", {}, h("code", {}, code), seq != null && h("span", { class: "muted" }, ` at event ${seq}`), h("p", {}, message));
@@ -56,7 +57,7 @@ function coupOf({ coup, payouts }) {
     "coup",
     `Round ${coup.round}: ${winner === "tie" ? "a tie" : `${named(winner)} wins`}`,
     h("div", { class: "hands" }, hand("player"), hand("banker")),
-    payouts.map((paid) => h("p", {}, `Bet ${paid.bet} paid ${paid.player_id} ${grouped(paid.payout)} minor units of ${paid.currency}.`)),
+    payouts.map((paid) => h("p", {}, `Bet ${paid.bet} paid ${paid.player_id} ${moneyOf(paid)}${paid.late ? ", late" : ""}.`)),
   );
 }
 
@@ -70,8 +71,14 @@ function rulesOf({ shoe, rules, limits }) {
   );
 }
 
+function lateOf(late) {
+  const when = late.afterMs === null ? "not replayed" : `${grouped(late.afterMs)} ms after its round was settled`;
+  const where = h("span", { class: "muted" }, `Round ${late.round}, at event ${late.seq}`);
+  return h("li", {}, where, h("p", {}, `Bet ${late.bet} paid ${moneyOf(late)}, ${when}.`));
+}
+
 export function resultOf(report, fileName) {
-  const { findings, unchecked, checked, voids, rules } = report;
+  const { findings, unchecked, checked, voids, rules, latePayouts: late } = report;
   const facts = [
     ["File", fileName],
     ["Holds", KINDS[report.kind]],
@@ -85,6 +92,7 @@ export function resultOf(report, fileName) {
     verdictOf(report),
     findings.length > 0 && part("findings", "Findings", h("ol", { class: "items" }, findings.map(coded))),
     !findings.length && report.coup && coupOf(report),
+    late.count > 0 && part("late", "Late payouts", h("ul", { class: "items" }, late.listed.map(lateOf)), moreOf(late)),
     part(
       "checked",
       "Checked",

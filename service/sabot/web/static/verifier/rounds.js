@@ -2,6 +2,7 @@
 
 import { Bets } from "./bets.js";
 import { newCoup, nextHand, outcomeOf } from "./drawing.js";
+import { LatePayouts } from "./late.js";
 import { DAY_MS, inOrder, need } from "./report.js";
 import { Seating } from "./seating.js";
 import { Shoes, isLastCoup } from "./shoes.js";
@@ -18,11 +19,12 @@ export class Rounds {
 
   // `view` is "whole", "slice" or "coup". The last two start in the middle, where numbers and terms are unknown.
   constructor(stream, view, report) {
-    Object.assign(this, { stream, view, report, lastRound: view === "whole" ? 0 : null });
+    Object.assign(this, { stream, view, report, late: new LatePayouts(report), lastRound: view === "whole" ? 0 : null });
   }
 
   async apply({ type, data, at }) {
     inOrder(this.shoes || type === "table_opened", "The table has not been opened.");
+    if (data.late) this.late.list(data, at);
     if (this.#isBeforeSlice(type, data)) this.passedOver++;
     else {
       this.seating?.watch(type, data);
@@ -178,6 +180,7 @@ export class Rounds {
   }
 
   bet_settled(data) {
+    if (data.late && this.late.pay(data)) return;
     const round = this.unsettled.get(data.round);
     need(round, "payout_without_bet", `Round ${data.round} has no bet that waits to be paid.`);
     inOrder(round.endedAt !== null, `A bet is paid before round ${data.round} has ended.`);
@@ -185,10 +188,11 @@ export class Rounds {
     round.bets.settle(data, round.outcome);
   }
 
-  round_settled(data) {
-    inOrder(this.unsettled.get(data.round)?.endedAt != null, `Round ${data.round} is not waiting to be settled.`);
+  round_settled(data, at) {
+    const round = this.unsettled.get(data.round);
+    inOrder(round?.endedAt != null, `Round ${data.round} is not waiting to be settled.`);
     this.#passOverBefore(data.round);
-    this.#reportUnpaid(this.unsettled.get(data.round));
+    if (!this.late.keep(round, at)) round.bets.reportUnpaid();
     this.unsettled.delete(data.round);
   }
 
@@ -196,19 +200,16 @@ export class Rounds {
     for (const [number, round] of this.unsettled) {
       if (number === later) break;
       this.report.find("payout_missing", `Round ${number} is left unsettled while round ${later} is paid.`);
-      this.#reportUnpaid(round);
+      round.bets.reportUnpaid();
       this.unsettled.delete(number);
     }
   }
 
-  #reportUnpaid({ number, bets }) {
-    for (const id of bets.unpaid.keys()) this.report.find("payout_missing", `Bet ${id} of round ${number} is not paid.`);
-  }
-
   // What is still open at the end of an export, whose last event was at `at`.
   finish(at) {
+    this.late.finish();
     const open = [...this.unsettled.values()];
-    for (const round of open) if (round.endedAt !== null && at - round.endedAt > DAY_MS) this.#reportUnpaid(round);
+    for (const round of open) if (round.endedAt !== null && at - round.endedAt > DAY_MS) round.bets.reportUnpaid();
     if (open.length) {
       const more = open.length > 1 ? ` and ${open.length - 1} more` : "";
       this.report.skip("round_unfinished", `The result or payouts of round ${open[0].number}${more}, still under way.`);

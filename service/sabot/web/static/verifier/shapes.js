@@ -135,7 +135,7 @@ const TABLE_EVENTS = {
   round_resolved: record({ ...ROUND, winner: oneOf("player", "banker", "tie") }),
   round_voided: record({ ...ROUND, ...WHY, ...BY }),
   round_abandoned: record({ ...ROUND, ...WHY, ...BY }),
-  bet_settled: record({ ...BET, payouts: mapOf(SPOT, COUNT), payout: COUNT }),
+  bet_settled: record({ ...BET, payouts: mapOf(SPOT, COUNT), payout: COUNT }, { late: FLAG }),
   round_settled: record(ROUND),
   shoe_retired: record({
     shoe: ORDINAL,

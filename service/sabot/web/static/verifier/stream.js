@@ -83,6 +83,7 @@ export class Stream {
   }
 
   #stopReplay() {
+    this.table.late.finish();
     this.table = null;
     this.report.skip("stopped_early", `The play from event ${this.seq} on, whose rules cannot be read.`);
   }
@@ -112,7 +113,7 @@ export class Stream {
       report.skip(
         "outside_slices",
         `Everything outside events ${this.range}, the seating, whether the first shoe's rules were those that the ` +
-          `table had announced, and the cards and payouts in ${table.passedOver} events here that belong to the shoe before.`,
+          `table had announced, and the cards and payouts in ${table.passedOver} events here that belong to earlier shoes.`,
       );
     } else if (end.size < checkpoint.size) report.skip("outside_slices", `Everything outside events ${this.range}.`);
     if (accounts.unlinked) {
