@@ -1,23 +1,14 @@
 """Holds each beacon to its chain and to its round's deadline."""
 
 from collections import Counter
-from typing import NamedTuple
 
+from sabot.audit.observer import ReplayedRound
 from sabot.audit.report import Examiner, Fault, Gap
 from sabot.audit.shoes import LiveShoe
 from sabot.game.beacon import Chain, randomness_of
 from sabot.log.streams import Origin
 from sabot.table import events as e
 from sabot.table.state import hash_beacons
-
-
-class Awaiting(NamedTuple):
-    """A closed round."""
-
-    shoe: LiveShoe
-    position: int
-    beacon_round: int | None
-    staked: dict[str, int]
 
 
 class BeaconAudit:
@@ -40,24 +31,25 @@ class BeaconAudit:
         self._chains |= {chain} if chain else set()
         return expected
 
-    def end_betting(self, number: int, shoe: LiveShoe, beacon_round: int | None) -> None:
+    def end_betting(self, round_: ReplayedRound) -> None:
         """At a round's close or void. A checkpoint that this log does not extend has a finding of its own."""
-        examiner, chain, origin = self._examiner, shoe.rules.beacon, Origin.parse(self._examiner.stream)
-        if chain and beacon_round and origin:
-            held = examiner.report.witnessed.get((origin.in_any_epoch, number), [])
+        examiner, chain, origin = (
+            self._examiner,
+            round_.shoe.rules.beacon,
+            Origin.parse(self._examiner.stream),
+        )
+        if chain and round_.beacon_round and origin:
+            held = examiner.report.witnessed.get((origin.in_any_epoch, round_.number), [])
             arrivals = [at for size, at in held if size >= (examiner.seq or 0)]
-            is_in_time = any(at < chain.due_at(beacon_round) for at in arrivals)
+            is_in_time = any(at < chain.due_at(round_.beacon_round) for at in arrivals)
             how = "in_time" if is_in_time else "late" if arrivals else "unwitnessed"
             self._closes[how] += 1
             examiner.count(f"closings_{how}")
 
-    def receive(self, event: e.BeaconReceived, at: int, round_: Awaiting) -> None:
-        examiner, shoe, staked = self._examiner, round_.shoe, round_.staked
-        if (
-            (chain := shoe.rules.beacon) is None
-            or round_.beacon_round is None
-            or shoe.has_beacon(round_.position)
-        ):
+    def receive(self, event: e.BeaconReceived, at: int, round_: ReplayedRound) -> None:
+        examiner, shoe, staked = self._examiner, round_.shoe, round_.bets.staked
+        chain = shoe.rules.beacon
+        if chain is None or round_.beacon_round is None or round_.beacon:
             examiner.misplaced(event)
             return
         what = "the beacon's round, by the deadline,"
@@ -68,6 +60,7 @@ class BeaconAudit:
         if at < (due_at := chain.due_at(event.beacon_round)):
             message = f"beacon {event.beacon_round} is logged {due_at - at} ms before it was due"
             examiner.find(Fault.BEACON_TOO_SOON, message, due_at, at, staked)
+        round_.beacon = event
         shoe.beacons.append((round_.position, randomness_of(event.signature)))
         examiner.count("beacons")
 

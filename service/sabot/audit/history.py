@@ -6,18 +6,18 @@ import msgspec
 
 from sabot.audit.breaks import check_break
 from sabot.audit.ledger import LedgerAudit
-from sabot.audit.observer import Observers
+from sabot.audit.observer import Observer, Observers
 from sabot.audit.reading import in_blocks, read_event
 from sabot.audit.report import MAX_FINDINGS, Examiner, Fault, Gap
-from sabot.audit.streams import StreamAudit, audit_for
-from sabot.audit.tables import CannotReplay
+from sabot.audit.streams import MembershipAudit
+from sabot.audit.tables import CannotReplay, TableAudit
 from sabot.house.events import LogResumed
 from sabot.log.checkpoints import Checkpoint
 from sabot.log.export import Export, ProvenLine, SliceHeader
 from sabot.log.lines import Record, UnknownEvent, decode_line, decode_lines
 from sabot.log.merkle import Tree, leaf_hash
 from sabot.log.proofs import check_consistency, check_inclusion
-from sabot.log.streams import Origin
+from sabot.log.streams import Origin, table_of
 from sabot.log.textfile import MAX_LINE_BYTES, CutShort
 
 
@@ -37,13 +37,17 @@ def proven_record(proven: ProvenLine, checkpoint: Checkpoint, examiner: Examiner
 
 
 class History:
-    def __init__(self, origin: Origin, examiner: Examiner, ledger: LedgerAudit, observer: Observers) -> None:
+    def __init__(self, origin: Origin, examiner: Examiner, ledger: LedgerAudit, observers: Observers) -> None:
         self._origin = origin
         self._operator = f"{origin.deployment}/{origin.operator}"
         self.examiner = examiner
         self._ledger = ledger
-        self._observer = observer
-        self._audit: StreamAudit | None = None
+        self._observers = observers
+        # `on_record` runs for every event, so it is called only on the observers that override it.
+        self._of_records = [each for each in observers if type(each).on_record is not Observer.on_record]
+        # Made from the first event that is replayed, because a table's audit needs its opening.
+        self._audit: TableAudit | MembershipAudit | None = None
+        self._is_midway = self._has_stopped = False
         self._seq = self._at = 0
         self._epoch = 1
         # What others say that this stream holds: roots by size, with who says so, and lines by `seq`.
@@ -116,7 +120,7 @@ class History:
         # A slice of the first shoe lacks only the opening, which its header holds.
         self.is_supplied, self.is_unbroken = True, self.is_unbroken and after <= 1
         self.replayed_to = self._seq = after
-        self._audit = audit_for(self._origin.stream, self.examiner, self._observer, midway=after > 1)
+        self._audit, self._is_midway, self._has_stopped = None, after > 1, False
         if opening:
             self._replay(opening)
 
@@ -184,8 +188,7 @@ class History:
             self._judge([record])
 
     def _judge(self, records: list[Record]) -> None:
-        examiner = self.examiner
-        observe = self._observer.on_record if self._observer.wants_records else None
+        examiner, observers = self.examiner, self._of_records
         for record in records:
             event = record.event
             examiner.seq, examiner.round = record.seq, getattr(event, "round", None)
@@ -196,8 +199,8 @@ class History:
                 examiner.find(Fault.TIME_RUNS_BACKWARDS, message, self._at, record.at)
             self._seq, self._at = record.seq, record.at
             self._ledger.check(self._operator, record, examiner)
-            if observe:
-                observe(examiner.stream, record)
+            for observer in observers:
+                observer.on_record(examiner.stream, record)
             if type(event) is LogResumed:
                 check_break(event, record.seq, self._epoch, examiner)
                 self._epoch = event.epoch
@@ -208,8 +211,15 @@ class History:
         try:
             if self._audit:
                 self._audit.check(record)
+            elif not (table_id := table_of(self._origin.stream)):
+                self._audit = MembershipAudit(self.examiner, self._origin.stream)
+                self._audit.check(record)
+            elif not self._has_stopped:
+                self._audit = TableAudit(
+                    self.examiner, table_id, record.event, self._observers, self._is_midway
+                )
         except CannotReplay:
-            self._audit = None
+            self._audit, self._has_stopped = None, True
             self.examiner.leave_unchecked(
                 Gap.STOPPED_EARLY, f"no card or payout after event {record.seq} was checked"
             )

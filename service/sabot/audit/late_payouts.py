@@ -1,6 +1,8 @@
 """Keeps the rounds that were settled with bets unpaid, because a late payout can still repair them."""
 
-from sabot.audit.observer import Observer, ReplayedRound
+from collections.abc import Callable
+
+from sabot.audit.observer import ReplayedRound
 from sabot.audit.report import Examiner, Fault
 from sabot.table.events import BetSettled
 
@@ -10,9 +12,10 @@ MAX_KEPT_BETS = 500_000
 
 
 class LatePayoutAudit:
-    def __init__(self, examiner: Examiner, observer: Observer) -> None:
+    def __init__(self, examiner: Examiner, let_go: Callable[[ReplayedRound], None]) -> None:
+        """`let_go` reports a round's unpaid bets and hands the round to the observers."""
         self._examiner = examiner
-        self._observer = observer
+        self._let_go = let_go
         # By number: the round, and the `seq` and `at` of its `round_settled`.
         self._kept: dict[int, tuple[ReplayedRound, int | None, int]] = {}
         self._owed_bets = self._kept_bets = self._last_settled = 0
@@ -43,6 +46,5 @@ class LatePayoutAudit:
         examiner, place = self._examiner, (self._examiner.seq, self._examiner.round)
         for round_, seq, _ in self._kept.values():
             examiner.seq, examiner.round = seq, round_.number
-            round_.bets.require_all_settled()
-            self._observer.on_round(round_)
+            self._let_go(round_)
         examiner.seq, examiner.round = place

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from sabot.audit.bets import BetAudit
 from sabot.audit.shoes import LiveShoe
@@ -12,7 +14,7 @@ from sabot.log.lines import Record
 from sabot.table import events as e
 
 
-class ReplayedCard(NamedTuple):
+class ReplayedCard(Struct):
     position: int
     card: Card
     to: Side
@@ -57,21 +59,4 @@ class Observer:
         """`coup` is what would have been dealt, if the log has revealed it."""
 
 
-class Observers(Observer):
-    def __init__(self, observers: Sequence[Observer]) -> None:
-        self._observers = observers
-        # This one is called for every event, so those that ignore it are left out.
-        self._of_records = [each for each in observers if type(each).on_record is not Observer.on_record]
-        self.wants_records = bool(self._of_records)
-
-    def on_record(self, stream: str, record: Record) -> None:
-        for observer in self._of_records:
-            observer.on_record(stream, record)
-
-    def on_round(self, round_: ReplayedRound) -> None:
-        for observer in self._observers:
-            observer.on_round(round_)
-
-    def on_void(self, round_: ReplayedRound, coup: Coup | None) -> None:
-        for observer in self._observers:
-            observer.on_void(round_, coup)
+Observers = Sequence[Observer]

@@ -27,19 +27,15 @@ def in_blocks(lines: Iterator[tuple[int, bytes]]) -> Iterator[list[tuple[int, by
     yield block
 
 
-def read_event(saved: bytes, number: int, examiner: Examiner) -> tuple[bytes, Record | None]:
-    """The Merkle leaf, and the event unless it cannot be understood, which is then a finding."""
-    if records := decode_lines([saved], canonical_only=True):
-        return saved, records[0]
-    return _read_strictly(saved, number, examiner)
-
-
 def as_signed(saved: bytes) -> bytes:
     """Raises `BadJson`."""
     return saved if decode_lines([saved], canonical_only=True) else canonical.encode(canonical.parse(saved))
 
 
-def _read_strictly(saved: bytes, number: int, examiner: Examiner) -> tuple[bytes, Record | None]:
+def read_event(saved: bytes, number: int, examiner: Examiner) -> tuple[bytes, Record | None]:
+    """The Merkle leaf, and the event unless it cannot be understood, which is then a finding."""
+    if records := decode_lines([saved], canonical_only=True):
+        return saved, records[0]
     try:
         leaf = canonical.encode(canonical.parse(saved))
     except canonical.BadJson as error:

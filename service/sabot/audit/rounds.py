@@ -1,9 +1,9 @@
 """Re-derives the course of every round: its opening, its draws, its winner and its end."""
 
-from sabot.audit.beacons import Awaiting, BeaconAudit
+from sabot.audit.beacons import BeaconAudit
 from sabot.audit.bets import BetAudit
 from sabot.audit.late_payouts import LatePayoutAudit
-from sabot.audit.observer import Observer, ReplayedCard, ReplayedRound
+from sabot.audit.observer import Observers, ReplayedCard, ReplayedRound
 from sabot.audit.report import Examiner, Fault, Gap
 from sabot.audit.shoes import ShoeAudit
 from sabot.game.cards import VALUE
@@ -19,15 +19,15 @@ __all__ = ["ReplayedRound", "RoundAudit"]
 
 class RoundAudit:
     def __init__(
-        self, examiner: Examiner, table: e.TableOpened, shoes: ShoeAudit, observer: Observer, midway: bool
+        self, examiner: Examiner, table: e.TableOpened, shoes: ShoeAudit, observers: Observers, midway: bool
     ) -> None:
         self._examiner = examiner
         self._table = table
         self._shoes = shoes
-        self._observer = observer
+        self._observers = observers
         self._midway = midway
-        self.beacons = BeaconAudit(examiner)
-        self.late_payouts = LatePayoutAudit(examiner, observer)
+        self._beacons = BeaconAudit(examiner)
+        self.late_payouts = LatePayoutAudit(examiner, self._let_go)
         # Voided rounds whose cards the log has yet to reveal.
         self._voided: list[ReplayedRound] = []
         self._current: ReplayedRound | None = None
@@ -66,7 +66,7 @@ class RoundAudit:
             at,
             event.closes_at,
             bets,
-            self.beacons.open(event, shoe),
+            self._beacons.open(event, shoe),
         )
         examiner.count("rounds")
 
@@ -90,7 +90,8 @@ class RoundAudit:
 
     def _disclose_voids(self, coup: Coup | None) -> None:
         for round_ in self._voided:
-            self._observer.on_void(round_, coup)
+            for observer in self._observers:
+                observer.on_void(round_, coup)
         self._voided = []
 
     def place(self, event: e.BetPlaced, seq: int, at: int) -> None:
@@ -112,14 +113,12 @@ class RoundAudit:
     def close(self, event: e.BettingClosed, at: int) -> None:
         if round_ := self._in_status(event.round, "open", "betting closes"):
             round_.status, round_.closed_at = "closed", at
-            self.beacons.end_betting(event.round, round_.shoe, round_.beacon_round)
+            self._beacons.end_betting(round_)
             round_.shoe.closed_early |= round_.closes_at is not None and at < round_.closes_at
 
     def receive_beacon(self, event: e.BeaconReceived, at: int) -> None:
         if round_ := self._in_status(event.round, "closed", "a beacon is received"):
-            closed = (round_.position, round_.beacon_round, round_.bets.staked)
-            self.beacons.receive(event, at, Awaiting(round_.shoe, *closed))
-            round_.beacon = round_.beacon or event
+            self._beacons.receive(event, at, round_)
 
     def draw(self, event: e.CardDrawn) -> None:
         if event.to == "burn":
@@ -169,7 +168,7 @@ class RoundAudit:
             message = f"round {event.round} is voided while it is not open"
             self._examiner.find(Fault.LATE_VOID, message, at_stake=round_.bets.staked if round_ else None)
         if round_ and not round_.is_over:
-            self.beacons.end_betting(event.round, round_.shoe, round_.beacon_round)
+            self._beacons.end_betting(round_)
             self._call_off(round_, event)
         self._examiner.count("rounds_voided")
 
@@ -209,7 +208,11 @@ class RoundAudit:
 
     def _let_go(self, round_: ReplayedRound) -> None:
         round_.bets.require_all_settled()
-        self._observer.on_round(round_)
+        self._hand_over(round_)
+
+    def _hand_over(self, round_: ReplayedRound) -> None:
+        for observer in self._observers:
+            observer.on_round(round_)
 
     def _require_settled_before(self, number: int) -> None:
         """Rounds settle in order, so one that is passed over has been left behind for good."""
@@ -220,7 +223,6 @@ class RoundAudit:
         self._examiner.round = number
 
     def finish(self) -> None:
-        self.beacons.finish()
         self.hand_over_rounds()
         for number, round_ in self._unsettled.items():
             if round_.status == "resolved" and self._examiner.is_overdue(round_.closed_at or 0):
@@ -233,10 +235,11 @@ class RoundAudit:
 
     def hand_over_rounds(self) -> None:
         """The log has no more to say on them."""
+        self._beacons.finish()
         self._disclose_voids(None)
         self.late_payouts.finish()
         for round_ in self._unsettled.values():
-            self._observer.on_round(round_)
+            self._hand_over(round_)
 
     def _in_status(self, number: int | None, status: str, what: str) -> ReplayedRound | None:
         if self._current and (self._current.number, self._current.status) == (number, status):

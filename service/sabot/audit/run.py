@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sabot.audit.coups import check_coup_proof
 from sabot.audit.history import History
 from sabot.audit.ledger import LedgerAudit
-from sabot.audit.observer import Observer, Observers
+from sabot.audit.observer import Observers
 from sabot.audit.report import Examiner, Fault, Gap, Report, StreamSummary
 from sabot.audit.scratch import Scratch
 from sabot.audit.signatures import check_signature
@@ -27,15 +27,13 @@ from sabot.table.events import BetPlaced
 class Audit:
     """First `announce` every document and all that the auditor kept, then `read` them by `reading_order`."""
 
-    def __init__(
-        self, keys: Sequence[VerifierKey], scratch: Scratch, observers: Sequence[Observer] = ()
-    ) -> None:
+    def __init__(self, keys: Sequence[VerifierKey], scratch: Scratch, observers: Observers = ()) -> None:
         self.report = Report()
         self.ledger = LedgerAudit(self.report, scratch)
         self.voids = VoidAudit()
         self._keys = keys
         self._scratch = scratch
-        self._observer = Observers([self.voids, *observers])
+        self._observers = [self.voids, *observers]
         self._histories: dict[Origin, History] = {}
         self._epochs: dict[tuple[str, str], int] = {}
         self._signed_sizes: dict[Origin, int] = {}
@@ -52,7 +50,7 @@ class Audit:
         """One for all epochs of a stream, so that a new epoch escapes nothing that was signed before."""
         key = origin.in_any_epoch
         if key not in self._histories:
-            self._histories[key] = History(origin, self.examiner(origin), self.ledger, self._observer)
+            self._histories[key] = History(origin, self.examiner(origin), self.ledger, self._observers)
         return self._histories[key]
 
     def _latest(self, origin: Origin) -> Origin:
@@ -111,7 +109,7 @@ class Audit:
         if isinstance(document, CoupProof):
             # An export of the same table may hold the round too, and a report must count it once.
             is_exported = origin.in_any_epoch in self._exported
-            check_coup_proof(document, examiner, Observer() if is_exported else self._observer)
+            check_coup_proof(document, examiner, [] if is_exported else self._observers)
             self._history(origin).confirmed_lines |= {each.line.encode() for each in document.content.events}
         else:
             self._reading = self._history(origin)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from itertools import islice
 
+from msgspec.structs import replace
+
 from sabot import canonical
 from sabot.audit.report import Examiner, Fault, Gap
 from sabot.game.cards import Card
@@ -63,8 +65,12 @@ class LiveShoe:
             self._cards.append(self._shuffle.draw(each, beacon_at(self.beacons, len(self._cards) + 1)))
         return self._cards[-1]
 
-    def has_beacon(self, position: int) -> bool:
-        return bool(self.beacons) and self.beacons[-1][0] == position
+    def skip_to(self, position: int, beacons: list[tuple[int, str]]) -> None:
+        """For a coup's proof: take the shoe as dealt up to here. The next link still proves every card before it."""
+        self.drawn, self.burn_size, self.beacons = position - 1, 0, list(beacons)
+        # One bet alone can pass the table's cap on losses, which other bets offset.
+        others = {code: replace(each, max_loss=None) for code, each in self.limits.other_currencies.items()}
+        self.limits = replace(self.limits, max_loss=None, other_currencies=others)
 
     def coup_at(self, position: int) -> Coup | None:
         """From the revealed seed, if there is one."""

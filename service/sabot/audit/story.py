@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from msgspec import Struct
 
 from sabot.audit.bets import ReplayedBet
-from sabot.audit.observer import ReplayedRound
+from sabot.audit.observer import ReplayedCard, ReplayedRound
 from sabot.audit.reasons import explain_draws, explain_result, explain_wager
-from sabot.game.cards import Card, total
+from sabot.game.cards import total
 from sabot.game.coup import Hand, Winner
 from sabot.house.events import BalanceAdjusted
 from sabot.table.events import BeaconReceived
@@ -41,19 +41,12 @@ class ToldBet(Struct):
     wallet: str | None
 
 
-class ToldCard(Struct):
-    position: int
-    card: Card
-    to: str
-    link: str
-
-
 class Proof(Struct):
     commitment: str
     committed_seq: int | None
     client_seeds: int
     salt: str
-    cards: list[ToldCard]
+    cards: list[ReplayedCard]
     seed: str | None
     beacon: BeaconReceived | None
 
@@ -100,7 +93,7 @@ def tell(
             committed_seq=shoe.committed_seq,
             client_seeds=len(shoe.seed_hashes),
             salt=round_.shoe.salt.hex(),
-            cards=[ToldCard(*card) for card in round_.cards],
+            cards=round_.cards,
             seed=shoe.seed.hex() if shoe.seed else None,
             beacon=round_.beacon,
         ),

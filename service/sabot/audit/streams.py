@@ -1,36 +1,19 @@
-"""Which audit judges which stream, and that of the cashier and the house."""
+"""The audit of the streams that are not a table's: the cashier and the house."""
 
-from typing import Protocol
-
-from sabot.audit.observer import Observer
 from sabot.audit.report import Examiner, Fault
-from sabot.audit.tables import TableAudit
 from sabot.audit.wallet import WalletAudit
-from sabot.event import Event
 from sabot.house.events import CASHIER_EVENTS, HOUSE_EVENTS, TableRegistered, Transfer
 from sabot.house.wallet import WalletEvent
 from sabot.log.lines import Record
-from sabot.log.streams import CASHIER, Origin, table_of, table_stream
-
-
-class StreamAudit(Protocol):
-    def check(self, record: Record) -> None: ...
-
-    def finish(self) -> None: ...
-
-
-def audit_for(stream: str, examiner: Examiner, observer: Observer, midway: bool) -> StreamAudit:
-    if table_id := table_of(stream):
-        return TableAudit(examiner, table_id, observer, midway)
-    return MembershipAudit(examiner, CASHIER_EVENTS if stream == CASHIER else HOUSE_EVENTS)
+from sabot.log.streams import CASHIER, Origin, table_stream
 
 
 class MembershipAudit:
     """For the cashier and the house. The money in them is the ledger audit's to check."""
 
-    def __init__(self, examiner: Examiner, kinds: tuple[type[Event], ...]) -> None:
+    def __init__(self, examiner: Examiner, stream: str) -> None:
         self._examiner = examiner
-        self._kinds = kinds
+        self._kinds = CASHIER_EVENTS if stream == CASHIER else HOUSE_EVENTS
         self._wallet = WalletAudit(examiner)
 
     def check(self, record: Record) -> None:

@@ -1,17 +1,15 @@
 """Hands each event of a table's stream to the audit that judges it."""
 
-from msgspec.structs import replace
-
 from sabot.audit.lead_in import LeadIn
-from sabot.audit.observer import Observer
+from sabot.audit.observer import Observers
 from sabot.audit.report import Examiner, Fault, Gap
 from sabot.audit.rounds import RoundAudit
 from sabot.audit.rulebook import describe_rules
 from sabot.audit.seats import SeatAudit
 from sabot.audit.shoes import ShoeAudit
 from sabot.errors import Refusal
+from sabot.event import Event
 from sabot.game.rules import check_rules
-from sabot.game.shoe import Beacons
 from sabot.log.lines import Record
 from sabot.table import events as e
 from sabot.table.limits import check_limits
@@ -22,53 +20,20 @@ class CannotReplay(Exception):
 
 
 class TableAudit:
-    def __init__(self, examiner: Examiner, table_id: str, observer: Observer, midway: bool) -> None:
-        self._examiner = examiner
-        self._table_id = table_id
-        self._observer = observer
-        self._midway = midway
-        self._table: OpenTableAudit | None = None
-
-    def check(self, record: Record) -> None:
-        if self._table:
-            self._table.check(record)
-        elif isinstance(opened := record.event, e.TableOpened):
-            self._examiner.agrees(Fault.MISPLACED_EVENT, "the table's id", self._table_id, opened.table)
-            self._table = OpenTableAudit(self._examiner, opened, self._observer, self._midway)
-        else:
-            self._examiner.find(
-                Fault.MISPLACED_EVENT, "the stream does not start with a readable table_opened"
-            )
+    def __init__(
+        self, examiner: Examiner, table_id: str, opened: Event, observers: Observers, midway: bool
+    ) -> None:
+        """`opened` is the stream's first event. `check` takes those that follow."""
+        if not isinstance(opened, e.TableOpened):
+            examiner.find(Fault.MISPLACED_EVENT, "the stream does not start with a readable table_opened")
             raise CannotReplay
-
-    def finish(self) -> None:
-        if self._table:
-            self._table.finish()
-
-    def skip_to(self, position: int, beacons: Beacons) -> None:
-        """Take the live shoe as dealt up to here. The next link still proves every card before it."""
-        if self._table and (live := self._table.shoes.live):
-            live.drawn, live.burn_size, live.beacons = position - 1, 0, list(beacons)
-            # One bet alone can pass the table's cap on losses, which other bets offset.
-            others = {
-                code: replace(each, max_loss=None) for code, each in live.limits.other_currencies.items()
-            }
-            live.limits = replace(live.limits, max_loss=None, other_currencies=others)
-
-    def hand_over_rounds(self) -> None:
-        if self._table:
-            self._table.rounds.hand_over_rounds()
-            self._table.rounds.beacons.finish()
-
-
-class OpenTableAudit:
-    def __init__(self, examiner: Examiner, opened: e.TableOpened, observer: Observer, midway: bool) -> None:
+        examiner.agrees(Fault.MISPLACED_EVENT, "the table's id", table_id, opened.table)
         self._examiner = examiner
         self._currency = opened.currency
         self._status = "unknown" if midway else "active"
         self._lead_in = LeadIn() if midway else None
         self.shoes = ShoeAudit(examiner, opened, midway)
-        self.rounds = RoundAudit(examiner, opened, self.shoes, observer, midway)
+        self.rounds = RoundAudit(examiner, opened, self.shoes, observers, midway)
         # Who sat where before a slice begins is not in it.
         self._seats = None if midway and opened.seats else SeatAudit(examiner, opened.seats)
         self._has_seats = bool(opened.seats)
