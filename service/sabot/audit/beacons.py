@@ -33,11 +33,8 @@ class BeaconAudit:
 
     def end_betting(self, round_: ReplayedRound) -> None:
         """At a round's close or void. A checkpoint that this log does not extend has a finding of its own."""
-        examiner, chain, origin = (
-            self._examiner,
-            round_.shoe.rules.beacon,
-            Origin.parse(self._examiner.stream),
-        )
+        examiner, chain = self._examiner, round_.shoe.rules.beacon
+        origin = Origin.parse(examiner.stream)
         if chain and round_.beacon_round and origin:
             held = examiner.report.witnessed.get((origin.in_any_epoch, round_.number), [])
             arrivals = [at for size, at in held if size >= (examiner.seq or 0)]

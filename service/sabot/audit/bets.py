@@ -100,11 +100,8 @@ class BetAudit:
         bet.settled, bet.ended_at = event, at
         owed = self.owed(bet.placed)
         if self.paytable is None:
-            examiner.find(
-                Fault.MISPLACED_EVENT,
-                f"bet {event.bet} is paid before its round ends",
-                at_stake={event.currency: event.payout},
-            )
+            message = f"bet {event.bet} is paid before its round ends"
+            examiner.find(Fault.MISPLACED_EVENT, message, at_stake={event.currency: event.payout})
         elif owed is not None and (owed != event.payouts or sum(owed.values()) != event.payout):
             what, due = f"the payout of bet {event.bet}", sum(owed.values())
             off_by = {event.currency: abs(due - event.payout)}
@@ -115,11 +112,8 @@ class BetAudit:
     def standing(self) -> list[e.BetPlaced]:
         """The bets that were not cancelled, as far as the rules price them."""
         spots = self._terms.rules.pays.keys()
-        return [
-            bet.placed
-            for bet in self.bets.values()
-            if not bet.cancelled and bet.placed.wagers.keys() <= spots
-        ]
+        placed = (bet.placed for bet in self.bets.values() if not bet.cancelled)
+        return [bet for bet in placed if bet.wagers.keys() <= spots]
 
     @property
     def unpaid(self) -> int:

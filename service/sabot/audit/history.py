@@ -75,10 +75,8 @@ class History:
         self._compare(tree, export)
         try:
             for block in in_blocks(export.events):
-                if not (
-                    self._take_block([line for _, line in block], tree, size)
-                    or self._take_each(block, tree, export)
-                ):
+                lines = [line for _, line in block]
+                if not (self._take_block(lines, tree, size) or self._take_each(block, tree, export)):
                     break
         except CutShort as error:
             examiner.find(Fault.CUT_SHORT, str(error))
@@ -90,12 +88,8 @@ class History:
             message = f"the file is cut short or lacks lines: it reaches event {tree.size} of {size}"
             examiner.find(Fault.CUT_SHORT, message, size, tree.size)
         elif tree.root() != root:
-            examiner.find(
-                Fault.ROOT_MISMATCH,
-                "the events are not those that the checkpoint signed",
-                root.hex(),
-                tree.root().hex(),
-            )
+            message = "the events are not those that the checkpoint signed"
+            examiner.find(Fault.ROOT_MISMATCH, message, root.hex(), tree.root().hex())
 
     def finish(self) -> None:
         self.examiner.seq = self.examiner.round = None

@@ -184,11 +184,8 @@ class Examiner:
         at_stake: dict[str, int] | None = None,
     ) -> None:
         if not self.report.is_full:
-            self.report.findings.append(
-                Finding(
-                    code, message, self.stream, self.seq, self.round, expected, recorded, at_stake or None
-                )
-            )
+            place = (self.stream, self.seq, self.round)
+            self.report.findings.append(Finding(code, message, *place, expected, recorded, at_stake or None))
 
     def agrees(
         self,

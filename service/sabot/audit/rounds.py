@@ -152,10 +152,8 @@ class RoundAudit:
         self._examiner.agrees(Fault.WRONG_WINNER, "the winner", round_.coup.winner, event.winner, staked)
         # Too few cards decide no wager, and have their finding already.
         is_coup = round_.coup.size >= 4
-        round_.status, round_.bets.paytable = (
-            "resolved",
-            Paytable(shoe.rules, round_.coup if is_coup else None),
-        )
+        round_.status = "resolved"
+        round_.bets.paytable = Paytable(shoe.rules, round_.coup if is_coup else None)
         # On a beacon table a void's own beacon would have given other cards.
         self._disclose_voids(round_.coup if is_coup and not shoe.rules.beacon else None)
         shoe.coups += 1

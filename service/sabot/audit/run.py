@@ -20,7 +20,7 @@ from sabot.log.export import Export
 from sabot.log.manifest import Manifest, SignedManifest
 from sabot.log.notes import VerifierKey
 from sabot.log.receipts import Receipt
-from sabot.log.streams import HOUSE, Origin, table_of
+from sabot.log.streams import CASHIER, HOUSE, Origin, table_of
 from sabot.table.events import BetPlaced
 
 
@@ -136,10 +136,7 @@ class Audit:
             manifest = Manifest(
                 self._latest(house), at, {self._latest(o): each for o, each in streams.items()}
             )
-            origins = {
-                *manifest.streams,
-                *(manifest.origin._replace(stream=name) for name in ("cashier", "house")),
-            }
+            origins = {*manifest.streams, manifest.origin, manifest.origin._replace(stream=CASHIER)}
             house_size = manifest.streams[manifest.origin].size if manifest.origin in manifest.streams else 0
             origins |= {
                 origin
@@ -169,16 +166,10 @@ class Audit:
 
     def _is_whole(self, manifest: Manifest, origin: Origin) -> bool:
         history = self._history(origin)
-        if origin not in manifest.streams:
+        if (listed := manifest.streams.get(origin)) is None:
             message = "the operator has this stream, but its manifest leaves it out"
-        elif not (
-            history.is_supplied
-            and history.is_unbroken
-            and history.replayed_to >= manifest.streams[origin].size
-        ):
-            message = (
-                f"the manifest lists {manifest.streams[origin].size} events, but they were not all given"
-            )
+        elif not (history.is_supplied and history.is_unbroken and history.replayed_to >= listed.size):
+            message = f"the manifest lists {listed.size} events, but they were not all given"
         else:
             return True
         self.examiner(origin).find(Fault.STREAM_MISSING, message)

@@ -104,11 +104,6 @@ def _transfer_after(before: str, event: WalletEvent) -> str:
         case CreditQueued():
             return f"{event.call} {event.transaction} is pending"
         case TransferClosed():
-            return before.removesuffix("is pending") + (
-                "was paid"
-                if event.sent
-                else f"was closed by hand: {event.reason}"
-                if event.by
-                else "of 0 was not to be sent"
-            )
+            unsent = f"was closed by hand: {event.reason}" if event.by else "of 0 was not to be sent"
+            return before.removesuffix("is pending") + ("was paid" if event.sent else unsent)
     return before.removesuffix("is requested") + "was taken"

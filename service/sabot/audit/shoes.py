@@ -126,10 +126,8 @@ class ShoeAudit:
         if shoe.is_outdated:
             examiner.find(Fault.WRONG_RULES, f"shoe {event.shoe} was committed before the rules changed")
         self._settings = self._settings or (event.rules, event.limits)
-        if {event.decks, event.rules.decks} != {shoe.committed.decks} or (
-            event.rules,
-            event.limits,
-        ) != self._settings:
+        has_its_decks = event.decks == event.rules.decks == shoe.committed.decks
+        if not has_its_decks or (event.rules, event.limits) != self._settings:
             examiner.find(Fault.WRONG_RULES, f"shoe {event.shoe} does not have the table's rules and limits")
         self.live, self._waiting = LiveShoe(shoe, *self._settings), None
         examiner.count("shoes")
@@ -197,14 +195,10 @@ class ShoeAudit:
             self._examiner.find(Fault.WRONG_COMMITMENT, "the next shoe's commitment is not in the log")
 
     def finish(self) -> None:
-        if (
-            self.closed_at is not None
-            and (self.live or self._waiting)
-            and self._examiner.is_overdue(self.closed_at)
-        ):
-            self._examiner.find(
-                Fault.SHOE_NOT_REVEALED, "the table closed over a day ago, and a seed is still missing"
-            )
+        is_overdue = self.closed_at is not None and self._examiner.is_overdue(self.closed_at)
+        if is_overdue and (self.live or self._waiting):
+            message = "the table closed over a day ago, and a seed is still missing"
+            self._examiner.find(Fault.SHOE_NOT_REVEALED, message)
         if self.is_table_closed and self._waiting:
             self._examiner.leave_unchecked(Gap.LIVE_SHOE, f"shoe {self._shoes} is not yet revealed")
         if self.live:

@@ -15,12 +15,8 @@ def check_signature(note: Note, what: str, keys: Sequence[VerifierKey], examiner
         if signer := note.signer(keys):
             return signer.label
         given, signers = ", ".join(key.label for key in keys), ", ".join(map(str, note.signatures))
-        examiner.find(
-            Fault.WRONG_SIGNER,
-            f"the {what} is signed by {signers}, not by the given verifier key {given}",
-            given,
-            signers,
-        )
+        message = f"the {what} is signed by {signers}, not by the given verifier key {given}"
+        examiner.find(Fault.WRONG_SIGNER, message, given, signers)
     except BadNote as error:
         examiner.find(Fault.BAD_SIGNATURE, f"the {what} was altered: {error}")
     return None

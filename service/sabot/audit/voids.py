@@ -65,38 +65,25 @@ class VoidAudit(Observer):
             self._add(round_, coup, paid)
         if round_.void and len(summary.rounds) < MAX_LISTED:
             outcome = (coup.winner, dict(paid)) if coup else (None, None)
-            void = Void(
-                round_.stream,
-                round_.number,
-                round_.opened_at,
-                round_.void.reason,
-                round_.bets.staked,
-                *outcome,
-            )
-            summary.rounds.append(void)
+            called_off = (round_.stream, round_.number, round_.opened_at, round_.void.reason)
+            summary.rounds.append(Void(*called_off, round_.bets.staked, *outcome))
 
     def _add(self, round_: ReplayedRound, coup: Coup, paid: Counter[str]) -> None:
         rules, key = round_.shoe.rules, (round_.stream, round_.shoe.number, round_.position)
         if key != self._coup_key:
             self._coup_key, self._stakes = key, defaultdict(Counter)
-        before, paytable = (
-            {currency: gain_moments(rules, each) for currency, each in self._stakes.items()},
-            Paytable(rules, coup),
-        )
+        before = {currency: gain_moments(rules, each) for currency, each in self._stakes.items()}
+        paytable = Paytable(rules, coup)
         for bet in round_.bets.standing():
-            totals, payout = (
-                self._summary.totals.setdefault(bet.currency, VoidTotals()),
-                sum(paytable.payouts(bet.wagers).values()),
-            )
+            totals = self._summary.totals.setdefault(bet.currency, VoidTotals())
+            payout = sum(paytable.payouts(bet.wagers).values())
             totals.staked += bet.stake
             totals.would_have_paid += payout
             paid[bet.currency] += payout
             self._stakes[bet.currency].update(bet.wagers)
         for currency, stakes in self._stakes.items():
-            (mean, variance), (old_mean, old_variance) = (
-                gain_moments(rules, stakes),
-                before.get(currency, (0, 0)),
-            )
+            mean, variance = gain_moments(rules, stakes)
+            old_mean, old_variance = before.get(currency, (0, 0))
             self._mean[currency] += mean - old_mean
             self._variance[currency] += variance - old_variance
 

@@ -27,31 +27,19 @@ class WalletAudit:
         if isinstance(event, w.TransferClosed) or (isinstance(event, w.DebitAborted) and not event.rollback):
             del self._open[event.bet]
         else:
-            self._open[event.bet] = (
-                debit,
-                (w.CreditQueued if isinstance(event, w.DebitReceived) else w.TransferClosed,),
-            )
+            comes_next = w.CreditQueued if isinstance(event, w.DebitReceived) else w.TransferClosed
+            self._open[event.bet] = (debit, (comes_next,))
 
     def _check_movement(self, record: Record, event: w.WalletMovement, debit: w.DebitRequested) -> None:
         examiner, is_win = self._examiner, isinstance(event, w.CreditQueued) and event.call == "win"
         expected = (debit.player_id, debit.currency, event.amount if is_win else debit.amount)
-        examiner.agrees(
-            Fault.WRONG_TRANSFER,
-            f"the transfer for bet {event.bet}",
-            expected,
-            (event.player_id, event.currency, event.amount),
-        )
+        recorded = (event.player_id, event.currency, event.amount)
+        examiner.agrees(Fault.WRONG_TRANSFER, f"the transfer for bet {event.bet}", expected, recorded)
         # Money only passes through such an account. Whatever stays in it was kept from the wallet.
-        kept = (record.ledger.balance if record.ledger else 0) - event.amount * isinstance(
-            event, w.DebitReceived
-        )
-        examiner.agrees(
-            Fault.WRONG_TRANSFER,
-            f"what is left in the account of {event.player_id}",
-            0,
-            kept,
-            {event.currency: abs(kept)},
-        )
+        passing = event.amount if isinstance(event, w.DebitReceived) else 0
+        kept = (record.ledger.balance if record.ledger else 0) - passing
+        what = f"what is left in the account of {event.player_id}"
+        examiner.agrees(Fault.WRONG_TRANSFER, what, 0, kept, {event.currency: abs(kept)})
 
     def finish(self) -> None:
         if self._open:

@@ -8,7 +8,7 @@ import click
 from sabot.audit.report import Finding, Gap, LatePayout, StreamSummary
 from sabot.audit.run import Audit
 from sabot.audit.verdict import verdict
-from sabot.audit.voids import VoidSummary
+from sabot.audit.voids import Void, VoidSummary
 from sabot.cli.inputs import audit_files, key_option
 from sabot.cli.outcome import DISCREPANCY, json_option, say, say_json
 from sabot.cli.sources import fetch_all, local, table_option
@@ -118,27 +118,21 @@ def _money(amounts: dict[str, int]) -> str:
 def _describe_voids(voids: VoidSummary) -> Iterator[str]:
     if voids.count:
         yield f"Voids: {voids.count}"
-    yield from _some(
-        [
-            f"{void.stream} round {void.round}: staked {_money(void.staked) or 'nothing'}, "
-            + (
-                "the log does not show its cards"
-                if void.would_have_paid is None
-                else f"would have paid {_money(void.would_have_paid) or 'nothing'}"
-            )
-            for void in voids.rounds
-        ]
-    )
+    yield from _some([_describe_void(void) for void in voids.rounds])
     for code, totals in voids.totals.items():
-        side = (
-            "neither side"
-            if totals.favours == "neither"
-            else f"the {totals.favours} by {_money({code: abs(totals.house_saved)})}"
-        )
+        saved = _money({code: abs(totals.house_saved)})
+        side = "neither side" if totals.favours == "neither" else f"the {totals.favours} by {saved}"
         judgement = (
             "MORE THAN CHANCE EXPLAINS" if totals.suspicious else "no sign of selection against players"
         )
         yield f"  In {code} they favour {side}: {totals.deviations} standard deviations, {judgement}"
+
+
+def _describe_void(void: Void) -> str:
+    start = f"{void.stream} round {void.round}: staked {_money(void.staked) or 'nothing'}"
+    if void.would_have_paid is None:
+        return f"{start}, the log does not show its cards"
+    return f"{start}, would have paid {_money(void.would_have_paid) or 'nothing'}"
 
 
 def _describe_stream(stream: StreamSummary) -> Iterator[str]:
