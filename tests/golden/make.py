@@ -27,7 +27,6 @@ from sabot.app import (
     webhooks,
 )
 from sabot.app.deployment import identity_of
-from sabot.app.files import write_durably
 from sabot.app.keyring import read_keyring
 from sabot.app.operators import create_operator
 from sabot.app.seats import change_seating
@@ -36,6 +35,7 @@ from sabot.app.settings import Settings
 from sabot.app.timing import advance_table
 from sabot.app.transfers import advance_transfer
 from sabot.errors import Refusal
+from sabot.files import write_durably
 from sabot.house.events import MoneyWithdrawn
 from sabot.house.keys import ROLES, make_key
 from sabot.store.deployment import write_identity

@@ -8,10 +8,10 @@ import tempfile
 from pathlib import Path
 
 from sabot.api.application import create_app
-from sabot.app.files import write_json
 from sabot.app.keyring import new_keyring
 from sabot.app.service import Service
 from sabot.app.settings import Settings
+from sabot.files import write_json
 from tests.support.paths import GOLDEN
 
 SNAPSHOT = GOLDEN / "openapi.json"

@@ -12,12 +12,12 @@ from msgspec import Meta
 from sabot import canonical
 from sabot.app.access import keyless_caller
 from sabot.app.downloads import MANIFEST_FILE, file_name
-from sabot.app.files import new_folder, read_json, write_durably, write_json
 from sabot.app.logs import export, read_manifest
 from sabot.app.service import Caller, Service
 from sabot.audit.reading import as_signed
 from sabot.errors import Unusable
 from sabot.event import Value
+from sabot.files import new_folder, read_json, write_durably, write_json
 from sabot.ids import ID, Count
 from sabot.log.documents import Document, open_document
 from sabot.log.export import Export

@@ -2,11 +2,11 @@
 
 from msgspec.structs import replace
 
-from sabot.app.files import rename_durably, write_json
 from sabot.app.keyring import Keyring, new_keyring, read_keyring
 from sabot.app.service import open_store
 from sabot.app.settings import Settings
 from sabot.errors import Unusable
+from sabot.files import rename_durably, write_json
 from sabot.store.connection import Store
 from sabot.store.deployment import (
     FORMAT,

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import msgspec
 
-from sabot.app.files import rename_durably, write_durably
 from sabot.audit.search import Period
 from sabot.errors import Unusable
+from sabot.files import rename_durably, write_durably
 from sabot.ids import ID
 from sabot.log.documents import open_document
 from sabot.log.export import Export

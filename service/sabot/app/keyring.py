@@ -7,9 +7,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from sabot.app.files import read_json
 from sabot.errors import Unusable
 from sabot.event import Value
+from sabot.files import read_json
 from sabot.ids import DEPLOYMENT, Hash
 from sabot.log.notes import Signer
 

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 
 from sabot.app.scratch import DiskScratch
-from sabot.audit.observer import Observer
+from sabot.audit.observer import Observer, ReplayedRound
 from sabot.audit.report import Fault
-from sabot.audit.rounds import ReplayedRound
 from sabot.audit.run import Audit
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.export import Export

@@ -5,12 +5,12 @@ import secrets
 from msgspec.structs import replace
 
 from sabot.app.deployment import check_deployment, identity_of
-from sabot.app.files import write_json
 from sabot.app.keyring import read_keyring
 from sabot.app.operators import COMMAND_LINE
 from sabot.app.service import open_store
 from sabot.app.settings import Settings
 from sabot.event import Event
+from sabot.files import write_json
 from sabot.house.events import MasterSecretRotated, SigningKeyRotated
 from sabot.store.admission import admit
 from sabot.store.connection import Store

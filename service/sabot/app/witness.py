@@ -7,11 +7,11 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from sabot.app.downloads import checked_id, route_of
-from sabot.app.files import write_durably
 from sabot.app.scratch import DiskScratch
 from sabot.audit.report import Examiner, Fault, Gap, Report
 from sabot.audit.signatures import check_signature
 from sabot.errors import Unusable
+from sabot.files import write_durably
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.documents import read_note
 from sabot.log.notes import BadNote, VerifierKey

@@ -14,8 +14,6 @@ from sabot.table import events as e
 from sabot.table.betting import Terms
 from sabot.table.state import MAX_OPENING_DELAY_MS
 
-__all__ = ["ReplayedRound", "RoundAudit"]
-
 
 class RoundAudit:
     def __init__(

@@ -10,7 +10,6 @@ from pathlib import Path
 import click
 
 from sabot import canonical
-from sabot.app.files import read_json, write_durably
 from sabot.audit.search import Complaint, Search
 from sabot.audit.verdict import verdict
 from sabot.cli.demo_play import PLAYERS, TABLE, play_shoe
@@ -18,6 +17,7 @@ from sabot.cli.inputs import audit_files
 from sabot.cli.narration import narrate
 from sabot.cli.outcome import DISCREPANCY, interrupt_once, json_option, say, say_json
 from sabot.cli.verify import describe
+from sabot.files import read_json, write_durably
 from sabot.remote.client import Client
 from sabot.stack.folder import Credentials
 from sabot.stack.supervisor import Plan, running

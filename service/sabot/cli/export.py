@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 from sabot.app import downloads
-from sabot.app.files import new_folder
 from sabot.audit.search import Period
 from sabot.cli.outcome import json_option, say, say_json
 from sabot.cli.sources import chosen_period, connect, period_options, table_option
 from sabot.errors import Unusable
+from sabot.files import new_folder
 from sabot.log.streams import table_stream
 from sabot.remote.client import Client
 

@@ -10,7 +10,6 @@ import msgspec
 
 from sabot import ids
 from sabot.app.downloads import REFUSALS_FILE
-from sabot.app.files import read_json
 from sabot.audit.search import Complaint, Period, Search
 from sabot.audit.story import Story
 from sabot.audit.verdict import verdict
@@ -28,6 +27,7 @@ from sabot.cli.sources import (
 )
 from sabot.cli.verify import describe
 from sabot.errors import Unusable
+from sabot.files import read_json
 from sabot.log.times import parse_zone, show_moment
 from sabot.remote.client import is_url
 from sabot.table.betting import RefusedBet

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from sabot.app.files import write_durably
 from sabot.cli.inputs import audit_files, key_option
 from sabot.cli.outcome import DISCREPANCY, json_option, say
 from sabot.cli.sources import chosen_period, fetch_all, local, period_options, player_option
 from sabot.errors import Unusable
+from sabot.files import write_durably
 from sabot.lab.formats import FORMATS
 from sabot.lab.reporter import Reporter, Scope
 from sabot.log.times import parse_zone

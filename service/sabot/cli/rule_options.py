@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from sabot.app.files import read_json
 from sabot.errors import Unusable
+from sabot.files import read_json
 from sabot.game.presets import PRESETS, SIDE_BETS, build_rules
 from sabot.game.rules import Rules
 

@@ -9,10 +9,10 @@ from typing import TypeVar
 
 import click
 
-from sabot.app.files import write_durably
 from sabot.cli.inputs import reading
 from sabot.cli.outcome import DISCREPANCY, json_option, say, say_json
 from sabot.errors import Unusable
+from sabot.files import write_durably
 from sabot.house.wallet import to_wallet_units
 from sabot.log.textfile import read_lines
 from sabot.remote import wallet as protocol

@@ -3,10 +3,10 @@
 from msgspec.structs import replace
 
 from sabot.app.deployment import initialise
-from sabot.app.files import read_json, write_durably, write_json
 from sabot.app.operators import create_operator, new_keys
 from sabot.app.service import open_store
 from sabot.app.settings import Settings
+from sabot.files import read_json, write_durably, write_json
 from sabot.house.keys import Role
 from sabot.stack.folder import OPERATOR, Credentials, DataFolder
 from sabot.store.admission import hold

@@ -10,8 +10,8 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from sabot.app.files import write_durably
 from sabot.errors import Unusable
+from sabot.files import write_durably
 
 OPERATOR = "default"
 

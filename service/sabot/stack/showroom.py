@@ -10,10 +10,10 @@ from typing import NamedTuple
 from sabot.app.access import keyless_caller
 from sabot.app.administration import change_status
 from sabot.app.credentials import list_keys, revoke_key
-from sabot.app.files import write_durably
 from sabot.app.operators import COMMAND_LINE, create_operator, issue_admin_key
 from sabot.app.service import Service
 from sabot.errors import Refusal, Unusable
+from sabot.files import write_durably
 from sabot.remote.client import Client, Refused
 from sabot.stack.folder import DataFolder
 from sabot.store.deployment import read_epoch

@@ -145,8 +145,9 @@ class Derivation:
                 round_.totals = add_to_totals(round_.totals, event_of(placed, e.BetPlaced), event.payout)
                 round_.paid_to = placed.seq
                 if round_.is_settled:
-                    self.write("HDEL", self.keys.unpaid(table_id), event.bet)
-                    indexes.save_projection(self, table_id, settled(round_.record, round_.totals))
+                    indexes.index_late_payout(
+                        self, table_id, event.bet, settled(round_.record, round_.totals)
+                    )
             case e.RoundSettled() if not round_.is_settled:
                 indexes.index_settled_round(self, table_id, settled(round_.record, round_.totals))
                 for bet, placed in round_.standing.items():

@@ -149,10 +149,16 @@ def index_table_event(writer: Writer, event: Event, after: Table) -> None:
 
 def index_settled_round(writer: Writer, table_id: str, record: RoundRecord) -> None:
     writer.write("HSET", writer.keys.landmarks(table_id), f"settled:{record.opened.round}", SEQ)
-    save_projection(writer, table_id, record)
+    _save_projection(writer, table_id, record)
 
 
-def save_projection(writer: Writer, table_id: str, record: RoundRecord) -> None:
+def index_late_payout(writer: Writer, table_id: str, bet_id: str, record: RoundRecord) -> None:
+    writer.write("HDEL", writer.keys.unpaid(table_id), bet_id)
+    writer.write("HSET", writer.keys.repaired(table_id), str(record.opened.round), SEQ)
+    _save_projection(writer, table_id, record)
+
+
+def _save_projection(writer: Writer, table_id: str, record: RoundRecord) -> None:
     encoded = msgspec.json.encode(record).decode()
     writer.write("HSET", writer.keys.rounds(table_id), str(record.opened.round), encoded)
 

@@ -144,6 +144,10 @@ class Keys:
         """Hash: the bets that a settled round left unpaid, each with the `seq` at which it was placed."""
         return self._key("unpaid", table_id)
 
+    def repaired(self, table_id: str) -> str:
+        """Hash: the rounds that have had a late payout, each with the `seq` of the last."""
+        return self._key("unpaid", "repaired", table_id)
+
     def history(self, player_id: str) -> str:
         """Sorted set: a player's bets, in time order by name."""
         return self._key("history", player_id)

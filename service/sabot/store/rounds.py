@@ -180,7 +180,13 @@ class Rounds:
             latest += 1
         *_, final = self.of_shoe(last_shoe, latest)
         (settled,) = self._index(f"settled:{final.opened.round}")
-        return self.shoe_span(first_shoe)[0], max(retired, settled) if retired and settled else None
+        # Without its late payouts, the slice would show a bet as never paid.
+        repaired = self._store.of(self._keys.operator).hgetall(self._keys.repaired(self._table_id))
+        first_round = self.shoe(first_shoe, latest).first_round or first
+        late = [
+            int(seq) for number, seq in repaired.items() if first_round <= int(number) <= final.opened.round
+        ]
+        return self.shoe_span(first_shoe)[0], max(retired, settled, *late) if retired and settled else None
 
     def shoe_span(self, shoe: int) -> tuple[int, int]:
         """Where a shoe that has been played was committed and shuffled."""

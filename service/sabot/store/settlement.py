@@ -100,9 +100,7 @@ class Settlements:
             event_of(payout.placed, BetPlaced),
         )
         append.expect(append.keys.unpaid(self._table_id), bet.bet, str(payout.placed.seq))
-        append.write("HDEL", append.keys.unpaid(self._table_id), bet.bet)
         self._pay(append, round_, rules, payout)
-        indexes.save_projection(append, self._table_id, round_)
         append.commit()
 
     def give_way(self) -> None:
@@ -121,6 +119,8 @@ class Settlements:
             append.expect(append.keys.bets, bet.bet, entry, wrong, if_absent=entry)
             append.event(table_stream(self._table_id), settled, reserved=-payout_ceiling(rules, bet.wagers))
             indexes.index_outcome(append, self._table_id, placed, settled.payout, is_refund)
+            if settled.late:
+                indexes.index_late_payout(append, self._table_id, bet.bet, round_)
             queue_credit(append, bet, settled.payout, is_refund)
         retry_key = append.keys.retry(bet.request.partition(":")[0])
         append.write("PEXPIREAT", retry_key, str(placed.at + self._bet_key_ms))
