@@ -1,4 +1,4 @@
-"""Small files that must never be seen half written."""
+"""Writes files and folders so that none is ever seen half written, and reads small JSON files."""
 
 import os
 import shutil
@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import IO, TypeVar
 
 import msgspec
 
@@ -16,12 +16,14 @@ from sabot.errors import Unusable
 T = TypeVar("T")
 
 
-def write_durably(path: Path, content: bytes, mode: int = 0o600) -> None:
+@contextmanager
+def new_file(path: Path, mode: int = 0o600) -> Iterator[IO[bytes]]:
+    """A hidden file to fill. It is fsynced and takes this name only if nothing goes wrong."""
     descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
-        with os.fdopen(descriptor, "wb") as file:
+        with os.fdopen(descriptor, "w+b") as file:
             os.fchmod(descriptor, mode)
-            file.write(content)
+            yield file
             file.flush()
             os.fsync(descriptor)
         rename_durably(Path(temporary), path)
@@ -29,9 +31,18 @@ def write_durably(path: Path, content: bytes, mode: int = 0o600) -> None:
         Path(temporary).unlink(missing_ok=True)
 
 
+def write_durably(path: Path, content: bytes, mode: int = 0o600) -> None:
+    with new_file(path, mode) as file:
+        file.write(content)
+
+
 def rename_durably(source: Path, target: Path) -> None:
     source.replace(target)
-    folder = os.open(target.parent, os.O_RDONLY)
+    sync_folder(target.parent)
+
+
+def sync_folder(path: Path) -> None:
+    folder = os.open(path, os.O_RDONLY)
     try:
         os.fsync(folder)
     finally:

@@ -20,7 +20,7 @@ from sabot.app.settings import Settings
 from sabot.app.timing import advance_table
 from sabot.errors import Code, Refusal
 from sabot.store.keyspace import Keys
-from sabot.store.marks import Marks
+from sabot.store.marks import lease
 from sabot.store.rescheduling import reschedule
 from sabot.table.limits import Limits
 from sabot.table.protection import PlayerLimits
@@ -128,8 +128,7 @@ def answer_of(step):
 def work_off(desk):
     """What a worker does by itself: only what is scheduled."""
     reschedule(desk.store, desk.operator)
-    marks = Marks(desk.store, desk.operator)
-    for table in marks.lease_alarms(1000, 9):
+    for table in lease(desk.store, desk.operator, "alarms", 1000, 9):
         advance_table(desk.service, desk.operator, table)
     for stream in sorted(map(bytes.decode, desk.store.redis.zrange(Keys(desk.operator).marks, 0, -1))):
         catch_up_stream(desk.service, desk.operator, stream)

@@ -7,7 +7,7 @@ from sabot.app.settlement import BETS_PER_APPEND
 from sabot.errors import Refusal
 from sabot.house.retries import Retry
 from sabot.store.keyspace import Keys
-from sabot.store.marks import Marks
+from sabot.store.marks import clear_mark, mark_count
 from sabot.store.sessions import Session
 from sabot.store.tables import append_events, load_table
 from sabot.table import commands
@@ -65,11 +65,11 @@ def test_a_bet_s_key_lasts_its_round_and_then_a_day_and_a_cashier_key_for_ever(d
 
 
 def test_a_mark_made_during_a_job_is_not_cleared_by_it(desk, server):
-    marks, key = Marks(desk.store, desk.operator), Keys(desk.operator).marks
+    key = Keys(desk.operator).marks
     desk.table()
-    count = marks.count("table/t")
+    count = mark_count(desk.store, desk.operator, "table/t")
     desk.open()
-    marks.clear("table/t", count)
+    clear_mark(desk.store, desk.operator, "table/t", count)
     assert server.client.zscore(key, "table/t") is not None
     desk.work()
     assert server.client.zscore(key, "table/t") is None

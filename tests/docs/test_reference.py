@@ -6,7 +6,6 @@ import re
 import msgspec
 import pytest
 
-from sabot.api.problems import STATUS
 from sabot.app.odds import odds_figures
 from sabot.app.settings import Settings
 from sabot.audit.report import Fault, Gap
@@ -24,7 +23,7 @@ def page(name):
 
 def test_every_error_code_with_its_status():
     listed = dict(re.findall(r"^\| `(\w+)` \| (\d{3}) \|", page("integration.md"), re.M))
-    assert listed == {code: str(STATUS[code]) for code in Code}
+    assert listed == {code: str(code.status) for code in Code}
 
 
 def test_every_route(api):

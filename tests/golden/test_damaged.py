@@ -56,7 +56,7 @@ def test_a_dropped_payout_is_paid_once_after_a_rebuild_and_the_audit_shows_it(ca
     proof = canonical.encode(desk.do(proofs.coup, "t", 1, late.bet))
     for document in (desk.exports()["table/t"], sliced, proof):
         report = audit(key, document)
-        assert (report.findings, [each.bet for each in report.late_payouts]) == ([], [late.bet])
+        assert (report.findings, [each.bet for each in report.late_payouts.values()]) == ([], [late.bet])
 
 
 def test_a_dropped_win_reaches_the_wallet(case):
@@ -93,7 +93,7 @@ def test_an_open_round_plays_on(case, server):
     # As on a Redis that has run through the upgrade. A restart would close the round.
     server.client.hset(Keys("open").table("t"), "incarnation", desk.store.incarnation("open"))
     with pytest.raises(Refusal, match="would pass 2000"):
-        desk.bet(3, "ann", {"banker": 1001})
+        desk.bet(3, "bo", {"player": 1501})
     desk.bet(3, "cy", {"banker": 100})
     desk.deal(3)
     desk.work()

@@ -14,7 +14,7 @@ from sabot.house.events import MoneyDeposited
 from sabot.log.streams import table_stream
 from sabot.remote.wallet import load_public_key
 from sabot.store.audits import AuditRequest
-from sabot.store.outbox import Outbox
+from sabot.store.marks import lease
 from sabot.store.streams import Stream
 from sabot.store.tables import list_table_ids
 from sabot.table.events import TableOpened
@@ -87,7 +87,7 @@ class Desk:
 
     def send(self):
         """Every win and rollback that is due."""
-        for bet in Outbox(self.store, self.operator).lease(0, 10_000):
+        for bet in lease(self.store, self.operator, "debits_due", 0, 10_000):
             advance_transfer(self.service, self.operator, bet)
 
     def rebuild(self):

@@ -8,8 +8,8 @@ from sabot.app.diagnostics import log_as_json
 from sabot.app.service import Service
 from sabot.app.settings import Settings
 from sabot.stack.children import Child
-from sabot.store.audits import Audits
-from sabot.store.marks import operators_due
+from sabot.store.audits import LEASE_MS
+from sabot.store.marks import lease, operators_due
 from sabot_workers.queues import AUDITS, Worker, open_queue
 
 
@@ -31,7 +31,7 @@ class AuditLauncher:
             return
         self._child.reap()
         for operator in operators_due(self._store, "audit_marks", self._last_served):
-            if audit_id := Audits(self._store, operator).lease():
+            for audit_id in lease(self._store, operator, "audit_marks", LEASE_MS, 1):
                 self._queue.enqueue(
                     f"{__name__}.audit_job",
                     operator,

@@ -10,7 +10,7 @@ from sabot.app.service import Service
 from sabot.app.timing import advance_table
 from sabot.errors import Refusal
 from sabot.store.connection import StoreError
-from sabot.store.marks import Marks, operators_due
+from sabot.store.marks import lease, operators_due
 from sabot.store.tables import Snapshot
 
 # If this clock dies with an alarm in hand, another takes it up after this long.
@@ -34,7 +34,7 @@ def _tried_again(operator: str, table_id: str) -> Iterator[None]:
 
 def tick(service: Service) -> None:
     for operator in operators_due(service.store, "alarms"):
-        for table_id in Marks(service.store, operator).lease_alarms(LEASE_MS, TABLES_PER_TURN):
+        for table_id in lease(service.store, operator, "alarms", LEASE_MS, TABLES_PER_TURN):
             with _tried_again(operator, table_id):
                 seen = advance_table(service, operator, table_id)
                 # On a thread, so that a slow relay delays no other table.

@@ -12,9 +12,7 @@ from sabot.app.transfers import advance_transfer
 from sabot.app.webhooks import deliver
 from sabot.errors import Refusal
 from sabot.store.connection import StoreError
-from sabot.store.marks import operators_due
-from sabot.store.outbox import Outbox
-from sabot.store.webhooks import Deliveries
+from sabot.store.marks import lease, operators_due
 from sabot_workers.jobs import worker_service
 from sabot_workers.queues import WEBHOOKS, Worker, open_queue
 
@@ -38,7 +36,7 @@ class WalletCourier:
     def dispatch(self) -> None:
         for operator in operators_due(self._service.store, "debits_due"):
             room = CALLS_PER_WALLET - self._under_way[operator]
-            for bet in Outbox(self._service.store, operator).lease(TRANSFER_LEASE_MS, room) if room else ():
+            for bet in lease(self._service.store, operator, "debits_due", TRANSFER_LEASE_MS, room):
                 with self._lock:
                     self._under_way[operator] += 1
                 threading.Thread(target=self._advance, args=[operator, bet], daemon=True).start()
@@ -88,7 +86,7 @@ class WebhookCourier:
     def dispatch(self) -> None:
         store, room = self._service.store, WEBHOOK_WORKERS - self._queue.count
         for operator in operators_due(store, "deliveries_due", self._last_served):
-            for name in Deliveries(store, operator).lease(DELIVERY_LEASE_MS, 1) if room > 0 else ():
+            for name in lease(store, operator, "deliveries_due", DELIVERY_LEASE_MS, 1) if room > 0 else ():
                 self._queue.enqueue(
                     delivery_job, operator, name, job_timeout=60, result_ttl=0, failure_ttl=300
                 )

@@ -9,7 +9,7 @@ from sabot.errors import Refusal
 from sabot.store.admission import admit
 from sabot.store.connection import StoreError
 from sabot.store.deployment import list_operators
-from sabot.store.marks import Marks, operators_due
+from sabot.store.marks import lease, operators_due
 from sabot.store.rescheduling import reschedule
 from sabot_workers.jobs import catch_up
 
@@ -56,7 +56,7 @@ class Dispatcher:
         store = self._service.store
         room = MAX_WAITING_JOBS - self._queue.count
         for operator in operators_due(store, "marks", self._last_served):
-            if room > 0 and (streams := Marks(store, operator).lease(LEASE_MS, STREAMS_PER_JOB)):
+            if room > 0 and (streams := lease(store, operator, "marks", LEASE_MS, STREAMS_PER_JOB)):
                 self._queue.enqueue(
                     catch_up,
                     operator,

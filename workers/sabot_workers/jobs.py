@@ -15,7 +15,7 @@ from sabot.log.streams import table_of
 from sabot.store.admission import admit
 from sabot.store.append import Conflict
 from sabot.store.connection import StoreError
-from sabot.store.marks import Marks
+from sabot.store.marks import clear_mark, mark_count
 
 # After this long, a table with more to settle lets the other streams have their turn.
 TURN_SECONDS = 1
@@ -40,9 +40,8 @@ def catch_up(operator: str, streams: list[str]) -> None:
 
 
 def catch_up_stream(service: Service, operator: str, stream: str) -> None:
-    store, marks = service.store, Marks(service.store, operator)
-    count = marks.count(stream)
-    if admit(store, operator) is None:
+    count = mark_count(service.store, operator, stream)
+    if admit(service.store, operator) is None:
         return
     # Each step runs even if one before it has failed: a table that cannot deal must still pay its earlier rounds.
     with suppress(Conflict), ExitStack() as steps:
@@ -52,4 +51,4 @@ def catch_up_stream(service: Service, operator: str, stream: str) -> None:
             steps.callback(settle_table, service, operator, table_id, TURN_SECONDS)
             do_duties(service, operator, table_id)
         steps.close()
-        marks.clear(stream, count)
+        clear_mark(service.store, operator, stream, count)

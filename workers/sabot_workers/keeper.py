@@ -11,7 +11,7 @@ from sabot.errors import Refusal
 from sabot.store.admission import keep_outside, latest_checkpoints
 from sabot.store.connection import StoreError
 from sabot.store.deployment import list_operators
-from sabot.store.marks import Marks
+from sabot.store.marks import archiving
 
 KEEP_SECONDS = 1
 ARCHIVE_SECONDS = 5
@@ -53,7 +53,7 @@ class Keeper:
                     self._archive(operator, streams)
 
     def _archive(self, operator: str, streams: list[str]) -> None:
-        with Marks(self._service.store, operator).archiving(_LEASE_MS) as is_mine:
+        with archiving(self._service.store, operator, _LEASE_MS) as is_mine:
             for stream in streams if is_mine else ():
                 with _alone(f"archiving {operator}/{stream}"):
                     archive_stream(self._service, operator, stream, time.monotonic() + _TURN_SECONDS)

@@ -1,6 +1,7 @@
 """Assembles the Flask application."""
 
 from collections.abc import Callable
+from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
@@ -12,31 +13,17 @@ from sabot.api.endpoint import current_service
 from sabot.api.metrics import serve_metrics
 from sabot.api.observing import ID_HEADER, Observer
 from sabot.api.problems import MEDIA_TYPE, ProblemSchema, answer_with_problems
-from sabot.api.routes import (
-    access,
-    administration,
-    audits,
-    bets,
-    cashier,
-    complaints,
-    games,
-    health,
-    house,
-    logs,
-    notifications,
-    odds,
-    proofs,
-    roads,
-    rounds,
-    seats,
-    tables,
-    wallet,
-)
+from sabot.api.routes import games, health
 from sabot.app.diagnostics import log_as_json
 from sabot.app.service import Service
 from sabot.app.settings import Settings
 from sabot.web import pages, verifier
 
+# The modules of `routes`, in the order of the OpenAPI document.
+_ROUTES = (
+    "tables administration rounds bets seats cashier odds roads logs proofs audits complaints access house"
+    " wallet notifications"
+)
 _DESCRIPTION = (
     "Punto Banco for real money. Amounts are integers in the currency's minor unit, and times are"
     " milliseconds since 1970. Errors are RFC 9457 problems with a stable `code`."
@@ -68,25 +55,8 @@ def create_app(service: Service | None = None) -> Flask:
     api.DEFAULT_RESPONSE_CONTENT_TYPE = MEDIA_TYPE  # Only error replies fall back on it.
     api.init_app(app)
     api.spec.components.security_scheme("apiKey", {"type": "http", "scheme": "bearer"})
-    for module in (
-        tables,
-        administration,
-        rounds,
-        bets,
-        seats,
-        cashier,
-        odds,
-        roads,
-        logs,
-        proofs,
-        audits,
-        complaints,
-        access,
-        house,
-        wallet,
-        notifications,
-    ):
-        api.register_blueprint(module.routes.blueprint)
+    for name in _ROUTES.split():
+        api.register_blueprint(import_module(f"sabot.api.routes.{name}").routes.blueprint)
     api.register_blueprint(games.blueprint)
     api.register_blueprint(health.blueprint)
     app.register_blueprint(pages.blueprint)

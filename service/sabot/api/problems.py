@@ -13,86 +13,6 @@ from sabot.store.connection import StoreError
 
 MEDIA_TYPE = "application/problem+json"
 
-_CODES_BY_STATUS = {
-    400: [Code.MALFORMED_REQUEST, Code.IDEMPOTENCY_KEY_MISSING],
-    401: [Code.UNAUTHORIZED],
-    403: [Code.FORBIDDEN],
-    404: [
-        Code.ROUTE_NOT_FOUND,
-        Code.TABLE_NOT_FOUND,
-        Code.ROUND_NOT_FOUND,
-        Code.BET_NOT_FOUND,
-        Code.SHOE_NOT_FOUND,
-        Code.AUDIT_NOT_FOUND,
-        Code.PLAYER_NOT_FOUND,
-        Code.KEY_NOT_FOUND,
-        Code.WEBHOOK_NOT_FOUND,
-    ],
-    405: [Code.METHOD_NOT_ALLOWED],
-    409: [
-        Code.TABLE_EXISTS,
-        Code.ROUND_IN_PLAY,
-        Code.BETTING_CLOSED,
-        Code.ROUND_VOIDED,
-        Code.ROUND_NOT_VOIDABLE,
-        Code.ROUND_NOT_ABANDONABLE,
-        Code.SECRET_LOST,
-        Code.COMMITMENT_OUTDATED,
-        Code.TOO_MANY_CLIENT_SEEDS,
-        Code.INSUFFICIENT_FUNDS,
-        Code.BALANCE_TOO_LARGE,
-        Code.SPOT_LIMIT_REACHED,
-        Code.SPOT_CLOSED,
-        Code.BOTH_HANDS_BACKED,
-        Code.TABLE_LIMIT_REACHED,
-        Code.TABLE_PAUSED,
-        Code.TABLE_CLOSED,
-        Code.TABLE_IS_TIMED,
-        Code.TABLE_HAS_NO_SEATS,
-        Code.TABLE_FULL,
-        Code.SEAT_TAKEN,
-        Code.ALREADY_SEATED,
-        Code.NOT_SEATED,
-        Code.NOT_SHOE_HOLDER,
-        Code.ROUND_NOT_DEALT,
-        Code.TOO_MANY_AUDITS,
-        Code.AUDIT_NOT_DONE,
-        Code.PLAYER_EXCLUDED,
-        Code.PLAYER_SUSPENDED,
-        Code.PLAYER_LIMIT_REACHED,
-        Code.EXCLUSION_STANDS,
-        Code.PLAY_SUSPENDED,
-        Code.WRONG_WALLET_MODE,
-        Code.WALLET_REFUSED,
-        Code.CURRENCY_EXISTS,
-        Code.TOO_MANY,
-    ],
-    413: [Code.BODY_TOO_LARGE],
-    415: [Code.UNSUPPORTED_MEDIA_TYPE],
-    422: [
-        Code.INVALID_REQUEST,
-        Code.IDEMPOTENCY_KEY_REUSED,
-        Code.SPOT_NOT_OFFERED,
-        Code.CURRENCY_NOT_ACCEPTED,
-        Code.STAKE_BELOW_MINIMUM,
-        Code.STAKE_ABOVE_MAXIMUM,
-        Code.STAKE_NEEDS_ROUNDING,
-        Code.EDGE_NOT_ACKNOWLEDGED,
-    ],
-    429: [Code.RATE_LIMITED],
-    500: [Code.INTERNAL_ERROR],
-    503: [
-        Code.STORE_UNAVAILABLE,
-        Code.SECRET_UNAVAILABLE,
-        Code.TABLE_BUSY,
-        Code.OPERATOR_FROZEN,
-        Code.REBUILD_NEEDED,
-        Code.WALLET_UNAVAILABLE,
-        Code.TOO_MANY_WATCHERS,
-    ],
-}
-STATUS = {code: status for status, codes in _CODES_BY_STATUS.items() for code in codes}
-
 _MAX_FAULTS = 20
 _MAX_FIELD_CHARACTERS = 200
 
@@ -119,7 +39,7 @@ def problem_body(code: Code, *causes: tuple[str | None, str]) -> dict[str, objec
     body: dict[str, object] = {
         "type": f"urn:sabot:problem:{code}",
         "title": code.replace("_", " ").capitalize(),
-        "status": STATUS[code],
+        "status": code.status,
         "detail": "; ".join(f"{field}: {detail}" if field else detail for field, detail in shown),
         "code": code,
     }
@@ -130,11 +50,11 @@ def problem_body(code: Code, *causes: tuple[str | None, str]) -> dict[str, objec
 
 def problem(code: Code, *causes: tuple[str | None, str], retry_after: int = 1) -> Response:
     response = Response(
-        msgspec.json.encode(problem_body(code, *causes)) + b"\n", STATUS[code], mimetype=MEDIA_TYPE
+        msgspec.json.encode(problem_body(code, *causes)) + b"\n", code.status, mimetype=MEDIA_TYPE
     )
-    if STATUS[code] == 401:
+    if code.status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
-    if STATUS[code] in (429, 503):
+    if code.status in (429, 503):
         response.headers["Retry-After"] = str(retry_after)
     return response
 

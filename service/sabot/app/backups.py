@@ -1,7 +1,6 @@
 """A backup: each operator's export at one instant, and the little that a restore needs besides."""
 
 import gzip
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,7 +16,7 @@ from sabot.app.service import Caller, Service
 from sabot.audit.reading import as_signed
 from sabot.errors import Unusable
 from sabot.event import Value
-from sabot.files import new_folder, read_json, write_durably, write_json
+from sabot.files import new_file, new_folder, read_json, write_durably, write_json
 from sabot.ids import ID, Count
 from sabot.log.documents import Document, open_document
 from sabot.log.export import Export
@@ -118,9 +117,7 @@ def _export_operator(service: Service, caller: Caller, folder: Path) -> None:
     folder.mkdir()
     note = read_manifest(service, caller)
     for origin, (_, size, _) in SignedManifest.parse(Note.parse(note)).manifest.streams.items():
-        with (folder / file_name(origin.stream, zipped=True)).open("wb") as file:
-            with gzip.GzipFile("", "wb", 6, file, mtime=0) as zipped:
-                zipped.writelines(export(service, caller, origin.stream, size))
-            file.flush()
-            os.fsync(file.fileno())
+        path = folder / file_name(origin.stream, zipped=True)
+        with new_file(path) as file, gzip.GzipFile("", "wb", 6, file, mtime=0) as zipped:
+            zipped.writelines(export(service, caller, origin.stream, size))
     write_durably(folder / MANIFEST_FILE, note.encode())

@@ -2,17 +2,17 @@
 
 import gzip
 import io
-import os
 import re
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
+from typing import cast
 
 import msgspec
 
 from sabot.audit.search import Period
 from sabot.errors import Unusable
-from sabot.files import rename_durably, write_durably
+from sabot.files import new_file, write_durably
 from sabot.ids import ID
 from sabot.log.documents import open_document
 from sabot.log.export import Export
@@ -38,30 +38,19 @@ def file_name(stream: str, zipped: bool = False) -> str:
 
 def download_stream(client: Client, stream: str, path: Path, **query: object) -> Path:
     """Gzipped if the name says so."""
-    partial, lines = path.with_name(f".{path.name}.part"), 0
-    try:
-        with partial.open("wb") as file:
-            with (
-                gzip.GzipFile("", "wb", 6, file, mtime=0)
-                if path.suffix == ".gz"
-                else nullcontext(file) as output
-            ):
-                for chunk in client.stream("GET", with_query(f"{route_of(stream)}/export", query)):
-                    output.write(chunk)
-                    lines += chunk.count(b"\n")
-            file.flush()
-            os.fsync(file.fileno())
-        with partial.open("rb") as saved:
-            export = open_document(saved)
-        if (
-            not isinstance(export, Export)
-            or export.signed.origin.stream != stream
-            or lines != export.end[0] - export.first_seq + 2
+    with new_file(path, 0o644) as file:
+        lines = 0
+        with (
+            gzip.GzipFile("", "wb", 6, file, mtime=0) if path.suffix == ".gz" else nullcontext(file) as output
         ):
+            for chunk in client.stream("GET", with_query(f"{route_of(stream)}/export", query)):
+                output.write(chunk)
+                lines += chunk.count(b"\n")
+        file.seek(0)
+        export = open_document(cast(io.BufferedReader, file))
+        is_whole = isinstance(export, Export) and lines == export.end[0] - export.first_seq + 2
+        if not (isinstance(export, Export) and is_whole and export.signed.origin.stream == stream):
             raise Unusable(f"the server did not send the whole export of {stream}")
-        rename_durably(partial, path)
-    finally:
-        partial.unlink(missing_ok=True)
     return path
 
 

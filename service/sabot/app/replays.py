@@ -3,14 +3,14 @@
 from decimal import Decimal
 from typing import NamedTuple
 
-from sabot.app.bets import BetView, read_bet
+from sabot.app.bets import BetView, read_bet, views_of
 from sabot.app.house import exponent_of
 from sabot.app.service import Caller, Service
 from sabot.audit.steps import Step, Working, tell_steps, work_out
 from sabot.errors import invalid
 from sabot.game.rules import Rules
 from sabot.log.lines import event_of
-from sabot.store.bets import StoredBet, require_bets
+from sabot.store.bets import require_bets
 from sabot.store.rounds import Rounds, ShoeRecord
 from sabot.store.tables import load_table
 from sabot.table import events as e
@@ -84,17 +84,8 @@ def replay_bets(
     bets = require_bets(
         service.store, caller.operator, [event_of(each, e.BetPlaced).bet for each in found[:limit]]
     )
-    (record,) = rounds.read([number])
-    views = [BetView(table_id, bet.placed, _status(bet, record), bet.ended) for bet in bets]
+    (record,), views = rounds.read([number]), views_of(service, caller, bets)
     return _worked(service, caller, rounds.rules(record.opened.shoe), record, views), following
-
-
-def _status(bet: StoredBet, round_: RoundRecord) -> str:
-    if bet.ended is None:
-        return "placed"
-    if isinstance(bet.ended.event, e.BetCancelled):
-        return "cancelled"
-    return "voided" if round_.status == "voided" else "settled"
 
 
 def _worked(

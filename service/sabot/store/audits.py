@@ -82,10 +82,6 @@ class Audits:
     def ids(self) -> list[str]:
         return [each.decode() for each in self._store.of(self._operator).zrange(self._keys.audits, 0, -1)]
 
-    def lease(self) -> str | None:
-        due = self._store.run("marks", [self._keys.audit_marks], "lease", LEASE_MS, 1)
-        return due[0].decode() if due else None
-
     def begin(self, audit_id: str) -> None:
         self._store.of(self._operator).hincrby(self._keys.audit(audit_id), "attempts")
 

@@ -4,7 +4,7 @@ An operator's keys share one hash tag, so that one script may touch them all, al
 a brace, and the one that can hold a colon, a player's, always comes last.
 """
 
-from dataclasses import dataclass
+from functools import lru_cache
 from typing import ClassVar, Literal
 
 DEPLOYMENT = "sabot:deployment"
@@ -16,16 +16,70 @@ HAS_SHELF = "sabot:has-shelf"
 RESTORE = "sabot:restore"
 
 
-@dataclass(frozen=True, slots=True)
 class Keys:
-    operator: str
-
     # The kinds of key that a rebuild deletes and writes again, besides `house` and `retry`.
     DERIVED: ClassVar = frozenset(
         {"accounts", "alarms", "bets", "client-seeds", "clock", "debits", "expected", "history", "landmarks"}
         | {"mark-counts", "marks", "nodes", "protection", "rounds", "shelved", "table", "tables", "tallies"}
         | {"tree", "unpaid", "usage"}
     )
+
+    def __new__(cls, operator: str) -> "Keys":
+        return _keys_of(operator)
+
+    def _name_keys(self, operator: str) -> None:
+        self.operator, self._prefix = operator, f"sabot:{{{operator}}}:"
+        self.everything = self._prefix + "*"
+        # Hash: the files that index archived bets, with the number of records in each.
+        self.shelved_bets = self._prefix + "shelved:bets"
+        # String: held by the worker that is archiving, so that others need not.
+        self.archiving = self._prefix + "archiving"
+        # Hash: the latest `at`.
+        self.clock = self._prefix + "clock"
+        # Hash: the epoch, the switches, and the events that stand for its keys, currencies, wallet and webhooks.
+        self.house = self._prefix + "house"
+        # Sorted set: the streams that have work, by when it is due.
+        self.marks = self._prefix + "marks"
+        # Hash: how often each stream has been marked.
+        self.mark_counts = self._prefix + "mark-counts"
+        # Sorted set: the timed tables, by when the clock must next attend to each.
+        self.alarms = self._prefix + "alarms"
+        # Sorted set: table ids.
+        self.tables = self._prefix + "tables"
+        # Hash: for each bet, its table and the `seq` of its events.
+        self.bets = self._prefix + "bets"
+        # Set: the account and tally keys that must exist. It tells a lost key from one that is not made yet.
+        self.expected = self._prefix + "expected"
+        # String: written only so that there is a write to wait for.
+        self.barrier = self._prefix + "barrier"
+        # String: held by the one process that is rebuilding.
+        self.rebuilding = self._prefix + "rebuilding"
+        # Stream: the latest refused bets. Like the three below, it is in no log and cannot be rebuilt.
+        self.refusals = self._prefix + "refusals"
+        # Sorted set: audit ids, by when they were asked for.
+        self.audits = self._prefix + "audits"
+        # Sorted set: unfinished audits, by when a worker should take each up.
+        self.audit_marks = self._prefix + "audit-marks"
+        # Hash: each player's exclusion, suspension and limits.
+        self.protection = self._prefix + "protection"
+        # Hash: by bet, each debit from a remote wallet that has not ended.
+        self.debits = self._prefix + "debits:requested"
+        # Hash: what each of those waits for.
+        self.debit_states = self._prefix + "debits:states"
+        # Hash: how sending each has gone, and whether it is stuck. It is in no log, so a rebuild keeps it.
+        self.debit_attempts = self._prefix + "debits:attempts"
+        # Sorted set: by when a worker should take each up.
+        self.debits_due = self._prefix + "debits:due"
+        # Hash: who closed each.
+        self.debits_closed_by_hand = self._prefix + "debits:closed-by-hand"
+        # Hash: the retry keys of those still at the wallet, with their request's hash.
+        self.debit_keys = self._prefix + "debits:keys"
+        # Sorted set: the `seq` that each webhook has reached in each stream. Like the two below, it is in no log.
+        self.delivered = self._prefix + "deliveries:done"
+        # Sorted set: by when a worker should take each up.
+        self.deliveries_due = self._prefix + "deliveries:due"
+        # Hash: why each is failing.
+        self.delivery_failures = self._prefix + "deliveries:failures"
 
     @staticmethod
     def operator_of(key: str) -> str:
@@ -35,12 +89,8 @@ class Keys:
     def kind_of(key: str) -> str:
         return key.partition("}:")[2].partition(":")[0]
 
-    @property
-    def everything(self) -> str:
-        return self._key("*")
-
     def _key(self, *parts: str) -> str:
-        return f"sabot:{{{self.operator}}}:{':'.join(parts)}"
+        return self._prefix + ":".join(parts)
 
     def stream(self, stream: str) -> str:
         """The log. An entry's id is its `seq` and its one field is the line."""
@@ -54,53 +104,13 @@ class Keys:
         """Sorted set: the files that index a table's archived rounds or shoes, by the last in each."""
         return self._key("shelved", what, table_id)
 
-    @property
-    def shelved_bets(self) -> str:
-        """Hash: the files that index archived bets, with the number of records in each."""
-        return self._key("shelved", "bets")
-
-    @property
-    def archiving(self) -> str:
-        """String: held by the worker that is archiving, so that others need not."""
-        return self._key("archiving")
-
     def tree(self, stream: str) -> str:
         """Hash: the latest checkpoint, and the Merkle edge from which to extend it."""
         return self._key("tree", stream)
 
-    @property
-    def clock(self) -> str:
-        """Hash: the latest `at`."""
-        return self._key("clock")
-
-    @property
-    def house(self) -> str:
-        """Hash: the epoch, the switches, and the events that stand for its keys, currencies, wallet and webhooks."""
-        return self._key("house")
-
-    @property
-    def marks(self) -> str:
-        """Sorted set: the streams that have work, by when it is due."""
-        return self._key("marks")
-
-    @property
-    def mark_counts(self) -> str:
-        """Hash: how often each stream has been marked."""
-        return self._key("mark-counts")
-
-    @property
-    def alarms(self) -> str:
-        """Sorted set: the timed tables, by when the clock must next attend to each."""
-        return self._key("alarms")
-
     def retry(self, key_hash: str) -> str:
         """String: the hash of the request that used this key, and the `seq` of its event."""
         return self._key("retry", key_hash)
-
-    @property
-    def tables(self) -> str:
-        """Sorted set: table ids."""
-        return self._key("tables")
 
     def table(self, table_id: str) -> str:
         """Hash: the table's state, the guards of its appends, and how far it is settled."""
@@ -126,19 +136,9 @@ class Keys:
         """Hash: the sums over the open round's bets that limits apply to."""
         return self._key("tallies", table_id)
 
-    @property
-    def bets(self) -> str:
-        """Hash: for each bet, its table and the `seq` of its events."""
-        return self._key("bets")
-
     def accounts(self, player_id: str) -> str:
         """Hash: per currency, the balance, the last entry, and the most that open bets could pay."""
         return self._key("accounts", player_id)
-
-    @property
-    def expected(self) -> str:
-        """Set: the account and tally keys that must exist. It tells a lost key from one that is not made yet."""
-        return self._key("expected")
 
     def unpaid(self, table_id: str) -> str:
         """Hash: the bets that a settled round left unpaid, each with the `seq` at which it was placed."""
@@ -156,39 +156,9 @@ class Keys:
         """Hash: the roots of the tree's larger subtrees, by the leaves that they span."""
         return self._key("nodes", stream)
 
-    @property
-    def barrier(self) -> str:
-        """String: written only so that there is a write to wait for."""
-        return self._key("barrier")
-
-    @property
-    def rebuilding(self) -> str:
-        """String: held by the one process that is rebuilding."""
-        return self._key("rebuilding")
-
-    @property
-    def refusals(self) -> str:
-        """Stream: the latest refused bets. Like the three below, it is in no log and cannot be rebuilt."""
-        return self._key("refusals")
-
     def audit(self, audit_id: str) -> str:
         """Hash: an audit's request, progress and result."""
         return self._key("audit", audit_id)
-
-    @property
-    def audits(self) -> str:
-        """Sorted set: audit ids, by when they were asked for."""
-        return self._key("audits")
-
-    @property
-    def audit_marks(self) -> str:
-        """Sorted set: unfinished audits, by when a worker should take each up."""
-        return self._key("audit-marks")
-
-    @property
-    def protection(self) -> str:
-        """Hash: each player's exclusion, suspension and limits."""
-        return self._key("protection")
 
     def usage(self, day: int) -> str:
         """Hash: what each player staked on this day since 1970, and what those bets paid."""
@@ -198,51 +168,13 @@ class Keys:
         """String: a player's session, until it expires. It is in no log."""
         return self._key("session", token_hash)
 
-    @property
-    def debits(self) -> str:
-        """Hash: by bet, each debit from a remote wallet that has not ended."""
-        return self._key("debits", "requested")
-
-    @property
-    def debit_states(self) -> str:
-        """Hash: what each of those waits for."""
-        return self._key("debits", "states")
-
-    @property
-    def debit_attempts(self) -> str:
-        """Hash: how sending each has gone, and whether it is stuck. It is in no log, so a rebuild keeps it."""
-        return self._key("debits", "attempts")
-
-    @property
-    def debits_due(self) -> str:
-        """Sorted set: by when a worker should take each up."""
-        return self._key("debits", "due")
-
-    @property
-    def debits_closed_by_hand(self) -> str:
-        """Hash: who closed each."""
-        return self._key("debits", "closed-by-hand")
-
     def seeds_given(self, commitment: str) -> str:
         """Hash: how many client seeds each player's sessions gave this shoe. It expires, and is in no log."""
         return self._key("seeds-given", commitment)
 
-    @property
-    def debit_keys(self) -> str:
-        """Hash: the retry keys of those still at the wallet, with their request's hash."""
-        return self._key("debits", "keys")
 
-    @property
-    def delivered(self) -> str:
-        """Sorted set: the `seq` that each webhook has reached in each stream. Like the two below, it is in no log."""
-        return self._key("deliveries", "done")
-
-    @property
-    def deliveries_due(self) -> str:
-        """Sorted set: by when a worker should take each up."""
-        return self._key("deliveries", "due")
-
-    @property
-    def delivery_failures(self) -> str:
-        """Hash: why each is failing."""
-        return self._key("deliveries", "failures")
+@lru_cache(maxsize=4096)
+def _keys_of(operator: str) -> Keys:
+    """Every request asks for its operator's keys several times."""
+    (keys := object.__new__(Keys))._name_keys(operator)
+    return keys

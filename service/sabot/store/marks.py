@@ -10,12 +10,18 @@ from sabot.store.deployment import list_operators
 from sabot.store.keyspace import Keys
 from sabot.store.nodes import Node
 
+Schedule = Literal["marks", "alarms", "audit_marks", "debits_due", "deliveries_due"]
 
-def operators_due(
-    store: Store,
-    sorted_set: Literal["marks", "alarms", "audit_marks", "debits_due", "deliveries_due"],
-    after: str = "",
-) -> list[str]:
+
+def lease(store: Store, operator: str, schedule: Schedule, lease_ms: int, limit: int) -> list[str]:
+    """Take work that is due. It comes due again after the lease, unless it is cleared or rescheduled first."""
+    return [
+        name.decode()
+        for name in store.run("marks", [getattr(Keys(operator), schedule)], "lease", lease_ms, limit)
+    ]
+
+
+def operators_due(store: Store, schedule: Schedule, after: str = "") -> list[str]:
     """Those that have something due in that set of theirs, in one round trip to each server.
 
     They come in turn after the one named, so that a busy operator is not always served first. A server or an
@@ -23,41 +29,25 @@ def operators_due(
     """
     by_node, due = defaultdict[Node, list[str]](list), list[str]()
     for keys in map(Keys, list_operators(store)):
-        by_node[store.topology.holder(keys.operator)] += (getattr(keys, sorted_set), keys.house)
+        by_node[store.topology.holder(keys.operator)] += (getattr(keys, schedule), keys.house)
     for node, names in by_node.items():
         with suppress(StoreError):
             due += (Keys.operator_of(key.decode()) for key in store.run_on(node, "due", names))
     return sorted(due, key=lambda name: (name <= after, name))
 
 
-class Marks:
-    def __init__(self, store: Store, operator: str) -> None:
-        self._store = store
-        self._operator = operator
-        self._keys = [Keys(operator).marks, Keys(operator).mark_counts]
-        self._alarms = Keys(operator).alarms
+@contextmanager
+def archiving(store: Store, operator: str, lease_ms: int) -> Iterator[bool]:
+    """Whether it is this process's turn. Two at once would only waste work."""
+    yield (is_mine := bool(store.of(operator).set(Keys(operator).archiving, "1", nx=True, px=lease_ms)))
+    if is_mine:
+        store.of(operator).delete(Keys(operator).archiving)
 
-    def lease(self, lease_ms: int, limit: int) -> list[str]:
-        """Streams whose work is due. Each comes due again after the lease, unless it is cleared first."""
-        return [stream.decode() for stream in self._store.run("marks", self._keys, "lease", lease_ms, limit)]
 
-    def lease_alarms(self, lease_ms: int, limit: int) -> list[str]:
-        """Likewise the timed tables that are due. A table's next append sets its alarm anew."""
-        return [
-            table.decode() for table in self._store.run("marks", [self._alarms], "lease", lease_ms, limit)
-        ]
+def mark_count(store: Store, operator: str, stream: str) -> int:
+    return int(store.of(operator).hget(Keys(operator).mark_counts, stream) or 0)
 
-    @contextmanager
-    def archiving(self, lease_ms: int) -> Iterator[bool]:
-        """Whether it is this process's turn. Two at once would only waste work."""
-        key = Keys(self._operator).archiving
-        yield (is_mine := bool(self._store.of(self._operator).set(key, "1", nx=True, px=lease_ms)))
-        if is_mine:
-            self._store.of(self._operator).delete(key)
 
-    def count(self, stream: str) -> int:
-        return int(self._store.of(self._operator).hget(self._keys[1], stream) or 0)
-
-    def clear(self, stream: str, count: int) -> None:
-        """Does nothing if the stream has been marked since `count` was read."""
-        self._store.run("marks", self._keys, "clear", stream, count)
+def clear_mark(store: Store, operator: str, stream: str, count: int) -> None:
+    """Does nothing if the stream has been marked since `count` was read."""
+    store.run("marks", [Keys(operator).marks, Keys(operator).mark_counts], "clear", stream, count)

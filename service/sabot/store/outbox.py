@@ -121,12 +121,6 @@ class Outbox:
         bets = sorted(bet.decode() for bet, state in states.items() if state not in leaving_out)
         return filter(None, (self.read(bet) for bet in bets if bet > (after or "")))
 
-    def lease(self, lease_ms: int, limit: int) -> list[str]:
-        return [
-            bet.decode()
-            for bet in self._store.run("marks", [self._keys.debits_due], "lease", lease_ms, limit)
-        ]
-
     def unschedule(self, bet: str, state: str) -> None:
         """For a debit that needs nothing done, unless it has left that state."""
         append = Append(self._store, self._operator, None)

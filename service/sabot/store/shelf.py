@@ -1,14 +1,14 @@
 """Files outside Redis, in a folder or a bucket: the archive, and the latest checkpoints."""
 
-import os
 import shutil
-import tempfile
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Protocol
 
 from redis import RedisError
+
+from sabot.files import new_file, sync_folder
 
 OWNER = "deployment.txt"
 
@@ -51,25 +51,11 @@ class Folder:
     def put(self, name: str, content: IO[bytes]) -> None:
         target = self._path / name
         with _failing_as_a_shelf(name):
-            new_folders = [folder for folder in target.parents if not folder.exists()]
-            for folder in reversed(new_folders):
+            for folder in reversed([each for each in target.parents if not each.exists()]):
                 folder.mkdir(mode=0o700, exist_ok=True)
-            descriptor, partial = tempfile.mkstemp(dir=target.parent, prefix=".")
-            try:
-                with os.fdopen(descriptor, "wb") as file:
-                    shutil.copyfileobj(content, file)
-                    file.flush()
-                    os.fchmod(descriptor, 0o400)
-                    os.fsync(descriptor)
-                Path(partial).replace(target)
-            finally:
-                Path(partial).unlink(missing_ok=True)
-            for made in (target, *new_folders):
-                descriptor = os.open(made.parent, os.O_RDONLY)
-                try:
-                    os.fsync(descriptor)
-                finally:
-                    os.close(descriptor)
+                sync_folder(folder.parent)
+            with new_file(target, 0o400) as file:
+                shutil.copyfileobj(content, file)
 
     def get(self, name: str, start: int = 0, length: int | None = None) -> bytes:
         with _failing_as_a_shelf(name), (self._path / name).open("rb") as file:

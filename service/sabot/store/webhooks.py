@@ -31,12 +31,6 @@ class Deliveries:
         if scores := dict.fromkeys(names, 0):
             self._redis.zadd(self._keys.deliveries_due, scores, nx=not at_once)
 
-    def lease(self, lease_ms: int, limit: int) -> list[str]:
-        return [
-            name.decode()
-            for name in self._store.run("marks", [self._keys.deliveries_due], "lease", lease_ms, limit)
-        ]
-
     def position(self, name: str) -> int:
         return int(self._redis.zscore(self._keys.delivered, name) or 0)
 
