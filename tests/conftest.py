@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from sabot.app.deployment import initialise
+from sabot.app.recovery.deployment import initialise
 from sabot.app.service import Service
 from sabot.app.settings import Settings
 from tests.support.casino import play_shoes

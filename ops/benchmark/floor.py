@@ -6,7 +6,7 @@ import sys
 from flask import Flask
 
 from sabot.api.server import server_for
-from sabot.store.nodes import open_redis
+from sabot.store.topology import open_redis
 
 
 def create_app():

@@ -5,7 +5,7 @@ from statistics import median
 
 from ops.benchmark.settling import place
 from ops.benchmark.timing import Repeats, seconds_of
-from sabot.store.streams import Stream
+from sabot.store.log.streams import Stream
 from tests.support.processes import sabot
 from tests.support.waiting import until
 

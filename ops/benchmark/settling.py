@@ -6,7 +6,7 @@ from statistics import median, quantiles
 
 from ops.benchmark.rig import PLAYERS
 from ops.benchmark.timing import Repeats, seconds_of
-from sabot.store.tables import load_table
+from sabot.store.derived.tables import load_table
 from tests.support.waiting import until
 
 LARGE_ROUND, TIMED_TABLES, BETS_A_TIMED_ROUND = 10_000, 200, 10

@@ -9,7 +9,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from sabot.app.deployment import initialise
+from sabot.app.recovery.deployment import initialise
 from sabot.app.service import Service
 from sabot.app.settings import Settings
 from tests.support.desk import Desk

@@ -16,10 +16,10 @@ import atheris
 
 with atheris.instrument_imports(include=["sabot"]):
     from sabot import canonical
-    from sabot.audit.search import Complaint, Search
+    from sabot.audit.explain.search import Complaint, Search
     from sabot.audit.verdict import verdict
     from sabot.cli.narration import narrate
-    from sabot.cli.verify import describe
+    from sabot.cli.verdicts import describe
     from sabot.errors import Unusable
     from sabot.lab.reporter import Reporter, Scope
     from sabot.log.checkpoints import SignedCheckpoint

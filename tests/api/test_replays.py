@@ -4,8 +4,8 @@ import json
 
 from openapi_schema_validator import OAS31Validator
 
-from sabot.app import replays
-from sabot.audit.steps import Working, tell_steps, work_out
+from sabot.app.history import replays
+from sabot.audit.explain.steps import Working, tell_steps, work_out
 from sabot.event import Event
 from sabot.game.coup import Coup
 from sabot.game.presets import STANDARD

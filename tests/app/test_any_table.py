@@ -7,9 +7,11 @@ from contextlib import suppress
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from sabot.app import administration, bets, cashier, placing, rounds, tables
-from sabot.app.seats import change_seating
+from sabot.app.bets import cancelling, placing
+from sabot.app.money import cashier
 from sabot.app.service import Service
+from sabot.app.tables import administration, rounds, tables
+from sabot.app.tables.seats import change_seating
 from sabot.errors import Refusal
 from sabot.game.presets import PRESETS, SIDE_BETS
 from sabot.game.spots import SPOTS
@@ -85,7 +87,7 @@ def act(desk, action, dice, placed, later_rules):
     else:
         {
             "deal": lambda: desk.deal(number),
-            "cancel": lambda: placed and desk.do(bets.cancel_bet, dice.choice(placed[-3:]), None),
+            "cancel": lambda: placed and desk.do(cancelling.cancel_bet, dice.choice(placed[-3:]), None),
             "void": lambda: desk.do(rounds.void_round, "t", number, "why", None),
             "work": desk.work,
             "seed": lambda: desk.do(tables.add_client_seed, "t", player, None, None),

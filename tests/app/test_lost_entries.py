@@ -3,8 +3,10 @@
 import pytest
 from redis.client import Pipeline
 
-from sabot.app import bets, reconciliation, rounds, tables
-from sabot.app.vitals import operator_vitals
+from sabot.app.bets import cancelling
+from sabot.app.money import reconciliation
+from sabot.app.monitoring.operator_metrics import operator_vitals
+from sabot.app.tables import rounds, tables
 from sabot.errors import Refusal
 from sabot.store.keyspace import Keys
 from tests.support import peers
@@ -24,7 +26,7 @@ def dealt(desk):
     desk.table()
     desk.deposit("ann", 1000)
     bet = desk.bet(desk.open(), "ann", STAKES).bet
-    desk.do(bets.cancel_bet, desk.bet(1, "ann", STAKES).bet, None)
+    desk.do(cancelling.cancel_bet, desk.bet(1, "ann", STAKES).bet, None)
     winner = desk.deal(1).winner
     return bet, 700 + sum(standard_payout(winner, spot, stake) for spot, stake in STAKES.items())
 

@@ -12,16 +12,18 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from sabot.app import bets, house, tables
-from sabot.app.deployment import initialise
-from sabot.app.operators import create_operator, new_keys
+from sabot.app.bets import cancelling, lookup
+from sabot.app.operators import house
+from sabot.app.operators.operators import create_operator, new_keys
+from sabot.app.recovery.deployment import initialise
 from sabot.app.service import Service
 from sabot.app.settings import Settings
-from sabot.app.timing import advance_table
+from sabot.app.tables import tables
+from sabot.app.tables.clock import advance_table
 from sabot.errors import Code, Refusal
+from sabot.store.derived.due_work import lease
 from sabot.store.keyspace import Keys
-from sabot.store.marks import lease
-from sabot.store.rescheduling import reschedule
+from sabot.store.recovery.rescheduling import reschedule
 from sabot.table.limits import Limits
 from sabot.table.protection import PlayerLimits
 from sabot_workers.jobs import catch_up_stream
@@ -96,13 +98,13 @@ class Evening:
             lambda: desk.bet(18, "ann", {"player": 1}, key="over the table's limit").round,
             lambda: desk.bet(18, "cy", {"tie": 1}, key="excluded").round,
             lambda: desk.bet(18, "di", {"tie": 1}, key="over the player's limit").round,
-            lambda: desk.do(bets.cancel_bet, self.open_bets[desk.operator], None).status,
+            lambda: desk.do(cancelling.cancel_bet, self.open_bets[desk.operator], None).status,
             lambda: desk.bet(18, "bo", {"banker": 50}, key="new").round,
             lambda: work_off(desk),
             lambda: desk.deal(18).winner,
             lambda: desk.deal(desk.open()).winner,
             lambda: work_off(desk),
-            lambda: len(desk.do(bets.list_player_bets, "bo", (0, 2**53), None, 1000)[0]),
+            lambda: len(desk.do(lookup.list_player_bets, "bo", (0, 2**53), None, 1000)[0]),
             lambda: desk.operator == "ledger" and [desk.balance(each) for each in ("ann", "bo", "di")],
         ]
         answers, rebuilds = [], 0

@@ -1,8 +1,8 @@
 import pytest
 
-from sabot.app import rounds, tables
-from sabot.app.deployment import initialise
+from sabot.app.recovery.deployment import initialise
 from sabot.app.service import Service
+from sabot.app.tables import rounds, tables
 from sabot.errors import Refusal, Unusable
 from sabot.store.keyspace import Keys
 from tests.support.desk import Desk

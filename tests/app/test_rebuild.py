@@ -2,14 +2,15 @@ import json
 
 import pytest
 
-from sabot.app import bets, rounds, tables
-from sabot.app.rebuild import rebuild
-from sabot.app.seats import change_seating
-from sabot.app.settlement import BETS_PER_APPEND, settle_table
-from sabot.app.timing import advance_table
+from sabot.app.bets import cancelling
+from sabot.app.bets.settlement import BETS_PER_APPEND, settle_table
+from sabot.app.recovery.rebuild import rebuild
+from sabot.app.tables import rounds, tables
+from sabot.app.tables.clock import advance_table
+from sabot.app.tables.seats import change_seating
 from sabot.errors import Refusal, Unusable
 from sabot.store.keyspace import Keys
-from sabot.store.rebuild import Rebuild
+from sabot.store.recovery.rebuild import Rebuild
 from sabot.table import seats
 from sabot.table.limits import Limits
 from tests.support.dumps import dump
@@ -26,7 +27,7 @@ def busy(desk):
     for number, count in enumerate((2, 2, BETS_PER_APPEND + 60, 3), 1):
         desk.open()
         placed = [desk.bet(number, "ann", {"banker": 10 + n}).bet for n in range(count)]
-        desk.do(bets.cancel_bet, placed[1], None)
+        desk.do(cancelling.cancel_bet, placed[1], None)
         desk.do(tables.add_client_seed, "t", str(number), None, None)
         if number < 4:
             desk.do(rounds.void_round, "t", 2, "why", None) if number == 2 else desk.deal(number)

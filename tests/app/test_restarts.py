@@ -3,14 +3,14 @@
 import pytest
 from msgspec import to_builtins
 
-from sabot.app import rounds, tables
-from sabot.app.deciding import do_duties
-from sabot.app.timing import advance_table
+from sabot.app.tables import rounds, tables
+from sabot.app.tables.clock import advance_table
+from sabot.app.tables.commands import do_duties
 from sabot.errors import Code, Refusal
-from sabot.house.retries import Retry
-from sabot.store.append import Conflict
-from sabot.store.placements import Placement, append_placements
-from sabot.store.tables import append_events, load_table
+from sabot.house.idempotency import Retry
+from sabot.store.derived.placements import Placement, append_placements
+from sabot.store.derived.tables import append_events, load_table
+from sabot.store.log.append import Conflict
 from sabot.table import commands
 from sabot.table.betting import accept_bet
 from sabot.table.events import BetPlaced

@@ -2,14 +2,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sabot.app import bets, rounds
-from sabot.app.settlement import BETS_PER_APPEND
+from sabot.app.bets import lookup
+from sabot.app.bets.settlement import BETS_PER_APPEND
+from sabot.app.tables import rounds
 from sabot.errors import Refusal
-from sabot.house.retries import Retry
+from sabot.house.idempotency import Retry
+from sabot.store.derived.due_work import clear_mark, mark_count
+from sabot.store.derived.tables import append_events, load_table
 from sabot.store.keyspace import Keys
-from sabot.store.marks import clear_mark, mark_count
-from sabot.store.sessions import Session
-from sabot.store.tables import append_events, load_table
+from sabot.store.unlogged.sessions import Session
 from sabot.table import commands
 from tests.support.api import standard_payout
 from tests.support.waiting import until
@@ -20,7 +21,7 @@ def test_cards_can_be_read_and_nothing_is_paid_until_a_worker_runs(desk):
     desk.deposit("ann", 1000)
     bet = desk.bet(desk.open(), "ann", {"player": 100, "banker": 100, "tie": 100}).bet
     dealt = desk.deal(1)
-    assert (dealt.status, desk.balance("ann"), desk.do(bets.read_bet, bet).status) == (
+    assert (dealt.status, desk.balance("ann"), desk.do(lookup.read_bet, bet).status) == (
         "resolved",
         700,
         "placed",

@@ -2,12 +2,13 @@
 
 import pytest
 
-from sabot.app import administration, bets, rounds
-from sabot.app.timing import advance_table
+from sabot.app.bets import cancelling
+from sabot.app.tables import administration, rounds
+from sabot.app.tables.clock import advance_table
 from sabot.errors import Refusal
-from sabot.store.append import Conflict
+from sabot.store.derived.tables import append_events, load_table
 from sabot.store.keyspace import Keys
-from sabot.store.tables import append_events, load_table
+from sabot.store.log.append import Conflict
 from sabot.table import commands
 from sabot.table.administration import pause, resume
 from tests.support.racing import at_once
@@ -30,7 +31,7 @@ def test_the_append_refuses_what_comes_at_the_deadline_though_no_clock_has_close
     timed.set_time(timed.closes_at - 1)
     bet, seen = timed.bet(1, "ann", {"tie": 1}).bet, load_table(timed.store, timed.operator, "t")
     timed.set_time(timed.closes_at)
-    for late in (lambda: timed.bet(1, "ann", {"tie": 1}), lambda: timed.do(bets.cancel_bet, bet, None)):
+    for late in (lambda: timed.bet(1, "ann", {"tie": 1}), lambda: timed.do(cancelling.cancel_bet, bet, None)):
         with pytest.raises(Refusal, match="has closed"):
             late()
     with pytest.raises(Conflict):

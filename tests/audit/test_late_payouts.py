@@ -6,15 +6,16 @@ import pytest
 from msgspec.structs import replace
 
 from sabot import canonical
-from sabot.app import bets, proofs
-from sabot.audit import late_payouts
-from sabot.audit.observer import Observer
+from sabot.app.bets import lookup
+from sabot.app.history import proofs
+from sabot.audit.checks import late_payouts
+from sabot.audit.checks.observer import Observer
 from sabot.game.payouts import Paytable
 from sabot.game.presets import STANDARD
 from sabot.lab.reporter import Reporter, Scope
-from sabot.store.append import Append
-from sabot.store.indexes import index_outcome
-from sabot.store.settlement import Settlements
+from sabot.store.derived.indexes import index_outcome
+from sabot.store.derived.settlement import Settlements
+from sabot.store.log.append import Append
 from sabot.table.betting import settle_bet
 from tests.support import late
 from tests.support.api import audit
@@ -150,7 +151,7 @@ def test_the_server_s_proof_has_the_settlement_only_for_a_bet_that_was_paid_late
     coup = desk.deal(number).coup
     monkeypatch.setattr(Settlements, "cancelled_among", lambda *_: {overlooked})
     desk.work()
-    bet, append = desk.do(bets.read_bet, overlooked), Append(desk.store, desk.operator)
+    bet, append = desk.do(lookup.read_bet, overlooked), Append(desk.store, desk.operator)
     append.event("table/t", replace(settle_bet(bet.placed, Paytable(STANDARD, coup)), late=True))
     index_outcome(append, "t", overlooked, bet.record.seq)
     append.commit()

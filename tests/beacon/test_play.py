@@ -7,8 +7,8 @@ import msgspec
 import pytest
 from playwright.sync_api import expect
 
-from sabot.app.following import Follower
-from sabot.app.rebuild import rebuild
+from sabot.app.recovery.rebuild import rebuild
+from sabot.auditor.follower import Follower
 from sabot.log.notes import VerifierKey
 from sabot.remote.client import Client
 from tests.support import relay

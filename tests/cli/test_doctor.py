@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from sabot.app.settings import Settings
 from sabot.errors import Unusable
 from sabot.stack.ports import claim_port
-from sabot.store.deployment import set_restore_stage
+from sabot.store.unlogged.deployment import set_restore_stage
 from tests.support.cluster import TcpServer
 from tests.support.dumps import dump
 from tests.support.processes import BIN, Process, sabot

@@ -9,8 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from sabot.log.times import show_moment
-from sabot.store.admission import latest_checkpoints
-from sabot.store.kept import read_kept
+from sabot.store.log.external_checkpoints import latest_checkpoints, read_kept
 from tests.support.processes import sabot
 from tests.support.waiting import until
 

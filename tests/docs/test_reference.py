@@ -6,13 +6,13 @@ import re
 import msgspec
 import pytest
 
-from sabot.app.odds import odds_figures
 from sabot.app.settings import Settings
 from sabot.audit.report import Fault, Gap
 from sabot.errors import Code
 from sabot.game.presets import PRESETS, SIDE_BETS, STANDARD, build_rules
 from sabot.game.rules import Rules
 from sabot.house.events import CASHIER_EVENTS, HOUSE_EVENTS, LogResumed
+from sabot.lab.odds import odds_figures
 from sabot.table.events import TABLE_EVENTS
 from tests.support.paths import ROOT
 

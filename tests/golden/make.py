@@ -11,34 +11,25 @@ from ipaddress import ip_network
 from pathlib import Path
 
 from sabot import canonical
-from sabot.app import (
-    administration,
-    bets,
-    cashier,
-    complaints,
-    credentials,
-    house,
-    logs,
-    placing,
-    proofs,
-    rounds,
-    tables,
-    wallets,
-    webhooks,
-)
-from sabot.app.deployment import identity_of
+from sabot.app.bets import cancelling, complaints, placing
+from sabot.app.history import exports as logs
+from sabot.app.history import proofs, webhooks
 from sabot.app.keyring import read_keyring
-from sabot.app.operators import create_operator
-from sabot.app.seats import change_seating
+from sabot.app.money import cashier, wallets
+from sabot.app.money.wallet_outbox import advance_transfer
+from sabot.app.operators import credentials, house
+from sabot.app.operators.operators import create_operator
+from sabot.app.recovery.deployment import identity_of
 from sabot.app.service import Service
 from sabot.app.settings import Settings
-from sabot.app.timing import advance_table
-from sabot.app.transfers import advance_transfer
+from sabot.app.tables import administration, rounds, tables
+from sabot.app.tables.clock import advance_table
+from sabot.app.tables.seats import change_seating
 from sabot.errors import Refusal
 from sabot.files import write_durably
 from sabot.house.events import MoneyWithdrawn
 from sabot.house.keys import ROLES, make_key
-from sabot.store.deployment import write_identity
+from sabot.store.unlogged.deployment import write_identity
 from sabot.table import seats
 from sabot.table.administration import close, pause, resume
 from sabot.table.limits import Limits
@@ -106,7 +97,7 @@ def play_through_a_wallet(service):
             request = placing.BetRequest("t", 1, "ann", {"banker": 100, "player": 100}, None, "token")
             return desk.do(placing.place_bet, request, key).bet
 
-        desk.do(bets.cancel_bet, cancelled := bet("1"), None)
+        desk.do(cancelling.cancel_bet, cancelled := bet("1"), None)
         advance_transfer(service, "casino", cancelled)
         bet("2")
         wallet.faults = {"error": 1}

@@ -8,15 +8,17 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from sabot.app import administration, promotion
-from sabot.app.backups import take_backup
-from sabot.app.deployment import check_deployment, identity_of
 from sabot.app.keyring import read_keyring
-from sabot.app.operators import COMMAND_LINE, create_operator
+from sabot.app.operators.operators import COMMAND_LINE, create_operator
+from sabot.app.recovery import promotion
+from sabot.app.recovery.backups import take_backup
+from sabot.app.recovery.deployment import check_deployment, identity_of
 from sabot.app.service import Service
+from sabot.app.tables import administration
 from sabot.house.events import MasterSecretRotated
-from sabot.store.admission import hold, keep_outside, latest_checkpoints
-from sabot.store.deployment import append_to_house, write_identity
+from sabot.store.log.external_checkpoints import latest_checkpoints
+from sabot.store.log.freeze import hold, keep_outside
+from sabot.store.unlogged.deployment import append_to_house, write_identity
 from sabot.table.administration import close
 from tests.golden.make import KEYS, settings_for
 from tests.support.desk import Desk

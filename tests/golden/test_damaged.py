@@ -16,8 +16,10 @@ from dataclasses import replace
 import pytest
 
 from sabot import canonical
-from sabot.app import logs, proofs, rounds
+from sabot.app.history import exports as logs
+from sabot.app.history import proofs
 from sabot.app.service import Service
+from sabot.app.tables import rounds
 from sabot.errors import Refusal
 from sabot.house.keys import ROLES, make_key
 from sabot.store.keyspace import Keys

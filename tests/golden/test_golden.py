@@ -5,13 +5,14 @@ import json
 
 import pytest
 
-from sabot.app import bets, rounds
-from sabot.app.deployment import check_deployment
-from sabot.app.rebuild import rebuild
+from sabot.app.bets import lookup
+from sabot.app.recovery.deployment import check_deployment
+from sabot.app.recovery.rebuild import rebuild
 from sabot.app.service import Service
+from sabot.app.tables import rounds
 from sabot.log.lines import EVENT_TYPES
 from sabot.log.notes import Note, VerifierKey
-from sabot.store.outbox import Outbox
+from sabot.store.derived.outbox import Outbox
 from tests.golden.make import KEYS, settings_for
 from tests.support.api import audit
 from tests.support.desk import Desk
@@ -53,7 +54,7 @@ def test_a_store_exports_the_same_bytes_honours_its_keys_and_plays_on(sample, se
         "voided",
         *["settled"] * 5,
     ]
-    history, _ = desk.do(bets.list_player_bets, "ann", (0, 2**53), None, 9)
+    history, _ = desk.do(lookup.list_player_bets, "ann", (0, 2**53), None, 9)
     assert [each.placed.round for each in history if each.ended] == [1, 2, 3, 4, 5, 6]
     assert desk.findings() == []
 

@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from sabot.audit.search import Period
+from sabot.audit.explain.search import Period
 from sabot.lab.page import to_html
 from sabot.lab.reporter import Reporter, Scope
 from sabot.lab.spreadsheet import to_csv

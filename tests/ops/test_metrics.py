@@ -5,17 +5,18 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from sabot.api.application import create_app
-from sabot.app import bets, rounds
-from sabot.app.deployment import initialise
+from sabot.app.bets import cancelling
+from sabot.app.bets.settlement import BETS_PER_APPEND, settle_table
+from sabot.app.monitoring.operator_metrics import operator_vitals
+from sabot.app.recovery.deployment import initialise
 from sabot.app.service import Service
 from sabot.app.settings import Settings
-from sabot.app.settlement import BETS_PER_APPEND, settle_table
-from sabot.app.vitals import operator_vitals
+from sabot.app.tables import rounds
 from sabot.game.odds import gain_moments
 from sabot.game.presets import STANDARD
-from sabot.store.admission import hold
-from sabot.store.rebuild import Rebuild
-from sabot.store.settlement import Settlements
+from sabot.store.derived.settlement import Settlements
+from sabot.store.log.freeze import hold
+from sabot.store.recovery.rebuild import Rebuild
 from sabot_workers.jobs import catch_up_stream
 from sabot_workers.keeper import Keeper
 from tests.support.desk import Desk
@@ -40,7 +41,7 @@ def test_vitals_follow_a_backlog_with_no_worker_and_its_payment(desk):
         for number in [desk.open()] * (BETS_PER_APPEND + 5)
     ]
     assert (vitals().unsettled, vitals().settlement_lag_seconds) == ({"EUR": 205 * 30}, 0)
-    desk.do(bets.cancel_bet, placed[0].bet, None)
+    desk.do(cancelling.cancel_bet, placed[0].bet, None)
     desk.deal(1)
     desk.bet(desk.open(), "ann", {"tie": 7})
     desk.do(rounds.void_round, "t", 2, "why", None)

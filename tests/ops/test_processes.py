@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sabot.app.vitals import operator_vitals
+from sabot.app.monitoring.operator_metrics import operator_vitals
 from sabot.remote.client import Client
 from sabot.stack.ports import claim_port
-from sabot.store.outbox import Outbox
+from sabot.store.derived.outbox import Outbox
 from sabot.walletkit.books import Books
 from tests.support import peers
 from tests.support.api import Operator

@@ -66,5 +66,5 @@ def test_a_malformed_url_is_refused(url):
 
 
 def test_the_verify_command_starts_without_urllib3():
-    code = "import sys, sabot.cli.verify; print('urllib3' in sys.modules)"
+    code = "import sys, sabot.cli.commands.verify; print('urllib3' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

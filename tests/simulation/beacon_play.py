@@ -4,8 +4,8 @@ from contextlib import suppress
 
 import msgspec
 
-from sabot.app.beacons import deal_with_beacon
-from sabot.app.timing import advance_table
+from sabot.app.tables.beacons import deal_with_beacon
+from sabot.app.tables.clock import advance_table
 from sabot.errors import Refusal
 from tests.simulation.play import Play, passing_failures
 from tests.support.relay import CHAIN

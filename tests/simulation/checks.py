@@ -1,6 +1,7 @@
 """Holds what the store says to the model, during a run and at its end."""
 
-from sabot.app import bets, rounds
+from sabot.app.bets import lookup
+from sabot.app.tables import rounds
 
 
 def check_rounds(play):
@@ -37,7 +38,7 @@ def _check_bets(play):
     """Every bet can still be found, in Redis or in the archive, and ended as the model says."""
     desk = play.desk()
     for name, (_, receipt) in play.taken.items():
-        view, bet = desk.do(bets.read_bet, receipt.bet), play.model.bets.get(name)
+        view, bet = desk.do(lookup.read_bet, receipt.bet), play.model.bets.get(name)
         if bet:
             assert view.ended and view.ended.event.payout == play.model.owed(*bet), f"{bet} was paid wrongly"
         else:

@@ -5,8 +5,8 @@ from ipaddress import ip_network
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sabot.app.deployment import initialise
-from sabot.app.rebuild import rebuild
+from sabot.app.recovery.deployment import initialise
+from sabot.app.recovery.rebuild import rebuild
 from sabot.app.settings import Settings
 from tests.support.processes import RedisServer
 from tests.support.relay import relay

@@ -6,9 +6,11 @@ from contextlib import contextmanager, nullcontext, suppress
 
 import redis
 
-from sabot.app import bets, cashier, placing, rounds, tables
-from sabot.app.operators import create_operator, new_keys
+from sabot.app.bets import cancelling, placing
+from sabot.app.money import cashier
+from sabot.app.operators.operators import create_operator, new_keys
 from sabot.app.service import Service
+from sabot.app.tables import rounds, tables
 from sabot.errors import Code, Refusal
 from sabot.house.events import MoneyDeposited, MoneyWithdrawn
 from tests.simulation import checks
@@ -146,7 +148,7 @@ class Play:
         receipt = self._remember(lambda desk: desk.do(placing.place_bet, request, key))
         self._take(request, key, receipt)
         if self.dice.random() < 0.25:
-            self.insist(lambda desk: desk.do(bets.cancel_bet, receipt.bet, None))
+            self.insist(lambda desk: desk.do(cancelling.cancel_bet, receipt.bet, None))
             del self.model.bets[request.player_id, key]
 
     def batch(self, table):

@@ -3,8 +3,8 @@ from functools import cache
 
 import pytest
 
-from sabot.app import settlement
-from sabot.store.append import Append
+from sabot.app.bets import settlement
+from sabot.store.log.append import Append
 from tests.simulation.run import simulate
 
 pytestmark = pytest.mark.beacon

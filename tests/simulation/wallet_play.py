@@ -3,8 +3,9 @@
 import json
 from fractions import Fraction
 
-from sabot.app import logs, wallets
-from sabot.app.transfers import advance_transfer
+from sabot.app.history import exports
+from sabot.app.money import wallets
+from sabot.app.money.wallet_outbox import advance_transfer
 from sabot.remote.wallet import DEFAULT_HEADER, load_public_key
 from tests.simulation.play import Play, passing_failures
 from tests.support.peers import UNITS
@@ -58,7 +59,7 @@ class WalletPlay(Play):
             advance_transfer(self.desk().service, self.operator, bet)
 
     def _debits_at(self, *last_events):
-        lines, _ = self.desk().do(logs.read_events, "cashier", self._lines_read, 100_000)
+        lines, _ = self.desk().do(exports.read_events, "cashier", self._lines_read, 100_000)
         self._lines_read += len(lines)
         for line in map(json.loads, lines):
             kind, event = line["type"], line["data"]

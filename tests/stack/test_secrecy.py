@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from sabot.game.shoe import chain
-from sabot.store.nodes import open_redis
+from sabot.store.topology import open_redis
 from tests.support.dumps import dump
 from tests.support.waiting import until
 

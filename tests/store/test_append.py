@@ -3,11 +3,11 @@ import redis
 
 from sabot.errors import Code, Refusal
 from sabot.house.events import MoneyDeposited, MoneyWithdrawn
-from sabot.house.retries import Retry
+from sabot.house.idempotency import Retry
 from sabot.ids import MAX_INTEGER
 from sabot.log.lines import decode_line
-from sabot.store.append import Append, Conflict, Repeat
 from sabot.store.keyspace import Keys
+from sabot.store.log.append import Append, Conflict, Repeat
 from sabot.table.events import RoundVoided
 from tests.support.dumps import dump
 from tests.support.logs import encode_line

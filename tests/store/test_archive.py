@@ -8,16 +8,19 @@ from pathlib import Path
 
 import pytest
 
-from sabot.app import administration, bets, logs, proofs, roads, rounds
-from sabot.app.deployment import check_deployment, initialise
-from sabot.app.rebuild import rebuild
+from sabot.app.bets import lookup
+from sabot.app.history import exports as logs
+from sabot.app.history import proofs
+from sabot.app.recovery.deployment import check_deployment, initialise
+from sabot.app.recovery.rebuild import rebuild
 from sabot.app.service import Service
 from sabot.app.settings import Settings
+from sabot.app.tables import administration, roads, rounds
 from sabot.errors import Refusal, Unusable
 from sabot.stack.ports import claim_port
-from sabot.store import runs, segments
+from sabot.store.archive import segments, sorted_files
+from sabot.store.backends.folder import Folder, ShelfError
 from sabot.store.keyspace import Keys
-from sabot.store.shelf import Folder, ShelfError
 from sabot.table.administration import close
 from tests.support.casino import SHORT_SHOES
 from tests.support.desk import Desk
@@ -36,15 +39,15 @@ def opened(desk):
 
 
 def history(desk, player, period=EVER):
-    found, cursor = desk.do(bets.list_player_bets, player, period, None, 70)
+    found, cursor = desk.do(lookup.list_player_bets, player, period, None, 70)
     while cursor:
-        page, cursor = desk.do(bets.list_player_bets, player, period, cursor, 70)
+        page, cursor = desk.do(lookup.list_player_bets, player, period, cursor, 70)
         found += page
     return found
 
 
 def everything_read(desk, placed):
-    size, middle = len(desk.events()), desk.do(bets.read_bet, placed[100].bet).record.at
+    size, middle = len(desk.events()), desk.do(lookup.read_bet, placed[100].bet).record.at
     return {
         "exports": desk.exports(),
         "manifest": desk.do(logs.take_manifest).streams,
@@ -52,8 +55,8 @@ def everything_read(desk, placed):
         "events": desk.do(logs.read_events, "table/t", 250, 1000),
         "rounds": desk.do(rounds.list_rounds, "t", 0, 100),
         "roads": desk.do(roads.read_roads, "t", 2),
-        "bets": [desk.do(bets.read_bet, each.bet) for each in placed[::7]],
-        "a round's bets": desk.do(bets.list_round_bets, "t", 7, 0, 100),
+        "bets": [desk.do(lookup.read_bet, each.bet) for each in placed[::7]],
+        "a round's bets": desk.do(lookup.list_round_bets, "t", 7, 0, 100),
         "history": history(desk, "ann"),
         "a period": [history(desk, "bo", period) for period in ((0, middle), (middle, 2**53))],
         "coups": [desk.do(proofs.coup, "t", each.round, each.bet) for each in placed[:200:110]],
@@ -87,7 +90,7 @@ def test_every_read_is_the_same_after_archiving_and_after_a_rebuild_from_the_arc
     list(rebuild(desk.service.settings))
     assert (sizes_in_redis(desk), everything_read(desk, placed)) == (left, before)
     with pytest.raises(Refusal, match="no bet"):
-        desk.do(bets.read_bet, "0" * 32)
+        desk.do(lookup.read_bet, "0" * 32)
     desk.play(1)
     assert desk.findings() == []
 
@@ -97,10 +100,10 @@ def test_a_closed_table_leaves_one_event_in_redis(archived):
     placed = desk.play(3)
     desk.do(administration.change_status, "t", close, None, None)
     desk.work()
-    before = desk.exports(), desk.do(bets.read_bet, placed[0].bet)
+    before = desk.exports(), desk.do(lookup.read_bet, placed[0].bet)
     assert desk.archive() == len(desk.events()) - 1
     assert sizes_in_redis(desk)[:3] == [1, 0, 0]
-    assert (desk.exports(), desk.do(bets.read_bet, placed[0].bet), desk.archive()) == (*before, 0)
+    assert (desk.exports(), desk.do(lookup.read_bet, placed[0].bet), desk.archive()) == (*before, 0)
 
 
 def test_play_needs_no_shelf_and_nothing_leaves_redis_unless_it_reads_back(archived):
@@ -141,7 +144,7 @@ def test_lines_that_were_changed_after_signing_are_not_archived_and_a_changed_fi
 
 
 def test_runs_find_what_a_sorted_list_finds(archived):
-    dice, index, everything = random.Random(1), runs.Runs(archived.store, archived.operator), []
+    dice, index, everything = random.Random(1), sorted_files.Runs(archived.store, archived.operator), []
     for _ in range(12):
         # Half of them share a beginning, as one busy player's bets do.
         records = [dice.choice([b"\x80" * 12, dice.randbytes(12)]) + dice.randbytes(29) for _ in range(900)]

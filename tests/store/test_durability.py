@@ -9,21 +9,24 @@ from pathlib import Path
 import pytest
 
 from sabot.api.application import create_app
-from sabot.app import credentials, logs, promotion
-from sabot.app.backups import Backup, take_backup
-from sabot.app.deployment import check_deployment, identity_of, initialise
+from sabot.app.history import exports as logs
 from sabot.app.keyring import read_keyring
-from sabot.app.rebuild import rebuild
-from sabot.app.restoring import restore
-from sabot.app.rotation import rotate_master_secret, rotate_signing_key
+from sabot.app.operators import credentials
+from sabot.app.recovery import promotion
+from sabot.app.recovery.backups import Backup, take_backup
+from sabot.app.recovery.deployment import check_deployment, identity_of, initialise
+from sabot.app.recovery.rebuild import rebuild
+from sabot.app.recovery.restore import restore
+from sabot.app.recovery.rotation import rotate_master_secret, rotate_signing_key
 from sabot.app.service import Service, open_store
 from sabot.app.settings import Settings
 from sabot.errors import Refusal, Unusable
-from sabot.house.retries import Retry
+from sabot.house.idempotency import Retry
 from sabot.store import connection
-from sabot.store.admission import keep_outside, latest_checkpoints
 from sabot.store.connection import StoreError
-from sabot.store.deployment import set_restore_stage
+from sabot.store.log.external_checkpoints import latest_checkpoints
+from sabot.store.log.freeze import keep_outside
+from sabot.store.unlogged.deployment import set_restore_stage
 from tests.support.api import audit
 from tests.support.casino import SHORT_SHOES
 from tests.support.cluster import TcpServer

@@ -7,8 +7,8 @@ from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
 from typing import NamedTuple
 
-from sabot.app.scratch import DiskScratch
 from sabot.audit.run import Audit, reading_order
+from sabot.auditor.scratch import DiskScratch
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.documents import open_document
 from sabot.log.notes import Note, VerifierKey

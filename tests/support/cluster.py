@@ -11,7 +11,7 @@ from redis.crc import key_slot
 from sabot.remote.client import Client
 from sabot.stack.ports import claim_port
 from sabot.stack.redis_server import find_server
-from sabot.store.fitness import DURABLE_SETTINGS
+from sabot.store.health.server_requirements import DURABLE_SETTINGS
 from tests.support.api import Operator
 from tests.support.processes import BIN, Process, RedisServer, sabot
 from tests.support.waiting import until

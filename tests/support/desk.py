@@ -2,21 +2,25 @@
 
 import uuid
 
-from sabot.app import administration, audits, cashier, logs, placing, rounds, wallets
-from sabot.app.access import authenticate
-from sabot.app.archiving import archive_stream, streams_to_archive
-from sabot.app.bets import cancel_bet
-from sabot.app.operators import create_operator, new_keys
-from sabot.app.rebuild import rebuild
-from sabot.app.transfers import advance_transfer
+from sabot.app.bets import placing
+from sabot.app.bets.cancelling import cancel_bet
+from sabot.app.history import audits
+from sabot.app.history import exports as logs
+from sabot.app.history.archiving import archive_stream, streams_to_archive
+from sabot.app.money import cashier, wallets
+from sabot.app.money.wallet_outbox import advance_transfer
+from sabot.app.operators.authentication import authenticate
+from sabot.app.operators.operators import create_operator, new_keys
+from sabot.app.recovery.rebuild import rebuild
+from sabot.app.tables import administration, rounds
 from sabot.game.presets import build_rules
 from sabot.house.events import MoneyDeposited
 from sabot.log.streams import table_stream
 from sabot.remote.wallet import load_public_key
-from sabot.store.audits import AuditRequest
-from sabot.store.marks import lease
-from sabot.store.streams import Stream
-from sabot.store.tables import list_table_ids
+from sabot.store.derived.due_work import lease
+from sabot.store.derived.tables import list_table_ids
+from sabot.store.log.streams import Stream
+from sabot.store.unlogged.audits import AuditRequest
 from sabot.table.events import TableOpened
 from sabot.table.limits import Limits
 from sabot_workers.jobs import catch_up_stream

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import redis
 
-from sabot.app.operators import create_operator, new_keys
+from sabot.app.operators.operators import create_operator, new_keys
 from sabot.app.service import Service
 from sabot.app.settings import Settings
 from sabot.remote.client import Client

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sabot.app import tables
+from sabot.app.tables import tables
 from sabot.store.keyspace import Keys
 from tests.support.api import standard_payout
 from tests.support.desk import Desk

@@ -3,13 +3,13 @@
 import os
 import sys
 
-from sabot.app.audits import run_audit
 from sabot.app.diagnostics import log_as_json
+from sabot.app.history.audits import run_audit
 from sabot.app.service import Service
 from sabot.app.settings import Settings
 from sabot.stack.children import Child
-from sabot.store.audits import LEASE_MS
-from sabot.store.marks import lease, operators_due
+from sabot.store.derived.due_work import lease, operators_due
+from sabot.store.unlogged.audits import LEASE_MS
 from sabot_workers.queues import AUDITS, Worker, open_queue
 
 

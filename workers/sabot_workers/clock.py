@@ -5,13 +5,13 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sabot.app.beacons import deal_with_beacon, is_beacon_due
 from sabot.app.service import Service
-from sabot.app.timing import advance_table
+from sabot.app.tables.beacons import deal_with_beacon, is_beacon_due
+from sabot.app.tables.clock import advance_table
 from sabot.errors import Refusal
 from sabot.store.connection import StoreError
-from sabot.store.marks import lease, operators_due
-from sabot.store.tables import Snapshot
+from sabot.store.derived.due_work import lease, operators_due
+from sabot.store.derived.tables import Snapshot
 
 # If this clock dies with an alarm in hand, another takes it up after this long.
 LEASE_MS = 1000

@@ -7,12 +7,12 @@ from contextlib import suppress
 
 from rq.timeouts import TimerDeathPenalty
 
+from sabot.app.history.webhooks import deliver
+from sabot.app.money.wallet_outbox import advance_transfer
 from sabot.app.service import Service
-from sabot.app.transfers import advance_transfer
-from sabot.app.webhooks import deliver
 from sabot.errors import Refusal
 from sabot.store.connection import StoreError
-from sabot.store.marks import lease, operators_due
+from sabot.store.derived.due_work import lease, operators_due
 from sabot_workers.jobs import worker_service
 from sabot_workers.queues import WEBHOOKS, Worker, open_queue
 

@@ -6,11 +6,11 @@ from rq import Queue
 
 from sabot.app.service import Service
 from sabot.errors import Refusal
-from sabot.store.admission import admit
 from sabot.store.connection import StoreError
-from sabot.store.deployment import list_operators
-from sabot.store.marks import lease, operators_due
-from sabot.store.rescheduling import reschedule
+from sabot.store.derived.due_work import lease, operators_due
+from sabot.store.log.freeze import admit
+from sabot.store.recovery.rescheduling import reschedule
+from sabot.store.registry import list_operators
 from sabot_workers.jobs import catch_up
 
 # A stream that no job has caught up by then is queued again. Recovery rests on this, not on RQ's registries.

@@ -4,18 +4,18 @@ import logging
 from contextlib import ExitStack, suppress
 from functools import cache
 
-from sabot.app.deciding import do_duties
-from sabot.app.logs import sign_checkpoint
+from sabot.app.bets.settlement import settle_table
+from sabot.app.checkpoints import sign_checkpoint
+from sabot.app.history.webhooks import announce
 from sabot.app.service import Service
 from sabot.app.settings import Settings
-from sabot.app.settlement import settle_table
-from sabot.app.webhooks import announce
+from sabot.app.tables.commands import do_duties
 from sabot.errors import Refusal
 from sabot.log.streams import table_of
-from sabot.store.admission import admit
-from sabot.store.append import Conflict
 from sabot.store.connection import StoreError
-from sabot.store.marks import clear_mark, mark_count
+from sabot.store.derived.due_work import clear_mark, mark_count
+from sabot.store.log.append import Conflict
+from sabot.store.log.freeze import admit
 
 # After this long, a table with more to settle lets the other streams have their turn.
 TURN_SECONDS = 1

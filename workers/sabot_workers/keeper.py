@@ -5,13 +5,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sabot.app.archiving import archive_stream, streams_to_archive
+from sabot.app.history.archiving import archive_stream, streams_to_archive
 from sabot.app.service import Service
 from sabot.errors import Refusal
-from sabot.store.admission import keep_outside, latest_checkpoints
 from sabot.store.connection import StoreError
-from sabot.store.deployment import list_operators
-from sabot.store.marks import archiving
+from sabot.store.derived.due_work import archiving
+from sabot.store.log.external_checkpoints import latest_checkpoints
+from sabot.store.log.freeze import keep_outside
+from sabot.store.registry import list_operators
 
 KEEP_SECONDS = 1
 ARCHIVE_SECONDS = 5

@@ -2,12 +2,12 @@
 
 import click
 
-from sabot.app.deployment import check_deployment
 from sabot.app.diagnostics import lifecycle, log_as_json
+from sabot.app.recovery.deployment import check_deployment
 from sabot.app.service import Service
 from sabot.cli.options import accept_unsafe_store, production_settings
 from sabot.cli.outcome import run
-from sabot.store.nodes import open_redis
+from sabot.store.topology import open_redis
 from sabot_workers.worker import work
 
 

@@ -7,7 +7,7 @@ from rq.serializers import JSONSerializer
 
 from sabot.store.connection import StoreError
 from sabot.store.keyspace import PLAY_QUEUE
-from sabot.store.nodes import open_redis
+from sabot.store.topology import open_redis
 
 PLAY = PLAY_QUEUE
 WEBHOOKS = "sabot-webhooks"

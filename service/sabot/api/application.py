@@ -21,7 +21,7 @@ from sabot.web import pages, verifier
 
 # The modules of `routes`, in the order of the OpenAPI document.
 _ROUTES = (
-    "tables administration rounds bets seats cashier odds roads logs proofs audits complaints access house"
+    "tables administration rounds replays bets seats cashier odds roads logs proofs audits complaints access house"
     " wallet notifications"
 )
 _DESCRIPTION = (
@@ -55,8 +55,8 @@ def create_app(service: Service | None = None) -> Flask:
     api.DEFAULT_RESPONSE_CONTENT_TYPE = MEDIA_TYPE  # Only error replies fall back on it.
     api.init_app(app)
     api.spec.components.security_scheme("apiKey", {"type": "http", "scheme": "bearer"})
-    for name in _ROUTES.split():
-        api.register_blueprint(import_module(f"sabot.api.routes.{name}").routes.blueprint)
+    for routes in dict.fromkeys(import_module(f"sabot.api.routes.{name}").routes for name in _ROUTES.split()):
+        api.register_blueprint(routes.blueprint)
     api.register_blueprint(games.blueprint)
     api.register_blueprint(health.blueprint)
     app.register_blueprint(pages.blueprint)

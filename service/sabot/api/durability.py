@@ -5,8 +5,8 @@ from flask import Response, g
 from sabot.api.endpoint import current_service
 from sabot.api.problems import refused, store_failed
 from sabot.errors import Refusal
-from sabot.store.admission import require_generation
 from sabot.store.connection import StoreError
+from sabot.store.log.freeze import require_generation
 
 
 def once_durable(response: Response) -> Response:

@@ -21,8 +21,8 @@ from sabot.api.parsing import (
     query_of_request,
 )
 from sabot.api.problems import MEDIA_TYPE, ProblemSchema
-from sabot.app.access import authenticate
-from sabot.app.house import exponent_of
+from sabot.app.operators.authentication import authenticate
+from sabot.app.operators.house import exponent_of
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal
 from sabot.house.keys import Role

@@ -9,9 +9,9 @@ from prometheus_client import generate_latest
 from prometheus_client.metrics_core import GaugeMetricFamily, Metric
 
 from sabot.api.observing import Observer
+from sabot.app.monitoring.deployment_metrics import Survey, Surveyor
 from sabot.app.service import Service
 from sabot.app.settings import Settings
-from sabot.app.survey import Survey, Surveyor
 from sabot.errors import Code, Refusal
 
 _TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8"

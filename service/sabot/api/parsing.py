@@ -7,8 +7,8 @@ from flask import g, request
 
 from sabot import canonical
 from sabot.errors import Code, Refusal, invalid
+from sabot.house.idempotency import Retry
 from sabot.house.keys import is_session
-from sabot.house.retries import Retry
 
 MAX_BODY_BYTES = 64 * 1024
 RETRY_HEADER = "Idempotency-Key"

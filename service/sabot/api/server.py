@@ -14,7 +14,7 @@ from granian.log import LogLevels
 from granian.server.mp import MPServer
 
 from sabot.app.diagnostics import log_as_json
-from sabot.app.feed import MAX_WATCHERS, end_feeds
+from sabot.app.history.feed import MAX_WATCHERS, end_feeds
 from sabot.app.settings import Settings
 
 # Started only as they are needed. Watchers and calls to wallets hold theirs for long, and do little.

@@ -5,16 +5,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from sabot.app.derived_secrets import Vault
 from sabot.app.keyring import read_keyring
 from sabot.app.settings import Settings
-from sabot.app.vault import Vault
-from sabot.house.retries import Retry
+from sabot.house.idempotency import Retry
 from sabot.log.streams import Origin, table_stream
-from sabot.store.append import Append
+from sabot.store.backends.folder import Folder, Shelf
 from sabot.store.connection import Store
-from sabot.store.house import Grant, Standing
-from sabot.store.sessions import Session
-from sabot.store.shelf import Folder, Shelf
+from sabot.store.derived.house import Grant, Standing
+from sabot.store.log.append import Append
+from sabot.store.unlogged.sessions import Session
 from sabot.table.dealer import Dealer
 
 
@@ -52,7 +52,7 @@ def open_store(settings: Settings) -> Store:
 def _open_shelf(settings: Settings) -> Shelf | None:
     if not (settings.archive and settings.has_bucket):
         return Folder(Path(settings.archive)) if settings.archive else None
-    from sabot.store.bucket import Bucket
+    from sabot.store.backends.s3 import Bucket
 
     return Bucket(
         settings.archive, settings.archive_access_key, settings.archive_secret_key, settings.archive_region

@@ -7,7 +7,11 @@ import msgspec
 from sabot import canonical
 from sabot.audit.report import Examiner, Fault
 from sabot.errors import Unusable
+from sabot.log.checkpoints import Checkpoint
+from sabot.log.export import ProvenLine
 from sabot.log.lines import Record, UnknownEvent, decode_line, decode_lines
+from sabot.log.merkle import leaf_hash
+from sabot.log.proofs import check_inclusion
 
 _BLOCK_BYTES = 1 << 17
 
@@ -53,3 +57,18 @@ def read_event(saved: bytes, number: int, examiner: Examiner) -> tuple[bytes, Re
             Fault.UNKNOWN_RULE if is_rule else Fault.MALFORMED_EVENT, f"cannot verify line {number}: {error}"
         )
     return leaf, None
+
+
+def proven_record(proven: ProvenLine, checkpoint: Checkpoint, examiner: Examiner) -> Record | None:
+    line = proven.line.encode()
+    try:
+        record = decode_line(line)
+    except (UnknownEvent, msgspec.DecodeError, RecursionError) as error:
+        examiner.find(Fault.MALFORMED_EVENT, f"cannot verify a proven line: {str(error)[:200]}")
+        return None
+    examiner.seq, examiner.round = record.seq, getattr(record.event, "round", None)
+    if not check_inclusion(leaf_hash(line), record.seq - 1, checkpoint.size, proven.proof, checkpoint.root):
+        examiner.find(
+            Fault.ROOT_MISMATCH, f"the {record.event.type} event is not one that the checkpoint signed"
+        )
+    return record

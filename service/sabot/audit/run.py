@@ -3,14 +3,14 @@
 from base64 import b64encode
 from collections.abc import Sequence
 
-from sabot.audit.coups import check_coup_proof
-from sabot.audit.history import History
-from sabot.audit.ledger import LedgerAudit
-from sabot.audit.observer import Observers
+from sabot.audit.checks.coups import check_coup_proof
+from sabot.audit.checks.ledger import LedgerAudit
+from sabot.audit.checks.observer import Observers
+from sabot.audit.checks.signatures import check_signature
+from sabot.audit.checks.voids import VoidAudit
 from sabot.audit.report import Examiner, Fault, Gap, Report, StreamSummary
 from sabot.audit.scratch import Scratch
-from sabot.audit.signatures import check_signature
-from sabot.audit.voids import VoidAudit
+from sabot.audit.stream_replay import History
 from sabot.errors import Unusable
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.closings import Arrival

@@ -11,9 +11,9 @@ import click
 import msgspec
 
 from sabot import canonical
-from sabot.app.scratch import DiskScratch
-from sabot.audit.observer import Observer
+from sabot.audit.checks.observer import Observer
 from sabot.audit.run import Audit, reading_order
+from sabot.auditor.scratch import DiskScratch
 from sabot.errors import Unusable
 from sabot.log import closings
 from sabot.log.checkpoints import SignedCheckpoint

@@ -7,41 +7,21 @@ import click
 
 from sabot.cli.outcome import run
 
-_MODULES = {
-    "demo": "demo",
-    "up": "up",
-    "verify": "verify",
-    "verifier": "verifier",
-    "replay": "replay",
-    "export": "export",
-    "checkpoints": "checkpoints",
-    "report": "report",
-    "rng": "rng",
-    "coup": "coup",
-    "odds": "odds",
-    "simulate": "simulate",
-    "roads": "roads",
-    "wallet": "wallet",
-    "init": "production",
-    "operator": "production",
-    "serve": "production",
-    "rebuild": "maintenance",
-    "rotate": "maintenance",
-    "doctor": "doctor",
-    "backup": "recovery",
-    "restore": "recovery",
-    "promote": "recovery",
-}
+# Each has a module of its name in `commands`. `--help` lists them in this order.
+_COMMANDS = (
+    "demo up verify verifier replay export checkpoints report rng coup odds simulate roads wallet"
+    " init operator serve rebuild rotate doctor backup restore promote"
+)
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return _COMMANDS.split()
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
+        if cmd_name not in self.list_commands(ctx):
             return None
-        return cast(click.Command, getattr(import_module(f"sabot.cli.{_MODULES[cmd_name]}"), cmd_name))
+        return cast(click.Command, getattr(import_module(f"sabot.cli.commands.{cmd_name}"), cmd_name))
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

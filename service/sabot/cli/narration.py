@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, tzinfo
 
-from sabot.audit.story import Proof, Story, ToldBet
+from sabot.audit.explain.story import Proof, Story, ToldBet
 from sabot.house.currencies import in_major_units
 from sabot.log.times import show_moment
 

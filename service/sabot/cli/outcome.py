@@ -57,7 +57,7 @@ def _explain(error: Exception) -> str:
     if isinstance(error, OSError):
         return f"{os.fsdecode(error.filename)}: {error.strerror}" if error.filename else str(error)
     # By name, so that the offline commands need not import redis.
-    if type(error).__module__ == "sabot.store.shelf":
+    if type(error).__module__ == "sabot.store.backends.folder":
         return str(error)
     if type(error).__module__.startswith("redis."):
         return f"cannot use Redis: {error}"

@@ -12,8 +12,8 @@ from urllib.parse import quote
 import click
 
 from sabot import ids
-from sabot.app import downloads
-from sabot.audit.search import Complaint, Period
+from sabot.audit.explain.search import Complaint, Period
+from sabot.auditor import downloads
 from sabot.errors import Unusable
 from sabot.house.wallet import bets_behind
 from sabot.log.streams import CASHIER, table_stream

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from sabot.audit.voids import VoidSummary
+from sabot.audit.checks.voids import VoidSummary
 
 
 class Totals(Struct):

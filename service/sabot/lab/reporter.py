@@ -8,12 +8,12 @@ from typing import NamedTuple
 import msgspec
 
 from sabot import canonical
-from sabot.audit.bets import ReplayedBet
-from sabot.audit.observer import Observer, ReplayedRound
+from sabot.audit.checks.bets import ReplayedBet
+from sabot.audit.checks.observer import Observer, ReplayedRound
+from sabot.audit.checks.voids import VoidAudit
+from sabot.audit.explain.search import Period
 from sabot.audit.report import Report
 from sabot.audit.rulebook import describe_rules
-from sabot.audit.search import Period
-from sabot.audit.voids import VoidAudit
 from sabot.event import Event
 from sabot.game.coup import Coup
 from sabot.game.odds import exact_odds, gain_of

@@ -2,15 +2,16 @@
 
 from msgspec.structs import replace
 
-from sabot.app.deployment import initialise
-from sabot.app.operators import create_operator, new_keys
+from sabot.app.operators.operators import create_operator, new_keys
+from sabot.app.recovery.deployment import initialise
 from sabot.app.service import open_store
 from sabot.app.settings import Settings
 from sabot.files import read_json, write_durably, write_json
 from sabot.house.keys import Role
 from sabot.stack.folder import OPERATOR, Credentials, DataFolder
-from sabot.store.admission import hold
-from sabot.store.deployment import list_operators, read_epoch
+from sabot.store.log.freeze import hold
+from sabot.store.registry import list_operators
+from sabot.store.unlogged.deployment import read_epoch
 
 
 def prepare(folder: DataFolder, settings: Settings, url: str, secrets_lost: bool) -> None:

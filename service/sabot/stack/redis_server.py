@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sabot.errors import Unusable
-from sabot.store.fitness import DURABLE_SETTINGS, MIN_VERSION
+from sabot.store.health.server_requirements import DURABLE_SETTINGS, MIN_VERSION
 
 _NAMES = ("redis-server", "valkey-server")
 

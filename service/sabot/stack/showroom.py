@@ -7,16 +7,16 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from sabot.app.access import keyless_caller
-from sabot.app.administration import change_status
-from sabot.app.credentials import list_keys, revoke_key
-from sabot.app.operators import COMMAND_LINE, create_operator, issue_admin_key
+from sabot.app.operators.authentication import keyless_caller
+from sabot.app.operators.credentials import list_keys, revoke_key
+from sabot.app.operators.operators import COMMAND_LINE, create_operator, issue_admin_key
 from sabot.app.service import Service
+from sabot.app.tables.administration import change_status
 from sabot.errors import Refusal, Unusable
 from sabot.files import write_durably
 from sabot.remote.client import Client, Refused
 from sabot.stack.folder import DataFolder
-from sabot.store.deployment import read_epoch
+from sabot.store.unlogged.deployment import read_epoch
 from sabot.table.administration import pause
 
 TABLE, CURRENCY, GUEST = "demo", "FUN", "guest"

@@ -6,16 +6,16 @@ from typing import Any
 
 import redis
 
+from sabot.store.backends.folder import Claimed, Shelf
 from sabot.store.keyspace import Keys
-from sabot.store.nodes import Node, Topology
-from sabot.store.shelf import Claimed, Shelf
+from sabot.store.topology import Node, Topology
 
 # Whatever the error, a write may or may not have happened.
 StoreError = redis.RedisError
 
 REPLICA_WAIT_MS = 2000
 
-_SCRIPTS = ("append", "status", "marks", "due", "checkpoint")
+_SCRIPTS = ("log/append", "log/checkpoint", "derived/status", "derived/marks", "derived/due")
 _BARRIER = "#!lua flags=allow-oom\nreturn redis.call('SET', KEYS[1], '1')"
 
 
@@ -38,7 +38,9 @@ class Store:
         self._replicas = replicas
         self._pins = _Pins()
         self._scripts = {
-            name: self.redis.register_script(files(__package__).joinpath(f"{name}.lua").read_text())
+            name.partition("/")[2]: self.redis.register_script(
+                files(__package__).joinpath(f"{name}.lua").read_text()
+            )
             for name in _SCRIPTS
         }
 

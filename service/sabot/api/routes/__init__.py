@@ -1,1 +1,1 @@
-"""The routes, one module for each tag of the OpenAPI document."""
+"""The routes, by their tags in the OpenAPI document."""

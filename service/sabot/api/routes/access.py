@@ -9,8 +9,9 @@ from sabot.api import fields as f
 from sabot.api.endpoint import Routes
 from sabot.api.links import launch_link
 from sabot.api.parsing import optional_retry
-from sabot.app import credentials, tables
+from sabot.app.operators import credentials
 from sabot.app.service import Caller, Service
+from sabot.app.tables import tables
 from sabot.errors import Code, Refusal
 from sabot.house.keys import ROLES
 

@@ -9,8 +9,8 @@ from sabot.api.endpoint import Routes
 from sabot.api.parsing import optional_retry
 from sabot.api.routes.tables import TableSchema, show_table
 from sabot.api.rule_schemas import LimitsSchema, RulesSchema
-from sabot.app import administration
 from sabot.app.service import Caller, Service
+from sabot.app.tables import administration
 from sabot.game.presets import build_rules
 from sabot.table.administration import close, pause, resume
 from sabot.table.events import MAX_SEATS, MAX_SECONDS, TableOpened

@@ -9,11 +9,11 @@ from marshmallow import Schema, ValidationError, fields
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
 from sabot.api.parsing import optional_retry
-from sabot.app import audits
+from sabot.app.history import audits
 from sabot.app.service import Caller, Service
 from sabot.lab.formats import FORMATS
 from sabot.log.times import parse_zone
-from sabot.store.audits import AuditRequest, StoredAudit
+from sabot.store.unlogged.audits import AuditRequest, StoredAudit
 
 routes = Routes("audits", "The house's own replay of its log. `sabot verify` is the independent one.")
 

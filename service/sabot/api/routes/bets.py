@@ -8,10 +8,10 @@ from sabot.api import fields as f
 from sabot.api.endpoint import Routes, json_reply
 from sabot.api.parsing import RETRY_KEY, optional_retry, retry_key
 from sabot.api.problems import ProblemSchema, problem_body
-from sabot.app import bets, placing
+from sabot.app.bets import cancelling, lookup, placing
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal
-from sabot.store.bets import HISTORY_CURSOR
+from sabot.store.derived.bets import HISTORY_CURSOR
 from sabot.table.events import BetSettled
 
 routes = Routes("bets", "A bet is one request; a wager is its stake on one spot.")
@@ -113,7 +113,7 @@ class PlayerBetsSchema(Schema):
     next = fields.String(required=True, allow_none=True)
 
 
-def show_bet(view: bets.BetView) -> dict[str, object]:
+def show_bet(view: lookup.BetView) -> dict[str, object]:
     placed, ended = view.placed, view.ended
     payouts = (
         None
@@ -191,14 +191,16 @@ def list_round_bets(
     service: Service, caller: Caller, table_id: str, number: int, query: dict[str, Any]
 ) -> object:
     """List a round's bets in the order placed."""
-    views, following = bets.list_round_bets(service, caller, table_id, number, query["after"], query["limit"])
+    views, following = lookup.list_round_bets(
+        service, caller, table_id, number, query["after"], query["limit"]
+    )
     return {"bets": list(map(show_bet, views)), "next": following}
 
 
 @routes.add("POST /bets/<bet>/cancel", "integrator", CancelledBetSchema, players=True)
 def cancel_bet(service: Service, caller: Caller, bet_id: str, body: object) -> object:
     """Take a bet back while betting is open, and return its stakes."""
-    view = bets.cancel_bet(service, caller, bet_id, optional_retry(body))
+    view = cancelling.cancel_bet(service, caller, bet_id, optional_retry(body))
     return show_bet(view) | {
         "balance": None if view.placed.transaction else view.ended and view.ended.balance
     }
@@ -207,14 +209,14 @@ def cancel_bet(service: Service, caller: Caller, bet_id: str, body: object) -> o
 @routes.add("GET /bets/<bet>", "auditor", BetSchema, players=True)
 def read_bet(service: Service, caller: Caller, bet_id: str) -> object:
     """Read a bet and what it paid."""
-    return show_bet(bets.read_bet(service, caller, bet_id))
+    return show_bet(lookup.read_bet(service, caller, bet_id))
 
 
 @routes.add("GET /players/<player_id>/bets", "auditor", PlayerBetsSchema, players=True, query=PlayerBetsQuery)
 def list_player_bets(service: Service, caller: Caller, player_id: str, query: dict[str, Any]) -> object:
     """List the bets that a player placed from `from` up to, but not at, `to`, oldest first."""
     period = f.period_of(query)
-    views, following = bets.list_player_bets(
+    views, following = lookup.list_player_bets(
         service, caller, player_id, period, query.get("after"), query["limit"]
     )
     return {"bets": list(map(show_bet, views)), "next": following}

@@ -8,7 +8,7 @@ from marshmallow import Schema, fields
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
 from sabot.api.parsing import retry_key
-from sabot.app import cashier
+from sabot.app.money import cashier
 from sabot.app.service import Caller, Service
 from sabot.house.events import MoneyDeposited, MoneyWithdrawn
 

@@ -8,9 +8,9 @@ from sabot.api import fields as f
 from sabot.api.endpoint import Routes
 from sabot.api.parsing import retry_key
 from sabot.api.routes.cashier import BalanceSchema
-from sabot.app import complaints
+from sabot.app.bets import complaints
 from sabot.app.service import Caller, Service
-from sabot.store.refusals import CURSOR
+from sabot.store.unlogged.refusals import CURSOR
 
 routes = Routes("complaints", "Refused bets, and adjustments.")
 

@@ -11,12 +11,14 @@ from sabot.api import fields as f
 from sabot.api.endpoint import PROBLEM_RESPONSES, current_service
 from sabot.api.links import launch_link, server_url
 from sabot.api.parsing import json_of_request, request_body
-from sabot.app import bets, credentials, house, tables
-from sabot.app.access import authenticate_signed
+from sabot.app.bets import lookup
+from sabot.app.operators import credentials, house
+from sabot.app.operators.authentication import authenticate_signed
 from sabot.app.service import Caller, Service
+from sabot.app.tables import tables
 from sabot.errors import invalid
-from sabot.store.house import read_wallet
-from sabot.store.tables import list_table_ids
+from sabot.store.derived.house import read_wallet
+from sabot.store.derived.tables import list_table_ids
 
 LAUNCH_SECONDS = 4 * 3600
 ROUND_LINK_SECONDS = 3600
@@ -81,7 +83,7 @@ def launch_game(service: Service, caller: Caller, body: dict[str, Any]) -> objec
 
 def link_round(service: Service, caller: Caller, body: dict[str, Any]) -> object:
     """Get a link to a bet's details. It holds a session that can read the player's history but not bet."""
-    bet = bets.read_bet(service, caller, body["round"].partition("-")[2]).placed
+    bet = lookup.read_bet(service, caller, body["round"].partition("-")[2]).placed
     token = credentials.mint_reading_session(service, caller, bet.player_id, bet.currency, ROUND_LINK_SECONDS)
     return {"url": f"{server_url(service)}/v1/bets/{bet.bet}?token={token}"}
 

@@ -4,7 +4,7 @@ import flask_smorest
 from marshmallow import Schema, fields
 
 from sabot.api.endpoint import PROBLEM_RESPONSES, current_service
-from sabot.app.deployment import check_store
+from sabot.app.recovery.deployment import check_store
 from sabot.errors import Code, Refusal, Unusable
 
 blueprint = flask_smorest.Blueprint("health", __name__, description="Probes. They need no key.")

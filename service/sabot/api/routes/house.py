@@ -11,9 +11,9 @@ from sabot import ids
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
 from sabot.api.parsing import optional_retry
-from sabot.app import house
+from sabot.app.operators import house
 from sabot.app.service import Caller, Service
-from sabot.store.house import is_suspended
+from sabot.store.derived.house import is_suspended
 from sabot.table.protection import PlayerLimits, Protection, exclude
 
 routes = Routes("house", "Player protection, switches and currencies. Every change is in the house stream.")

@@ -9,7 +9,7 @@ from marshmallow import Schema, fields
 
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
-from sabot.app import logs
+from sabot.app.history import exports
 from sabot.app.service import Caller, Service
 from sabot.errors import invalid
 from sabot.ids import MAX_INTEGER
@@ -63,7 +63,9 @@ def _add_routes(kind: str, prefix: str, stream_of: Callable[..., str]) -> None:
     )
     def events(service: Service, caller: Caller, *path: str, query: dict[str, Any]) -> Response:
         """List the events after a sequence number, byte for byte as they are stored."""
-        lines, following = logs.read_events(service, caller, stream_of(*path), query["after"], query["limit"])
+        lines, following = exports.read_events(
+            service, caller, stream_of(*path), query["after"], query["limit"]
+        )
         body = msgspec.json.encode({"events": list(map(msgspec.Raw, lines)), "next": following})
         return Response(body + b"\n", mimetype="application/json")
 
@@ -72,7 +74,7 @@ def _add_routes(kind: str, prefix: str, stream_of: Callable[..., str]) -> None:
     )
     def checkpoint(service: Service, caller: Caller, *path: str) -> Response:
         """Get a signed checkpoint over every acknowledged event."""
-        return Response(logs.read_checkpoint(service, caller, stream_of(*path)), mimetype="text/plain")
+        return Response(exports.read_checkpoint(service, caller, stream_of(*path)), mimetype="text/plain")
 
     query = SliceQuery if kind == "table" else SizeQuery
 
@@ -88,9 +90,9 @@ def _add_routes(kind: str, prefix: str, stream_of: Callable[..., str]) -> None:
             raise invalid("size", "cannot be combined with rounds or a period")
         if query:
             numbers = range(query.get("first_round", 1), query.get("last_round", MAX_INTEGER) + 1)
-            chunks = logs.export_slice(service, caller, path[0], numbers, f.period_of(query))
+            chunks = exports.export_slice(service, caller, path[0], numbers, f.period_of(query))
         else:
-            chunks = logs.export(service, caller, stream_of(*path), size)
+            chunks = exports.export(service, caller, stream_of(*path), size)
         return Response(chunks, content_type=f"{_JSON_LINES}; charset=utf-8")
 
 
@@ -101,4 +103,4 @@ for each in STREAMS:
 @routes.add("GET /manifest", "auditor", _TEXT, media_type="text/plain")
 def read_manifest(service: Service, caller: Caller) -> Response:
     """Get the size and root of every stream at one instant, signed. Export each with that `size`."""
-    return Response(logs.read_manifest(service, caller), mimetype="text/plain")
+    return Response(exports.read_manifest(service, caller), mimetype="text/plain")

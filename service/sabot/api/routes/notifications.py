@@ -9,8 +9,8 @@ from sabot import ids
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
 from sabot.api.parsing import bearer_key, optional_retry
-from sabot.app import feed, webhooks
-from sabot.app.access import authenticate
+from sabot.app.history import feed, webhooks
+from sabot.app.operators.authentication import authenticate
 from sabot.app.service import Caller, Service
 from sabot.log.lines import EVENT_TYPES
 

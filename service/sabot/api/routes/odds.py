@@ -7,10 +7,10 @@ from marshmallow import Schema, fields
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
 from sabot.api.rule_schemas import RulesSchema, preset
-from sabot.app.odds import odds_figures
 from sabot.app.service import Caller, Service
-from sabot.app.tables import read_table
+from sabot.app.tables.tables import read_table
 from sabot.game.presets import PRESETS, SIDE_BETS, build_rules
+from sabot.lab.odds import odds_figures
 
 routes = Routes("odds", "Exact figures for a coup from a full shoe, before any rounding of winnings.")
 

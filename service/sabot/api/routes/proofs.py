@@ -10,7 +10,7 @@ from sabot import ids
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
 from sabot.api.routes.logs import STREAMS, SizeQuery
-from sabot.app import proofs
+from sabot.app.history import proofs
 from sabot.app.service import Caller, Service
 
 routes = Routes("proofs", "RFC 6962 proofs against a signed checkpoint: the latest, or the one at `size`.")

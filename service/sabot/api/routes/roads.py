@@ -4,8 +4,8 @@ from marshmallow import Schema, fields
 from msgspec.structs import asdict
 
 from sabot.api.endpoint import Routes
-from sabot.app import roads
 from sabot.app.service import Caller, Service
+from sabot.app.tables import roads
 
 routes = Routes("roads", "The scoreboard of a shoe. Columns and rows count from 0 at the top left.")
 

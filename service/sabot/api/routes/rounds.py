@@ -8,17 +8,9 @@ from marshmallow import Schema, fields, validate
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
 from sabot.api.parsing import optional_retry
-from sabot.api.replay_schemas import (
-    NewestFirstQuery,
-    ReplayQuery,
-    ShoesSchema,
-    WorkedBetSchema,
-    WorkedBetsSchema,
-    show_worked_bet,
-)
-from sabot.app import replays, rounds
 from sabot.app.service import Caller, Service
-from sabot.audit.story import show_hand
+from sabot.app.tables import rounds
+from sabot.audit.explain.story import show_hand
 from sabot.table.projection import RoundRecord
 
 routes = Routes("rounds", "A round runs from the opening of betting to settlement.")
@@ -71,23 +63,6 @@ class RoundSchema(Schema):
 class RoundsSchema(Schema):
     rounds = fields.List(fields.Nested(RoundSchema), required=True)
     next = fields.Integer(required=True, allow_none=True)
-
-
-class StepSchema(Schema):
-    seq = fields.Integer(required=True)
-    at = fields.Integer(required=True)
-    type = fields.String(required=True)
-    line = fields.String(required=True, metadata={"description": "The event as it is stored."})
-    says = fields.String(required=True, allow_none=True, metadata={"description": "Null for some types."})
-    reasons = fields.List(fields.String(), required=True, metadata={"description": "The drawing rules met."})
-    player = fields.Nested(HandSchema, required=True)
-    banker = fields.Nested(HandSchema, required=True)
-
-
-class ReplaySchema(Schema):
-    round = fields.Nested(RoundSchema, required=True)
-    steps = fields.List(fields.Nested(StepSchema), required=True)
-    bet = fields.Nested(WorkedBetSchema, required=True, allow_none=True)
 
 
 class WaitQuery(f.Input):
@@ -200,36 +175,3 @@ def abandon_round(
     """
     record = rounds.abandon_round(service, caller, table_id, number, body["reason"], optional_retry(body))
     return _shown(service, caller, table_id, record, query)
-
-
-@routes.add("GET /tables/<table>/shoes", "auditor", ShoesSchema, query=NewestFirstQuery)
-def list_shoes(service: Service, caller: Caller, table_id: str, query: dict[str, Any]) -> object:
-    """List a table's shoes, newest first."""
-    shoes, following = replays.list_shoes(service, caller, table_id, query["before"], query["limit"])
-    return {"shoes": [each._asdict() for each in shoes], "next": following}
-
-
-@routes.add("GET /tables/<table>/rounds/<round>/replay", "auditor", ReplaySchema, query=ReplayQuery)
-def replay_round(
-    service: Service, caller: Caller, table_id: str, number: int, query: dict[str, Any]
-) -> object:
-    """Tell a round event by event, with the rule behind each draw.
-
-    Of its bets, only `bet` is among the steps. This is the house's own telling, and proves nothing.
-    """
-    record, steps, bet = replays.replay_round(service, caller, table_id, number, query.get("bet"))
-    return {"round": show_round(record), "steps": steps, "bet": bet and show_worked_bet(bet)}
-
-
-@routes.add(
-    "GET /tables/<table>/rounds/<round>/replay/bets", "auditor", WorkedBetsSchema, query=NewestFirstQuery
-)
-def replay_bets(
-    service: Service, caller: Caller, table_id: str, number: int, query: dict[str, Any]
-) -> object:
-    """List a round's bets, newest first, with the arithmetic of each wager.
-
-    A page may be short or empty and still have a `next`.
-    """
-    bets, following = replays.replay_bets(service, caller, table_id, number, query["before"], query["limit"])
-    return {"bets": list(map(show_worked_bet, bets)), "next": following}

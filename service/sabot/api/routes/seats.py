@@ -7,8 +7,8 @@ from sabot.api import fields as f
 from sabot.api.endpoint import Routes
 from sabot.api.parsing import optional_retry
 from sabot.api.routes.tables import TableSchema, show_table
-from sabot.app.seats import change_seating
 from sabot.app.service import Caller, Service
+from sabot.app.tables.seats import change_seating
 from sabot.table import seats
 from sabot.table.events import MAX_SEATS
 

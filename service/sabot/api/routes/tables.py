@@ -10,8 +10,8 @@ from sabot.api.endpoint import Routes
 from sabot.api.parsing import optional_retry
 from sabot.api.routes.rounds import RoundSchema, show_round
 from sabot.api.rule_schemas import LimitsSchema, RulesSchema
-from sabot.app import tables
 from sabot.app.service import Caller, Service
+from sabot.app.tables import tables
 from sabot.ids import HASH
 
 routes = Routes("tables", "Read a table's rules and commitments, and add client seeds.")

@@ -9,12 +9,12 @@ from sabot.api import fields as f
 from sabot.api.endpoint import Routes
 from sabot.api.parsing import optional_retry
 from sabot.api.routes.rounds import ReasonSchema
-from sabot.app import reconciliation, wallets
+from sabot.app.money import reconciliation, wallets
 from sabot.app.service import Caller, Service
 from sabot.house.wallet import transaction_id
 from sabot.remote.wallet import DEFAULT_HEADER, load_public_key
-from sabot.store.house import read_wallet
-from sabot.store.outbox import Transfer
+from sabot.store.derived.house import read_wallet
+from sabot.store.derived.outbox import Transfer
 
 routes = Routes("wallet", "For an operator whose own wallet holds the players' money.")
 

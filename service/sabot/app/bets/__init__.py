@@ -1,0 +1,1 @@
+"""Placing, cancelling, finding and paying bets."""

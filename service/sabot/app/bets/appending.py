@@ -1,0 +1,109 @@
+"""Decides bets and appends them, again and again while what they were decided on has changed."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from sabot.app.bets.group_commit import Gatherer
+from sabot.app.contention import attempts
+from sabot.app.service import Caller, Service
+from sabot.app.tables.commands import load_for_betting, too_busy
+from sabot.errors import Refusal
+from sabot.house.idempotency import Retry
+from sabot.house.wallet import DebitRequested
+from sabot.log.lines import Record
+from sabot.store.connection import Store
+from sabot.store.derived.house import read_protections
+from sabot.store.derived.placements import Placement, append_placements
+from sabot.store.derived.tables import Snapshot
+from sabot.store.log.append import Conflict
+from sabot.table.betting import Acceptance, accept_bet
+from sabot.table.events import BetPlaced
+from sabot.table.protection import UNPROTECTED, Protection
+
+_MOST_CACHED = 100_000
+
+
+class Intent(NamedTuple):
+    bet: BetPlaced
+    retry: Retry
+    # For the step before a remote wallet is asked: the debit to log, or why there can be none.
+    debit: DebitRequested | None = None
+    refusal: Refusal | None = None
+
+
+class Placed(NamedTuple):
+    opened_line: bytes
+    record: Record
+
+
+Outcome = Placed | Exception
+
+
+class _Cache:
+    """What this process last read, and the groups in which its threads share an append."""
+
+    def __init__(self) -> None:
+        self.tables: dict[tuple[str, str], Snapshot] = {}
+        self.protections: dict[tuple[str, str], Protection] = {}
+        self.groups: dict[tuple[str, bool], Gatherer[Placement, Record | Exception]] = {}
+
+
+_caches = WeakKeyDictionary[Store, _Cache]()
+
+
+def _cache_of(store: Store) -> _Cache:
+    if (cache := _caches.get(store)) is None or len(cache.tables) + len(cache.protections) > _MOST_CACHED:
+        cache = _caches[store] = _Cache()
+    return cache
+
+
+def recent_table(service: Service, operator: str, table_id: str, number: int | None) -> Snapshot:
+    """From the cache if that has got as far as round `number`, and otherwise from the store."""
+    tables = _cache_of(service.store).tables
+    seen = tables.get((operator, table_id))
+    if seen is None or number is None or seen.table.round.number < number:
+        seen = tables[operator, table_id] = load_for_betting(service, operator, table_id)
+    return seen
+
+
+def append_bets(service: Service, caller: Caller, table_id: str, intents: Sequence[Intent]) -> list[Outcome]:
+    """See `append_placements` for the outcomes. Raises `Conflict` if a cached caller must be confirmed."""
+    store, operator, cache = service.store, caller.operator, _cache_of(service.store)
+    grant = caller.remembered[0] if caller.remembered else None
+    group = cache.groups.setdefault((operator, intents[0].debit is None), Gatherer())
+    outcomes: list[Outcome] = [too_busy(table_id)] * len(intents)
+    stale, seen = list(range(len(intents))), recent_table(service, operator, table_id, intents[0].bet.round)
+    for _ in attempts():
+        placements = []
+        for bet, retry, debit, refusal in map(intents.__getitem__, stale):
+            protection = cache.protections.get((operator, bet.player_id), UNPROTECTED)
+            decision = refusal or _decide(seen, bet, protection)
+            placements.append(Placement(bet, retry, decision, seen, protection, grant, debit))
+        results = dict(zip(stale, group.submit(placements, partial(_append, store)), strict=True))
+        stale = [index for index, result in results.items() if isinstance(result, Conflict)]
+        for index in results.keys() - stale:
+            outcomes[index] = Placed(seen.opened_line, it) if isinstance(it := results[index], Record) else it
+        if not stale:
+            break
+        seen = recent_table(service, operator, table_id, None)
+        found = read_protections(store, operator, [intents[index].bet.player_id for index in stale])
+        cache.protections |= {(operator, player_id): each for player_id, each in found.items()}
+        if grant:
+            raise Conflict
+    return outcomes
+
+
+def _decide(seen: Snapshot, bet: BetPlaced, protection: Protection) -> Acceptance | Refusal:
+    try:
+        return accept_bet(seen.table, bet, protection, seen.is_suspended, seen.now)
+    except Refusal as refusal:
+        return refusal
+
+
+def _append(store: Store, placements: list[Placement]) -> list[Record | Exception]:
+    results = append_placements(store, placements)
+    # One thread appends for the whole group, and only that thread is pinned to the server that wrote.
+    store.confirm(placements[0].seen.operator)
+    return results

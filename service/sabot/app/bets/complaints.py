@@ -1,0 +1,30 @@
+"""Looking up refused bets, and making an upheld complaint good."""
+
+from sabot.app.bets.lookup import read_bet
+from sabot.app.money.cashier import move_money
+from sabot.app.service import Caller, Service
+from sabot.house.events import BalanceAdjusted
+from sabot.house.idempotency import Retry
+from sabot.store.unlogged.refusals import read_refusals
+from sabot.table.betting import RefusedBet
+
+
+def list_refusals(
+    service: Service,
+    caller: Caller,
+    player_id: str | None,
+    period_ms: tuple[int, int],
+    after: str | None,
+    limit: int,
+) -> tuple[list[RefusedBet], str | None]:
+    return read_refusals(service.store, caller.operator, player_id, period_ms, after, limit)
+
+
+def adjust(service: Service, caller: Caller, bet_id: str, amount: int, reason: str, key: str) -> int:
+    """The bet and its payout stay as they are in the log; the credit stands beside them."""
+    bet = read_bet(service, caller, bet_id).placed
+    retry = Retry.of(key, [BalanceAdjusted.type, bet.bet, amount, reason], bet.player_id)
+    adjusted = BalanceAdjusted(
+        bet.player_id, bet.currency, amount, retry.logged, caller.key_id, bet.bet, reason
+    )
+    return move_money(service, caller, adjusted)

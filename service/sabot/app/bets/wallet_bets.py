@@ -1,0 +1,114 @@
+"""Bets whose stakes come from a remote wallet.
+
+1. Check the bet against every rule and limit, and log `debit_requested`.
+2. Ask the wallet for the stake.
+3. Place the bet together with `debit_received`. If it can no longer be placed, log that a rollback is owed.
+"""
+
+import time
+import uuid
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+
+from msgspec.structs import replace
+
+from sabot.app.bets.appending import Intent, Outcome, Placed, append_bets
+from sabot.app.money import wallets
+from sabot.app.money.wallet_outbox import abort
+from sabot.app.operators.house import exponent_of
+from sabot.app.service import Caller, Service
+from sabot.errors import Code, Refusal, invalid
+from sabot.house import wallet as w
+from sabot.ids import MAX_INTEGER
+from sabot.log.lines import event_of
+from sabot.remote.wallet import OK
+from sabot.store.derived.house import read_wallet
+from sabot.store.derived.outbox import Outbox
+from sabot.store.derived.placements import AtTheWallet
+from sabot.store.log.append import Repeat
+
+_CALLS_AT_ONCE = 16
+_BET_SECONDS, _BATCH_SECONDS = 4, 20
+_NOT_TAKEN = ("RS_ERROR_NOT_ENOUGH_MONEY", "RS_ERROR_LIMIT_REACHED")
+
+
+def place_through_wallet(
+    service: Service, caller: Caller, table_id: str, intents: Sequence[Intent], tokens: Sequence[str | None]
+) -> list[Outcome]:
+    debits = list(map(partial(_with_debit, service, caller, table_id), intents, tokens))
+    too_slow = Refusal(Code.WALLET_UNAVAILABLE, "the wallet was too slow for this bet to be tried")
+    outcomes: list[Outcome] = [too_slow] * len(debits)
+    waiting = list(range(len(debits)))
+    deadline = time.monotonic() + (_BATCH_SECONDS if len(debits) > 1 else _BET_SECONDS)
+    while waiting and time.monotonic() < deadline:
+        now, waiting = waiting[:_CALLS_AT_ONCE], waiting[_CALLS_AT_ONCE:]
+        for index, outcome in zip(
+            now, _place(service, caller, table_id, [debits[n] for n in now]), strict=True
+        ):
+            if isinstance(outcome, AtTheWallet):
+                waiting.append(index)
+                time.sleep(0.02)
+            else:
+                outcomes[index] = outcome
+    return outcomes
+
+
+def _with_debit(service: Service, caller: Caller, table_id: str, intent: Intent, token: str | None) -> Intent:
+    # Wallets expect a transaction's id to be a version 4 UUID, and it is made from the bet's.
+    bet_id = uuid.UUID(intent.bet.bet, version=4).hex
+    bet = replace(intent.bet, bet=bet_id, transaction=(transaction := w.transaction_id(bet_id, "bet")))
+    sealed = (
+        caller.session.sealed_token
+        if caller.session
+        else token and service.vault.seal(caller.operator, token)
+    )
+    refusal = None if sealed else invalid("wallet_token", "is required with a remote wallet")
+    if (exponent_of(service.store, caller.operator, bet.currency) or 0) > w.WALLET_EXPONENT:
+        detail = "is finer than the wallet protocol; use a scaled one, such as uBTC"
+        refusal = refusal or Refusal(Code.CURRENCY_NOT_ACCEPTED, detail, "currency")
+    money = (transaction, bet.player_id, bet.currency, bet.stake)
+    debit = w.DebitRequested(bet_id, *money, table_id, bet.round, bet.request, sealed or "")
+    return Intent(bet, intent.retry, debit, refusal)
+
+
+def _place(service: Service, caller: Caller, table_id: str, intents: Sequence[Intent]) -> list[Outcome]:
+    with ExitStack() as calling:
+        try:
+            for _ in intents:
+                calling.enter_context(wallets.a_turn(caller))
+        except Refusal as refusal:
+            return [refusal] * len(intents)
+        outcomes = append_bets(service, caller, table_id, intents)
+        debits = {
+            n: event_of(it.record, w.DebitRequested)
+            for n, it in enumerate(outcomes)
+            if isinstance(it, Placed)
+        }
+        if not debits:
+            return outcomes
+        call = partial(
+            wallets.call_about, service, caller.operator, read_wallet(service.store, caller.operator)
+        )
+        each = calling.enter_context(ThreadPoolExecutor(len(debits))).map if len(debits) > 1 else map
+        answers = list(each(lambda debit: call(debit, "bet", debit.amount), debits.values()))
+    give_up = partial(abort, Outbox(service.store, caller.operator), caller.standing.generation)
+    debited = {}
+    for (index, debit), answer in zip(debits.items(), answers, strict=True):
+        if answer.status == OK:
+            exponent = exponent_of(service.store, caller.operator, debit.currency) or 0
+            balance = None if answer.balance is None else w.from_wallet_units(answer.balance, exponent)
+            shown = balance if balance is not None and 0 <= balance <= MAX_INTEGER else None
+            debited[index] = Intent(replace(intents[index].bet, wallet_balance=shown), intents[index].retry)
+        else:
+            give_up(debit, answer.detail, may_be_taken=answer.status not in _NOT_TAKEN)
+            outcomes[index] = wallets.refusal_for(answer)
+    # The first append has checked the caller, and the bet is owed its place even if the session has ended since.
+    checked = caller._replace(remembered=None)
+    placed = append_bets(service, checked, table_id, list(debited.values())) if debited else []
+    for index, outcome in zip(debited, placed, strict=True):
+        if isinstance(outcome, Refusal | Repeat):
+            give_up(debits[index], getattr(outcome, "code", "repeated"), may_be_taken=True)
+        outcomes[index] = outcome
+    return outcomes

@@ -1,0 +1,75 @@
+"""Moves finished, checkpointed history out of Redis."""
+
+import time
+
+from sabot.app.service import Service
+from sabot.log.checkpoints import SignedCheckpoint
+from sabot.log.merkle import Tree
+from sabot.log.proofs import check_consistency, prove_consistency
+from sabot.log.streams import table_of
+from sabot.store.archive.segments import Segments
+from sabot.store.connection import Store
+from sabot.store.derived.move_indexes import shelve_rounds
+from sabot.store.derived.rounds import Rounds
+from sabot.store.derived.settlement import read_progress
+from sabot.store.derived.tables import load_table
+from sabot.store.log.freeze import admit
+from sabot.store.log.merkle import StoredTree, nodes_within
+from sabot.store.log.streams import lengths_in_redis
+
+
+def streams_to_archive(service: Service, operator: str) -> list[str]:
+    """Those that have a whole segment in Redis, or are closed and have more than their last event there."""
+
+    def is_closed(stream: str) -> bool:
+        table_id = table_of(stream)
+        return table_id is not None and load_table(service.store, operator, table_id).table.status == "closed"
+
+    return [
+        stream
+        for stream, length in lengths_in_redis(service.store, operator).items()
+        if length > service.settings.archive_events or (length > 1 and is_closed(stream))
+    ]
+
+
+def archive_stream(service: Service, operator: str, stream: str, deadline: float = float("inf")) -> int:
+    """Returns how many events it moved. The last event always stays: the next `seq` follows from it."""
+    store, length = service.store, service.settings.archive_events
+    admit(store, operator)
+    note, segments = StoredTree(store, operator, stream).note(), Segments(store, operator, stream)
+    if note is None:
+        return 0
+    _, size, root = SignedCheckpoint.parse(note).checkpoint
+    table_id, start = table_of(stream), (done := segments.size())
+    needed_from = _needed_from(store, operator, table_id) if table_id else size
+    end = size - 1 if needed_from is None else (min(needed_from, size) - 1) // length * length
+    while done < end and time.monotonic() < deadline:
+        last, stored = min(done - done % length + length, end), StoredTree(store, operator, stream)
+        lines, tree = stored.stream.page(done, last - done), Tree(done, stored.edge(done))
+        tree.extend(lines)
+        if not check_consistency(
+            last, tree.root(), size, root, prove_consistency(stored.subtree, last, size)
+        ):
+            raise LookupError(
+                f"events {done + 1} to {last} of {operator}/{stream} are not those that were signed"
+            )
+        segment = segments.write(done + 1, lines)
+        if table_id:
+            shelve_rounds(store, operator, table_id, last)
+        admit(store, operator)
+        segments.take_over(segment, nodes_within(segment))
+        done = last
+    return done - start
+
+
+def _needed_from(store: Store, operator: str, table_id: str) -> int | None:
+    """The first event that play may still read, so that none waits for the shelf. None if play is over."""
+    table = load_table(store, operator, table_id).table
+    settled, rounds = read_progress(store, operator, table_id).round - 1, Rounds(store, operator, table_id)
+    if (
+        table.status == "closed"
+        and settled == table.round.number
+        and not (table.live_shoe or table.next_shoe)
+    ):
+        return None
+    return rounds.shoe_span(rounds.read([settled])[0].opened.shoe)[0] if settled else 1

@@ -1,0 +1,109 @@
+"""Audits on the server: asking for one, and running it. It is the house's own check, not an independent one."""
+
+import secrets
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from sabot import canonical
+from sabot.app.history.exports import take_manifest
+from sabot.app.history.store_audit import StoreAudit
+from sabot.app.operators.authentication import keyless_caller
+from sabot.app.service import Caller, Service
+from sabot.audit.explain.search import Period
+from sabot.audit.verdict import verdict
+from sabot.errors import Code, Refusal
+from sabot.house.idempotency import Retry
+from sabot.lab.report import PeriodReport
+from sabot.lab.reporter import Reporter, Scope
+from sabot.log.manifest import SignedManifest
+from sabot.log.notes import Note
+from sabot.log.streams import table_stream
+from sabot.log.times import parse_zone
+from sabot.store.derived.tables import load_table
+from sabot.store.log.append import Repeat
+from sabot.store.unlogged.audits import AuditRequest, Audits, StoredAudit
+
+REPORT = "sabot/audit/v1"
+MAX_ATTEMPTS = 3
+
+
+def request_audit(
+    service: Service, caller: Caller, request: AuditRequest, retry: Retry | None
+) -> StoredAudit:
+    if request.table:
+        load_table(service.store, caller.operator, request.table)
+    audit_id = canonical.digest(retry)[:32] if retry else secrets.token_hex(16)
+    with suppress(Repeat):
+        Audits(service.store, caller.operator).add(audit_id, request, retry)
+    return read_audit(service, caller, audit_id)
+
+
+def read_audit(service: Service, caller: Caller, audit_id: str) -> StoredAudit:
+    if found := Audits(service.store, caller.operator).read(audit_id):
+        return found
+    raise Refusal(Code.AUDIT_NOT_FOUND, f"there is no audit {audit_id}", "audit")
+
+
+def list_audits(service: Service, caller: Caller) -> list[StoredAudit]:
+    audits = Audits(service.store, caller.operator)
+    return list(filter(None, map(audits.read, audits.ids())))
+
+
+def result_of(stored: StoredAudit) -> Any:
+    """The verdict inside the signed report."""
+    return msgspec.json.decode(stored.report.split("\n")[4]) if stored.report else None
+
+
+def read_figures(service: Service, caller: Caller, audit_id: str) -> PeriodReport:
+    status = read_audit(service, caller, audit_id).status
+    if figures := Audits(service.store, caller.operator).read_figures(audit_id):
+        return msgspec.json.decode(figures, type=PeriodReport)
+    raise Refusal(Code.AUDIT_NOT_DONE, f"audit {audit_id} is {status}", "audit")
+
+
+def run_audit(service: Service, operator: str, audit_id: str) -> None:
+    audits = Audits(service.store, operator)
+    stored = audits.read(audit_id)
+    if stored is None or stored.report:
+        audits.finish(audit_id)
+    elif stored.attempts >= MAX_ATTEMPTS:
+        audits.finish(audit_id, status="failed")
+    else:
+        audits.begin(audit_id)
+        caller = keyless_caller(service.store, operator)
+        audits.finish(audit_id, status="done", **_replay(service, caller, stored, audits))
+
+
+def _replay(
+    service: Service, caller: Caller, stored: StoredAudit, audits: Audits
+) -> dict[str, str | bytes | int]:
+    request, manifest = stored.request, take_manifest(service, caller)
+    period = Period(request.start or 0, Period().end if request.end is None else request.end)
+    reporter = Reporter(Scope(period, parse_zone(request.time_zone), request.player_id))
+    wanted = request.table and table_stream(request.table)
+    streams = {
+        origin.stream: each for origin, each in manifest.streams.items() if wanted in (None, origin.stream)
+    }
+    total = sum(each.size for each in streams.values())
+    check = StoreAudit(service.store, caller.operator, [service.signer.verifier_key], [reporter])
+    audit = check.run(
+        {name: service.signer.sign(each.text) for name, each in streams.items()},
+        None if wanted else SignedManifest(Note.parse(service.signer.sign(manifest.text)), manifest),
+        service.settings.bet_key_seconds * 1000,
+        lambda: audits.show_progress(stored.audit, check.audit.report.checked["events"], total),
+    )
+    lines = (
+        REPORT,
+        manifest.origin.prefix,
+        stored.audit,
+        manifest.at,
+        canonical.encode(verdict(audit)).decode(),
+    )
+    return {
+        "report": service.signer.sign("".join(f"{line}\n" for line in lines)),
+        "figures": msgspec.json.encode(reporter.finish(audit.report)),
+        "checked": audit.report.checked["events"],
+        "total": total,
+    }

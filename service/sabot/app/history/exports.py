@@ -1,0 +1,83 @@
+"""Reading a stream, signing its checkpoint, and exporting it whole, in slices or with a manifest."""
+
+from collections.abc import Iterator
+
+from sabot import canonical
+from sabot.app.checkpoints import proven_line, require_stream, sign_checkpoint, signed_tree
+from sabot.app.service import Caller, Service
+from sabot.errors import Code, Refusal
+from sabot.log.checkpoints import Checkpoint
+from sabot.log.export import FORMAT, SliceHeader, header_line
+from sabot.log.manifest import Manifest
+from sabot.log.proofs import prove_consistency
+from sabot.log.streams import HOUSE, table_stream
+from sabot.store.derived.rounds import Rounds
+from sabot.store.derived.tables import load_table
+from sabot.store.log.merkle import StoredTree
+from sabot.store.log.streams import Stream, sizes_at_one_instant
+
+
+def read_events(
+    service: Service, caller: Caller, name: str, after: int, limit: int
+) -> tuple[list[bytes], int | None]:
+    lines = require_stream(StoredTree(service.store, caller.operator, name)).page(after, limit + 1)
+    return lines[:limit], after + limit if len(lines) > limit else None
+
+
+def read_checkpoint(service: Service, caller: Caller, name: str) -> str:
+    return signed_tree(service, caller, name)[2]
+
+
+def export(service: Service, caller: Caller, name: str, size: int | None = None) -> Iterator[bytes]:
+    """Signs at once, so that a failure is an error reply; the events are then read as they are sent."""
+    stored, size, note = signed_tree(service, caller, name, size)
+    return _chunks(header_line(note), stored.stream, 0, size)
+
+
+def _chunks(header: bytes, stream: Stream, after: int, through: int) -> Iterator[bytes]:
+    yield header + b"\n"
+    for page in stream.pages(after, through):
+        yield b"\n".join(page) + b"\n"
+
+
+def export_slice(
+    service: Service, caller: Caller, table_id: str, numbers: range, period: tuple[int, int] | None = None
+) -> Iterator[bytes]:
+    """The whole shoes that cover those of the rounds that were under way in the period."""
+    latest = load_table(service.store, caller.operator, table_id).table.round.number
+    rounds = Rounds(service.store, caller.operator, table_id)
+    numbers = range(numbers.start, min(numbers.stop, latest + 1))
+    if period:
+        numbers = rounds.during(numbers, *period)
+    if not numbers:
+        raise Refusal(Code.ROUND_NOT_FOUND, f"table {table_id} has no round in that range", "round")
+    first_seq, end = rounds.extent_of_shoes(numbers[0], numbers[-1], latest)
+    stored, size, note = signed_tree(service, caller, table_stream(table_id))
+    last_seq = end or size
+    header = SliceHeader(
+        checkpoint=note,
+        format=FORMAT,
+        first_seq=first_seq,
+        last_seq=last_seq,
+        before=stored.edge(first_seq - 1),
+        last_root=stored.root(last_seq),
+        after=prove_consistency(stored.subtree, last_seq, size),
+        opening=proven_line(stored, 1, size),
+    )
+    return _chunks(canonical.encode(header), stored.stream, first_seq - 1, last_seq)
+
+
+def take_manifest(service: Service, caller: Caller) -> Manifest:
+    at, sizes, _ = sizes_at_one_instant(service.store, caller.operator)
+    streams = {}
+    for name, size in sizes.items():
+        origin = service.origin(caller.operator, caller.epoch, name)
+        sign_checkpoint(service, caller.operator, name)
+        streams[origin] = Checkpoint(
+            str(origin), size, StoredTree(service.store, caller.operator, name).root(size)
+        )
+    return Manifest(service.origin(caller.operator, caller.epoch, HOUSE), at, streams)
+
+
+def read_manifest(service: Service, caller: Caller) -> str:
+    return service.signer.sign(take_manifest(service, caller).text)

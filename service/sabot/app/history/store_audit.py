@@ -1,0 +1,94 @@
+"""Audits the store itself: its log as any verifier would, and then all that the API serves from derived keys."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
+
+from sabot.audit.checks.observer import Observer, ReplayedRound
+from sabot.audit.report import Fault
+from sabot.audit.run import Audit
+from sabot.auditor.scratch import DiskScratch
+from sabot.log.checkpoints import SignedCheckpoint
+from sabot.log.export import Export
+from sabot.log.lines import Record
+from sabot.log.manifest import SignedManifest
+from sabot.log.notes import VerifierKey
+from sabot.log.streams import table_of
+from sabot.store.connection import Store
+from sabot.store.derived.bets import read_bets
+from sabot.store.derived.rounds import Rounds
+from sabot.store.log.streams import Stream
+from sabot.store.recovery.comparison import Comparison, Difference
+from sabot.table.projection import Totals, add_to_totals
+
+
+class StoreAudit(Observer):
+    def __init__(
+        self, store: Store, operator: str, keys: Sequence[VerifierKey], also: Sequence[Observer] = ()
+    ) -> None:
+        self._store, self._operator = store, operator
+        self._scratch = DiskScratch()
+        self._comparison: Comparison | None = None
+        self.audit = Audit(keys, self._scratch, [*also, self])
+
+    def run(
+        self,
+        checkpoints: Mapping[str, str],
+        manifest: SignedManifest | None,
+        bet_key_ms: int,
+        before_each_page: Callable[[], None] = lambda: None,
+    ) -> Audit:
+        """`checkpoints` are by stream. With a manifest, the operator's derived keys are compared too."""
+
+        def lines(stream: Stream, size: int) -> Iterator[bytes]:
+            for page in stream.pages(0, size):
+                before_each_page()
+                yield from page
+
+        with closing(self._scratch):
+            if manifest:
+                self.audit.announce(manifest)
+                self._comparison = Comparison(self._store, self._operator, bet_key_ms)
+            for name, note in checkpoints.items():
+                signed, stream = SignedCheckpoint.parse(note), Stream(self._store, self._operator, name)
+                self.audit.read(Export(signed, enumerate(lines(stream, signed.checkpoint.size), 2)))
+            report = self.audit.finish()
+        if manifest and self._comparison and not report.is_full:
+            for difference in self._comparison.finish():
+                self._report(manifest.manifest.origin.prefix, difference)
+            report.checked["live_balances"] += self._comparison.accounts
+        return self.audit
+
+    def on_record(self, stream: str, record: Record) -> None:
+        if self._comparison:
+            self._comparison.apply(stream.split("/", 3)[3], record)
+
+    def on_round(self, round_: ReplayedRound) -> None:
+        if not round_.is_settled:
+            return
+        totals: dict[str, Totals] = {}
+        for bet in round_.bets.bets.values():
+            totals = add_to_totals(totals, bet.placed, bet.settled.payout) if bet.settled else totals
+        status, winner = ("voided", None) if round_.void else ("settled", round_.coup.winner)
+        replayed = {"status": status, "winner": winner, "coup": round_.coup, "totals": totals}
+        examiner, table_id = self.audit.examiner(round_.stream), table_of(round_.stream.split("/", 3)[3])
+        examiner.round = round_.number
+        stored = Rounds(self._store, self._operator, table_id or "").projection(round_.number)
+        if (served := stored and {name: getattr(stored, name) for name in replayed}) != replayed:
+            message = "the round's projection is not what its events give"
+            examiner.find(Fault.LIVE_STATE_DIFFERS, message, replayed, served)
+        # The comparison passes over what is archived, so one bet of each round stands for the archive's index.
+        if (first := next(iter(round_.bets.bets), None)) and not read_bets(
+            self._store, self._operator, [first]
+        ):
+            examiner.find(Fault.LIVE_STATE_DIFFERS, f"bet {first} cannot be found by its id")
+        examiner.count("projections")
+
+    def _report(self, operator: str, difference: Difference) -> None:
+        (name, field, expected, stored), examiner = difference, self.audit.examiner(operator)
+        if name.startswith("accounts:") and field.endswith(":balance"):
+            currency, due, served = field.partition(":")[0], int(expected or 0), int(stored or 0)
+            message = f"the stored {currency} account of {name.partition(':')[2]} is not what the log gives"
+            examiner.find(Fault.LIVE_STATE_DIFFERS, message, due, served, {currency: abs(due - served)})
+        else:
+            message = f"the stored {name} {field}".strip() + " is not what the log gives"
+            examiner.find(Fault.LIVE_STATE_DIFFERS, message, expected, stored)

@@ -1,0 +1,1 @@
+"""Money in and out: the cashier, and remote wallets."""

@@ -1,0 +1,49 @@
+"""Money in and out."""
+
+from sabot.app.money import wallets
+from sabot.app.service import Caller, Service
+from sabot.errors import Refusal
+from sabot.house.events import Transfer
+from sabot.house.idempotency import Retry
+from sabot.log.lines import decode_line
+from sabot.log.streams import CASHIER
+from sabot.store.derived.accounts import append_transfer, read_balances
+from sabot.store.log.append import Conflict, Repeat
+from sabot.store.log.idempotency import recall
+from sabot.store.log.streams import Stream
+
+
+def transfer(
+    service: Service,
+    caller: Caller,
+    kind: type[Transfer],
+    player_id: str,
+    currency: str,
+    amount: int,
+    key: str,
+) -> int:
+    """Returns the balance that the transfer left, also to a repeat."""
+    retry = Retry.of(key, [kind.type, player_id, currency, amount], player_id)
+    return move_money(service, caller, kind(player_id, currency, amount, retry.logged, caller.key_id))
+
+
+def move_money(service: Service, caller: Caller, event: Transfer) -> int:
+    store, operator = service.store, caller.operator
+    while True:
+        try:
+            return decode_line(append_transfer(store, operator, caller.standing.generation, event)).balance
+        except Conflict:
+            continue
+        except (Repeat, Refusal):
+            if (seq := recall(store, operator, Retry.from_logged(event.request))) is None:
+                raise
+            return Stream(store, operator, CASHIER).record(seq).balance
+
+
+def balances(
+    service: Service, caller: Caller, player_id: str, wallet_token: str | None = None
+) -> dict[str, int]:
+    if caller.standing.has_wallet:
+        return wallets.read_balance(service, caller, player_id, wallet_token)
+    held = read_balances(service.store, caller.operator, player_id)
+    return {caller.session.currency: held.get(caller.session.currency, 0)} if caller.session else held

@@ -1,0 +1,1 @@
+"""How a deployment is doing. Nothing here writes."""

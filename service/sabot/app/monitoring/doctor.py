@@ -1,0 +1,150 @@
+"""Checks a deployment, and says what to mend. It writes nothing."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Literal
+
+from msgspec import Struct
+
+from sabot.app.monitoring.operator_metrics import kept_checkpoint_age, operator_vitals
+from sabot.app.recovery.deployment import check_secrets, check_store
+from sabot.app.service import open_store
+from sabot.app.settings import Settings
+from sabot.errors import Refusal, Unusable
+from sabot.store.connection import Store, StoreError
+from sabot.store.health import inspection
+from sabot.store.health.server_requirements import hazards
+from sabot.store.keyspace import PLAY_QUEUE
+from sabot.store.log.freeze import frozen, held_for, reason_to_hold, require_generation
+from sabot.store.registry import list_operators
+from sabot.store.topology import Node
+from sabot.store.unlogged.deployment import check_shelf, has_shelf, read_identity
+
+_MAX_SKEW_SECONDS = 2
+_MAX_LAG_SECONDS = 30
+_MAX_KEPT_AGE_SECONDS = 120
+_MOST_MEMORY = 0.8
+
+Level = Literal["ok", "warning", "fault"]
+_Ills = Iterator[tuple[Level, str]]
+
+
+class Check(Struct):
+    subject: str
+    level: Level
+    # What is wrong and how to mend it.
+    advice: str | None = None
+
+
+def _checked(subject: str, ills: Callable[[], _Ills]) -> list[Check]:
+    found: list[Check] = []
+    try:
+        found += (Check(subject, level, advice) for level, advice in ills())
+    except (Unusable, Refusal) as error:
+        found.append(Check(subject, "fault", str(error)))
+    except (StoreError, OSError) as error:
+        found.append(Check(subject, "fault", f"{error}. Check that it runs, and the setting that names it"))
+    return found or [Check(subject, "ok")]
+
+
+def examine(settings: Settings) -> Iterator[Check]:
+    store = open_store(settings)
+    yield from (reached := _checked("store", partial(_store, store, settings)))
+    yield from _checked("queue and workers", partial(_queue, settings))
+    if reached[-1].level == "fault":
+        return
+    for node in store.topology.primaries():
+        yield from _checked(f"server {node.address}", partial(_server, store, node))
+    yield from _checked("secrets", partial(_secrets, store, settings))
+    yield from _checked("archive", partial(_archive, store))
+    for operator in list_operators(store):
+        yield from _checked(f"operator {operator}", partial(_operator, store, operator))
+
+
+def _store(store: Store, settings: Settings) -> _Ills:
+    check_store(store, settings)
+    if store.topology.is_cluster and not store.replicas:
+        yield (
+            "warning",
+            "writes wait for no replica, so a failover freezes its operators. Unset SABOT_REPLICAS",
+        )
+
+
+def _privacy(node: Node) -> _Ills:
+    if not node.address.startswith("/") and inspection.takes_strangers(node):
+        yield "warning", "it takes clients without a password. Set requirepass, or an ACL"
+    if not (node.uses_tls or inspection.is_local(node)):
+        yield "warning", "it is reached over the network in the clear. Use rediss://"
+
+
+def _server(store: Store, node: Node) -> _Ills:
+    info = node.redis.info()
+    if found := hazards(node):
+        yield "warning", f"it could lose writes: {'; '.join(found)}. Change its configuration"
+    if info.get("role") != "master":
+        yield "fault", "it is a replica. Point SABOT_REDIS_URL at its primary"
+    if (replicas := info.get("connected_slaves", 0)) < store.replicas:
+        yield "fault", f"it has {replicas} replicas and writes wait for {store.replicas}. Start another"
+    if "err" in (info.get("aof_last_write_status"), info.get("aof_last_bgrewrite_status")):
+        yield "fault", "it failed to write its append-only file. Free some of its disk"
+    if (most := info.get("maxmemory")) and info["used_memory"] > _MOST_MEMORY * most:
+        yield "fault", f"it has used {info['used_memory'] / most:.0%} of maxmemory. Raise that"
+    if (skew := abs(node.redis.time()[0] + 0.5 - time.time())) > _MAX_SKEW_SECONDS:
+        yield "warning", f"its clock and this host's differ by {skew:.0f} s. Run NTP on both"
+    yield from _privacy(node)
+
+
+def _queue(settings: Settings) -> _Ills:
+    queue = Node(settings.queue_url.split()[0])
+    if queue.is_in_cluster:
+        yield "fault", "the queue is on a Cluster. Set SABOT_QUEUE_URL to a plain Redis"
+    elif not inspection.live_workers(queue, PLAY_QUEUE):
+        yield "fault", "no worker runs, so nothing is paid. Start sabot-worker"
+    if settings.queue_url != settings.redis_url:
+        yield from _privacy(queue)
+
+
+def _secrets(store: Store, settings: Settings) -> _Ills:
+    check_secrets(store, settings)
+    yield from ()
+
+
+def _archive(store: Store) -> _Ills:
+    if identity := read_identity(store):
+        check_shelf(store, identity.name)
+    if store.shelf and not has_shelf(store):
+        yield "warning", "it is not in use yet. Start the API or a worker with this SABOT_ARCHIVE"
+    if not store.shelf:
+        yield (
+            "warning",
+            "there is none, so history fills Redis and a store that went back goes unnoticed. Set SABOT_ARCHIVE",
+        )
+
+
+def _operator(store: Store, operator: str) -> _Ills:
+    if missing := list(inspection.missing_log_files(store, operator)):
+        yield (
+            "fault",
+            f"the archive lacks {len(missing)} files, such as {missing[0]}. Put them back, or restore",
+        )
+    if inspection.missing_index_files(store, operator):
+        yield "fault", f"the archive lacks index files. Run `sabot rebuild {operator}`"
+    if reason := held_for(store, operator) or reason_to_hold(store, operator):
+        raise frozen(operator, f"{reason}. See docs/recovery.md")
+    require_generation(store, operator)
+    vitals = operator_vitals(store, operator)
+    if store.shelf and has_shelf(store) and kept_checkpoint_age(store, operator) > _MAX_KEPT_AGE_SECONDS:
+        yield "fault", "its checkpoints do not reach the archive. Check that the workers can write there"
+    if (lag := max(vitals.settlement_lag_seconds, vitals.checkpoint_age_seconds)) > _MAX_LAG_SECONDS:
+        yield (
+            "fault",
+            f"its settlement or signing is {lag:.0f} s behind. Read the workers' logs, or add workers",
+        )
+    if vitals.beacon_wait_seconds > _MAX_LAG_SECONDS:
+        yield (
+            "fault",
+            "a round waits for its beacon. Read its table's waiting_for, and check SABOT_BEACON_RELAYS",
+        )
+    if vitals.stuck_transfers:
+        yield "fault", f"{vitals.stuck_transfers} wallet transfers are stuck. See GET /v1/wallet/transfers"

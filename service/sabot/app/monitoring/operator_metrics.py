@@ -1,0 +1,113 @@
+"""How far behind an operator's background work is. Read from the log, so it is right when no worker runs."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from sabot.event import Value
+from sabot.log.checkpoints import SignedCheckpoint
+from sabot.store.connection import Store
+from sabot.store.derived.rounds import Rounds
+from sabot.store.health.vitals import (
+    Positions,
+    count_troubled_transfers,
+    oldest_beyond,
+    read_positions,
+    stake_changes,
+)
+from sabot.store.log.external_checkpoints import read_kept
+from sabot.store.log.streams import Stream, lengths_in_redis
+
+
+class Vitals(Value, frozen=True):
+    # Why it is held, if it is.
+    held: str | None = None
+    # Then nothing below is known, and each has its default.
+    is_rebuilding: bool = False
+    # Since the oldest round ended that is not fully paid.
+    settlement_lag_seconds: float = 0.0
+    # Of the oldest event that no checkpoint covers.
+    checkpoint_age_seconds: float = 0.0
+    # By currency, in its minor unit: stakes that are neither settled nor refunded, also those of open rounds.
+    unsettled: dict[str, int] = {}
+    # Since the oldest beacon was due that a round still waits for.
+    beacon_wait_seconds: float = 0.0
+    stuck_transfers: int = 0
+    failing_transfers: int = 0
+    events_in_redis: int = 0
+    # Of one stream.
+    longest_in_redis: int = 0
+    # By table and currency, in standard deviations.
+    return_drift: dict[tuple[str, str], float] = {}
+
+
+class Counted(NamedTuple):
+    """A table's stakes by round and currency, as far as `seq`."""
+
+    history: tuple[str, int]
+    seq: int
+    stakes: dict[tuple[int, str], int]
+
+
+def operator_vitals(store: Store, operator: str, counted: dict[str, Counted] | None = None) -> Vitals:
+    """Raises `StoreError` if its server is down.
+
+    Whoever asks again passes the same `counted` each time, so that a backlog is read only once.
+    """
+    found, counted = read_positions(store, operator), {} if counted is None else counted
+    if found.is_rebuilding:
+        return Vitals(found.held, is_rebuilding=True)
+    unsettled, before_ends, drift = Counter[str](), {}, {}
+    for name, (table, progress, returns) in found.tables.items():
+        unsettled[table.currency] += 0
+        rounds = Rounds(store, operator, table.id)
+        if progress.round <= table.round.number and (span := rounds.span(progress.round)):
+            counted[name] = _count_on(rounds.stream, found, span.opened, counted.get(name))
+            for (_, currency), amount in counted[name].stakes.items():
+                unsettled[currency] += amount
+            unsettled.subtract({currency: paid.staked for currency, paid in progress.totals.items()})
+            if span.ended:
+                before_ends[name] = span.ended - 1
+        else:
+            counted.pop(name, None)
+        # A sandbox's outcomes are chosen.
+        if table.status != "closed" and not found.is_sandbox:
+            for currency, each in returns.drifts.items():
+                if each.deviations is not None:
+                    drift[table.id, currency] = each.deviations
+    stuck, failing = count_troubled_transfers(store, operator)
+    behind = {name: found.sizes[name] for name in before_ends}
+    awaited = filter(None, (each.table.awaited_beacon for each in found.tables.values()))
+    return Vitals(
+        beacon_wait_seconds=_age(found, min((each.due_at for each in awaited), default=None)),
+        held=found.held,
+        settlement_lag_seconds=_age(found, oldest_beyond(store, operator, behind, before_ends)),
+        checkpoint_age_seconds=_age(found, oldest_beyond(store, operator, found.sizes, found.signed)),
+        unsettled=dict(sorted(unsettled.items())),
+        stuck_transfers=stuck,
+        failing_transfers=failing,
+        events_in_redis=sum((lengths := lengths_in_redis(store, operator)).values()),
+        longest_in_redis=max(lengths.values()),
+        return_drift=drift,
+    )
+
+
+def kept_checkpoint_age(store: Store, operator: str) -> float:
+    """In seconds, of the oldest event that no checkpoint kept outside Redis covers. It reads the shelf."""
+    found, kept = read_positions(store, operator), read_kept(store, operator).checkpoints
+    covered = {name: SignedCheckpoint.parse(note).checkpoint.size for name, note in kept.items()}
+    return _age(found, oldest_beyond(store, operator, found.sizes, covered))
+
+
+def _count_on(stream: Stream, found: Positions, opened: int, before: Counted | None) -> Counted:
+    """From `opened`, where the first round that is not settled begins."""
+    size, first = found.sizes[stream.name], found.tables[stream.name].progress.round
+    if before is None or before.history != found.history or not opened <= before.seq <= size:
+        before = Counted(found.history, opened, {})
+    stakes = Counter({key: amount for key, amount in before.stakes.items() if key[0] >= first})
+    for number, currency, amount in stake_changes(stream, before.seq, size):
+        stakes[number, currency] += amount
+    return Counted(found.history, size, stakes)
+
+
+def _age(found: Positions, at: int | None) -> float:
+    return 0.0 if at is None else max(found.now - at, 0) / 1000

@@ -1,0 +1,151 @@
+"""Who is calling, and whether they may: API keys, player sessions, and the rate of each."""
+
+import hmac
+import math
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+from sabot.app.service import Caller
+from sabot.errors import Code, Refusal
+from sabot.house import keys
+from sabot.house.events import KeyIssued, WalletConfigured
+from sabot.house.keys import Role
+from sabot.remote.wallet import is_signed, load_public_key
+from sabot.store.connection import Store
+from sabot.store.derived.house import Grant, find_key, read_setting
+from sabot.store.unlogged.sessions import find_session
+
+KEY_RATE = 5000
+SESSION_RATE = 20
+BURST_SECONDS = 5
+
+_MAX_BUCKETS = 100_000
+_MOST_REMEMBERED = 100_000
+
+
+class RateLimited(Refusal):
+    def __init__(self, rate: int, seconds: float) -> None:
+        super().__init__(Code.RATE_LIMITED, f"more than {rate} requests a second", "Authorization")
+        self.retry_after = math.ceil(seconds)
+
+
+class _Rates:
+    """In this process only: counting in Redis would cost every request a write to disk."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        # When each caller's allowance will be whole again.
+        self._whole_at: dict[str, float] = {}
+
+    def take(self, caller: str, rate: int) -> None:
+        now = time.monotonic()
+        with self._lock:
+            whole_at = max(self._whole_at.get(caller, now), now) + 1 / rate
+            if whole_at > now + BURST_SECONDS:
+                raise RateLimited(rate, whole_at - now - BURST_SECONDS)
+            if len(self._whole_at) >= _MAX_BUCKETS:
+                self._whole_at = {name: at for name, at in self._whole_at.items() if at > now}
+            self._whole_at[caller] = whole_at
+
+
+_rates = _Rates()
+
+
+def _unauthorized() -> Refusal:
+    return Refusal(
+        Code.UNAUTHORIZED,
+        "send a valid API key or session token as `Authorization: Bearer …`",
+        "Authorization",
+    )
+
+
+class _Holder(NamedTuple):
+    """Of a credential."""
+
+    caller: Caller
+    grant: Grant
+    # None for a session.
+    key: KeyIssued | None
+
+
+_lately_seen: dict[tuple[Store, str], _Holder] = {}
+
+
+def _look_up(store: Store, credential: str) -> _Holder:
+    operator, digest = keys.operator_of(credential), keys.hash_key(credential)
+    _lately_seen.pop((store, digest), None)
+    if operator is None:
+        raise _unauthorized()
+    session = find_session(store, operator, digest) if keys.is_session(credential) else None
+    key_id = session.key_id if session else keys.key_id(digest)
+    key, expires_at, standing = find_key(store, operator, key_id)
+    is_current = key is not None and (expires_at is None or time.time() * 1000 < expires_at)
+    if session:
+        is_valid = is_current or not session.key_id
+    else:
+        is_valid = key is not None and is_current and hmac.compare_digest(key.key_hash, digest)
+    if not is_valid:
+        raise _unauthorized()
+    grant = Grant(standing, key_id, expires_at, session.expires_at if session else None)
+    holder = _Holder(Caller(operator, standing, key_id, session), grant, None if session else key)
+    if len(_lately_seen) >= _MOST_REMEMBERED:
+        _lately_seen.clear()
+    _lately_seen[store, digest] = holder
+    return holder
+
+
+def authenticate(
+    store: Store, credential: str, needed: Role, players_too: bool = False, from_memory: bool = False
+) -> Caller:
+    """With `from_memory`, the caller must be `confirmed` before anything but an append that guards its grant."""
+    known = _lately_seen.get((store, keys.hash_key(credential))) if from_memory else None
+    # Memory may only let in: a credential that has ended must get its 401, and spend nobody's rate.
+    if known and not _forbidden(known, needed, players_too):
+        with suppress(RateLimited):
+            _take_turn(known)
+            return known.caller._replace(remembered=(known.grant, lambda: _look_up(store, credential).caller))
+    _take_turn(holder := _look_up(store, credential))
+    if reason := _forbidden(holder, needed, players_too):
+        raise Refusal(Code.FORBIDDEN, reason, "Authorization")
+    return holder.caller
+
+
+def _take_turn(holder: _Holder) -> None:
+    if holder.key:
+        _rates.take(holder.key.key_hash, holder.key.rate or KEY_RATE)
+    elif session := holder.caller.session:
+        _rates.take(f"{holder.caller.operator} {session.player_id}", SESSION_RATE)
+
+
+def _forbidden(holder: _Holder, needed: Role, players_too: bool) -> str | None:
+    if holder.key and not keys.may_act_as(holder.key.role, needed):
+        return f"this needs an {needed} key, not an {holder.key.role} key"
+    session = holder.caller.session
+    if session and (not players_too or (session.read_only and needed != "auditor")):
+        return "a player's session may not do this"
+    return None
+
+
+def authenticate_signed(
+    store: Store, operator: str, body: bytes, header: Callable[[str], str | None]
+) -> Caller:
+    """A call of the wallet protocol, signed with the operator's RSA key."""
+    wallet = read_setting(store, operator, "wallet", WalletConfigured)
+    if not (
+        wallet
+        and wallet.operator_key
+        and is_signed(
+            load_public_key(wallet.operator_key.encode()), body, header(wallet.signature_header) or ""
+        )
+    ):
+        raise Refusal(Code.UNAUTHORIZED, "the body is not signed with that operator's operator_key")
+    _rates.take(operator, KEY_RATE)
+    return keyless_caller(store, operator)
+
+
+def keyless_caller(store: Store, operator: str, by: str = "") -> Caller:
+    """For work that no API key asked for. `by` stands in the log where a key's id would."""
+    return Caller(operator, find_key(store, operator, "")[2], by)

@@ -1,0 +1,169 @@
+"""Issuing, listing, rotating and revoking API keys, and minting player sessions.
+
+With a retry key a credential is derived rather than drawn, so a repeat gets it again though it is never stored.
+"""
+
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from sabot import canonical
+from sabot.app.service import Caller, Service
+from sabot.errors import Code, Refusal, invalid
+from sabot.event import Event
+from sabot.house import keys
+from sabot.house.events import KeyIssued, KeyRevoked
+from sabot.house.idempotency import Retry
+from sabot.store.derived.house import add_to_house, find_key, read_settings
+from sabot.store.derived.tables import RETRY_SECONDS
+from sabot.store.log.append import Repeat
+from sabot.store.log.idempotency import recall
+from sabot.store.unlogged.sessions import Session, find_session, save_session
+
+MAX_KEYS = 1000
+
+
+class KeyView(NamedTuple):
+    key_id: str
+    role: str
+    rate: int | None
+    expires_at: int | None
+
+
+def _credential(
+    service: Service,
+    caller: Caller,
+    make: Callable[[str, bytes], str],
+    exists: Callable[[str], object],
+    retry: Retry | None,
+    *more: object,
+) -> str:
+    """A repeat's may have been derived from a master secret that has been replaced since."""
+    if retry is None:
+        return make(caller.operator, secrets.token_bytes(32))
+    *earlier, current = (
+        make(
+            caller.operator,
+            service.vault.derive("credential", caller.operator, *retry, *more, secret_id=each),
+        )
+        for each in service.vault.secret_ids
+    )
+    return next((each for each in earlier if exists(keys.hash_key(each))), current)
+
+
+def list_keys(service: Service, caller: Caller) -> list[KeyView]:
+    """Those that work."""
+    store, now = service.store, service.store.now_ms(caller.operator)
+    views = (
+        KeyView(key.key_id, key.role, key.rate, find_key(store, caller.operator, key.key_id)[1])
+        for key in read_settings(store, caller.operator, "key", KeyIssued)
+    )
+    return [view for view in views if view.expires_at is None or now < view.expires_at]
+
+
+def issue_key(
+    service: Service,
+    caller: Caller,
+    role: keys.Role,
+    rate: int | None,
+    retry: Retry | None,
+    also: Event | None = None,
+) -> tuple[KeyView, str]:
+    def exists(key_hash: str) -> object:
+        return find_key(service.store, caller.operator, keys.key_id(key_hash))[0]
+
+    key = _credential(service, caller, keys.make_key, exists, retry)
+    issued = KeyIssued(keys.key_id(digest := keys.hash_key(key)), digest, role, caller.key_id, rate)
+    if recall(service.store, caller.operator, retry) is None and len(list_keys(service, caller)) >= MAX_KEYS:
+        raise Refusal(Code.TOO_MANY, f"the operator has {MAX_KEYS} keys")
+    append = service.append_for(caller, retry)
+    reused = Refusal(Code.IDEMPOTENCY_KEY_REUSED, "this key has made an API key before", "Idempotency-Key")
+    append.expect(append.keys.house, f"key:{issued.key_id}", "", reused)
+    add_to_house(append, [issued, *([also] if also else [])]).remember(RETRY_SECONDS)
+    with suppress(Repeat):
+        append.commit()
+    return KeyView(issued.key_id, role, rate, None), key
+
+
+def _find(service: Service, caller: Caller, key_id: str) -> tuple[KeyIssued, int | None]:
+    key, expires_at, _ = find_key(service.store, caller.operator, key_id)
+    if key is None:
+        raise Refusal(Code.KEY_NOT_FOUND, f"there is no key {key_id}", "key")
+    return key, expires_at
+
+
+def rotate_key(
+    service: Service, caller: Caller, key_id: str, grace_seconds: int, retry: Retry | None
+) -> tuple[KeyView, str]:
+    (old, expires_at), ends_at = (
+        _find(service, caller, key_id),
+        service.store.now_ms(caller.operator) + grace_seconds * 1000,
+    )
+    if (
+        expires_at
+        and expires_at <= ends_at - grace_seconds * 1000
+        and recall(service.store, caller.operator, retry) is None
+    ):
+        raise Refusal(Code.KEY_NOT_FOUND, f"key {key_id} has ended", "key")
+    revoked = KeyRevoked(key_id, min(ends_at, expires_at or ends_at), caller.key_id)
+    return issue_key(service, caller, old.role, old.rate, retry, revoked)
+
+
+def revoke_key(service: Service, caller: Caller, key_id: str, retry: Retry | None) -> KeyView:
+    if key_id == caller.key_id:
+        raise invalid("key", "a key cannot revoke itself, which could lock the operator out; rotate it")
+    (key, expires_at), now = _find(service, caller, key_id), service.store.now_ms(caller.operator)
+    append = service.append_for(caller, retry)
+    add_to_house(
+        append, [KeyRevoked(key_id, now, caller.key_id)] if expires_at is None or now < expires_at else []
+    ).remember(RETRY_SECONDS)
+    with suppress(Repeat):
+        append.commit()
+    return KeyView(key_id, key.role, key.rate, _find(service, caller, key_id)[1])
+
+
+def mint_session(
+    service: Service,
+    caller: Caller,
+    player_id: str,
+    currency: str,
+    seconds: int,
+    wallet_token: str | None,
+    retry: Retry | None,
+) -> tuple[Session, str]:
+    if caller.standing.has_wallet and not wallet_token:
+        raise invalid("wallet_token", "is required with a remote wallet")
+    # Tied to the API key and to its own end, so that no later call brings an ended token back.
+    retry = retry and retry._replace(request_hash=canonical.digest([retry.request_hash, caller.key_id])[:32])
+    sealed = service.vault.seal(caller.operator, wallet_token) if wallet_token else None
+    session = Session(
+        player_id, currency, service.store.now_ms(caller.operator) + seconds * 1000, caller.key_id, sealed
+    )
+    exists = partial(find_session, service.store, caller.operator)
+    token_until = partial(_credential, service, caller, keys.make_session_token, exists, retry)
+    token = token_until(session.expires_at)
+    try:
+        save_session(service.store, caller.operator, keys.hash_key(token), session, retry)
+    except Repeat as repeat:
+        return replace(session, expires_at=repeat.seq), token_until(repeat.seq)
+    return session, token
+
+
+def mint_reading_session(
+    service: Service, caller: Caller, player_id: str, currency: str, seconds: int
+) -> str:
+    token = keys.make_session_token(caller.operator, secrets.token_bytes(32))
+    session = Session(
+        player_id,
+        currency,
+        service.store.now_ms(caller.operator) + seconds * 1000,
+        caller.key_id,
+        None,
+        read_only=True,
+    )
+    save_session(service.store, caller.operator, keys.hash_key(token), session, None)
+    return token

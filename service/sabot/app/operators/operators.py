@@ -1,0 +1,36 @@
+"""Creating an operator, and letting one back in that has lost its keys."""
+
+import secrets
+from collections.abc import Mapping
+
+from sabot.errors import Unusable
+from sabot.house import keys
+from sabot.house.events import KeyIssued, OperatorCreated
+from sabot.house.keys import ROLES, Role
+from sabot.store.connection import Store
+from sabot.store.unlogged import deployment
+
+# Stands in the log where an API key's id would.
+COMMAND_LINE = "command-line"
+
+
+def new_keys(operator: str) -> dict[Role, str]:
+    return {role: keys.make_key(operator, secrets.token_bytes(32)) for role in ROLES}
+
+
+def create_operator(store: Store, operator: str, api_keys: Mapping[Role, str], sandbox: bool = False) -> None:
+    hashes = {role: keys.hash_key(key) for role, key in api_keys.items()}
+    issued = [
+        KeyIssued(keys.key_id(key_hash), key_hash, role, COMMAND_LINE) for role, key_hash in hashes.items()
+    ]
+    deployment.create_operator(store, OperatorCreated(operator, COMMAND_LINE, sandbox), issued)
+
+
+def issue_admin_key(store: Store, operator: str) -> str:
+    if deployment.read_epoch(store, operator) is None:
+        raise Unusable(f"there is no operator {operator}")
+    digest = keys.hash_key(key := new_keys(operator)["admin"])
+    deployment.append_to_house(
+        store, operator, [KeyIssued(keys.key_id(digest), digest, "admin", COMMAND_LINE)]
+    )
+    return key

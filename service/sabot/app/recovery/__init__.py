@@ -1,0 +1,1 @@
+"""Setting a deployment up, backing it up, and bringing it back."""

@@ -1,0 +1,88 @@
+"""Lets a frozen operator play again, under a new epoch."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from sabot.app.checkpoints import sign_checkpoint
+from sabot.app.recovery.rebuild import rebuild
+from sabot.app.service import Service
+from sabot.errors import Refusal, Unusable
+from sabot.house.events import LogResumed
+from sabot.log.checkpoints import SignedCheckpoint
+from sabot.store.connection import Store
+from sabot.store.derived.outbox import Outbox, Transfer
+from sabot.store.health.inspection import missing_index_files
+from sabot.store.log import external_checkpoints, freeze
+from sabot.store.log.append import Conflict
+from sabot.store.log.streams import sizes_at_one_instant
+from sabot.store.recovery.resuming import append_resumption
+from sabot.store.registry import list_operators
+from sabot.store.unlogged.deployment import read_epoch
+
+
+class Loss(NamedTuple):
+    stream: str
+    events_here: int
+    events_signed: int
+
+
+class Promotion(NamedTuple):
+    operator: str
+    epoch: int
+    cause: str
+    last_event_at: int
+    # Only what a checkpoint shows. More may have been lost after it.
+    losses: list[Loss]
+    transfers: list[Transfer]
+
+
+def held_operators(store: Store) -> dict[str, str]:
+    """With the reason for each."""
+    for operator in (operators := list_operators(store)):
+        with suppress(Refusal):
+            freeze.admit(store, operator)
+    return {operator: reason for operator in operators if (reason := freeze.held_for(store, operator))}
+
+
+def promote(service: Service, operator: str, cause: str, wanted_epoch: int | None = None) -> Promotion:
+    store, outside = service.store, external_checkpoints.read_kept(service.store, operator)
+    last_epoch = max(outside.epoch, own_epoch := read_epoch(store, operator) or 0)
+    if outside.epoch > own_epoch and not wanted_epoch:
+        raise Unusable(
+            f"operator {operator} is in epoch {own_epoch} here, but a copy went on in epoch {outside.epoch}. To"
+            f" freeze that copy and give up its play, pass --epoch {outside.epoch + 1}"
+        )
+    if (epoch := wanted_epoch or last_epoch + 1) <= last_epoch:
+        raise Unusable(f"operator {operator} has already reached epoch {last_epoch}")
+    if missing_index_files(store, operator):
+        # A store that went back lists files that have since been merged into others.
+        list(rebuild(service.settings, operator))
+    generation = freeze.require_generation(store, operator)
+    known = external_checkpoints.later_of(
+        outside.checkpoints, external_checkpoints.latest_checkpoints(store, operator)
+    )
+    lost = {
+        name: note
+        for name, note in outside.checkpoints.items()
+        if not external_checkpoints.extends(store, operator, note)
+    }
+    known |= lost
+    at, sizes, _ = sizes_at_one_instant(store, operator)
+    transfers = list(Outbox(store, operator).unfinished())
+    # Claimed outside first, so that no other copy takes the same epoch.
+    external_checkpoints.write_kept(store, operator, epoch, known)
+    events = {name: LogResumed(epoch, cause, known.get(name), name in lost) for name in sizes}
+    try:
+        append_resumption(store, operator, generation, events, [each.debit.bet for each in transfers])
+    except Conflict:
+        raise Unusable(f"operator {operator} has been promoted by another process") from None
+    for name in sizes:
+        sign_checkpoint(service, operator, name)
+    external_checkpoints.write_kept(
+        store, operator, epoch, external_checkpoints.latest_checkpoints(store, operator)
+    )
+    losses = [
+        Loss(name, sizes.get(name, 0), SignedCheckpoint.parse(note).checkpoint.size)
+        for name, note in sorted(lost.items())
+    ]
+    return Promotion(operator, epoch, cause, at, losses, transfers)

@@ -1,0 +1,70 @@
+"""Fills an empty store from a backup, frozen, and audits what the store then serves. It needs no secret."""
+
+from sabot.app.history.store_audit import StoreAudit
+from sabot.app.recovery.backups import Backup
+from sabot.app.recovery.deployment import check_store
+from sabot.app.service import open_store
+from sabot.app.settings import Settings
+from sabot.audit.report import Fault, Finding
+from sabot.errors import Unusable
+from sabot.log.manifest import SignedManifest
+from sabot.store.connection import Store
+from sabot.store.log.freeze import hold
+from sabot.store.log.merkle import StoredTree
+from sabot.store.recovery.load_backup import erase_operator, load_stream
+from sabot.store.recovery.rebuild import Rebuild, operators_with_a_log
+from sabot.store.unlogged.deployment import (
+    claim_shelf,
+    read_identity,
+    restore_stage,
+    set_restore_stage,
+    write_identity,
+)
+from sabot.store.unlogged.webhooks import Deliveries
+
+# Any other finding was in the log before it was backed up.
+_NOT_THE_BACKUP = (Fault.ROOT_MISMATCH, Fault.CUT_SHORT, Fault.STREAM_MISSING, Fault.LIVE_STATE_DIFFERS)
+
+
+def restore(settings: Settings, backup: Backup) -> list[Finding]:
+    """Nothing can start on the store until this has finished. If it is interrupted, run it again."""
+    store, identity = open_store(settings), backup.contents.identity
+    check_store(store, settings)
+    if restore_stage(store) != "loading" and (read_identity(store) or operators_with_a_log(store)):
+        raise Unusable("this store is not empty; a restore never overwrites one")
+    claim_shelf(store, identity.name)
+    set_restore_stage(store, "loading")
+    for operator in operators_with_a_log(store):
+        erase_operator(store, operator)
+    findings = []
+    for operator, delivered in backup.contents.operators.items():
+        signed = backup.manifest(operator)
+        notes = _load(store, settings, backup, signed)
+        for name, seq in delivered.items():
+            Deliveries(store, operator).advance(name, seq)
+        audit = StoreAudit(store, operator, backup.keys).run(notes, signed, settings.bet_key_seconds * 1000)
+        findings += audit.report.findings
+        store.confirm(operator)
+    if wrong := next((each for each in findings if each.code in _NOT_THE_BACKUP), None):
+        raise Unusable(f"the store does not serve what the backup holds: {wrong.stream}: {wrong.message}")
+    write_identity(store, identity, replace=True)
+    set_restore_stage(store, "awaiting secrets")
+    return findings
+
+
+def _load(store: Store, settings: Settings, backup: Backup, signed: SignedManifest) -> dict[str, str]:
+    """Returns each stream's checkpoint."""
+    operator, notes = signed.manifest.origin.operator, dict[str, str]()
+    erase_operator(store, operator)
+    hold(store, operator, "it was restored from a backup")
+    for origin, (_, size, _) in signed.manifest.streams.items():
+        with backup.stream(signed.manifest, origin) as (signed_note, lines):
+            notes[origin.stream] = str(signed_note)
+            load_stream(store, operator, origin.stream, lines, size, settings.archive_events)
+    job = Rebuild(store, operator, settings.bet_key_seconds * 1000)
+    with job.frozen():
+        job.run(job.streams())
+    for name, note in notes.items():
+        stored = StoredTree(store, operator, name)
+        stored.keep_checkpoint(stored.grow(afresh=True)[0], note)
+    return notes

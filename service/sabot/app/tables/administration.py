@@ -1,0 +1,75 @@
+"""Opening a table, changing its rules, and pausing, resuming and closing it."""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from sabot.app.service import Caller, Service
+from sabot.app.tables.commands import carry_out, do_duties
+from sabot.app.tables.tables import TableView, read_table
+from sabot.errors import invalid
+from sabot.event import Event
+from sabot.game.presets import build_rules
+from sabot.house.events import TableReconfigured, TableSettings
+from sabot.house.idempotency import Retry
+from sabot.log.lines import event_of
+from sabot.store.derived.rounds import Rounds
+from sabot.store.derived.tables import Snapshot, append_opening
+from sabot.store.log.append import Repeat
+from sabot.table import administration, state
+from sabot.table.dealer import Dealer
+from sabot.table.events import TableOpened
+from sabot.table.limits import Limits
+
+StatusCommand = Callable[[state.Table, str, str | None], list[Event]]
+
+
+class RuleChange(NamedTuple):
+    # Merged into the table's rules, unless it names a preset.
+    rules: dict[str, Any]
+    limits: Limits | None = None
+    acknowledge: Collection[str] = ()
+    reason: str | None = None
+
+
+def open_table(service: Service, caller: Caller, wanted: TableOpened, retry: Retry | None) -> TableView:
+    if wanted.sandbox_seed and not caller.standing.is_sandbox:
+        raise invalid("sandbox_seed", "is only for an operator that was created as a sandbox")
+    opening = administration.open_table(
+        wanted, service.dealer(caller.operator, wanted.table, wanted.sandbox_seed)
+    )
+    with suppress(Repeat):
+        append_opening(service.store, caller.operator, opening, caller.key_id, retry)
+    # From the log, so that a repeat gets the same answer.
+    first, second = Rounds(service.store, caller.operator, wanted.table).stream.records(0, 2)
+    return TableView(state.evolve(state.opened(event_of(first, TableOpened)), second.event), None)
+
+
+def change_rules(
+    service: Service, caller: Caller, table_id: str, change: RuleChange, retry: Retry | None
+) -> TableView:
+    def decide(seen: Snapshot, _: Dealer) -> list[Event]:
+        table, by = seen.table, caller.key_id
+        after = TableSettings(build_rules(change.rules, table.rules), change.limits or table.limits)
+        events = administration.change_rules(table, after.rules, after.limits, change.acknowledge, by)
+        before = TableSettings(table.rules, table.limits)
+        return events and [TableReconfigured(table_id, before, after, by, change.reason), *events]
+
+    carry_out(service, caller.operator, table_id, retry, decide)
+    do_duties(service, caller.operator, table_id)
+    return read_table(service, caller, table_id)
+
+
+def change_status(
+    service: Service,
+    caller: Caller,
+    table_id: str,
+    command: StatusCommand,
+    reason: str | None,
+    retry: Retry | None,
+) -> TableView:
+    carry_out(
+        service, caller.operator, table_id, retry, lambda seen, _: command(seen.table, caller.key_id, reason)
+    )
+    do_duties(service, caller.operator, table_id)
+    return read_table(service, caller, table_id)

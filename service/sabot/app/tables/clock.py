@@ -1,0 +1,45 @@
+"""Moves a timed table on. Every step is guarded by the table's version, so two clocks never both take it."""
+
+from functools import partial
+
+from sabot.app.service import Service
+from sabot.app.tables.commands import carry_out, do_duties
+from sabot.errors import Code, Refusal
+from sabot.event import Event
+from sabot.store.derived.tables import Snapshot, clear_alarm, read_seed_hashes
+from sabot.table import commands
+from sabot.table.dealer import Dealer
+
+
+def advance_table(service: Service, operator: str, table_id: str) -> Snapshot:
+    """Closing on time and dealing are duties, which come first. What is left is to open the next round.
+
+    Returns the table as it was before that.
+    """
+
+    def is_due(seen: Snapshot) -> bool:
+        return (
+            seen.table.status == "active" and seen.table.round.phase == "over" and seen.now >= seen.opens_at
+        )
+
+    def shuffle(seen: Snapshot, dealer: Dealer) -> list[Event]:
+        return (
+            commands.shuffle_if_needed(seen.table, dealer, partial(read_seed_hashes, service.store, seen))
+            if is_due(seen)
+            else []
+        )
+
+    def open_(seen: Snapshot, dealer: Dealer) -> list[Event]:
+        return commands.open_round(seen.table, dealer, seen.now) if is_due(seen) else []
+
+    if not is_due(before := do_duties(service, operator, table_id)):
+        if before.table.status != "active" and before.table.round.phase == "over":
+            clear_alarm(service.store, before)
+        return before
+    try:
+        carry_out(service, operator, table_id, None, open_, prepare=shuffle)
+    except Refusal as refusal:
+        # The alarm stays, so the table opens by itself once play is resumed.
+        if refusal.code != Code.PLAY_SUSPENDED:
+            raise
+    return before

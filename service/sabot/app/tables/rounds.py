@@ -1,0 +1,129 @@
+"""Opening, dealing, voiding and reading rounds."""
+
+import time
+from contextlib import ExitStack
+from functools import partial
+
+from sabot.app.quotas import Shares
+from sabot.app.service import Caller, Service
+from sabot.app.tables.beacons import deal_with_beacon
+from sabot.app.tables.commands import carry_out, do_duties
+from sabot.errors import Code, Refusal
+from sabot.event import Event
+from sabot.house.idempotency import Retry
+from sabot.log.lines import event_of
+from sabot.store.derived.rounds import Rounds
+from sabot.store.derived.tables import Snapshot, load_table, read_seed_hashes
+from sabot.table import commands
+from sabot.table.dealer import Dealer
+from sabot.table.events import RoundOpened
+from sabot.table.projection import RoundRecord
+
+WAIT_SECONDS = 5
+# A waiting request holds one of its process's threads. Past any of these shares, it is answered as things stand.
+MAX_WAITING, OPERATOR_WAITING, PLAYER_WAITING = 72, 24, 2
+
+_POLL_SECONDS = 0.02
+_waiting = Shares(Code.TOO_MANY, "requests waiting")
+
+
+def open_round(service: Service, caller: Caller, table_id: str, retry: Retry | None) -> RoundRecord:
+    def shuffle(seen: Snapshot, dealer: Dealer) -> list[Event]:
+        commands.require_untimed(seen.table)
+        return commands.shuffle_if_needed(seen.table, dealer, partial(read_seed_hashes, service.store, seen))
+
+    def open_(seen: Snapshot, dealer: Dealer) -> list[Event]:
+        return commands.open_round(seen.table, dealer, seen.now)
+
+    seq = carry_out(service, caller.operator, table_id, retry, open_, prepare=shuffle)
+    record = Rounds(service.store, caller.operator, table_id).stream.record(seq)
+    return RoundRecord(event_of(record, RoundOpened), record.at)
+
+
+def deal_round(
+    service: Service,
+    caller: Caller,
+    table_id: str,
+    number: int,
+    retry: Retry | None,
+    player_id: str | None = None,
+) -> RoundRecord:
+    def close(seen: Snapshot, _: Dealer) -> list[Event]:
+        events = commands.close_betting(seen.table, number, player_id)
+        if not events:
+            _require_dealt(read_round(service, caller, table_id, number))
+        return events
+
+    carry_out(service, caller.operator, table_id, retry, close)
+    do_duties(service, caller.operator, table_id)
+    return _require_dealt(read_round(service, caller, table_id, number))
+
+
+def _require_dealt(record: RoundRecord) -> RoundRecord:
+    if record.status == "voided":
+        raise Refusal(Code.ROUND_VOIDED, f"round {record.opened.round} was voided", "round")
+    if record.status == "closed" and record.opened.beacon_round:
+        raise Refusal(Code.ROUND_NOT_DEALT, f"round {record.opened.round} waits for its beacon", "round")
+    if record.status == "closed":
+        raise Refusal(
+            Code.SECRET_LOST, "the shoe's master secret is lost, so the round can only be abandoned"
+        )
+    return record
+
+
+def void_round(
+    service: Service, caller: Caller, table_id: str, number: int, reason: str, retry: Retry | None
+) -> RoundRecord:
+    def void(seen: Snapshot, _: Dealer) -> list[Event]:
+        is_over = commands.phase_of(seen.table, number) == "over"
+        if is_over and read_round(service, caller, table_id, number).status == "voided":
+            return []
+        return commands.void_round(seen.table, number, reason, caller.key_id)
+
+    carry_out(service, caller.operator, table_id, retry, void)
+    return read_round(service, caller, table_id, number)
+
+
+def abandon_round(
+    service: Service, caller: Caller, table_id: str, number: int, reason: str, retry: Retry | None
+) -> RoundRecord:
+    def abandon(seen: Snapshot, _: Dealer) -> list[Event]:
+        record = read_round(service, caller, table_id, number)
+        if record.abandoned:
+            return []
+        return commands.abandon_round(
+            seen.table, number, reason, caller.key_id, record.closed_at or seen.now, seen.now
+        )
+
+    # A round that can be dealt after all is dealt.
+    deal_with_beacon(service, load_table(service.store, caller.operator, table_id))
+    carry_out(service, caller.operator, table_id, retry, abandon)
+    do_duties(service, caller.operator, table_id)
+    return read_round(service, caller, table_id, number)
+
+
+def read_round(service: Service, caller: Caller, table_id: str, number: int) -> RoundRecord:
+    return Rounds(service.store, caller.operator, table_id).read([number])[0]
+
+
+def wait_until_settled(service: Service, caller: Caller, table_id: str, record: RoundRecord) -> RoundRecord:
+    """The round once the workers have settled it, or as it stands when the time is up."""
+    deadline = time.monotonic() + WAIT_SECONDS
+    with ExitStack() as slots:
+        try:
+            slots.enter_context(_waiting.hold(caller.shares(MAX_WAITING, OPERATOR_WAITING, PLAYER_WAITING)))
+        except Refusal:
+            return record
+        while record.totals is None and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
+            record = read_round(service, caller, table_id, record.opened.round)
+        return record
+
+
+def list_rounds(
+    service: Service, caller: Caller, table_id: str, after: int, limit: int
+) -> tuple[list[RoundRecord], int | None]:
+    latest = load_table(service.store, caller.operator, table_id).table.round.number
+    last = min(after + limit, latest)
+    records = Rounds(service.store, caller.operator, table_id).read(list(range(after + 1, last + 1)))
+    return records, last if last < latest else None

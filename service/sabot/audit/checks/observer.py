@@ -1,0 +1,62 @@
+"""How reports and searches follow an audit without being part of it, and the rounds that it hands them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from msgspec import Struct
+
+from sabot.audit.checks.bets import BetAudit
+from sabot.audit.checks.shoes import LiveShoe
+from sabot.game.cards import Card
+from sabot.game.coup import Coup, Side
+from sabot.log.lines import Record
+from sabot.table import events as e
+
+
+class ReplayedCard(Struct):
+    position: int
+    card: Card
+    to: Side
+    link: str
+
+
+@dataclass
+class ReplayedRound:
+    stream: str
+    number: int
+    shoe: LiveShoe
+    position: int
+    opened_at: int
+    closes_at: int | None
+    bets: BetAudit
+    beacon_round: int | None = None
+    beacon: e.BeaconReceived | None = None
+    status: Literal["open", "closed", "resolved", "voided"] = "open"
+    closed_at: int | None = None
+    coup: Coup = field(default_factory=Coup)
+    cards: list[ReplayedCard] = field(default_factory=list)
+    void: e.RoundVoided | e.RoundAbandoned | None = None
+    is_settled: bool = False
+
+    def is_open(self, at: int) -> bool:
+        return self.status == "open" and (self.closes_at is None or at < self.closes_at)
+
+    @property
+    def is_over(self) -> bool:
+        return self.status in ("resolved", "voided")
+
+
+class Observer:
+    """Sees each event and round once, however many exports hold it. Override what is of interest."""
+
+    def on_record(self, stream: str, record: Record) -> None: ...
+
+    def on_round(self, round_: ReplayedRound) -> None:
+        """It is settled, or the log has nothing more on it."""
+
+    def on_void(self, round_: ReplayedRound, coup: Coup | None) -> None:
+        """`coup` is what would have been dealt, if the log has revealed it."""
+
+
+Observers = Sequence[Observer]

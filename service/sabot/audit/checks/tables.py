@@ -1,0 +1,125 @@
+"""Hands each event of a table's stream to the audit that judges it."""
+
+from sabot.audit.checks.observer import Observers
+from sabot.audit.checks.rounds import RoundAudit
+from sabot.audit.checks.seats import SeatAudit
+from sabot.audit.checks.shoes import ShoeAudit
+from sabot.audit.checks.slice_start import LeadIn
+from sabot.audit.report import Examiner, Fault, Gap
+from sabot.audit.rulebook import describe_rules
+from sabot.errors import Refusal
+from sabot.event import Event
+from sabot.game.rules import check_rules
+from sabot.log.lines import Record
+from sabot.table import events as e
+from sabot.table.limits import check_limits
+
+
+class CannotReplay(Exception):
+    """Nothing after this event can be judged."""
+
+
+class TableAudit:
+    def __init__(
+        self, examiner: Examiner, table_id: str, opened: Event, observers: Observers, midway: bool
+    ) -> None:
+        """`opened` is the stream's first event. `check` takes those that follow."""
+        if not isinstance(opened, e.TableOpened):
+            examiner.find(Fault.MISPLACED_EVENT, "the stream does not start with a readable table_opened")
+            raise CannotReplay
+        examiner.agrees(Fault.MISPLACED_EVENT, "the table's id", table_id, opened.table)
+        self._examiner = examiner
+        self._currency = opened.currency
+        self._status = "unknown" if midway else "active"
+        self._lead_in = LeadIn() if midway else None
+        self.shoes = ShoeAudit(examiner, opened, midway)
+        self.rounds = RoundAudit(examiner, opened, self.shoes, observers, midway)
+        # Who sat where before a slice begins is not in it.
+        self._seats = None if midway and opened.seats else SeatAudit(examiner, opened.seats)
+        self._has_seats = bool(opened.seats)
+        if opened.sandbox_seed is not None:
+            examiner.leave_unchecked(
+                Gap.SANDBOX, "SANDBOX TABLE: its seed is public, so anyone could know every card"
+            )
+        if not midway:
+            self._require_playable(opened)
+
+    def check(self, record: Record) -> None:
+        event = record.event
+        if self._lead_in and self._lead_in.holds(event):
+            if isinstance(event, e.BetSettled) and event.late:
+                self._examiner.list_late_payout(event, None)
+            return
+        if self._seats and (self._has_seats or type(event) not in (e.BetPlaced, e.BetSettled)):
+            self._seats.check(event)
+        # Nearly every event is one of these two, and `match` is slow.
+        if type(event) is e.BetPlaced:
+            self.rounds.place(event, record.seq, record.at)
+        elif type(event) is e.BetSettled:
+            self.rounds.pay(event, record.at)
+        else:
+            self._check_other(record)
+
+    def _check_other(self, record: Record) -> None:
+        shoes, rounds = self.shoes, self.rounds
+        match event := record.event:
+            case e.CardDrawn():
+                rounds.draw(event)
+            case e.RoundOpened():
+                if self._status in ("paused", "closed"):
+                    self._examiner.find(
+                        Fault.MISPLACED_EVENT, f"a round opens while the table is {self._status}"
+                    )
+                rounds.open(event, record.at)
+            case e.BettingClosed():
+                rounds.close(event, record.at)
+            case e.BeaconReceived():
+                rounds.receive_beacon(event, record.at)
+            case e.RoundResolved():
+                rounds.resolve(event)
+            case e.RoundSettled():
+                rounds.settle(event, record.at)
+            case e.RoundVoided():
+                rounds.void(event, record.at)
+            case e.RoundAbandoned():
+                rounds.abandon(event, record.at)
+            case e.ShoeCommitted():
+                shoes.commit(event)
+            case e.ClientSeedAdded():
+                shoes.add_client_seed(event)
+            case e.ShoeShuffled():
+                if not shoes.knows_rules:
+                    self._require_playable(event)
+                shoes.shuffle(event)
+            case e.ShoeRetired():
+                rounds.retire_shoe(event)
+            case e.BetCancelled():
+                rounds.cancel(event, record.at)
+            case e.RulesChanged():
+                self._require_playable(event)
+                shoes.change_rules(event)
+            case e.StatusChange() if self._status not in ("closed", event.status):
+                self._status, shoes.closed_at = event.status, record.at if event.status == "closed" else None
+            case e.SeatEvent():
+                pass
+            case _:
+                self._examiner.misplaced(event)
+
+    def _require_playable(self, event: e.TableOpened | e.RulesChanged | e.ShoeShuffled) -> None:
+        try:
+            check_rules(event.rules)
+            check_limits(event.limits, event.rules, self._currency)
+        except Refusal as refusal:
+            self._examiner.find(Fault.UNKNOWN_RULE, f"cannot verify under these rules: {refusal}")
+            self.rounds.late_payouts.finish()
+            raise CannotReplay from None
+        self._examiner.report.streams[-1].rules.append(describe_rules(event.rules))
+
+    def finish(self) -> None:
+        self.shoes.finish()
+        self.rounds.finish()
+        if self._lead_in:
+            message = f"{self._lead_in.events} events of shoes before the slice are signed but not replayed"
+            self._examiner.leave_unchecked(
+                Gap.OUTSIDE_SLICES, message + ("" if self._seats else ", nor is the seating")
+            )

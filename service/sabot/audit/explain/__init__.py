@@ -1,0 +1,1 @@
+"""Finds a round or a bet in a log, and tells it in words."""

@@ -1,0 +1,1 @@
+"""What runs on the auditor's own machine. It needs no Redis and none of the house's secrets."""

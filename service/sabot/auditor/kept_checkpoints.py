@@ -1,0 +1,124 @@
+"""Keeps each stream's latest checkpoint, and accepts a new one only if it provably extends the last."""
+
+import fcntl
+from base64 import b64decode
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from sabot.audit.checks.signatures import check_signature
+from sabot.audit.report import Examiner, Fault, Gap, Report
+from sabot.auditor.downloads import checked_id, route_of
+from sabot.auditor.scratch import DiskScratch
+from sabot.errors import Unusable
+from sabot.files import write_durably
+from sabot.log.checkpoints import SignedCheckpoint
+from sabot.log.documents import read_note
+from sabot.log.notes import BadNote, VerifierKey
+from sabot.log.proofs import check_consistency
+from sabot.log.streams import CASHIER, HOUSE, Origin, table_stream
+from sabot.remote.client import Client, Refused
+
+SUFFIX = ".checkpoint"
+
+
+def read_kept(path: Path) -> SignedCheckpoint:
+    try:
+        with path.open("rb") as file:
+            return SignedCheckpoint.parse(read_note(file))
+    except (BadNote, Unusable) as error:
+        raise Unusable(f"{path}: {error}") from None
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / ".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def witness(client: Client, folder: Path, keys: Sequence[VerifierKey]) -> Report:
+    """A folder follows one operator: a kept stream that the server no longer shows is a finding."""
+    report, unseen = Report(), set(folder.rglob(f"*{SUFFIX}"))
+    tables = [table_stream(checked_id(table["id"])) for table in client.pages("/v1/tables", "tables")]
+    with closing(DiskScratch()) as scratch:
+        for stream in (HOUSE, CASHIER, *tables):
+            new = _fetch(client, stream)
+            unseen -= _kept_paths(folder, new.origin)
+            examiner = Examiner(report, str(new.origin), scratch)
+            if not keys or check_signature(new.note, "checkpoint", keys, examiner):
+                keep(client, folder, new, examiner)
+        for path in sorted(unseen):
+            Examiner(report, str(read_kept(path).origin), scratch).find(
+                Fault.STREAM_MISSING, "the server no longer shows this stream"
+            )
+    return report
+
+
+def _kept_paths(folder: Path, origin: Origin) -> set[Path]:
+    """One for each epoch."""
+    return set(folder.glob(f"{origin.deployment}/{origin.operator}/*/{origin.stream}{SUFFIX}"))
+
+
+def keep(
+    client: Client, folder: Path, new: SignedCheckpoint, examiner: Examiner, may_be_older: bool = False
+) -> None:
+    kept = max(
+        map(read_kept, _kept_paths(folder, new.origin)), key=lambda each: each.origin.epoch, default=None
+    )
+    is_older = may_be_older and kept is not None and new.checkpoint.size < kept.checkpoint.size
+    fault = kept and (_fault(client, new, kept) if is_older else _fault(client, kept, new))
+    (path := folder / f"{new.origin}{SUFFIX}").parent.mkdir(parents=True, exist_ok=True)
+    if kept and new.origin.epoch > kept.origin.epoch:
+        # The earlier epoch's file stays as evidence, and the new one is followed from here.
+        examiner.leave_unchecked(
+            Gap.LOG_RESUMED, f"epoch {new.origin.epoch} has begun, so events may be lost"
+        )
+        if fault:
+            examiner.find(Fault.EVENTS_LOST, fault)
+    elif fault:
+        # Two signed checkpoints that conflict are the evidence, so both stay.
+        evidence = path.with_name(
+            f"{path.stem}.{new.checkpoint.size}-{new.checkpoint.root[:4].hex()}.conflict"
+        )
+        write_durably(evidence, str(new.note).encode(), mode=0o644)
+        examiner.find(Fault.HISTORY_REWRITTEN, f"{fault}; it is saved as {evidence}")
+        return
+    examiner.count("extended" if kept and not fault else "new")
+    if not is_older:
+        write_durably(path, str(new.note).encode(), mode=0o644)
+
+
+def _fetch(client: Client, stream: str) -> SignedCheckpoint:
+    try:
+        signed = SignedCheckpoint.parse(
+            client.fetch("GET", f"{route_of(stream)}/checkpoint").decode(errors="replace")
+        )
+    except BadNote as error:
+        raise Unusable(f"the server's checkpoint of {stream} cannot be read: {error}") from None
+    if signed.origin.stream != stream:
+        raise Unusable(f"the server sent a checkpoint of {signed.origin.stream} for {stream}")
+    return signed
+
+
+def _fault(client: Client, kept: SignedCheckpoint, new: SignedCheckpoint) -> str | None:
+    (_, old_size, old_root), (_, size, root) = kept.checkpoint, new.checkpoint
+    if size < old_size:
+        return f"the new checkpoint has {size} events, fewer than the kept one's {old_size}"
+    if old_size == 0 or (old_size, old_root) == (size, root):
+        return None
+    try:
+        reply = client.get(f"{route_of(new.origin.stream)}/proofs/consistency", old_size=old_size, size=size)
+        proof = list(map(b64decode, reply["proof"]))
+    except Refused as refusal:
+        if refusal.code != "invalid_request":
+            raise
+        proof = []
+    except (KeyError, TypeError, ValueError):
+        proof = []
+    return (
+        None
+        if check_consistency(old_size, old_root, size, root, proof)
+        else "the new checkpoint does not extend the kept one"
+    )

@@ -1,0 +1,115 @@
+"""`sabot demo`."""
+
+import json
+import os
+import shlex
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from sabot import canonical
+from sabot.audit.explain.search import Complaint, Search
+from sabot.audit.verdict import verdict
+from sabot.cli.demo_play import PLAYERS, TABLE, play_shoe
+from sabot.cli.inputs import audit_files
+from sabot.cli.narration import narrate
+from sabot.cli.outcome import DISCREPANCY, interrupt_once, json_option, say, say_json
+from sabot.cli.verdicts import describe
+from sabot.files import read_json, write_durably
+from sabot.remote.client import Client
+from sabot.stack.folder import Credentials
+from sabot.stack.supervisor import Plan, running
+
+
+@click.command()
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path, file_okay=False),
+    default="sabot-demo",
+    show_default=True,
+    help="Folder for the exports.",
+)
+@json_option
+def demo(out: Path, as_json: bool) -> int:
+    """Play, export and verify a shoe on a stack of its own."""
+    interrupt_once()
+    out.mkdir(parents=True, exist_ok=True)
+    tell = (lambda *_: None) if as_json else say
+    table, cashier, house, forged, key = (
+        str(out / name)
+        for name in ("table.jsonl", "cashier.jsonl", "house.jsonl", "forged-copy.txt", "verifier.pub")
+    )
+    number, files = _play(tell)
+    # Not named .jsonl, so that verifying the folder passes it over.
+    files["forged-copy.txt"], change = _change_a_card(files["table.jsonl"], number)
+    for name, content in files.items():
+        write_durably(out / name, content, mode=0o644)
+
+    search = Search(Complaint(round=number))
+    audit = audit_files([table, cashier, house], [key], [search])
+    tell(
+        "",
+        "3. The stack is gone. Verifying its exports, with only the public key",
+        *describe(audit, complete=True),
+    )
+    stories = search.stories()
+    tell("", f"4. Replaying round {number}", *(line for story in stories for line in narrate(story)))
+    refusal = audit_files([forged], [key])
+    tell("", f"5. Verifying a copy in which {change}", *describe(refusal))
+
+    # ops/run names itself here, since `sabot` is then not on the PATH.
+    command = shlex.join(
+        [os.environ.get("SABOT_COMMAND", "sabot"), "verify", table, cashier, house, "--key", key]
+    )
+    tell("", f"The exports are in {out}. Verify them yourself:", f"  {command}")
+    if as_json:
+        say_json(
+            verdict(audit, True)
+            | {
+                "exports": [table, cashier, house],
+                "key": key,
+                "forgery": verdict(refusal),
+                "command": command,
+            }
+        )
+    return (
+        0 if audit.report.passes(complete=True) and stories and not refusal.report.passes() else DISCREPANCY
+    )
+
+
+def _play(tell: Callable[..., None]) -> tuple[int, dict[str, bytes]]:
+    """A round worth replaying, and the files to keep."""
+    tell("1. Starting Redis, the API and a worker")
+    with tempfile.TemporaryDirectory(prefix="sabot-demo-") as data, running(Plan(Path(data))) as stack:
+        credentials = read_json(stack.folder.credentials, Credentials)
+        client = Client(stack.url, credentials.admin_key)
+        tell(f"2. {len(PLAYERS)} players bet through a shoe over HTTP")
+        rounds = list(play_shoe(client))
+        tell(f"{len(rounds)} coups: {''.join(each['winner'][0].upper() for each in rounds)}")
+        files = {
+            "table.jsonl": client.fetch("GET", f"{TABLE}/export"),
+            "cashier.jsonl": client.fetch("GET", "/v1/cashier/export"),
+            "house.jsonl": client.fetch("GET", "/v1/house/export"),
+            "verifier.pub": f"{credentials.verifier_key}\n".encode(),
+        }
+    longest = max(
+        rounds,
+        key=lambda each: (len(each["player"]["cards"] + each["banker"]["cards"]), each["winner"] == "banker"),
+    )
+    return longest["round"], files
+
+
+def _change_a_card(export: bytes, number: int) -> tuple[bytes, str]:
+    lines = export.splitlines()
+    events = enumerate(map(json.loads, lines[1:]), 1)
+    index, event = next(
+        (i, each)
+        for i, each in events
+        if each["type"] == "card_drawn" and each["data"].get("round") == number
+    )
+    was = event["data"]["card"]
+    event["data"]["card"] = now = ("8" if was[0] == "9" else "9") + was[1]
+    lines[index] = canonical.encode(event)
+    return b"\n".join(lines) + b"\n", f"the first card of round {number} is changed from {was} to {now}"

@@ -1,0 +1,88 @@
+"""`sabot export`."""
+
+import re
+from pathlib import Path
+
+import click
+
+from sabot.audit.explain.search import Period
+from sabot.auditor import downloads
+from sabot.cli.outcome import json_option, say, say_json
+from sabot.cli.sources import chosen_period, connect, period_options, table_option
+from sabot.errors import Unusable
+from sabot.files import new_folder
+from sabot.log.streams import table_stream
+from sabot.remote.client import Client
+
+
+@click.command()
+@click.argument("url")
+@click.option(
+    "--out",
+    "-o",
+    type=click.Path(path_type=Path),
+    required=True,
+    help="A file with --table, else a new folder.",
+)
+@table_option
+@click.option("--rounds", metavar="A-B", help="With --table: the whole shoes that cover these rounds.")
+@period_options
+@click.option(
+    "--gzip",
+    "zipped",
+    is_flag=True,
+    help="Compress a folder's files. A file is compressed if it ends in .gz.",
+)
+@json_option
+def export(
+    url: str,
+    out: Path,
+    table: str | None,
+    rounds: str | None,
+    start: str | None,
+    end: str | None,
+    tz: str,
+    zipped: bool,
+    as_json: bool,
+) -> None:
+    """Fetch a whole operator with its manifest, a table, or the shoes that cover some rounds or dates.
+
+    Needs an auditor's key in SABOT_API_KEY. Play can go on meanwhile.
+    """
+    client, period, numbers = connect(url), chosen_period(start, end, tz), _round_query(rounds, table)
+    if not out.absolute().parent.is_dir():
+        raise Unusable(f"there is no folder {out.parent} to write into")
+    if table:
+        path = out / downloads.file_name(table_stream(table), zipped) if out.is_dir() else out
+        if zipped and path.suffix != ".gz":
+            path = path.with_name(path.name + ".gz")
+        files = [
+            downloads.download_stream(
+                client, table_stream(table), path, **numbers, **downloads.period_query(period)
+            )
+        ]
+    else:
+        files = _export_folder(client, out.absolute(), period, zipped)
+    if as_json:
+        say_json({"files": list(map(str, files))})
+    else:
+        say(f"Wrote {files[0]}." if table else f"Wrote {len(files)} files to {out}.")
+
+
+def _round_query(rounds: str | None, table: str | None) -> dict[str, object]:
+    if rounds is None:
+        return {}
+    match = re.fullmatch(r"([1-9][0-9]{0,14})(?:(?:-|\.\.)([1-9][0-9]{0,14}))?", rounds)
+    if not match or not table:
+        raise Unusable("--rounds takes a round or a range such as 100-250, and needs --table")
+    return {"first_round": match[1], "last_round": match[2] or match[1]}
+
+
+def _export_folder(client: Client, out: Path, period: Period, zipped: bool) -> list[Path]:
+    with new_folder(out) as partial:
+        if period == Period():
+            files = list(downloads.download_operator(client, partial, zipped))
+        else:
+            files = list(downloads.download_period(client, partial, period, zipped))
+        files.append(downloads.download_refusals(client, partial, period))
+    return [out / file.name for file in files]

@@ -1,0 +1,30 @@
+"""`sabot rebuild`."""
+
+from pathlib import Path
+
+import click
+
+from sabot.app.recovery import rebuild as rebuilding
+from sabot.cli import options
+from sabot.cli.outcome import json_option, say, say_json
+
+
+@click.command()
+@click.argument("operator", required=False)
+@options.data
+@options.accept_unsafe_store
+@json_option
+def rebuild(operator: str | None, data: Path | None, accept_unsafe_store: bool, as_json: bool) -> None:
+    """Restore balances, projections, indexes, retry keys and trees from the log, for one operator or all.
+
+    An operator's calls get 503 until its turn is over. If this is interrupted, run it again.
+    """
+    done, notices = {}, {}
+    for name, events, found in rebuilding.rebuild(
+        options.chosen_settings(data, accept_unsafe_store), operator
+    ):
+        done[name], notices[name] = events, found
+        if not as_json:
+            say(f"Rebuilt {name} from {events} events.", *found)
+    if as_json:
+        say_json({"events": done, "notices": notices})

@@ -1,0 +1,60 @@
+"""`sabot verify`."""
+
+import gc
+
+import click
+
+from sabot.audit.verdict import verdict
+from sabot.cli.inputs import audit_files, key_option
+from sabot.cli.outcome import DISCREPANCY, json_option, say, say_json
+from sabot.cli.sources import fetch_all, local, table_option
+from sabot.cli.verdicts import describe
+from sabot.remote.client import is_url
+
+
+@click.command()
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@key_option()
+@click.option(
+    "--since",
+    metavar="PATH",
+    multiple=True,
+    help="A kept checkpoint, or a folder of them, that the log must extend.",
+)
+@click.option(
+    "--receipt",
+    "receipts",
+    metavar="PATH",
+    multiple=True,
+    help="A receipt, or a folder of them, that must be in the log.",
+)
+@click.option("--complete", is_flag=True, help="Fail if anything could not be checked.")
+@table_option
+@json_option
+def verify(
+    sources: tuple[str, ...],
+    keys: tuple[str, ...],
+    since: tuple[str, ...],
+    receipts: tuple[str, ...],
+    complete: bool,
+    table: str | None,
+    as_json: bool,
+) -> int:
+    """Check exports: signature, tree, and every card, rule, payout and balance.
+
+    A source is a file, a folder, - for standard input, or a server's URL with SABOT_API_KEY. Files need no
+    server, Redis or secret.
+    """
+    if table and not all(map(is_url, sources)):
+        raise click.UsageError(
+            "--table chooses what to fetch from a server; with files, name the table's own"
+        )
+    # A replay makes millions of small objects, and hardly a cycle for the collector to find.
+    gc.set_threshold(100_000)
+    with local(sources, fetch_all(table)) as names:
+        audit = audit_files(names, keys, since=since, receipts=receipts)
+    if as_json:
+        say_json(verdict(audit, complete))
+    else:
+        say(*describe(audit, complete))
+    return 0 if audit.report.passes(complete) else DISCREPANCY

@@ -1,0 +1,94 @@
+"""An audit's verdict in words."""
+
+from collections.abc import Iterator
+
+from sabot.audit.checks.voids import Void, VoidSummary
+from sabot.audit.report import Finding, Gap, LatePayout, StreamSummary
+from sabot.audit.run import Audit
+from sabot.house.currencies import in_major_units
+
+_MAX_SHOWN = 20
+
+
+def describe(audit: Audit, complete: bool = False) -> Iterator[str]:
+    report = audit.report
+    if report.is_sandbox:
+        yield "*** SANDBOX: this log has a table with a known seed. It is NOT evidence of fair play. ***"
+    for gap in report.unchecked:
+        if gap.code == Gap.UNKNOWN_BEACON_CHAIN:
+            yield f"*** {gap.stream}: {gap.message} ***"
+    if report.findings:
+        yield f"FAIL: {len(report.findings)} finding(s)."
+    elif report.passes(complete):
+        yield "PASS: the signatures hold, and every card, draw, winner and payout was re-derived."
+    else:
+        yield "FAIL: nothing wrong was found, but --complete asks that nothing be left unchecked."
+    yield from _some([describe_finding(finding) for finding in report.findings])
+    yield "Streams:"
+    yield from _some([line for stream in report.streams for line in _describe_stream(stream)])
+    yield "Checked: " + ", ".join(
+        f"{what.replace('_', ' ')} {count}" for what, count in sorted(report.checked.items())
+    )
+    if report.retired_early:
+        yield "Shoes retired early: " + ", ".join(
+            f"{count} for {reason}" for reason, count in report.retired_early.items()
+        )
+    if report.late_payouts:
+        yield f"Late payouts: {report.checked['late_payouts']}"
+        yield from _some([_describe_late(each) for each in report.late_payouts.values()])
+    yield from _describe_voids(audit.voids.summary())
+    if report.unchecked:
+        yield "Not checked:"
+        yield from _some([f"{gap.stream}: {gap.message}" for gap in report.unchecked])
+
+
+def describe_finding(finding: Finding) -> str:
+    places = [(name, number) for name, number in (("event", finding.seq), ("round", finding.round)) if number]
+    where = ", ".join([finding.stream, *(f"{name} {number}" for name, number in places)])
+    money = _money(finding.at_stake or {})
+    return f"{finding.code} at {where}: {finding.message}" + (f" ({money} at stake)" if money else "")
+
+
+def _describe_late(late: LatePayout) -> str:
+    when = "not replayed" if late.after_ms is None else f"{late.after_ms} ms after its round was settled"
+    money = _money({late.currency: late.payout})
+    return f"{late.stream}, event {late.seq}, round {late.round}: bet {late.bet} paid {money}, {when}"
+
+
+def _money(amounts: dict[str, int]) -> str:
+    return ", ".join(f"{in_major_units(amount, code)} {code}" for code, amount in amounts.items())
+
+
+def _describe_voids(voids: VoidSummary) -> Iterator[str]:
+    if voids.count:
+        yield f"Voids: {voids.count}"
+    yield from _some([_describe_void(void) for void in voids.rounds])
+    for code, totals in voids.totals.items():
+        saved = _money({code: abs(totals.house_saved)})
+        side = "neither side" if totals.favours == "neither" else f"the {totals.favours} by {saved}"
+        judgement = (
+            "MORE THAN CHANCE EXPLAINS" if totals.suspicious else "no sign of selection against players"
+        )
+        yield f"  In {code} they favour {side}: {totals.deviations} standard deviations, {judgement}"
+
+
+def _describe_void(void: Void) -> str:
+    start = f"{void.stream} round {void.round}: staked {_money(void.staked) or 'nothing'}"
+    if void.would_have_paid is None:
+        return f"{start}, the log does not show its cards"
+    return f"{start}, would have paid {_money(void.would_have_paid) or 'nothing'}"
+
+
+def _describe_stream(stream: StreamSummary) -> Iterator[str]:
+    yield f"{stream.origin}: {stream.size} events, root {stream.root}, signed by {stream.signer or 'no given key'}"
+    yield from (f"  rules: {rules}" for rules in dict.fromkeys(stream.rules))
+
+
+def _some(lines: list[str]) -> Iterator[str]:
+    yield from (f"  {line}" for line in lines[:_MAX_SHOWN])
+    if len(lines) > _MAX_SHOWN:
+        yield f"  and {len(lines) - _MAX_SHOWN} more, which --json lists"
+
+
+def count_events(events: dict[str, int]) -> str:
+    return f"{sum(events.values())} events of {len(events)} operator(s)"

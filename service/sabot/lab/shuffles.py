@@ -1,0 +1,44 @@
+"""Shuffles and raw bytes for a lab, made as a table makes them, from a master secret that is then forgotten."""
+
+from collections.abc import Callable, Iterator
+from itertools import count
+
+from sabot.game.cards import DECK, Card
+from sabot.game.shoe import chain, deal_shoe, mix_salt, randomness
+from sabot.table.dealer import Dealer
+
+# Gives that many random bytes.
+Entropy = Callable[[int], bytes]
+
+
+def _seeds_and_salts(decks: int, entropy: Entropy) -> Iterator[tuple[bytes, bytes]]:
+    masters = {"lab": entropy(32)}
+    for number in count(1):
+        dealer = Dealer("lab/table/rng", entropy(16).hex(), masters)
+        shoe = dealer.commit(number, decks)
+        yield (
+            bytes.fromhex(dealer.retire(shoe, "finished").seed or ""),
+            mix_salt(bytes.fromhex(shoe.commitment), []),
+        )
+
+
+def shuffles(decks: int, entropy: Entropy) -> Iterator[list[Card]]:
+    return (
+        [card for card, _ in deal_shoe(seed, decks, salt)] for seed, salt in _seeds_and_salts(decks, entropy)
+    )
+
+
+def raw_bytes(decks: int, entropy: Entropy) -> Iterator[bytes]:
+    """A shoe at a time: the 32 bytes behind each card, before they are reduced to a place."""
+    for seed, salt in _seeds_and_salts(decks, entropy):
+        yield b"".join(randomness(link, salt) for link in chain(seed, decks)[1:])
+
+
+def biased_shuffles(decks: int, entropy: Entropy) -> Iterator[list[Card]]:
+    """A control for the tests: each card is swapped with any place, not only a later one, and a tenth stay put."""
+    while True:
+        shoe = list(DECK) * decks
+        for here in range(len(shoe) * 9 // 10):
+            there = int.from_bytes(entropy(8)) % (len(shoe) * 9 // 10)
+            shoe[here], shoe[there] = shoe[there], shoe[here]
+        yield shoe

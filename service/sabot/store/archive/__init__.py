@@ -1,0 +1,1 @@
+"""The files that take old events, and their indexes, out of Redis."""

@@ -1,0 +1,95 @@
+"""A stream's archived lines: immutable files on the shelf, and in Redis the list of them."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Sequence
+from functools import lru_cache
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from sabot.store.backends.folder import Shelf, ShelfError
+from sabot.store.connection import Store
+from sabot.store.keyspace import Keys
+
+
+class Segment(NamedTuple):
+    first: int
+    last: int
+    # SHA-256 of the lines, as they are before compression.
+    digest: str
+
+
+def shelf_of(store: Store) -> Shelf:
+    if store.shelf is None:
+        raise ShelfError("this history is in the archive, and SABOT_ARCHIVE is not set")
+    return store.shelf
+
+
+def read_compressed(shelf: Shelf, name: str, digest: str | None = None) -> bytes:
+    try:
+        content = gzip.decompress(shelf.get(name))
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        content = b""
+    if not content or digest not in (None, sha256(content).hexdigest()):
+        raise ShelfError(f"the archive's {name} is damaged")
+    return content
+
+
+def write_compressed(shelf: Shelf, name: str, content: bytes) -> None:
+    """Returns only once it has been read back."""
+    shelf.put(name, io.BytesIO(gzip.compress(content, 6, mtime=0)))
+    read_compressed(shelf, name, sha256(content).hexdigest())
+
+
+@lru_cache(maxsize=16)
+def _lines(shelf: Shelf, name: str, digest: str) -> list[bytes]:
+    return read_compressed(shelf, name, digest).split(b"\n")[:-1]
+
+
+def _segment(entries: Any) -> Segment | None:
+    for entry_id, fields in entries:
+        return Segment(int(fields[b"first"]), int(entry_id.partition(b"-")[0]), fields[b"digest"].decode())
+    return None
+
+
+class Segments:
+    def __init__(self, store: Store, operator: str, stream: str) -> None:
+        self._store = store
+        self._keys = Keys(operator)
+        self._stream = stream
+        self._key = self._keys.segments(stream)
+
+    def size(self) -> int:
+        """How many events are archived."""
+        last = _segment(self._store.of(self._keys.operator).xrevrange(self._key, count=1))
+        return last.last if last else 0
+
+    def holding(self, seq: int) -> Segment | None:
+        return _segment(self._store.of(self._keys.operator).xrange(self._key, seq, count=1))
+
+    def name_of(self, segment: Segment) -> str:
+        first, last, digest = segment
+        return f"log/{self._keys.operator}/{self._stream}/{first:016}-{last:016}-{digest[:32]}.jsonl.gz"
+
+    def lines(self, segment: Segment) -> list[bytes]:
+        return _lines(shelf_of(self._store), self.name_of(segment), segment.digest)
+
+    def write(self, first: int, lines: Sequence[bytes]) -> Segment:
+        content = b"\n".join(lines) + b"\n"
+        segment = Segment(first, first + len(lines) - 1, sha256(content).hexdigest())
+        write_compressed(shelf_of(self._store), self.name_of(segment), content)
+        return segment
+
+    def take_over(self, segment: Segment, nodes: Sequence[str] = ()) -> None:
+        """List it, and drop its lines and these nodes of the tree from Redis, all at one instant."""
+        with self._store.of(self._keys.operator).pipeline() as moving:
+            moving.watch(self._key)
+            if self.size() != segment.first - 1:
+                return
+            moving.multi()
+            moving.xadd(self._key, {"first": segment.first, "digest": segment.digest}, f"{segment.last}-0")
+            moving.xtrim(self._keys.stream(self._stream), minid=segment.last + 1, approximate=False)
+            if nodes:
+                moving.hdel(self._keys.nodes(self._stream), *nodes)
+            moving.execute()

@@ -1,0 +1,186 @@
+"""What each event adds to the derived keys. The append and the rebuild both go by this."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import msgspec
+
+from sabot import canonical
+from sabot.event import Event
+from sabot.house import events as house
+from sabot.house import wallet as w
+from sabot.house.idempotency import Retry
+from sabot.log.lines import Record, event_of
+from sabot.store.keyspace import Keys
+from sabot.store.log.append import LINE, SEQ, Spliced
+from sabot.table import events as e
+from sabot.table.projection import RoundRecord
+from sabot.table.protection import DAY_MS, Protection
+from sabot.table.state import Table
+
+# A debit that is still only requested after this long has lost its process, and is rolled back.
+ABANDONED_DEBIT_MS = 8000
+
+_PAUSE_BEGINS = (e.TableOpened, e.TableResumed, e.RoundResolved, e.RoundVoided, e.RoundAbandoned)
+
+
+class Writer(Protocol):
+    """Spliced arguments stand for the event in hand."""
+
+    keys: Keys
+
+    def write(self, command: str, key: str, *arguments: str | Spliced) -> None: ...
+
+    def expire(self, key: str, at: int) -> None: ...
+
+
+def index_house_event(writer: Writer, event: Event) -> None:
+    def keep(field: str, value: str | None = None) -> None:
+        writer.write("HSET", writer.keys.house, field, value or canonical.encode(event).decode())
+
+    match event:
+        case house.OperatorCreated():
+            keep("epoch", "1")
+            if event.sandbox:
+                keep("sandbox", "1")
+        case house.LogResumed():
+            keep("epoch", str(event.epoch))
+        case house.KeyIssued():
+            keep(f"key:{event.key_id}")
+        case house.KeyRevoked():
+            keep(f"expires:{event.key_id}", str(event.expires_at))
+        case house.CurrencyAdded():
+            keep(f"currency:{event.currency}")
+        case house.WalletConfigured():
+            keep("wallet")
+            keep("remote", "1")
+        case house.WebhookAdded():
+            keep(f"webhook:{event.webhook}")
+        case house.WebhookRemoved():
+            writer.write("HDEL", writer.keys.house, f"webhook:{event.webhook}")
+        case house.PlaySuspended():
+            keep("suspended", "1")
+        case house.PlayResumed():
+            writer.write("HDEL", writer.keys.house, "suspended")
+        case house.ProtectionChanged() if event.after == Protection():
+            writer.write("HDEL", writer.keys.protection, event.player_id)
+        case house.ProtectionChanged():
+            writer.write(
+                "HSET", writer.keys.protection, event.player_id, canonical.encode(event.after).decode()
+            )
+        case house.TableRegistered():
+            writer.write("ZADD", writer.keys.tables, "0", event.table)
+
+
+def index_wallet_event(writer: Writer, event: w.WalletEvent) -> None:
+    keys, bet = writer.keys, event.bet
+    match event:
+        case w.DebitRequested():
+            writer.write("HSET", keys.debits, bet, canonical.encode(event).decode())
+            writer.write("HSET", keys.debit_states, bet, "requested")
+            writer.write("HSET", keys.debit_keys, *Retry.from_logged(event.request))
+            writer.write("ZADD", keys.debits_due, Spliced("", "at", ABANDONED_DEBIT_MS), bet)
+        case w.DebitReceived():
+            writer.write("HSET", keys.debit_states, bet, "placed")
+            writer.write("ZREM", keys.debits_due, bet)
+        case w.CreditQueued() | w.DebitAborted(rollback=str()):
+            is_win = isinstance(event, w.CreditQueued) and event.call == "win"
+            writer.write(
+                "HSET", keys.debit_states, bet, f"win {getattr(event, 'amount', 0)}" if is_win else "rollback"
+            )
+            writer.write("ZADD", keys.debits_due, Spliced("", "at"), bet)
+        case _:
+            for key in (keys.debits, keys.debit_states, keys.debit_attempts):
+                writer.write("HDEL", key, bet)
+            writer.write("ZREM", keys.debits_due, bet)
+    if isinstance(event, w.TransferClosed) and event.by:
+        writer.write("HSET", keys.debits_closed_by_hand, bet, event.by)
+    if isinstance(event, w.DebitReceived | w.DebitAborted):
+        writer.write("HDEL", keys.debit_keys, Retry.from_logged(event.request).key_hash)
+
+
+def count_usage(writer: Writer, bet: e.BetPlaced, placed_at: int, staked: int = 0, paid: int = 0) -> None:
+    """For every player, so that a limit that is set later counts the play before it."""
+    key = writer.keys.usage(day := placed_at // DAY_MS)
+    for what, change in (("staked", staked), ("paid", paid)):
+        if change:
+            writer.write("HINCRBY", key, f"{bet.player_id} {bet.currency} {what}", str(change))
+            writer.expire(key, (day + 32) * DAY_MS)
+
+
+def index_bet(writer: Writer, table_id: str, bet: e.BetPlaced, placed_at: int) -> None:
+    writer.write("HSET", writer.keys.bets, bet.bet, Spliced(f"{table_id} ", "seq"))
+    writer.write("ZADD", writer.keys.history(bet.player_id), "0", Spliced("", "stamp", 0, f":{bet.bet}"))
+    count_usage(writer, bet, placed_at, staked=bet.stake)
+
+
+def index_outcome(writer: Writer, table_id: str, placed: Record, payout: int, is_refund: bool) -> None:
+    """For the event in hand, which settles or cancels the bet that was `placed`."""
+    bet = event_of(placed, e.BetPlaced)
+    writer.write("HSET", writer.keys.bets, bet.bet, Spliced(f"{table_id} {placed.seq} ", "seq"))
+    count_usage(writer, bet, placed.at, staked=-bet.stake * is_refund, paid=payout * (not is_refund))
+
+
+def index_table_event(writer: Writer, event: Event, after: Table) -> None:
+    keys = writer.keys
+    table, landmarks = keys.table(after.id), keys.landmarks(after.id)
+    match event:
+        case e.ShoeCommitted():
+            writer.write("HSET", landmarks, f"committed:{event.shoe}", SEQ)
+            writer.write("DEL", keys.client_seeds(after.id))
+        case e.ClientSeedAdded():
+            writer.write("HSET", keys.client_seeds(after.id), SEQ, event.seed_hash)
+        case e.ShoeShuffled():
+            writer.write("HSET", landmarks, f"shuffled:{event.shoe}", SEQ)
+            writer.write("HSET", landmarks, f"rounds_before:{event.shoe}", str(after.round.number))
+        case e.ShoeRetired():
+            writer.write("HSET", landmarks, f"retired:{event.shoe}", SEQ)
+        case e.RoundOpened():
+            writer.write("HSET", landmarks, f"opened:{event.round}", SEQ)
+            writer.write("HSET", table, "opened_line", LINE)
+        case e.BettingClosed():
+            writer.write("HSET", landmarks, f"closed:{event.round}", SEQ)
+        case e.RoundResolved() | e.RoundVoided() | e.RoundAbandoned():
+            writer.write("HSET", landmarks, f"ended:{event.round}", SEQ)
+            writer.write("DEL", keys.tallies(after.id))
+            writer.write("SREM", keys.expected, keys.tallies(after.id))
+            writer.write("HDEL", table, "waiting_for")
+
+
+def index_settled_round(writer: Writer, table_id: str, record: RoundRecord) -> None:
+    writer.write("HSET", writer.keys.landmarks(table_id), f"settled:{record.opened.round}", SEQ)
+    _save_projection(writer, table_id, record)
+
+
+def index_late_payout(writer: Writer, table_id: str, bet_id: str, record: RoundRecord) -> None:
+    writer.write("HDEL", writer.keys.unpaid(table_id), bet_id)
+    writer.write("HSET", writer.keys.repaired(table_id), str(record.opened.round), SEQ)
+    _save_projection(writer, table_id, record)
+
+
+def _save_projection(writer: Writer, table_id: str, record: RoundRecord) -> None:
+    encoded = msgspec.json.encode(record).decode()
+    writer.write("HSET", writer.keys.rounds(table_id), str(record.opened.round), encoded)
+
+
+def save_state(writer: Writer, after: Table, version: int) -> None:
+    state, open_round = msgspec.json.encode(after).decode(), str(after.open_round or "")
+    writer.write(
+        "HSET", writer.keys.table(after.id), "state", state, "version", str(version), "open_round", open_round
+    )
+
+
+def set_alarm(writer: Writer, events: Sequence[Event], after: Table) -> None:
+    if not after.betting_seconds:
+        return
+    alarms = writer.keys.alarms
+    if awaited := after.awaited_beacon:
+        writer.write("ZADD", alarms, str(awaited.due_at), after.id)
+    elif after.round.phase != "over":
+        writer.write("ZADD", alarms, str(after.round.closes_at), after.id)
+    elif after.status != "active":
+        writer.write("ZREM", alarms, after.id)
+    elif any(isinstance(event, _PAUSE_BEGINS) for event in events):
+        pause_ends = Spliced("", "at", (after.pause_seconds or 0) * 1000 if after.round.number else 0)
+        writer.write("HSET", writer.keys.table(after.id), "opens_at", pause_ends)
+        writer.write("ZADD", alarms, pause_ends, after.id)

@@ -1,0 +1,139 @@
+"""The debits from a remote wallet that have not ended: what each waits for, and how sending it has gone.
+
+    requested --> placed --> win AMOUNT, or rollback --> (closed)
+        `--> rollback --> (closed)
+
+Every change expects the state before it, so recovery cannot race a slow call. The exception is the step from
+`placed`, which is part of the append that settles or cancels the bet, and is guarded as that is.
+"""
+
+from collections.abc import Container, Iterator
+from typing import Literal
+
+import msgspec
+
+from sabot.errors import RebuildNeeded
+from sabot.house import wallet as w
+from sabot.log.lines import decode_line, endings_of, event_of
+from sabot.log.streams import CASHIER
+from sabot.store.connection import Store
+from sabot.store.derived.indexes import index_wallet_event
+from sabot.store.keyspace import Keys
+from sabot.store.log.append import Append, Spliced
+from sabot.store.log.freeze import frozen
+from sabot.store.log.streams import Stream
+from sabot.table.events import BetPlaced
+
+
+class Attempts(msgspec.Struct):
+    count: int = 0
+    last_error: str | None = None
+    # The wallet refused for good, so it waits for a person.
+    stuck: bool = False
+
+
+# After a promotion, lost events may have ended a debit otherwise. Nothing is sent until a person has looked.
+TO_RECONCILE = msgspec.json.encode(
+    Attempts(last_error="events may have been lost: reconcile this with the wallet", stuck=True)
+).decode()
+
+
+class Transfer(msgspec.Struct):
+    debit: w.DebitRequested
+    state: str
+    attempts: Attempts
+    # That of the operator when this was read.
+    generation: str
+
+    @property
+    def owed(self) -> tuple[w.Call, int] | None:
+        if self.state == "rollback":
+            return "rollback", self.debit.amount
+        return ("win", int(self.state.split()[1])) if self.state.startswith("win") else None
+
+
+def add_wallet_event(
+    append: Append, event: w.WalletEvent, state_before: str, otherwise: Exception | None = None
+) -> None:
+    append.expect(append.keys.debit_states, event.bet, state_before, otherwise)
+    append.event(CASHIER, event)
+    index_wallet_event(append, event)
+
+
+def queue_credit(append: Append, bet: BetPlaced, amount: int, is_refund: bool) -> None:
+    """Move a payout out of the ledger and into the outbox, if the stake came from a remote wallet."""
+    if bet.transaction:
+        call: Literal["win", "rollback"] = "rollback" if is_refund else "win"
+        credit = w.CreditQueued(
+            bet.bet, w.transaction_id(bet.bet, call), bet.player_id, bet.currency, amount, call
+        )
+        append.event(CASHIER, credit)
+        index_wallet_event(append, credit)
+
+
+class Outbox:
+    def __init__(self, store: Store, operator: str) -> None:
+        self._store = store
+        self._operator = operator
+        self._keys = Keys(operator)
+
+    def record(self, event: w.WalletEvent, state_before: str, generation: str) -> None:
+        """Raises `Conflict` if the debit has moved on."""
+        add_wallet_event(append := Append(self._store, self._operator, generation), event, state_before)
+        append.commit()
+
+    def read(self, bet: str) -> Transfer | None:
+        reading = self._store.of(self._operator).pipeline().hmget(self._keys.house, "frozen", "generation")
+        for key in (self._keys.debits, self._keys.debit_states, self._keys.debit_attempts):
+            reading.hget(key, bet)
+        (rebuilding, generation), debit, state, attempts = reading.execute()
+        if rebuilding:
+            raise frozen(self._operator, rebuilding.decode())
+        if state is None and debit:
+            raise RebuildNeeded(self._operator, f"what the wallet is owed for bet {bet}")
+        if state is None:
+            return None
+        return Transfer(
+            msgspec.json.decode(debit, type=w.DebitRequested) if debit else self._debit_in_log(bet),
+            state.decode(),
+            msgspec.json.decode(attempts or b"{}", type=Attempts),
+            (generation or b"").decode(),
+        )
+
+    def _debit_in_log(self, bet: str) -> w.DebitRequested:
+        name, ending = f'"bet":"{bet}"'.encode(), endings_of(w.DebitRequested)
+        for line in Stream(self._store, self._operator, CASHIER).backwards():
+            if name in line and line.endswith(ending):
+                return event_of(decode_line(line), w.DebitRequested)
+        raise RebuildNeeded(self._operator, f"the debit of bet {bet}")
+
+    def was_closed_by_hand(self, bet: str) -> bool:
+        return bool(self._store.of(self._operator).hexists(self._keys.debits_closed_by_hand, bet))
+
+    def owed(self, after: str | None) -> Iterator[Transfer]:
+        """The wins and rollbacks, by bet id."""
+        return self.unfinished(after, leaving_out=(b"requested", b"placed"))
+
+    def unfinished(self, after: str | None = None, leaving_out: Container[bytes] = ()) -> Iterator[Transfer]:
+        # From both hashes, so that a debit which only one of them has lost is still met.
+        redis = self._store.of(self._operator)
+        states = dict.fromkeys(redis.hkeys(self._keys.debits), b"") | redis.hgetall(self._keys.debit_states)
+        bets = sorted(bet.decode() for bet, state in states.items() if state not in leaving_out)
+        return filter(None, (self.read(bet) for bet in bets if bet > (after or "")))
+
+    def unschedule(self, bet: str, state: str) -> None:
+        """For a debit that needs nothing done, unless it has left that state."""
+        append = Append(self._store, self._operator, None)
+        append.expect(self._keys.debit_states, bet, state)
+        append.write("ZREM", self._keys.debits_due, bet)
+        append.commit_parts()
+
+    def reschedule(self, transfer: Transfer, attempts: Attempts, delay_ms: int) -> None:
+        append, bet = Append(self._store, self._operator, transfer.generation), transfer.debit.bet
+        append.expect(self._keys.debit_states, bet, transfer.state)
+        append.write("HSET", self._keys.debit_attempts, bet, msgspec.json.encode(attempts).decode())
+        if attempts.stuck:
+            append.write("ZREM", self._keys.debits_due, bet)
+        else:
+            append.write("ZADD", self._keys.debits_due, Spliced("", "now", delay_ms), bet)
+        append.commit()

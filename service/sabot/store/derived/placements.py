@@ -1,0 +1,129 @@
+"""Writes bets and cancellations that have been decided, with guards on all that the decision read."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sabot.errors import Code, Refusal
+from sabot.game.payouts import payout_ceiling
+from sabot.house.idempotency import Retry
+from sabot.house.wallet import DebitReceived, DebitRequested
+from sabot.ids import MAX_INTEGER
+from sabot.log.lines import Record, decode_line, event_of
+from sabot.log.streams import table_stream
+from sabot.store.connection import Store
+from sabot.store.derived.house import Grant, guard_grant, guard_protection
+from sabot.store.derived.indexes import index_bet, index_outcome
+from sabot.store.derived.outbox import add_wallet_event, queue_credit
+from sabot.store.derived.tables import RETRY_SECONDS, Snapshot
+from sabot.store.log.append import BETS_PER_APPEND, Append
+from sabot.table.betting import Acceptance, Tally, cancel_bet, decisions_end_at
+from sabot.table.events import BetPlaced
+from sabot.table.protection import DAY_MS, Protection
+
+
+class AtTheWallet(Exception):
+    """A request with the same idempotency key is waiting for the wallet. Wait for its result."""
+
+
+class Placement(NamedTuple):
+    """A bet, the decision on it, and all that the decision rests on."""
+
+    bet: BetPlaced
+    retry: Retry
+    decision: Acceptance | Refusal
+    seen: Snapshot
+    protection: Protection
+    # If the caller was authenticated from this process's cache.
+    grant: Grant | None = None
+    # Log only this, and check the bet's limits without placing it: the wallet has yet to be asked.
+    debit: DebitRequested | None = None
+
+
+def append_placements(store: Store, placements: Sequence[Placement]) -> list[Record | Exception]:
+    """Each bet's event, or else `Repeat`, a `Refusal`, `AtTheWallet`, or `Conflict` if it must be decided again.
+
+    All are of one operator, and either all have a `debit` or none has.
+    """
+    outcomes: list[Record | Exception] = []
+    for first in range(0, len(placements), BETS_PER_APPEND):
+        # Each table's guards hold its generation, so that a bet from before a rebuild is decided again.
+        append = Append(store, placements[0].seen.operator, None, mode="trial" if placements[0].debit else "")
+        seen, grant, parts = None, None, []
+        for each in placements[first : first + BETS_PER_APPEND]:
+            if each.seen is not seen or each.grant is not grant:
+                seen, grant = each.seen, each.grant
+                append.begin_part(is_shared=True)
+                _guard_table(append, seen)
+                if grant:
+                    guard_grant(append, grant)
+            parts.append(append.begin_part(each.retry))
+            _add_bet(append, each)
+        written = append.commit_parts()
+        outcomes += (
+            it if isinstance(it := written[part], Exception) else decode_line(it[-1]) for part in parts
+        )
+    return outcomes
+
+
+def _guard_table(append: Append, seen: Snapshot) -> None:
+    """By the open round, not by the table's version, so that client seeds make no bet start again."""
+    table, house = seen.table, append.keys.house
+    append.expect_incarnation(seen.shoe_incarnation if table.open_round else seen.incarnation)
+    append.expect(house, "generation", seen.generation)
+    append.expect(house, "suspended", "1" * seen.is_suspended)
+    append.expect(append.keys.table(table.id), "open_round", str(table.open_round or ""))
+    append.expect_before(decisions_end_at(table, seen.now))
+
+
+def _add_bet(append: Append, placement: Placement) -> None:
+    bet, retry, decision, seen, protection, _, debit = placement
+    keys, table = append.keys, seen.table
+    if debit:
+        append.expect(keys.debit_keys, retry.key_hash, "", AtTheWallet())
+    guard_protection(append, bet.player_id, protection)
+    # Seats, and the reasons for a refusal, can change while the open round stays the same.
+    if table.seating or isinstance(decision, Refusal):
+        append.expect(keys.table(table.id), "version", str(seen.version))
+    if isinstance(decision, Refusal):
+        if seen.now < (protection.excluded_until or 0):
+            append.expect_before(protection.excluded_until or 0)
+        append.refuse(decision)
+        return
+    staked, paid = (f"{bet.player_id} {bet.currency} {what}" for what in ("staked", "paid"))
+    for allowance in decision.allowances:
+        fields = [(staked, 1), (paid, -1)] if allowance.less_payouts else [(staked, 1)]
+        terms = [(keys.usage(day), field, sign) for day in allowance.days for field, sign in fields]
+        append.expect_sum(terms, allowance.most - bet.stake, allowance.refusal)
+    _add_tallies(append, table.id, decision.tallies)
+    if debit:
+        # So that the player's next bet in this append counts this one.
+        append.add(keys.usage(seen.now // DAY_MS), staked, bet.stake, MAX_INTEGER, None)
+        add_wallet_event(append, debit, "")
+        return
+    if bet.transaction:
+        too_late = Refusal(Code.WALLET_UNAVAILABLE, "the debit took too long, and is being rolled back")
+        money = (bet.transaction, bet.player_id, bet.currency, bet.stake)
+        add_wallet_event(append, DebitReceived(bet.bet, *money, bet.request), "requested", too_late)
+    append.event(table_stream(table.id), bet, reserved=decision.most_payable)
+    # No expiry yet: settlement sets it, so that the key outlasts its round.
+    append.remember()
+    index_bet(append, table.id, bet, seen.now)
+
+
+def _add_tallies(append: Append, table_id: str, tallies: Sequence[Tally]) -> None:
+    for tally in tallies:
+        append.add(append.keys.tallies(table_id), tally.name, tally.change, tally.most, tally.refusal)
+
+
+def append_cancellation(store: Store, seen: Snapshot, placed: Record, retry: Retry | None) -> None:
+    """Raises `Conflict` if the bet has been cancelled meanwhile, or betting has closed."""
+    table, bet = seen.table, event_of(placed, BetPlaced)
+    cancelled, tallies = cancel_bet(table, bet, seen.now)
+    _guard_table(append := Append(store, seen.operator, seen.generation, retry), seen)
+    append.expect(append.keys.bets, bet.bet, f"{table.id} {placed.seq}")
+    _add_tallies(append, table.id, tallies)
+    append.event(table_stream(table.id), cancelled, reserved=-payout_ceiling(table.live.rules, bet.wagers))
+    index_outcome(append, table.id, placed, bet.stake, is_refund=True)
+    append.remember(RETRY_SECONDS)
+    queue_credit(append, bet, bet.stake, is_refund=True)
+    append.commit()

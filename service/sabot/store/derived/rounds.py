@@ -1,0 +1,224 @@
+"""Finds a table's rounds and shoes in its stream."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from sabot.errors import Code, RebuildNeeded, Refusal
+from sabot.game.coup import MAX_COUP_CARDS
+from sabot.game.rules import Rules
+from sabot.log.lines import Record, decode_line, endings_of, event_of
+from sabot.log.streams import table_stream
+from sabot.store.archive.round_index import PROJECTION, ShelvedRounds
+from sabot.store.connection import Store
+from sabot.store.keyspace import Keys
+from sabot.store.log.streams import Stream
+from sabot.table import events as e
+from sabot.table.projection import RoundRecord, project
+from sabot.table.state import Round
+
+_ROUNDS_AT_ONCE = 100
+_OUTLINE_REACH = 200
+_decode_round = msgspec.json.Decoder(RoundRecord).decode
+
+
+class _LatestRound(msgspec.Struct):
+    round: Round = Round(0, "over")
+
+
+_decode_latest = msgspec.json.Decoder(_LatestRound).decode
+
+
+class Span(NamedTuple):
+    """Where a round stands in its stream, by `seq`."""
+
+    opened: int
+    closed: int | None
+    ended: int | None
+
+
+class ShoeRecord(NamedTuple):
+    shoe: int
+    status: Literal["waiting", "live", "retired"]
+    commitment: str
+    committed_at: int
+    committed_seq: int
+    salt: str | None
+    first_round: int | None
+    last_round: int | None
+    retired_seq: int | None
+    retire_reason: str | None
+    seed: str | None
+
+
+class Rounds:
+    def __init__(self, store: Store, operator: str, table_id: str) -> None:
+        self.stream = Stream(store, operator, table_stream(table_id))
+        self._store = store
+        self._table_id = table_id
+        self._keys = Keys(operator)
+        self._shelved = ShelvedRounds(store, operator, table_id)
+
+    def span(self, number: int) -> Span | None:
+        """None if the round has not been opened."""
+        # The table is read first, so every landmark that it implies was written before they are read.
+        state = self._store.of(self._keys.operator).hget(self._keys.table(self._table_id), "state")
+        opened, closed, ended = self._index(f"opened:{number}", f"closed:{number}", f"ended:{number}")
+        if state and number <= (latest := _decode_latest(state).round).number:
+            phase = latest.phase if number == latest.number else "over"
+            if not (opened and {"open": opened, "closed": closed, "over": ended}[phase]):
+                raise self._lost(f"round {number}")
+        return Span(opened, closed, ended) if opened else None
+
+    def require_span(self, number: int) -> Span:
+        if span := self.span(number):
+            return span
+        if self.stream.size() == 0:
+            raise Refusal(Code.TABLE_NOT_FOUND, f"there is no table {self._table_id}", "table")
+        raise Refusal(Code.ROUND_NOT_FOUND, f"table {self._table_id} has no round {number}", "round")
+
+    def read(self, numbers: Sequence[int]) -> list[RoundRecord]:
+        """From the workers' projection, or from the stream where they have not got that far."""
+        stored = self._projections(numbers) if numbers else []
+        return [
+            _decode_round(projected) if projected else self.replay(self.require_span(number))
+            for number, projected in zip(numbers, stored, strict=True)
+        ]
+
+    def replay(self, span: Span) -> RoundRecord:
+        """Reads a handful of events however many bets there are: a coup's beacon, cards and result are adjacent."""
+        first = self.stream.record(span.opened)
+        record = RoundRecord(event_of(first, e.RoundOpened), first.at)
+        later = [self.stream.record(span.closed)] if span.closed else []
+        if span.ended:
+            before = max(span.closed or span.opened, span.ended - MAX_COUP_CARDS - 2)
+            later += self.stream.records(before, span.ended)
+        for each in later:
+            record = project(record, each.event, each.at)
+        if record.winner and not span.closed:
+            raise self._lost(f"round {record.opened.round}")
+        return record
+
+    def of_shoe(self, shoe: int, latest: int) -> Iterator[RoundRecord]:
+        """A shoe's rounds, in a table that has `latest` of them so far."""
+        (before,) = self._index(f"rounds_before:{shoe}")
+        for first in range(latest + 1 if before is None else before + 1, latest + 1, _ROUNDS_AT_ONCE):
+            for record in self.read(list(range(first, min(first + _ROUNDS_AT_ONCE, latest + 1)))):
+                if record.opened.shoe != shoe:
+                    return
+                yield record
+
+    def outline(self, span: Span) -> list[Record]:
+        """A round's opening, and the events from its close to its end; of a long wait, only both ends."""
+        found = [self.stream.record(span.opened)]
+        if first := span.closed or span.ended:
+            # Not past the close of a round that has not ended: its cards may have come since `span`.
+            last = span.ended or first
+            middle = min(first + _OUTLINE_REACH, last)
+            found += self.stream.records(first - 1, middle)
+            found += self.stream.records(max(middle, last - _OUTLINE_REACH), last)
+        return found
+
+    def settlement(self, number: int) -> Record | None:
+        (seq,) = self._index(f"settled:{number}")
+        return self.stream.record(seq) if seq else None
+
+    def last_bets(self, after: int, through: int, limit: int) -> list[Record]:
+        """The bets placed in a stretch of the stream, newest first."""
+        lines, ending = (
+            islice(self.stream.backwards(through), max(through - after, 0)),
+            endings_of(e.BetPlaced),
+        )
+        return list(map(decode_line, islice((line for line in lines if line.endswith(ending)), limit)))
+
+    def shoe(self, shoe: int, latest: int) -> ShoeRecord:
+        """A shoe that has been committed, in a table that has `latest` rounds so far."""
+        shuffled, retired, before, last = self._index(
+            f"shuffled:{shoe}", f"retired:{shoe}", f"rounds_before:{shoe}", f"rounds_before:{shoe + 1}"
+        )
+        played = range(0) if before is None else range(before + 1, (latest if last is None else last) + 1)
+        if retired and last is None:
+            # The next shoe was never shuffled, but a later one may have been.
+            played = played[: bisect_left(played, True, key=lambda n: self.read([n])[0].opened.shoe > shoe)]
+        committed = self._landmark(f"committed:{shoe}")
+        end = event_of(self.stream.record(retired), e.ShoeRetired) if retired else None
+        return ShoeRecord(
+            shoe=shoe,
+            status="retired" if retired else "live" if shuffled else "waiting",
+            commitment=event_of(committed, e.ShoeCommitted).commitment,
+            committed_at=committed.at,
+            committed_seq=committed.seq,
+            salt=event_of(self.stream.record(shuffled), e.ShoeShuffled).salt if shuffled else None,
+            first_round=played[0] if played else None,
+            last_round=played[-1] if played else None,
+            retired_seq=retired,
+            retire_reason=end.reason if end else None,
+            seed=end.seed if end else None,
+        )
+
+    def projection(self, number: int) -> RoundRecord | None:
+        """None if there is none, or none that can be read."""
+        try:
+            return _decode_round(self._projections([number])[0] or b"")
+        except msgspec.DecodeError:
+            return None
+
+    def during(self, numbers: range, start: int, end: int) -> range:
+        """Those of the rounds that were under way at some time in a half-open period."""
+        first = bisect_left(numbers, True, key=lambda n: (self.read([n])[0].ended_at or start) >= start)
+        return numbers[first : bisect_left(numbers, True, key=lambda n: self.read([n])[0].opened_at >= end)]
+
+    def extent_of_shoes(self, first: int, last: int, latest: int) -> tuple[int, int | None]:
+        """From the first round's commitment to where the last one's shoe is retired and paid, if it is yet."""
+        first_shoe, last_shoe = (record.opened.shoe for record in self.read([first, last]))
+        (retired,) = self._index(f"retired:{last_shoe}")
+        # Asked again, since the shoe may have had more rounds before it was retired.
+        while self.span(latest + 1):
+            latest += 1
+        *_, final = self.of_shoe(last_shoe, latest)
+        (settled,) = self._index(f"settled:{final.opened.round}")
+        # Without its late payouts, the slice would show a bet as never paid.
+        repaired = self._store.of(self._keys.operator).hgetall(self._keys.repaired(self._table_id))
+        first_round = self.shoe(first_shoe, latest).first_round or first
+        late = [
+            int(seq) for number, seq in repaired.items() if first_round <= int(number) <= final.opened.round
+        ]
+        return self.shoe_span(first_shoe)[0], max(retired, settled, *late) if retired and settled else None
+
+    def shoe_span(self, shoe: int) -> tuple[int, int]:
+        """Where a shoe that has been played was committed and shuffled."""
+        return self._landmark(f"committed:{shoe}").seq, self._landmark(f"shuffled:{shoe}").seq
+
+    def seed_hashes(self, shoe: int, through: int) -> list[str]:
+        """The client seeds that a shoe had by event `through`. It reads all the play of the shoe before."""
+        found = self.stream.search([e.ClientSeedAdded], self._landmark(f"committed:{shoe}").seq, through)
+        return [event_of(each, e.ClientSeedAdded).seed_hash for each in found]
+
+    def rules(self, shoe: int) -> Rules:
+        return event_of(self._landmark(f"shuffled:{shoe}"), e.ShoeShuffled).rules
+
+    def committed_line(self, shoe: int) -> bytes:
+        return self._landmark(f"committed:{shoe}").line
+
+    def opened_line(self, number: int) -> bytes:
+        return self._landmark(f"opened:{number}").line
+
+    def _landmark(self, name: str) -> Record:
+        (seq,) = self._index(name)
+        if seq is None:
+            raise self._lost(name)
+        return self.stream.record(seq)
+
+    def _lost(self, what: str) -> RebuildNeeded:
+        return RebuildNeeded(self._keys.operator, f"the position of {what} at table {self._table_id}")
+
+    def _index(self, *names: str) -> list[int | None]:
+        found = self._store.of(self._keys.operator).hmget(self._keys.landmarks(self._table_id), names)
+        return [int(seq) if seq else None for seq in self._shelved.fill(names, found)]
+
+    def _projections(self, numbers: Sequence[int]) -> list[bytes | None]:
+        found = self._store.of(self._keys.operator).hmget(self._keys.rounds(self._table_id), numbers)
+        return self._shelved.fill([f"{PROJECTION}:{number}" for number in numbers], found)

@@ -1,0 +1,126 @@
+"""Appends payouts. Two guards keep a bet from being paid twice.
+
+Each payment expects the table's `settled` field as its job last saw it, and changes that field. So of two jobs
+that read the same log, only one can pay. And no bet is paid whose entry in the index says that it has ended.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from sabot.errors import RebuildNeeded
+from sabot.event import Value
+from sabot.game.payouts import payout_ceiling
+from sabot.game.rules import Rules
+from sabot.lab.drift import Returns
+from sabot.log.lines import Record, event_of
+from sabot.log.streams import table_stream
+from sabot.store.connection import Store
+from sabot.store.derived import indexes
+from sabot.store.derived.outbox import queue_credit
+from sabot.store.derived.tables import Snapshot
+from sabot.store.keyspace import Keys
+from sabot.store.log.append import Append
+from sabot.table.events import BetPlaced, BetSettled, RoundSettled
+from sabot.table.projection import RoundRecord, Totals
+
+
+class Progress(Value, frozen=True):
+    """Every earlier round is settled, and so are this round's bets up to `seq`."""
+
+    round: int
+    seq: int
+    totals: dict[str, Totals]
+
+
+class Payout(NamedTuple):
+    placed: Record
+    # None for a bet that was cancelled. Only its idempotency key is left to expire.
+    settled: BetSettled | None
+
+
+def decode_progress(stored: bytes | str | None) -> Progress:
+    return msgspec.json.decode(stored, type=Progress) if stored else Progress(1, 0, {})
+
+
+def read_progress(store: Store, operator: str, table_id: str) -> Progress:
+    return decode_progress(store.of(operator).hget(Keys(operator).table(table_id), "settled"))
+
+
+def decode_returns(stored: bytes | None) -> Returns:
+    """Sums that cannot be read start afresh, because a statistic must not hold up a payout."""
+    try:
+        return msgspec.json.decode(stored or b"{}", type=Returns)
+    except msgspec.DecodeError:
+        return Returns()
+
+
+class Settlements:
+    """Make it before reading the log, so that its appends conflict if another job has paid since."""
+
+    def __init__(self, store: Store, seen: Snapshot, bet_key_ms: int) -> None:
+        self._store, self._seen, self._bet_key_ms = store, seen, bet_key_ms
+        self._table_id, keys = seen.table.id, Keys(seen.operator)
+        reading = store.of(seen.operator).pipeline().hget(keys.table(self._table_id), "settled")
+        stored, returns, unpaid = (
+            reading.get(keys.returns(self._table_id)).hgetall(keys.unpaid(self._table_id)).execute()
+        )
+        self._stored: str = (stored or b"").decode()
+        self.next_round = decode_progress(stored).round
+        self.returns = decode_returns(returns)
+        # Where the bets were placed that settled rounds have left out.
+        self.unpaid = sorted(map(int, unpaid.values()))
+
+    def payment(
+        self,
+        round_: RoundRecord,
+        rules: Rules,
+        payouts: Sequence[Payout],
+        progress: Progress,
+        finished: RoundSettled | None,
+    ) -> Append:
+        """Its commit raises `Conflict` if another job got there first, or the payment before it was not committed."""
+        append = Append(self._store, self._seen.operator, self._seen.generation)
+        append.expect(append.keys.table(self._table_id), "settled", self._stored)
+        for payout in payouts:
+            self._pay(append, round_, rules, payout)
+        if finished:
+            append.event(table_stream(self._table_id), finished)
+            indexes.index_settled_round(append, self._table_id, round_)
+        append.write("SET", append.keys.returns(self._table_id), msgspec.json.encode(self.returns).decode())
+        self._stored = msgspec.json.encode(progress).decode()
+        append.write("HSET", append.keys.table(self._table_id), "settled", self._stored)
+        return append
+
+    def pay_late(self, round_: RoundRecord, rules: Rules, payout: Payout) -> None:
+        """`round_` has the totals that include this payout."""
+        append, bet = (
+            Append(self._store, self._seen.operator, self._seen.generation),
+            event_of(payout.placed, BetPlaced),
+        )
+        append.expect(append.keys.unpaid(self._table_id), bet.bet, str(payout.placed.seq))
+        self._pay(append, round_, rules, payout)
+        append.commit()
+
+    def give_way(self) -> None:
+        """Have another job go on at once, after the jobs that are waiting."""
+        append = Append(self._store, self._seen.operator, None)
+        append.hurry(table_stream(self._table_id))
+        append.commit()
+
+    def _pay(self, append: Append, round_: RoundRecord, rules: Rules, payout: Payout) -> None:
+        (placed, settled), is_refund = payout, round_.status == "voided"
+        bet = event_of(placed, BetPlaced)
+        if settled:
+            # An entry that is missing says nothing, and the log has the bet as unpaid.
+            entry = f"{self._table_id} {placed.seq}"
+            wrong = RebuildNeeded(self._seen.operator, f"the right entry for bet {bet.bet}")
+            append.expect(append.keys.bets, bet.bet, entry, wrong, if_absent=entry)
+            append.event(table_stream(self._table_id), settled, reserved=-payout_ceiling(rules, bet.wagers))
+            indexes.index_outcome(append, self._table_id, placed, settled.payout, is_refund)
+            if settled.late:
+                indexes.index_late_payout(append, self._table_id, bet.bet, round_)
+            queue_credit(append, bet, settled.payout, is_refund)
+        retry_key = append.keys.retry(bet.request.partition(":")[0])
+        append.write("PEXPIREAT", retry_key, str(placed.at + self._bet_key_ms))

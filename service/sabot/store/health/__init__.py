@@ -1,0 +1,1 @@
+"""Read-only questions about the servers and the operators, for metrics and `sabot doctor`."""

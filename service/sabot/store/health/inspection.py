@@ -1,0 +1,58 @@
+"""What `sabot doctor` asks of the servers and the shelf."""
+
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+
+import redis
+
+from sabot.store.archive.segments import Segments, shelf_of
+from sabot.store.connection import Store
+from sabot.store.derived.move_indexes import shelved_files
+from sabot.store.log.streams import stream_names
+from sabot.store.topology import Node
+
+
+def takes_strangers(node: Node) -> bool:
+    """Whether the server that Sabot uses also serves a client without a password."""
+    given = node.redis.connection_pool
+    anonymous = {**given.connection_kwargs, "username": None, "password": None, "redis_connect_func": None}
+    connection = given.connection_class(**anonymous)
+    try:
+        connection.send_command("DBSIZE")
+        connection.read_response()
+    except redis.RedisError:
+        return False
+    finally:
+        connection.disconnect()
+    return True
+
+
+def is_local(node: Node) -> bool:
+    return node.address.startswith("/") or urlsplit(f"//{node.address}").hostname in (
+        "127.0.0.1",
+        "::1",
+        "localhost",
+    )
+
+
+def live_workers(queue: Node, name: str) -> int:
+    """RQ lists a worker that was killed until its own key expires."""
+    return sum(queue.redis.exists(key) for key in queue.redis.smembers(f"rq:workers:{name}"))
+
+
+def missing_log_files(store: Store, operator: str) -> Iterator[str]:
+    for stream in stream_names(store, operator):
+        segments, present, seq = Segments(store, operator, stream), None, 1
+        while segment := segments.holding(seq):
+            folder, _, name = segments.name_of(segment).rpartition("/")
+            present = set(shelf_of(store).names(folder)) if present is None else present
+            if name not in present:
+                yield f"{folder}/{name}"
+            seq = segment.last + 1
+
+
+def missing_index_files(store: Store, operator: str) -> set[str]:
+    listed, folder = set(shelved_files(store, operator)), f"index/{operator}"
+    present = {f"{folder}/{name}" for name in shelf_of(store).names(folder)} if listed else set()
+    # Listed again, since a merge may have replaced some meanwhile.
+    return (listed - present) & set(shelved_files(store, operator))

@@ -1,0 +1,116 @@
+"""Reads how things stand, for monitoring. It writes nothing and admits nobody, so it works on a frozen operator."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import msgspec
+
+from sabot.errors import RebuildNeeded
+from sabot.lab.drift import Returns
+from sabot.log.streams import table_of
+from sabot.store.connection import Store
+from sabot.store.derived.outbox import Attempts
+from sabot.store.derived.settlement import Progress, decode_progress, decode_returns
+from sabot.store.keyspace import Keys
+from sabot.store.log.streams import Stream, read_each, seq_of, stream_names
+from sabot.store.topology import Node
+from sabot.table.events import BetCancelled, BetPlaced
+from sabot.table.state import Table
+
+_decode_table = msgspec.json.Decoder(Table).decode
+_decode_attempts = msgspec.json.Decoder(Attempts).decode
+
+
+class ServerVitals(NamedTuple):
+    used_bytes: int
+    # 0 is no limit.
+    max_bytes: int
+    replicas: int
+
+
+def server_vitals(node: Node) -> ServerVitals:
+    memory, replication = node.redis.pipeline(transaction=False).info("memory").info("replication").execute()
+    return ServerVitals(
+        # The part that Redis holds against the limit.
+        memory["used_memory"] - memory.get("mem_not_counted_for_evict", 0),
+        memory["maxmemory"],
+        sum(isinstance(each, dict) and each.get("state") == "online" for each in replication.values()),
+    )
+
+
+class TablePosition(NamedTuple):
+    table: Table
+    progress: Progress
+    returns: Returns
+
+
+class Positions(NamedTuple):
+    """An operator at one instant."""
+
+    now: int
+    # While it is the same, so is every event that was read before.
+    history: tuple[str, int]
+    held: str | None
+    is_rebuilding: bool
+    is_sandbox: bool
+    # By stream: how many events it has, and how many its checkpoint covers.
+    sizes: dict[str, int]
+    signed: dict[str, int]
+    tables: dict[str, TablePosition]
+
+
+def read_positions(store: Store, operator: str) -> Positions:
+    """Without streams or tables during a rebuild, whose half-written indexes would mislead."""
+    keys, names = Keys(operator), stream_names(store, operator)
+    reading = store.of(operator).pipeline().time().hmget(keys.house, "epoch", "held", "frozen", "sandbox")
+    for name in names:
+        reading.xrevrange(keys.stream(name), count=1).hget(keys.tree(name), "size")
+        if table_id := table_of(name):
+            reading.hmget(keys.table(table_id), "state", "settled").get(keys.returns(table_id))
+    (seconds, microseconds), (epoch, held, rebuilding, sandbox), *rest = reading.execute()
+    history, replies = (store.node(operator).incarnation, int(epoch or 0)), iter(rest)
+    now, reason = seconds * 1000 + microseconds // 1000, held.decode() if held else None
+    found = Positions(now, history, reason, bool(rebuilding), bool(sandbox), {}, {}, {})
+    for name in () if rebuilding else names:
+        found.sizes[name] = seq_of(next(replies))
+        found.signed[name] = int(next(replies) or 0)
+        if table_of(name):
+            (state, settled), returns = next(replies), next(replies)
+            if not state:
+                raise RebuildNeeded(operator, f"the state of {name}")
+            found.tables[name] = TablePosition(
+                _decode_table(state), decode_progress(settled), decode_returns(returns)
+            )
+    return found
+
+
+def oldest_beyond(
+    store: Store, operator: str, sizes: Mapping[str, int], covered: Mapping[str, int]
+) -> int | None:
+    """The `at` of the oldest event that lies beyond what is covered of its stream."""
+    places = [(name, covered.get(name, 0) + 1) for name, size in sizes.items() if size > covered.get(name, 0)]
+    return min((record.at for record in read_each(store, operator, places)), default=None)
+
+
+def stake_changes(stream: Stream, after: int, through: int) -> Iterator[tuple[int, str, int]]:
+    """The round, currency and amount of each stake that was placed, or taken back."""
+    for record in stream.search([BetPlaced, BetCancelled], after, through):
+        if isinstance(event := record.event, BetPlaced):
+            yield event.round, event.currency, event.stake
+        elif isinstance(event, BetCancelled):
+            yield event.round, event.currency, -event.refund
+
+
+def count_troubled_transfers(store: Store, operator: str) -> tuple[int, int]:
+    """Wins and rollbacks that wait for a person, and those that have failed and will be sent again."""
+    keys, client = Keys(operator), store.of(operator)
+    attempts = dict(client.hscan_iter(keys.debit_attempts, count=1000))
+    bets, is_stuck = list(attempts), Counter[bool]()
+    for start in range(0, len(bets), 1000):
+        some = bets[start : start + 1000]
+        for bet, state in zip(some, client.hmget(keys.debit_states, some), strict=True):
+            tried = _decode_attempts(attempts[bet])
+            if state not in (None, b"requested", b"placed") and (tried.stuck or tried.count):
+                is_stuck[tried.stuck] += 1
+    return is_stuck[True], is_stuck[False]

@@ -1,0 +1,73 @@
+"""The latest checkpoints, kept outside Redis so that a store which has gone back in time can be caught."""
+
+import io
+from typing import Literal
+
+import msgspec
+
+from sabot.event import Value
+from sabot.log.checkpoints import SignedCheckpoint
+from sabot.store.backends.folder import ShelfError
+from sabot.store.connection import Store
+from sabot.store.keyspace import Keys
+from sabot.store.log.merkle import StoredTree
+from sabot.store.log.streams import stream_names
+
+
+class Kept(Value, frozen=True):
+    format: Literal["sabot-checkpoints/1"]
+    epoch: int
+    # By stream. One that has not been signed in this epoch yet has that of an earlier one.
+    checkpoints: dict[str, str]
+
+
+def read_kept(store: Store, operator: str) -> Kept:
+    """That of the highest epoch; epoch 0 if nothing is kept."""
+    names = store.shelf.names(f"checkpoints/{operator}") if store.shelf else []
+    if not (store.shelf and (names := [name for name in names if name.removesuffix(".json").isdigit()])):
+        return Kept("sabot-checkpoints/1", 0, {})
+    name = f"checkpoints/{operator}/{names[-1]}"
+    try:
+        return msgspec.json.decode(store.shelf.get(name), type=Kept)
+    except msgspec.DecodeError:
+        raise ShelfError(f"the archive's {name} is damaged") from None
+
+
+def write_kept(store: Store, operator: str, epoch: int, checkpoints: dict[str, str]) -> None:
+    """A file for each epoch, so that an original that still runs cannot overwrite its successor's."""
+    if store.shelf:
+        content = msgspec.json.encode(Kept("sabot-checkpoints/1", epoch, checkpoints))
+        store.shelf.put(f"checkpoints/{operator}/{epoch:09}.json", io.BytesIO(content))
+
+
+def extends(store: Store, operator: str, note: str) -> bool:
+    """Whether the stream begins with the events that this checkpoint signed."""
+    _, (_, size, root), origin = SignedCheckpoint.parse(note)
+    tree = StoredTree(store, operator, origin.stream)
+    return tree.stream.size() >= size and tree.root(size) == root
+
+
+def conflict(store: Store, operator: str, epoch: int, kept: Kept) -> str | None:
+    if kept.epoch > epoch:
+        return f"a copy of this store has been promoted to epoch {kept.epoch}"
+    for stream, note in kept.checkpoints.items():
+        if SignedCheckpoint.parse(note).origin.epoch == epoch and not extends(store, operator, note):
+            return f"{stream} lacks events that a checkpoint kept outside Redis has"
+    return None
+
+
+def latest_checkpoints(store: Store, operator: str) -> dict[str, str]:
+    names, reading = stream_names(store, operator), store.of(operator).pipeline(transaction=False)
+    for name in names:
+        reading.hget(Keys(operator).tree(name), "note")
+    return {name: note.decode() for name, note in zip(names, reading.execute(), strict=True) if note}
+
+
+def later_of(*sets: dict[str, str]) -> dict[str, str]:
+    """For each stream, its checkpoint of the highest epoch and size."""
+
+    def rank(named: tuple[str, str]) -> tuple[int, int]:
+        signed = SignedCheckpoint.parse(named[1])
+        return signed.origin.epoch, signed.checkpoint.size
+
+    return dict(sorted((named for each in sets for named in each.items()), key=rank))

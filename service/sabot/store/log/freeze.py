@@ -1,0 +1,118 @@
+"""Whether an operator may play. On each new incarnation of its server that is decided once, before any append.
+
+Two fields of its house freeze it: `frozen` while it is rebuilt, and `held` where events may have been lost.
+"""
+
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from sabot.errors import Code, RebuildNeeded, Refusal
+from sabot.log.streams import HOUSE, table_of
+from sabot.store.connection import Store, StoreError
+from sabot.store.keyspace import Keys
+from sabot.store.log.external_checkpoints import conflict, later_of, read_kept, write_kept
+from sabot.store.log.streams import Stream, stream_names
+
+FIELDS = ("epoch", "admitted", "frozen", "held")
+# The fields of an operator's house that are in no log, and that a rebuild therefore keeps.
+UNLOGGED_FIELDS = (b"frozen", b"held", b"admitted", b"admitted_at", b"generation")
+
+
+def admit(store: Store, operator: str, found: list[bytes | None] | None = None) -> int | None:
+    """Raise unless the operator may play. Returns its epoch, or None if there is no such operator.
+
+    `found` is the `FIELDS` of its house, if the caller has just read them.
+    """
+    epoch, admitted, rebuilding, held = found or store.of(operator).hmget(Keys(operator).house, FIELDS)
+    if reason := (held and held + b". See docs/recovery.md") or rebuilding:
+        raise frozen(operator, reason.decode())
+    if epoch is None:
+        # Asked again, in case the operator is being created.
+        if Stream(store, operator, HOUSE).size() and not store.of(operator).hexists(
+            Keys(operator).house, "epoch"
+        ):
+            raise RebuildNeeded(operator, "the operator's settings")
+        return None
+    if admitted != store.node(operator).incarnation.encode():
+        _admit_or_hold(store, operator)
+        return admit(store, operator)
+    return int(epoch)
+
+
+def frozen(operator: str, reason: str) -> Refusal:
+    return Refusal(Code.OPERATOR_FROZEN, f"operator {operator} is frozen: {reason}")
+
+
+def require_generation(store: Store, operator: str, generation: str | None = None) -> str:
+    """Raise if a rebuild is running, or has run since `generation` was read. Returns the present generation."""
+    rebuilding, present = store.of(operator).hmget(Keys(operator).house, "frozen", "generation")
+    if rebuilding or generation not in (None, present := (present or b"").decode()):
+        raise frozen(operator, "its state is being rebuilt from the log")
+    return str(present)
+
+
+def reason_to_hold(store: Store, operator: str) -> str | None:
+    """Why an operator that has not been admitted on its present server must not play there. It only reads."""
+    epoch, admitted = store.of(operator).hmget(Keys(operator).house, "epoch", "admitted")
+    if not epoch or admitted == store.node(operator).incarnation.encode():
+        return None
+    was_a_replica = store.of(operator).info("replication")["second_repl_offset"] != -1
+    if admitted and was_a_replica and not store.replicas:
+        return "a replica took over, and writes had not waited for it"
+    if address := _still_plays_at(store, operator, admission(store, operator)):
+        return f"it is a copy of the store at {address}, which still runs"
+    return conflict(store, operator, int(epoch), read_kept(store, operator))
+
+
+def _admit_or_hold(store: Store, operator: str) -> None:
+    keys, here = Keys(operator), admission(store, operator)
+    if reason := reason_to_hold(store, operator):
+        hold(store, operator, reason)
+        return
+    admitting = store.of(operator).pipeline().hset(keys.house, mapping=here)
+    # After a restart every table must retire its shoes, so each gets a job.
+    for stream in filter(table_of, stream_names(store, operator)):
+        admitting.zadd(keys.marks, {stream: 0}).hincrby(keys.mark_counts, stream)
+    admitting.execute()
+
+
+def admission(store: Store, operator: str) -> dict[str, str]:
+    """The fields of its house that admit it on its present server."""
+    return {"admitted": store.incarnation(operator), "admitted_at": store.node(operator).address}
+
+
+def _still_plays_at(store: Store, operator: str, here: dict[str, str]) -> str | None:
+    """A copy of a lone server's files looks like a restart, but for the original answering at the old address."""
+    house = Keys(operator).house
+    address = (store.of(operator).hget(house, "admitted_at") or b"").decode()
+    if address in ("", here["admitted_at"]) or store.topology.is_cluster:
+        return None
+    with suppress(StoreError), (other := store.topology.node_at(address)).redis as redis:
+        is_rival = redis.info("replication")["role"] == "master" and other.incarnation != here["admitted"]
+        return address if is_rival and redis.hexists(house, "epoch") else None
+    return None
+
+
+def hold(store: Store, operator: str, reason: str) -> None:
+    """Only `sabot promote` ends this."""
+    store.of(operator).hsetnx(Keys(operator).house, "held", reason)
+
+
+def held_for(store: Store, operator: str) -> str | None:
+    reason = store.of(operator).hget(Keys(operator).house, "held")
+    return reason.decode() if reason else None
+
+
+def keep_outside(store: Store, operator: str, latest: dict[str, str]) -> None:
+    """Replace the kept checkpoints by these, or hold the operator if its log does not extend them."""
+    if (epoch := admit(store, operator)) is None:
+        return
+    kept = read_kept(store, operator)
+    replaced = {name: note for name, note in kept.checkpoints.items() if note != latest.get(name)}
+    if reason := conflict(store, operator, epoch, replace(kept, checkpoints=replaced)):
+        # Unless this very store was promoted meanwhile.
+        if admit(store, operator) == epoch:
+            hold(store, operator, reason)
+    else:
+        write_kept(store, operator, epoch, later_of(kept.checkpoints, latest))

@@ -1,0 +1,139 @@
+"""Reads streams by `seq`, wherever their lines are."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from sabot.event import Event
+from sabot.house.events import TableRegistered
+from sabot.log.lines import Record, decode_line, endings_of, event_of
+from sabot.log.streams import CASHIER, HOUSE, table_stream
+from sabot.store.archive.segments import Segments
+from sabot.store.connection import Store
+from sabot.store.keyspace import Keys
+
+PAGE = 1000
+
+
+class Stream:
+    def __init__(self, store: Store, operator: str, name: str) -> None:
+        self.operator = operator
+        self.name = name
+        self.segments = Segments(store, operator, name)
+        self._store = store
+        self._key = Keys(operator).stream(name)
+
+    def size(self) -> int:
+        last = self._store.of(self.operator).xrevrange(self._key, count=1)
+        return seq_of(last)
+
+    def durable_size(self) -> int:
+        size = self.size()
+        self._store.confirm(self.operator)
+        return size
+
+    def page(self, after: int, limit: int) -> list[bytes]:
+        """From Redis, the archive or both. Redis is asked first, which cannot miss lines that are being moved."""
+        # Named in bytes, so that redis-py does not make a dictionary of each entry.
+        entries = self._store.of(self.operator).execute_command(
+            b"XRANGE", self._key, after + 1, after + limit
+        )
+        lines, archived = [fields[1] for _, fields in entries], list[bytes]()
+        end = seq_of(entries) - 1 if entries else after + limit
+        while after < end and (segment := self.segments.holding(after + 1)):
+            archived += self.segments.lines(segment)[after + 1 - segment.first : end + 1 - segment.first]
+            after = segment.last
+        return archived + lines
+
+    def durable_page(self, after: int, limit: int) -> list[bytes]:
+        if page := self.page(after, limit):
+            self._store.confirm(self.operator)
+        return page
+
+    def pages(self, after: int, through: int) -> Iterator[list[bytes]]:
+        while after < through:
+            page = self.page(after, min(PAGE, through - after))
+            if not page:
+                raise LookupError(f"{self._key} ends at {after}, before {through}")
+            after += len(page)
+            yield page
+
+    def records(self, after: int, through: int) -> Iterator[Record]:
+        return (decode_line(line) for page in self.pages(after, through) for line in page)
+
+    def backwards(self, through: int | None = None) -> Iterator[bytes]:
+        """Lines, newest first. The archive is read only if the caller goes on past all that Redis has."""
+        through, count = self.size() if through is None else through, 32
+        while through and (
+            entries := self._store.of(self.operator).execute_command(
+                b"XREVRANGE", self._key, through, "-", "COUNT", count
+            )
+        ):
+            yield from (fields[1] for _, fields in entries)
+            through, count = seq_of(entries[-1:]) - 1, min(4 * count, PAGE)
+        for end in range(through, 0, -PAGE):
+            yield from reversed(self.page(max(end - PAGE, 0), min(end, PAGE)))
+
+    def search(self, kinds: Iterable[type[Event]], after: int, through: int) -> Iterator[Record]:
+        """The events of these kinds. Other lines are passed over without being decoded."""
+        endings = endings_of(*kinds)
+        for page in self.pages(after, through):
+            yield from (decode_line(line) for line in page if line.endswith(endings))
+
+    def size_before(self, at: int) -> int:
+        """How many events are earlier than `at`."""
+        return bisect_left(range(1, self.size() + 1), at, key=lambda seq: self.record(seq).at)
+
+    def record(self, seq: int) -> Record:
+        return next(self.records(seq - 1, seq))
+
+
+def read_each(store: Store, operator: str, places: Sequence[tuple[str, int]]) -> list[Record]:
+    """Single events by stream and `seq`, in one round trip."""
+    pipeline, keys = store.of(operator).pipeline(transaction=False), Keys(operator)
+    for stream, seq in places:
+        pipeline.xrange(keys.stream(stream), seq, seq)
+    return [
+        decode_line(entries[0][1][b"line"]) if entries else Stream(store, operator, stream).record(seq)
+        for entries, (stream, seq) in zip(pipeline.execute(), places, strict=True)
+    ]
+
+
+def seq_of(entries: Any) -> int:
+    """That of the first of these stream entries, or 0."""
+    return int(entries[0][0].split(b"-")[0]) if entries else 0
+
+
+def stream_names(store: Store, operator: str) -> list[str]:
+    tables = store.of(operator).zrange(Keys(operator).tables, 0, -1)
+    return [CASHIER, HOUSE, *(table_stream(each.decode()) for each in tables)]
+
+
+def lengths_in_redis(store: Store, operator: str) -> dict[str, int]:
+    names, counting = stream_names(store, operator), store.of(operator).pipeline(transaction=False)
+    for name in names:
+        counting.xlen(Keys(operator).stream(name))
+    return dict(zip(names, counting.execute(), strict=True))
+
+
+def sizes_at_one_instant(
+    store: Store, operator: str, also: Sequence[tuple[str, ...]] = ()
+) -> tuple[int, dict[str, int], list[Any]]:
+    """The operator's latest `at`, the size of each of its streams then, and the replies to the `also` commands.
+
+    The tables are those that the house stream registers, so that a damaged index hides none from an export.
+    """
+    keys, house, names, searched = Keys(operator), Stream(store, operator, HOUSE), [CASHIER, HOUSE], 0
+    while True:
+        transaction = store.of(operator).pipeline().hget(keys.clock, "at")
+        for name in names:
+            transaction.xrevrange(keys.stream(name), count=1)
+        for command in also:
+            transaction.execute_command(*command)
+        clock, *replies = transaction.execute()
+        sizes = dict(zip(names, map(seq_of, replies[: len(names)]), strict=True))
+        registered = house.search([TableRegistered], searched, searched := sizes[HOUSE])
+        if not (new := [table_stream(event_of(each, TableRegistered).table) for each in registered]):
+            times = [decode_line(last[0][1][b"line"]).at for last in replies[: len(names)] if last]
+            return max([int(clock or 0), *times]), sizes, replies[len(names) :]
+        names = [CASHIER, HOUSE, *sorted({*names[2:], *new})]

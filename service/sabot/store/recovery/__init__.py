@@ -1,0 +1,1 @@
+"""Finding and mending damage: comparing with the log, rebuilding, restoring and resuming."""

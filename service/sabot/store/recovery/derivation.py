@@ -1,0 +1,218 @@
+"""Works out every derived key from an operator's events. A rebuild writes the result, and an audit compares it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import msgspec
+
+from sabot.game.payouts import payout_ceiling
+from sabot.house import wallet as w
+from sabot.house.accounts import movement
+from sabot.house.events import LogResumed, Transfer
+from sabot.house.idempotency import Retry
+from sabot.log.lines import Record, event_of
+from sabot.log.streams import CASHIER, HOUSE
+from sabot.store.derived import indexes
+from sabot.store.derived.bets import stamp_of
+from sabot.store.derived.outbox import TO_RECONCILE
+from sabot.store.derived.settlement import Progress
+from sabot.store.keyspace import Keys
+from sabot.store.log.append import Spliced
+from sabot.table import events as e
+from sabot.table.betting import Terms, terms_of
+from sabot.table.projection import RoundRecord, Totals, add_to_totals, project, settled
+from sabot.table.state import Table, evolve, opened
+
+
+@dataclass
+class _Account:
+    entry: int = 0
+    balance: int = 0
+    # The entry and balance that the log last states. They differ from the sums only if the account was once lost.
+    stated: tuple[int, int] = (0, 0)
+
+
+@dataclass
+class _Round:
+    record: RoundRecord
+    terms: Terms
+    bets: list[Record] = field(default_factory=list)
+    # By id, the bets that are neither settled nor cancelled.
+    standing: dict[str, Record] = field(default_factory=dict)
+    totals: dict[str, Totals] = field(default_factory=dict)
+    paid_to: int = 0
+    is_settled: bool = False
+
+
+@dataclass
+class _Table:
+    state: Table
+    size: int = 0
+    # Those that are unsettled, or settled with a bet left unpaid.
+    rounds: dict[int, _Round] = field(default_factory=dict)
+
+
+class Derivation:
+    """`apply` each stream's events in order, the streams in any order, and then `finish`.
+
+    It sends Redis commands to `sink`. More events may follow a `finish`, and then another.
+    """
+
+    def __init__(self, operator: str, sink: Callable[..., None], bet_key_ms: int, now: int) -> None:
+        self.keys = Keys(operator)
+        self.record: Record
+        self.latest_at = 0
+        self._sink, self._bet_key_ms, self._now = sink, bet_key_ms, now
+        self._accounts = defaultdict[tuple[str, str], _Account](_Account)
+        self._tables: dict[str, _Table] = {}
+        self._open_debits: set[str] = set()
+
+    def write(self, command: str, key: str, *arguments: str | Spliced) -> None:
+        self._sink(
+            command, key, *(each if isinstance(each, str) else self._resolve(each) for each in arguments)
+        )
+
+    def expire(self, key: str, at: int) -> None:
+        self._sink("PEXPIREAT", key, str(at))
+
+    def _resolve(self, argument: Spliced) -> str:
+        if argument.value == "stamp":
+            value = stamp_of(self.record)
+        elif argument.value == "line":
+            value = self.record.line.decode()
+        else:
+            value = str((self.record.seq if argument.value == "seq" else self.record.at) + argument.offset)
+        return argument.prefix + value + argument.suffix
+
+    def apply(self, stream: str, record: Record) -> None:
+        self.record, self.latest_at, event = record, max(self.latest_at, record.at), record.event
+        if (moved := movement(event)) and record.ledger:
+            account = self._accounts[moved.player_id, moved.currency]
+            account.entry, account.balance = account.entry + 1, account.balance + moved.change
+            account.stated = max(account.stated, (record.ledger.entry, record.ledger.balance))
+        if stream == HOUSE:
+            indexes.index_house_event(self, event)
+        elif stream == CASHIER:
+            self._apply_to_cashier(record)
+        else:
+            if isinstance(event, e.TableOpened):
+                self._tables[stream] = _Table(opened(event))
+            self._apply_to_table(self._tables[stream], record)
+
+    def _apply_to_cashier(self, record: Record) -> None:
+        if isinstance(event := record.event, w.WalletEvent):
+            indexes.index_wallet_event(self, event)
+            is_over = isinstance(event, w.TransferClosed) or (
+                isinstance(event, w.DebitAborted) and not event.rollback
+            )
+            (self._open_debits.discard if is_over else self._open_debits.add)(event.bet)
+        elif isinstance(event, LogResumed):
+            # NX, because what a person has decided since then is in no log.
+            for bet in self._open_debits:
+                self.write("HSETNX", self.keys.debit_attempts, bet, TO_RECONCILE)
+        elif isinstance(event, Transfer):
+            self._remember(event.request, record.seq)
+
+    def _apply_to_table(self, table: _Table, record: Record) -> None:
+        event, table.size = record.event, record.seq
+        round_ = table.rounds.get(getattr(event, "round", 0))
+        if isinstance(event, e.BetPlaced | e.BetCancelled | e.BetSettled | e.RoundSettled):
+            # A round that is not there has been settled already, and a second `round_settled` changes nothing.
+            if round_:
+                self._follow_bets(table.state.id, round_, record)
+                if round_.is_settled and not round_.standing:
+                    del table.rounds[event.round]
+            return
+        table.state = evolve(table.state, event)
+        indexes.index_table_event(self, event, table.state)
+        indexes.set_alarm(self, [event], table.state)
+        if isinstance(event, e.RoundOpened):
+            table.rounds[event.round] = _Round(RoundRecord(event, record.at), terms_of(table.state))
+        elif round_:
+            round_.record = project(round_.record, event, record.at)
+
+    def _follow_bets(self, table_id: str, round_: _Round, record: Record) -> None:
+        match event := record.event:
+            case e.BetPlaced():
+                round_.bets.append(record)
+                round_.standing[event.bet] = record
+                indexes.index_bet(self, table_id, event, record.at)
+            case e.BetCancelled() if placed := round_.standing.pop(event.bet, None):
+                indexes.index_outcome(self, table_id, placed, event.refund, is_refund=True)
+            case e.BetSettled() if placed := round_.standing.pop(event.bet, None):
+                indexes.index_outcome(self, table_id, placed, event.payout, round_.record.status == "voided")
+                round_.totals = add_to_totals(round_.totals, event_of(placed, e.BetPlaced), event.payout)
+                round_.paid_to = placed.seq
+                if round_.is_settled:
+                    indexes.index_late_payout(
+                        self, table_id, event.bet, settled(round_.record, round_.totals)
+                    )
+            case e.RoundSettled() if not round_.is_settled:
+                indexes.index_settled_round(self, table_id, settled(round_.record, round_.totals))
+                for bet, placed in round_.standing.items():
+                    self.write("HSET", self.keys.unpaid(table_id), bet, str(placed.seq))
+                self._remember_bets(round_, expiring_to=record.seq)
+                round_.is_settled, round_.bets = True, []
+
+    def _remember_bets(self, round_: _Round, expiring_to: int) -> None:
+        for placed in round_.bets:
+            expires_at = placed.at + self._bet_key_ms if placed.seq <= expiring_to else None
+            if expires_at is None or expires_at > self._now:
+                self._remember(event_of(placed, e.BetPlaced).request, placed.seq, expires_at)
+
+    def _remember(self, request: str, seq: int, expires_at: int | None = None) -> None:
+        retry, expiry = Retry.from_logged(request), ("PXAT", str(expires_at)) if expires_at else ()
+        self.write("SET", self.keys.retry(retry.key_hash), f"{retry.request_hash}:{seq}", *expiry)
+
+    def finish(self) -> None:
+        """Write what depends on the end of the log: accounts, and each table's state and unsettled rounds."""
+        reserved = Counter[tuple[str, str]]()
+        for table in self._tables.values():
+            self._finish_table(table)
+            for round_ in table.rounds.values():
+                for bet in (event_of(each, e.BetPlaced) for each in round_.standing.values()):
+                    reserved[bet.player_id, bet.currency] += payout_ceiling(round_.terms.rules, bet.wagers)
+        for (player_id, currency), account in self._accounts.items():
+            key = self.keys.accounts(player_id)
+            values = {
+                "entry": account.entry,
+                "balance": max(account.balance, 0),
+                "pending": reserved[player_id, currency],
+            }
+            for name, value in values.items():
+                self.write("HSET", key, f"{currency}:{name}", str(value))
+            self.write("SADD", self.keys.expected, key)
+
+    def _finish_table(self, table: _Table) -> None:
+        state, progress = table.state, Progress(table.state.round.number + 1, 0, {})
+        # Higher than every version that was used before.
+        indexes.save_state(self, state, table.size + 1)
+        for number, round_ in reversed(table.rounds.items()):
+            if not round_.is_settled:
+                progress = Progress(number, round_.paid_to, round_.totals)
+                self._remember_bets(round_, expiring_to=round_.paid_to)
+        self.write("HSET", self.keys.table(state.id), "settled", msgspec.json.encode(progress).decode())
+        self.write("DEL", tallies := self.keys.tallies(state.id))
+        if state.round.phase != "over":
+            round_ = table.rounds[state.round.number]
+            for placed in round_.standing.values():
+                for tally in round_.terms.tallies(event_of(placed, e.BetPlaced)):
+                    self.write("HINCRBY", tallies, tally.name, str(tally.change))
+                    self.write("SADD", self.keys.expected, tallies)
+
+    def notices(self) -> list[str]:
+        """What the log shows of earlier damage, for the person who runs the rebuild."""
+        found = [
+            f"The {currency} account of {player_id} was once lost. The log states {account.stated[1]}, and its"
+            f" entries add up to {account.balance}. The balance is now {max(account.balance, 0)}."
+            for (player_id, currency), account in self._accounts.items()
+            if account.stated != (account.entry, account.balance)
+        ]
+        return found + [
+            f"Round {number} of table {table.state.id} left {len(round_.standing)} bet(s) unpaid."
+            " A worker pays them now."
+            for table in self._tables.values()
+            for number, round_ in table.rounds.items()
+            if round_.is_settled
+        ]

@@ -1,0 +1,142 @@
+"""Writes an operator's derived keys again from its streams alone."""
+
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from redis import ResponseError
+
+from sabot.errors import Unusable
+from sabot.house.events import TableRegistered
+from sabot.log.lines import Record
+from sabot.log.streams import CASHIER, HOUSE, table_of, table_stream
+from sabot.store.archive.segments import Segments, shelf_of
+from sabot.store.connection import Store
+from sabot.store.derived.move_indexes import shelve_rounds, shelved_files
+from sabot.store.keyspace import Keys
+from sabot.store.log.freeze import UNLOGGED_FIELDS, held_for
+from sabot.store.log.streams import Stream
+from sabot.store.recovery.derivation import Derivation
+from sabot.store.registry import register_operator
+
+_WRITES_AT_ONCE = 2000
+_LOCK_SECONDS = 30
+# By kind of hash, its fields that are in no log.
+_KEPT_FIELDS = {"house": UNLOGGED_FIELDS, "table": (b"incarnation",)}
+
+
+def operators_with_a_log(store: Store) -> list[str]:
+    return sorted(
+        {
+            Keys.operator_of(key.decode())
+            for node in store.topology.primaries()
+            for key in node.redis.scan_iter(Keys("*").stream(HOUSE), count=10_000, _type="stream")
+        }
+    )
+
+
+class Rebuild:
+    def __init__(self, store: Store, operator: str, bet_key_ms: int) -> None:
+        self.keys = Keys(operator)
+        self.events = 0
+        self.derivation = Derivation(operator, self._write, bet_key_ms, store.now_ms(operator))
+        self._store = store
+        self._pipeline = store.of(operator).pipeline(transaction=False)
+
+    def _write(self, *command: str) -> None:
+        self._pipeline.execute_command(*command)
+        if len(self._pipeline) >= _WRITES_AT_ONCE:
+            self._flush()
+
+    def _flush(self) -> None:
+        self._pipeline.expire(self.keys.rebuilding, _LOCK_SECONDS).execute()
+
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        """Refuse all appends. If the rebuild is interrupted, they stay refused until one has finished."""
+        redis, deadline = self._store.of(self.keys.operator), time.monotonic() + _LOCK_SECONDS + 1
+        while not redis.set(self.keys.rebuilding, "1", nx=True, ex=_LOCK_SECONDS):
+            if time.monotonic() > deadline:
+                raise Unusable(f"operator {self.keys.operator} is being rebuilt by another process")
+            time.sleep(0.2)
+        try:
+            if redis.type(self.keys.house) not in (b"hash", b"none"):
+                redis.delete(self.keys.house)
+            redis.hset(self.keys.house, "frozen", "its state is being rebuilt from the log")
+            yield
+            # The new generation refuses every append that was decided before or during the rebuild.
+            ending = redis.pipeline().hset(self.keys.house, "generation", secrets.token_hex(8))
+            ending.hdel(self.keys.house, "frozen").execute()
+        finally:
+            redis.delete(self.keys.rebuilding)
+
+    def streams(self) -> list[str]:
+        """Reads every line first, so that nothing is deleted for a log that cannot be replayed."""
+        tables = [each.event.table for each in self._read(HOUSE) if isinstance(each.event, TableRegistered)]
+        for name in (CASHIER, *map(table_stream, tables)):
+            if not sum(1 for _ in self._read(name)) and name != CASHIER:
+                raise Unusable(
+                    f"the stream {self.keys.operator}/{name} is missing, and only a backup can bring it back"
+                )
+        return [HOUSE, CASHIER, *map(table_stream, tables)]
+
+    def run(self, streams: list[str]) -> None:
+        outdated = self._shelved_files()
+        self._delete_derived()
+        for name in streams:
+            self._replay(name)
+            self._write("ZADD", self.keys.marks, "0", name)
+            # No count that a job read before the rebuild can equal this one.
+            self._write("HSET", self.keys.mark_counts, name, str(time.time_ns()))
+        self.derivation.finish()
+        self._write("HSET", self.keys.clock, "at", str(self.derivation.latest_at))
+        self._flush()
+        register_operator(self._store, self.keys.operator)
+        self._store.confirm(self.keys.operator)
+        for file in outdated:
+            shelf_of(self._store).delete(file)
+
+    def _shelved_files(self) -> list[str]:
+        """None for a held operator: it may be a copy, whose files the original still reads."""
+        with suppress(ResponseError):
+            if not held_for(self._store, self.keys.operator):
+                return shelved_files(self._store, self.keys.operator)
+        return []
+
+    def _replay(self, name: str) -> None:
+        """What is derived from archived events leaves Redis again as the replay goes, so that it always fits."""
+        segments, table_id = Segments(self._store, self.keys.operator, name), table_of(name)
+        segment = segments.holding(1)
+        for record in self._read(name):
+            self.derivation.apply(name, record)
+            self.events += 1
+            if table_id and segment and record.seq == segment.last:
+                self._flush()
+                shelve_rounds(self._store, self.keys.operator, table_id, record.seq, rebuilding=True)
+                segment = segments.holding(record.seq + 1)
+
+    def _delete_derived(self) -> None:
+        redis = self._store.of(self.keys.operator)
+        for key in map(bytes.decode, redis.scan_iter(self.keys.everything, count=10_000)):
+            kind = Keys.kind_of(key)
+            if kind in _KEPT_FIELDS and redis.type(key) == b"hash":
+                for field in set(redis.hkeys(key)) - set(_KEPT_FIELDS[kind]):
+                    self._write("HDEL", key, field.decode())
+            elif key == self.keys.debit_attempts and redis.type(key) == b"hash":
+                continue
+            # An idempotency key that expires is in no event, or will be written again.
+            elif kind in self.keys.DERIVED or (kind == "retry" and redis.ttl(key) == -1):
+                self._write("UNLINK", key)
+        self._flush()
+
+    def _read(self, name: str) -> Iterator[Record]:
+        stream = Stream(self._store, self.keys.operator, name)
+        for seq, record in enumerate(stream.records(0, stream.size()), 1):
+            if record.seq != seq:
+                raise Unusable(
+                    f"{self.keys.operator}/{name} lacks event {seq}, and only a backup can bring it back"
+                )
+            if seq % 10_000 == 0:
+                self._flush()
+            yield record

@@ -1,0 +1,27 @@
+"""Schedules work again whose mark or alarm has been lost, so that a loss only delays it."""
+
+from sabot.store.connection import Store
+from sabot.store.derived.indexes import ABANDONED_DEBIT_MS
+from sabot.store.health.vitals import read_positions
+from sabot.store.keyspace import Keys
+
+
+def reschedule(store: Store, operator: str) -> None:
+    """Work that is scheduled already keeps its time. Work that turns out to be done is dropped by its worker."""
+    keys, found, redis = Keys(operator), read_positions(store, operator), store.of(operator)
+    adding = redis.pipeline(transaction=False)
+    for name, size in found.sizes.items():
+        is_behind = size > found.signed[name]
+        if name in found.tables:
+            table, progress, _ = found.tables[name]
+            is_behind |= progress.round <= table.rounds_ended or table.round.phase == "closed"
+            if table.betting_seconds and (table.round.phase != "over" or table.status == "active"):
+                adding.zadd(keys.alarms, {table.id: found.now}, nx=True)
+        if is_behind:
+            adding.zadd(keys.marks, {name: found.now}, nx=True)
+    for bet, state in redis.hscan_iter(keys.debit_states, count=1000):
+        if state != b"placed":
+            adding.zadd(
+                keys.debits_due, {bet: found.now + ABANDONED_DEBIT_MS * (state == b"requested")}, nx=True
+            )
+    adding.execute()

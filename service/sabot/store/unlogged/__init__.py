@@ -1,0 +1,1 @@
+"""What Redis keeps that is in no log, and that a rebuild therefore leaves alone."""

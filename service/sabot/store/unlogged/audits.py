@@ -1,0 +1,105 @@
+"""Audits that were asked for over HTTP: what was asked, how far it has got, and its result."""
+
+from typing import Literal
+
+import msgspec
+
+from sabot.errors import Code, Refusal
+from sabot.house.idempotency import Retry
+from sabot.store.connection import Store
+from sabot.store.keyspace import Keys
+from sabot.store.log.append import Append, Spliced
+
+KEPT_SECONDS = 30 * 86_400
+MAX_KEPT = 200
+MAX_UNFINISHED = 5
+# An audit that has not been heard from for this long is started again.
+LEASE_MS = 15_000
+
+
+class AuditRequest(msgspec.Struct):
+    table: str | None = None
+    player_id: str | None = None
+    start: int | None = None
+    end: int | None = None
+    time_zone: str = "UTC"
+
+
+class StoredAudit(msgspec.Struct):
+    audit: str
+    request: AuditRequest
+    requested_at: int
+    status: Literal["queued", "running", "done", "failed"]
+    attempts: int
+    events_checked: int
+    events_total: int | None
+    # The signed note, once it is done.
+    report: str | None
+
+
+class Audits:
+    def __init__(self, store: Store, operator: str) -> None:
+        self._store = store
+        self._operator = operator
+        self._keys = Keys(operator)
+
+    def add(self, audit_id: str, request: AuditRequest, retry: Retry | None) -> None:
+        """Raises `Repeat` for a request that was made before."""
+        append, key = Append(self._store, self._operator, None, retry), self._keys.audit(audit_id)
+        too_many = Refusal(Code.TOO_MANY_AUDITS, f"{MAX_UNFINISHED} audits are already waiting or running")
+        append.expect_fewer(self._keys.audit_marks, MAX_UNFINISHED, too_many)
+        append.write("HSET", key, "request", msgspec.json.encode(request).decode(), "at", Spliced("", "at"))
+        append.write("PEXPIREAT", key, Spliced("", "now", KEPT_SECONDS * 1000))
+        append.write("ZADD", self._keys.audits, Spliced("", "at"), audit_id)
+        append.write("ZADD", self._keys.audit_marks, "0", audit_id)
+        append.remember(86_400)
+        append.commit()
+        for old in self._store.of(self._operator).zrange(self._keys.audits, 0, -MAX_KEPT - 1):
+            self._store.of(self._operator).delete(self._keys.audit(old.decode()))
+            self._store.of(self._operator).zrem(self._keys.audits, old)
+
+    def read(self, audit_id: str) -> StoredAudit | None:
+        names = ("request", "at", "status", "attempts", "checked", "total", "report")
+        request, at, status, attempts, checked, total, report = self._store.of(self._operator).hmget(
+            self._keys.audit(audit_id), names
+        )
+        if request is None:
+            return None
+        return StoredAudit(
+            audit=audit_id,
+            request=msgspec.json.decode(request, type=AuditRequest),
+            requested_at=int(at),
+            status=status.decode() if status else "queued",
+            attempts=int(attempts or 0),
+            events_checked=int(checked or 0),
+            events_total=int(total) if total else None,
+            report=report.decode() if report else None,
+        )
+
+    def read_figures(self, audit_id: str) -> bytes | None:
+        return self._store.of(self._operator).hget(self._keys.audit(audit_id), "figures") or None
+
+    def ids(self) -> list[str]:
+        return [each.decode() for each in self._store.of(self._operator).zrange(self._keys.audits, 0, -1)]
+
+    def begin(self, audit_id: str) -> None:
+        self._store.of(self._operator).hincrby(self._keys.audit(audit_id), "attempts")
+
+    def show_progress(self, audit_id: str, checked: int, total: int) -> None:
+        """Also renews the lease."""
+        now = self._store.now_ms(self._operator)
+        if (
+            self._store.of(self._operator).zadd(
+                self._keys.audit_marks, {audit_id: now + LEASE_MS}, xx=True, ch=True
+            )
+            or not checked
+        ):
+            self._store.of(self._operator).hset(
+                self._keys.audit(audit_id), mapping={"status": "running", "checked": checked, "total": total}
+            )
+
+    def finish(self, audit_id: str, **fields: str | bytes | int) -> None:
+        pipeline = self._store.of(self._operator).pipeline()
+        if fields:
+            pipeline.hset(self._keys.audit(audit_id), mapping=fields)
+        pipeline.zrem(self._keys.audit_marks, audit_id).execute()

@@ -1,0 +1,120 @@
+"""What the store knows of the deployment: its public identity and its operators."""
+
+import io
+from collections.abc import Iterable
+from contextlib import nullcontext, suppress
+from typing import Literal
+
+import msgspec
+
+from sabot import canonical
+from sabot.errors import Unusable
+from sabot.event import Event, Value
+from sabot.house.events import KeyIssued, OperatorCreated
+from sabot.log.streams import HOUSE
+from sabot.store.backends.folder import OWNER, NotOnShelf, ShelfError
+from sabot.store.connection import Store
+from sabot.store.derived.house import add_to_house
+from sabot.store.keyspace import DEPLOYMENT, HAS_SHELF, RESTORE, Keys
+from sabot.store.log.append import Append
+from sabot.store.log.external_checkpoints import read_kept
+from sabot.store.log.freeze import admission
+from sabot.store.registry import register_operator
+
+FORMAT = "sabot-store/1"
+
+
+class Identity(Value, frozen=True):
+    """Enough to notice that a process has been given another deployment's secrets."""
+
+    format: str
+    name: str
+    verifier_key: str
+    # Of every master secret so far; the last is in use.
+    secret_ids: list[str]
+
+
+def read_identity(store: Store) -> Identity | None:
+    stored = store.of(DEPLOYMENT).get(DEPLOYMENT)
+    if stored is None:
+        return None
+    if (found := msgspec.json.decode(stored).get("format")) != FORMAT:
+        raise Unusable(f"the store has the format {found}, and this version reads {FORMAT}")
+    return msgspec.json.decode(stored, type=Identity)
+
+
+def write_identity(store: Store, identity: Identity, replace: bool) -> None:
+    store.of(DEPLOYMENT).set(DEPLOYMENT, canonical.encode(identity), nx=not replace)
+    store.confirm(DEPLOYMENT)
+
+
+def restore_stage(store: Store) -> str | None:
+    stage = store.of(RESTORE).get(RESTORE)
+    return stage.decode() if stage else None
+
+
+def set_restore_stage(store: Store, stage: Literal["loading", "awaiting secrets"] | None) -> None:
+    redis = store.of(RESTORE)
+    redis.set(RESTORE, stage) if stage else redis.delete(RESTORE)
+    store.confirm(RESTORE)
+
+
+def refuse_unfinished_restore(store: Store) -> None:
+    if restore_stage(store) == "loading":
+        raise Unusable("a restore into this store has not finished: run `sabot restore` again")
+
+
+def shelf_owner(store: Store) -> str | None:
+    with suppress(NotOnShelf):
+        return store.shelf.get(OWNER).decode(errors="replace").strip() if store.shelf else None
+    return None
+
+
+def check_shelf(store: Store, name: str) -> None:
+    """Refuse another deployment's archive, or a missing one, such as on a host where it is not mounted."""
+    if (owner := shelf_owner(store)) not in (None, name):
+        raise Unusable(f"SABOT_ARCHIVE is that of {str(owner)[:100]}, not of {name}")
+    if owner is None and has_shelf(store):
+        raise Unusable(f"{name} has an archive, and SABOT_ARCHIVE does not lead to it")
+
+
+def has_shelf(store: Store) -> bool:
+    return bool(store.of(HAS_SHELF).exists(HAS_SHELF))
+
+
+def claim_shelf(store: Store, name: str) -> None:
+    """Check the archive, and on first use write the deployment's name into it."""
+    is_claimed = has_shelf(store)
+    # Play goes on while a claimed archive is out of reach, so a process may start too.
+    with suppress(ShelfError) if is_claimed else nullcontext():
+        check_shelf(store, name)
+    if store.shelf and not is_claimed:
+        store.shelf.put(OWNER, io.BytesIO(f"{name}\n".encode()))
+        store.of(HAS_SHELF).set(HAS_SHELF, "1")
+
+
+def read_epoch(store: Store, operator: str) -> int | None:
+    """None if there is no such operator."""
+    epoch = store.of(operator).hget(Keys(operator).house, "epoch")
+    return int(epoch) if epoch else None
+
+
+def create_operator(store: Store, created: OperatorCreated, issued: Iterable[KeyIssued]) -> None:
+    if read_epoch(store, created.operator) is None and read_kept(store, created.operator).epoch:
+        # Its origins have signed a history already.
+        raise Unusable(
+            f"operator {created.operator} was lost from this store; restore it, or take another id"
+        )
+    # Listed first: a name without an operator is harmless, an operator that no worker knows of is not.
+    register_operator(store, created.operator)
+    append = Append(store, created.operator, None, mode="admitting")
+    append.expect_size(HOUSE, 0, Unusable(f"operator {created.operator} already exists"))
+    for field, value in admission(store, created.operator).items():
+        append.write("HSET", append.keys.house, field, value)
+    add_to_house(append, [created, *issued]).commit()
+    store.confirm(created.operator)
+
+
+def append_to_house(store: Store, operator: str, events: Iterable[Event]) -> None:
+    add_to_house(Append(store, operator, None), events).commit()
+    store.confirm(operator)

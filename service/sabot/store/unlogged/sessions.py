@@ -1,0 +1,44 @@
+"""Player sessions, kept under their token's hash until they expire.
+
+None is ever deleted sooner: a bet that is let in from memory checks only its session's time and key.
+"""
+
+import msgspec
+
+from sabot.house.idempotency import Retry
+from sabot.store.connection import Store
+from sabot.store.keyspace import Keys
+from sabot.store.log.append import Append
+
+
+class Session(msgspec.Struct, frozen=True):
+    player_id: str
+    currency: str
+    expires_at: int
+    # The API key that minted it, whose revocation ends it. Empty for one that the operator's wallet asked for.
+    key_id: str
+    sealed_token: str | None
+    read_only: bool = False
+
+
+def save_session(store: Store, operator: str, token_hash: str, session: Session, retry: Retry | None) -> None:
+    append = Append(store, operator, None, retry)
+    append.write(
+        "SET",
+        append.keys.session(token_hash),
+        msgspec.json.encode(session).decode(),
+        "PXAT",
+        str(session.expires_at),
+    )
+    append.remember_until(session.expires_at)
+    append.commit()
+
+
+def find_session(store: Store, operator: str, token_hash: str) -> Session | None:
+    stored = store.of(operator).get(Keys(operator).session(token_hash))
+    return msgspec.json.decode(stored, type=Session) if stored else None
+
+
+def count_seed(store: Store, operator: str, commitment: str, player_id: str) -> int:
+    key = Keys(operator).seeds_given(commitment)
+    return int(store.of(operator).pipeline().hincrby(key, player_id).expire(key, 7 * 86_400).execute()[0])
