@@ -29,8 +29,10 @@ def peak_while_playing(desk, client, rounds):
 
 def main(rounds=600):
     with tempfile.TemporaryDirectory() as folder, closing(RedisServer()) as server:
-        shelf = Path(folder) / "archive"
-        settings = Settings(server.url, server.url, Path(folder) / "s", bet_key_seconds=1, archive=str(shelf))
+        archive = Path(folder) / "archive"
+        settings = Settings(
+            server.url, server.url, Path(folder) / "s", bet_key_seconds=1, archive=str(archive)
+        )
         initialise(settings)
         desk, empty = Desk(Service(settings)), server.client.info("memory")["used_memory"]
         desk.table()
@@ -38,8 +40,8 @@ def main(rounds=600):
             desk.deposit(player, 10**9)
         few, many = (peak_while_playing(desk, server.client, n) - empty for n in (rounds, 9 * rounds))
         findings, bets = desk.findings(), 10 * rounds * BETS_A_ROUND
-        shelved = sum(path.stat().st_size for path in shelf.rglob("*") if path.is_file())
-    print(f"{shelved / 1e6:.1f} MB in the archive, {shelved / bets:.0f} bytes a bet; findings: {findings}")
+        archived = sum(path.stat().st_size for path in archive.rglob("*") if path.is_file())
+    print(f"{archived / 1e6:.1f} MB in the archive, {archived / bets:.0f} bytes a bet; findings: {findings}")
     print(
         f"Redis holds {few / 1e6:.1f} MB at {rounds} rounds and {many / 1e6:.1f} MB at {10 * rounds}"
         f" ({bets} bets): {many / few:.2f} times, and {MOST} is allowed"

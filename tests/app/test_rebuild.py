@@ -78,7 +78,7 @@ def test_what_was_tampered_with_is_put_right_and_the_open_round_goes_on(busy, de
 
 
 def test_an_interrupted_rebuild_leaves_the_operator_frozen_until_one_finishes(busy, deployed):
-    with pytest.raises(KeyboardInterrupt), Rebuild(busy.store, busy.operator, 1).frozen():
+    with pytest.raises(KeyboardInterrupt), Rebuild(busy.store, busy.operator, 1).rebuilding():
         raise KeyboardInterrupt
     with pytest.raises(Refusal, match="frozen"):
         busy.deposit("ann", 1)

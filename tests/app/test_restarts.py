@@ -7,7 +7,7 @@ from sabot.app.tables import rounds, tables
 from sabot.app.tables.clock import advance_table
 from sabot.app.tables.commands import do_duties
 from sabot.errors import Code, Refusal
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.store.derived.placements import Placement, append_placements
 from sabot.store.derived.tables import append_events, load_table
 from sabot.store.log.append import Conflict
@@ -41,7 +41,7 @@ def test_the_append_itself_refuses_what_was_decided_before_a_restart(betting, se
     bet = BetPlaced("0" * 32, 1, "ann", "EUR", {"tie": 1}, "a:b")
     accepted = accept_bet(seen.table, bet, Protection(), False, seen.now)
     (outcome,) = append_placements(
-        betting.store, [Placement(bet, Retry("a", "b"), accepted, seen, Protection())]
+        betting.store, [Placement(bet, Idempotency("a", "b"), accepted, seen, Protection())]
     )
     assert isinstance(outcome, Conflict)
     for append in (

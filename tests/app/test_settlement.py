@@ -6,7 +6,7 @@ from sabot.app.bets import lookup
 from sabot.app.bets.settlement import BETS_PER_APPEND
 from sabot.app.tables import rounds
 from sabot.errors import Refusal
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.store.derived.due_work import clear_mark, mark_count
 from sabot.store.derived.tables import append_events, load_table
 from sabot.store.keyspace import Keys
@@ -53,7 +53,7 @@ def test_overlapping_jobs_pay_each_bet_once(desk):
 
 def test_a_bet_s_key_lasts_its_round_and_then_a_day_and_a_cashier_key_for_ever(desk, server):
     def ttl(key):
-        return server.client.ttl(Keys(desk.operator).retry(Retry.of(key, None, "ann").key_hash))
+        return server.client.ttl(Keys(desk.operator).idempotency(Idempotency.of(key, None, "ann").key_hash))
 
     desk.table()
     desk.deposit("ann", 1000, key="deposit")

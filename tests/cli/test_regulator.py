@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from sabot.log.times import show_moment
-from sabot.store.log.external_checkpoints import latest_checkpoints, read_kept
+from sabot.store.log.external_checkpoints import latest_checkpoints, read_external
 from tests.support.processes import sabot
 from tests.support.waiting import until
 
@@ -156,7 +156,7 @@ def test_kept_checkpoints_follow_a_growing_log_and_catch_another_history(api, st
     before = {path: path.read_bytes() for path in keep.rglob("*.checkpoint")}
     # Such a house also does away with the checkpoints that would freeze it.
     store = stack.service.store
-    until(lambda: read_kept(store, api.name).checkpoints == latest_checkpoints(store, api.name))
+    until(lambda: read_external(store, api.name).checkpoints == latest_checkpoints(store, api.name))
     shutil.rmtree(stack.data / "archive" / "checkpoints" / api.name)
     stack.redis.delete(
         *(f"sabot:{{{api.name}}}:{key}" for key in ("log:cashier", "tree:cashier", "accounts:ann"))

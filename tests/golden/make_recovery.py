@@ -17,7 +17,7 @@ from sabot.app.service import Service
 from sabot.app.tables import administration
 from sabot.house.events import MasterSecretRotated
 from sabot.store.log.external_checkpoints import latest_checkpoints
-from sabot.store.log.freeze import hold, keep_outside
+from sabot.store.log.freeze import freeze, save_external
 from sabot.store.unlogged.deployment import append_to_house, write_identity
 from sabot.table.administration import close
 from tests.golden.make import KEYS, settings_for
@@ -41,14 +41,14 @@ def main(out):
             desk.deposit(player, 10_000)
         desk.play(2, bets=4)
         append_to_house(store, "default", [MasterSecretRotated(identity.secret_ids[-1], COMMAND_LINE)])
-        hold(store, "default", "it was restored from a backup")
+        freeze(store, "default", "it was restored from a backup")
         promotion.promote(service, "default", "it was restored from a backup")
         desk = Desk(service, "default", KEYS)
         desk.play(1, bets=4)
         desk.do(administration.change_status, "t", close, None, None)
         desk.work()
         desk.archive()
-        keep_outside(store, "default", latest_checkpoints(store, "default"))
+        save_external(store, "default", latest_checkpoints(store, "default"))
         shutil.copytree(settings.archive, out / "archive", copy_function=shutil.copyfile)
         take_backup(service, identity, out / "backup")
         lasting = {key: value for key, value in dump(server.client).items() if ":usage:" not in key}

@@ -81,7 +81,7 @@ def test_a_wallet_operator_s_log_verifies_and_its_store_still_knows_what_is_owed
     for _ in range(2):
         owed = list(Outbox(service.store, "casino").owed(None))
         assert sorted(each.owed[0] for each in owed) == ["rollback", "win"]
-        assert {service.vault.unseal("casino", each.debit.sealed_token) for each in owed} == {"token"}
+        assert {service.secrets.unseal("casino", each.debit.sealed_token) for each in owed} == {"token"}
         list(rebuild(settings))
 
 

@@ -13,7 +13,7 @@ from sabot.app.recovery.deployment import check_deployment
 from sabot.app.recovery.restore import restore
 from sabot.app.service import Service
 from sabot.app.tables import rounds
-from sabot.store.log.external_checkpoints import read_kept
+from sabot.store.log.external_checkpoints import read_external
 from tests.golden.make import KEYS, settings_for
 from tests.support.desk import Desk
 from tests.support.dumps import load
@@ -34,7 +34,7 @@ def test_a_store_reads_its_history_from_its_archive(sample, server, tmp_path):
     assert [each.totals["EUR"].bets for each in desk.do(rounds.list_rounds, "t", 0, 9)[0]] == [3, 3, 3]
     history, _ = desk.do(lookup.list_player_bets, "bo", (0, 2**53), None, 9)
     assert [each.status for each in history] == ["settled", "cancelled"] * 3
-    assert (read_kept(desk.store, "default").epoch, desk.caller.epoch) == (2, 2)
+    assert (read_external(desk.store, "default").epoch, desk.caller.epoch) == (2, 2)
 
 
 def test_a_backup_restores(sample, server, tmp_path):

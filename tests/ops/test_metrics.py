@@ -15,7 +15,7 @@ from sabot.app.tables import rounds
 from sabot.game.odds import gain_moments
 from sabot.game.presets import STANDARD
 from sabot.store.derived.settlement import Settlements
-from sabot.store.log.freeze import hold
+from sabot.store.log.freeze import freeze
 from sabot.store.recovery.rebuild import Rebuild
 from sabot_workers.jobs import catch_up_stream
 from sabot_workers.keeper import Keeper
@@ -125,16 +125,19 @@ def test_a_scrape_tells_of_an_operator_that_is_frozen_and_a_store_that_is_down(w
     kept_age = ("sabot_kept_checkpoint_age_seconds", "acme")
     until(lambda: watched.scrape().get(kept_age))
     catch_up_stream(watched.service, "acme", "house")
-    Keeper(watched.service).keep_checkpoints()
+    Keeper(watched.service).save_checkpoints()
     until(lambda: watched.scrape()[kept_age] == 0)
 
-    hold(watched.store, "acme", "a test says so")
-    held = watched.scrape()
-    assert (held["sabot_operator_frozen", "acme", "held"], held["sabot_settlement_lag_seconds", "acme"]) == (
+    freeze(watched.store, "acme", "a test says so")
+    frozen = watched.scrape()
+    assert (
+        frozen["sabot_operator_frozen", "acme", "held"],
+        frozen["sabot_settlement_lag_seconds", "acme"],
+    ) == (
         1,
         0,
     )
-    with Rebuild(watched.store, "acme", 1).frozen():
+    with Rebuild(watched.store, "acme", 1).rebuilding():
         rebuilding = watched.scrape()
     assert rebuilding["sabot_operator_frozen", "acme", "rebuilding"] == 1
     assert ("sabot_settlement_lag_seconds", "acme") not in rebuilding
@@ -142,4 +145,4 @@ def test_a_scrape_tells_of_an_operator_that_is_frozen_and_a_store_that_is_down(w
     up = ("sabot_store_up", server.url.removeprefix("unix://"))
     server.process.kill()
     down = watched.scrape()
-    assert (held[up], down[up], down["sabot_operator_up", "acme"]) == (1, 0, 0)
+    assert (frozen[up], down[up], down["sabot_operator_up", "acme"]) == (1, 0, 0)

@@ -3,7 +3,7 @@ import redis
 
 from sabot.errors import Code, Refusal
 from sabot.house.events import MoneyDeposited, MoneyWithdrawn
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.ids import MAX_INTEGER
 from sabot.log.lines import decode_line
 from sabot.store.keyspace import Keys
@@ -13,8 +13,8 @@ from tests.support.dumps import dump
 from tests.support.logs import encode_line
 
 
-def deposit(desk, amount=5, retry=None):
-    append = Append(desk.store, desk.operator, None, retry)
+def deposit(desk, amount=5, idempotency=None):
+    append = Append(desk.store, desk.operator, None, idempotency)
     append.event("cashier", MoneyDeposited("ann", "EUR", amount, "a:b", "key"))
     append.remember()
     return append
@@ -74,16 +74,16 @@ def test_a_last_step_that_fails_leaves_nothing_written(desk, server, last_step, 
 
 
 def test_each_part_is_written_or_refused_by_itself_and_sees_those_before(desk):
-    def move(kind, amount, retry=None):
-        append.begin_part(retry)
+    def move(kind, amount, idempotency=None):
+        append.begin_part(idempotency)
         append.add(append.keys.tallies("t"), "moved", amount, 20, over := Refusal(Code.TOO_MANY, "over"))
         append.event("cashier", kind("ann", "EUR", amount, "a:b", "key"))
         append.remember()
         return over
 
-    append, retry = Append(desk.store, desk.operator, None), Retry.of("key", "request")
-    move(MoneyDeposited, 5, retry)
-    move(MoneyDeposited, 5, retry)
+    append, idempotency = Append(desk.store, desk.operator, None), Idempotency.of("key", "request")
+    move(MoneyDeposited, 5, idempotency)
+    move(MoneyDeposited, 5, idempotency)
     move(MoneyWithdrawn, 6)
     move(MoneyDeposited, 1)
     append.write("ZADD", append.keys.house, "0", "x")
@@ -109,7 +109,7 @@ def test_a_store_that_is_out_of_memory_writes_nothing(desk, server):
 
 
 def test_the_same_append_sent_twice_is_written_once(desk):
-    append = deposit(desk, retry=Retry.of("key", "request"))
+    append = deposit(desk, idempotency=Idempotency.of("key", "request"))
     append.commit()
     with pytest.raises(Repeat):
         append.commit()

@@ -19,7 +19,7 @@ from sabot.app.tables import administration, roads, rounds
 from sabot.errors import Refusal, Unusable
 from sabot.stack.ports import claim_port
 from sabot.store.archive import segments, sorted_files
-from sabot.store.backends.folder import Folder, ShelfError
+from sabot.store.backends.folder import ArchiveError, Folder
 from sabot.store.keyspace import Keys
 from sabot.table.administration import close
 from tests.support.casino import SHORT_SHOES
@@ -114,16 +114,16 @@ def test_play_needs_no_shelf_and_nothing_leaves_redis_unless_it_reads_back(archi
 
     desk, path = opened(archived), Path(archived.service.settings.archive)
     desk.play(40)
-    desk.store.shelf, held = Forgetful(path), sizes_in_redis(desk)
-    with pytest.raises(ShelfError, match="damaged"):
+    desk.store.archive, held = Forgetful(path), sizes_in_redis(desk)
+    with pytest.raises(ArchiveError, match="damaged"):
         desk.archive()
     assert sizes_in_redis(desk) == held
-    desk.store.shelf = Folder(path)
+    desk.store.archive = Folder(path)
     assert desk.archive()
 
-    desk.store.shelf = Folder(path / "not-mounted")
+    desk.store.archive = Folder(path / "not-mounted")
     assert len(desk.play(15)) == 150
-    with pytest.raises(ShelfError, match="lacks log/"):
+    with pytest.raises(ArchiveError, match="lacks log/"):
         desk.exports()
 
 
@@ -139,17 +139,21 @@ def test_lines_that_were_changed_after_signing_are_not_archived_and_a_changed_fi
         gzip.compress(gzip.decompress(file.read_bytes()).replace(b'"banker":20', b'"banker":21'))
     )
     segments._lines.cache_clear()
-    with pytest.raises(ShelfError, match="damaged"):
+    with pytest.raises(ArchiveError, match="damaged"):
         desk.events()
 
 
 def test_runs_find_what_a_sorted_list_finds(archived):
-    dice, index, everything = random.Random(1), sorted_files.Runs(archived.store, archived.operator), []
+    dice, index, everything = (
+        random.Random(1),
+        sorted_files.SortedFiles(archived.store, archived.operator),
+        [],
+    )
     for _ in range(12):
         # Half of them share a beginning, as one busy player's bets do.
         records = [dice.choice([b"\x80" * 12, dice.randbytes(12)]) + dice.randbytes(29) for _ in range(900)]
         run, everything = index.write(sorted(records)), sorted(everything + records)
-        archived.store.redis.hset(Keys(archived.operator).shelved_bets, run.name, run.records)
+        archived.store.redis.hset(Keys(archived.operator).archived_bets, run.name, run.records)
         index.merge()
     assert len(index.listed()) == len(list(Path(archived.service.settings.archive).glob("index/*/*"))) <= 4
     for start in [b"", b"\xff" * 41, *dice.sample(everything, 200), *(dice.randbytes(16) for _ in range(50))]:
@@ -189,11 +193,11 @@ def bucket(tmp_path):
 def test_a_bucket_serves_as_a_folder_does(bucket, server, tmp_path):
     keys = {"archive_access_key": "access", "archive_secret_key": "secret-key", "archive_events": 256}
     settings = Settings(server.url, server.url, tmp_path / "secrets.json", archive=bucket, **keys)
-    with pytest.raises(ShelfError, match="SignatureDoesNotMatch"):
+    with pytest.raises(ArchiveError, match="SignatureDoesNotMatch"):
         initialise(replace(settings, archive_secret_key="wrong"))
     initialise(settings)
     desk = opened(Desk(Service(settings)))
     placed = desk.play(50)
     before = everything_read(desk, placed)
-    assert desk.archive() == 256 * len(desk.store.shelf.names(f"log/{desk.operator}/table/t")) > 0
+    assert desk.archive() == 256 * len(desk.store.archive.names(f"log/{desk.operator}/table/t")) > 0
     assert everything_read(desk, placed) == before

@@ -21,11 +21,11 @@ from sabot.app.recovery.rotation import rotate_master_secret, rotate_signing_key
 from sabot.app.service import Service, open_store
 from sabot.app.settings import Settings
 from sabot.errors import Refusal, Unusable
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.store import connection
 from sabot.store.connection import StoreError
 from sabot.store.log.external_checkpoints import latest_checkpoints
-from sabot.store.log.freeze import keep_outside
+from sabot.store.log.freeze import save_external
 from sabot.store.unlogged.deployment import set_restore_stage
 from tests.support.api import audit
 from tests.support.casino import SHORT_SHOES
@@ -98,7 +98,7 @@ def test_a_store_that_went_back_is_frozen_until_it_is_promoted_and_never_reuses_
     desk.deal(1)
     desk.work()
     before = desk.exports()
-    keep_outside(desk.store, desk.operator, latest_checkpoints(desk.store, desk.operator))
+    save_external(desk.store, desk.operator, latest_checkpoints(desk.store, desk.operator))
 
     for epoch in (2, 3):
         server.process.kill()
@@ -110,7 +110,7 @@ def test_a_store_that_went_back_is_frozen_until_it_is_promoted_and_never_reuses_
             with pytest.raises(Refusal, match="is frozen"):
                 act()
         list(rebuild(desk.service.settings))
-        (cause,) = promotion.held_operators(desk.store).values()
+        (cause,) = promotion.frozen_operators(desk.store).values()
         assert desk.events("card_drawn")[-1].to == "burn"
         if epoch == 3:
             with pytest.raises(Unusable, match="pass --epoch 3"):
@@ -181,7 +181,7 @@ def test_a_failover_freezes_unless_writes_waited_for_the_replica(pair, tmp_path,
     primary.kill()
     replica.client.replicaof("NO", "ONE")
     settings = replace(desk.service.settings, redis_url=replica.url)
-    assert len(promotion.held_operators(Service(settings).store)) == 1 - replicas
+    assert len(promotion.frozen_operators(Service(settings).store)) == 1 - replicas
 
 
 def test_what_was_read_from_one_server_is_not_acted_on_at_its_successor(pair, tmp_path):
@@ -203,15 +203,19 @@ def test_a_new_master_secret_seeds_later_shoes_and_all_that_the_old_one_made_sti
         desk.deposit(player, 10**6)
     desk.play(1)
     requests = [(credentials.issue_key, "auditor", None), (credentials.mint_session, "ann", "EUR", 600, None)]
-    retries = [Retry.of(str(n), [n]) for n in range(2)]
-    issued = [desk.do(*request, retry)[1] for request, retry in zip(requests, retries, strict=True)]
+    retries = [Idempotency.of(str(n), [n]) for n in range(2)]
+    issued = [
+        desk.do(*request, idempotency)[1] for request, idempotency in zip(requests, retries, strict=True)
+    ]
     shutil.copy(deployed.secrets_file, tmp_path / "old.json")
 
     secret_id = rotate_master_secret(deployed)
     with pytest.raises(Unusable, match="does not hold the secrets"):
         check_deployment(replace(deployed, secrets_file=tmp_path / "old.json"))
     desk = Desk(Service(deployed), desk.operator, desk.keys)
-    assert [desk.do(*request, retry)[1] for request, retry in zip(requests, retries, strict=True)] == issued
+    assert [
+        desk.do(*request, idempotency)[1] for request, idempotency in zip(requests, retries, strict=True)
+    ] == issued
     desk.play(40, bets=2)
     assert [each.secret_id == secret_id for each in desk.events("shoe_committed")][:3] == [False, False, True]
     assert desk.findings() == []

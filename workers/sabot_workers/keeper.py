@@ -11,7 +11,7 @@ from sabot.errors import Refusal
 from sabot.store.connection import StoreError
 from sabot.store.derived.due_work import archiving
 from sabot.store.log.external_checkpoints import latest_checkpoints
-from sabot.store.log.freeze import keep_outside
+from sabot.store.log.freeze import save_external
 from sabot.store.registry import list_operators
 
 KEEP_SECONDS = 1
@@ -37,15 +37,15 @@ def _alone(what: str) -> Iterator[None]:
 class Keeper:
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._kept: dict[str, dict[str, str]] = {}
+        self._saved: dict[str, dict[str, str]] = {}
 
-    def keep_checkpoints(self) -> None:
+    def save_checkpoints(self) -> None:
         store = self._service.store
         for operator in list_operators(store):
             with _alone(f"keeping the checkpoints of {operator}"):
-                if (latest := latest_checkpoints(store, operator)) != self._kept.get(operator):
-                    keep_outside(store, operator, latest)
-                    self._kept[operator] = latest
+                if (latest := latest_checkpoints(store, operator)) != self._saved.get(operator):
+                    save_external(store, operator, latest)
+                    self._saved[operator] = latest
 
     def archive(self) -> None:
         for operator in list_operators(self._service.store):

@@ -85,8 +85,8 @@ def work(service: Service) -> None:
         (WebhookCourier(service).dispatch, 4 * _POLL_SECONDS),
         (AuditLauncher(service).launch, 10 * _POLL_SECONDS),
     ]
-    if service.store.shelf:
-        tasks += [(keeper.keep_checkpoints, KEEP_SECONDS), (keeper.archive, ARCHIVE_SECONDS)]
+    if service.store.archive:
+        tasks += [(keeper.save_checkpoints, KEEP_SECONDS), (keeper.archive, ARCHIVE_SECONDS)]
     for task, seconds in tasks:
         threading.Thread(target=_repeat, args=[task, seconds, stop], daemon=True).start()
     calling = threading.Thread(target=_repeat, args=[wallets.dispatch, 2 * _POLL_SECONDS, stop], daemon=True)

@@ -13,9 +13,9 @@ from marshmallow import Schema, ValidationError, fields
 from sabot import canonical, ids
 from sabot.api import fields as f
 from sabot.api.parsing import (
+    IDEMPOTENCY_HEADER,
+    IDEMPOTENCY_KEY,
     MAX_BODY_BYTES,
-    RETRY_HEADER,
-    RETRY_KEY,
     bearer_key,
     json_of_request,
     query_of_request,
@@ -77,7 +77,7 @@ class Routes:
         media_type: str = "application/json",
         body: type[Schema] = f.Nothing,
         query: type[Schema] = f.Nothing,
-        retry_key: Literal["required", "optional"] = "optional",
+        idempotency_key: Literal["required", "optional"] = "optional",
         players: bool = False,
         from_memory: bool = False,
         max_body_bytes: int = MAX_BODY_BYTES,
@@ -136,7 +136,7 @@ class Routes:
             documented = blueprint.doc(operationId=operation, **_documentation(view, role, players))(guarded)
             if method == "POST":
                 # Through `doc` it would replace the query's parameters instead of joining them.
-                documented._apidoc["arguments"]["parameters"].append(_retry_parameter(retry_key))
+                documented._apidoc["arguments"]["parameters"].append(_idempotency_parameter(idempotency_key))
             parameters = list(map(_path_parameter, path_names))
             blueprint.add_url_rule(rule, operation, documented, methods=[method], parameters=parameters)
             return view
@@ -175,11 +175,11 @@ def _documentation(view: Callable[..., object], role: Role, players: bool) -> di
     }
 
 
-def _retry_parameter(need: str) -> dict[str, object]:
+def _idempotency_parameter(need: str) -> dict[str, object]:
     return {
         "in": "header",
-        "name": RETRY_HEADER,
+        "name": IDEMPOTENCY_HEADER,
         "required": need == "required",
         "description": "The same key and request get the first answer again.",
-        "schema": {"type": "string", "pattern": f"^{RETRY_KEY}$"},
+        "schema": {"type": "string", "pattern": f"^{IDEMPOTENCY_KEY}$"},
     }

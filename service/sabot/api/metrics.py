@@ -88,7 +88,7 @@ def _gauges(survey: Survey, settings: Settings) -> Iterator[Metric]:
         (
             ([operator, reason], is_so)
             for operator, each in read.items()
-            for reason, is_so in (("held", bool(each.held)), ("rebuilding", each.is_rebuilding))
+            for reason, is_so in (("held", bool(each.frozen)), ("rebuilding", each.is_rebuilding))
         ),
     )
     for name, field, text in _OF_OPERATORS:
@@ -106,11 +106,11 @@ def _gauges(survey: Survey, settings: Settings) -> Iterator[Metric]:
         (([o, *where], drift) for o, each in known.items() for where, drift in each.return_drift.items()),
     )
     if settings.archive:
-        yield _gauge("archive_up", "Whether it can be read.", "", [([], survey.kept_ages is not None)])
+        yield _gauge("archive_up", "Whether it can be read.", "", [([], survey.external_ages is not None)])
         yield _gauge("archive_file_events", "SABOT_ARCHIVE_EVENTS.", "", [([], settings.archive_events)])
         yield _gauge(
             "kept_checkpoint_age_seconds",
             "Age of the oldest event in no checkpoint that is kept outside Redis.",
             "operator",
-            (([o], age) for o, age in (survey.kept_ages or {}).items() if o in known),
+            (([o], age) for o, age in (survey.external_ages or {}).items() if o in known),
         )

@@ -7,12 +7,12 @@ from flask import g, request
 
 from sabot import canonical
 from sabot.errors import Code, Refusal, invalid
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.house.keys import is_session
 
 MAX_BODY_BYTES = 64 * 1024
-RETRY_HEADER = "Idempotency-Key"
-RETRY_KEY = r"[\x20-\x7e]{1,255}"
+IDEMPOTENCY_HEADER = "Idempotency-Key"
+IDEMPOTENCY_KEY = r"[\x20-\x7e]{1,255}"
 
 
 def json_of_request() -> dict[str, Any]:
@@ -60,17 +60,21 @@ def bearer_key() -> str:
     return token if request.method == "GET" and is_session(token) else ""
 
 
-def retry_key() -> str:
-    key = request.headers.get(RETRY_HEADER)
+def idempotency_key() -> str:
+    key = request.headers.get(IDEMPOTENCY_HEADER)
     if key is None:
         detail = "a call that moves money needs this header: any unique text, the same on every retry"
-        raise Refusal(Code.IDEMPOTENCY_KEY_MISSING, detail, RETRY_HEADER)
-    if not re.fullmatch(RETRY_KEY, key):
-        raise invalid(RETRY_HEADER, "must be 1 to 255 printable ASCII characters")
+        raise Refusal(Code.IDEMPOTENCY_KEY_MISSING, detail, IDEMPOTENCY_HEADER)
+    if not re.fullmatch(IDEMPOTENCY_KEY, key):
+        raise invalid(IDEMPOTENCY_HEADER, "must be 1 to 255 printable ASCII characters")
     return key
 
 
-def optional_retry(body: object) -> Retry | None:
+def optional_idempotency(body: object) -> Idempotency | None:
     # Players choose their own keys, so each has their own scope, apart from that of their money keys.
     scope = g.caller.session and f"session {g.caller.session.player_id}"
-    return Retry.of(retry_key(), [request.path, body], scope) if RETRY_HEADER in request.headers else None
+    return (
+        Idempotency.of(idempotency_key(), [request.path, body], scope)
+        if IDEMPOTENCY_HEADER in request.headers
+        else None
+    )

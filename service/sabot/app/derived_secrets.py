@@ -11,7 +11,7 @@ from sabot import canonical
 from sabot.errors import Code, Refusal
 
 
-class Vault:
+class DerivedSecrets:
     def __init__(self, master_secrets: Mapping[str, bytes]) -> None:
         self._masters = master_secrets
         self.secret_ids = list(master_secrets)

@@ -8,26 +8,26 @@ from contextlib import contextmanager
 from sabot.errors import Code, Refusal
 
 
-class Shares:
+class Quotas:
     def __init__(self, code: Code, what: str) -> None:
         self._code = code
         self._what = what
         self._lock = threading.Lock()
-        self._held: Counter[str] = Counter()
+        self._taken: Counter[str] = Counter()
 
     @contextmanager
-    def hold(self, most_by_holder: Mapping[str, int]) -> Iterator[None]:
+    def acquire(self, most_by_holder: Mapping[str, int]) -> Iterator[None]:
         """One place in each holder's share, or a refusal at once if any is full."""
         with self._lock:
             for holder, most in most_by_holder.items():
-                if self._held[holder] >= most:
+                if self._taken[holder] >= most:
                     raise Refusal(self._code, f"{holder} already has {most} {self._what}")
-            self._held.update(most_by_holder.keys())
+            self._taken.update(most_by_holder.keys())
         try:
             yield
         finally:
             with self._lock:
                 for holder in most_by_holder:
-                    self._held[holder] -= 1
-                    if not self._held[holder]:
-                        del self._held[holder]
+                    self._taken[holder] -= 1
+                    if not self._taken[holder]:
+                        del self._taken[holder]

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from sabot.app.derived_secrets import Vault
+from sabot.app.derived_secrets import DerivedSecrets
 from sabot.app.keyring import read_keyring
 from sabot.app.settings import Settings
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.log.streams import Origin, table_stream
-from sabot.store.backends.folder import Folder, Shelf
+from sabot.store.backends.folder import Archive, Folder
 from sabot.store.connection import Store
 from sabot.store.derived.house import Grant, Standing
 from sabot.store.log.append import Append
@@ -34,7 +34,7 @@ class Caller(NamedTuple):
     def epoch(self) -> int:
         return self.standing.epoch
 
-    def shares(self, of_process: int, of_operator: int, of_player: int) -> dict[str, int]:
+    def quotas(self, of_process: int, of_operator: int, of_player: int) -> dict[str, int]:
         """The quotas that this caller counts against. An operator's players have a share apart from its keys."""
         if self.session is None:
             return {"this process": of_process, f"operator {self.operator}": of_operator}
@@ -46,10 +46,10 @@ class Caller(NamedTuple):
 
 
 def open_store(settings: Settings) -> Store:
-    return Store(settings.redis_url, settings.replicas, _open_shelf(settings))
+    return Store(settings.redis_url, settings.replicas, _open_archive(settings))
 
 
-def _open_shelf(settings: Settings) -> Shelf | None:
+def _open_archive(settings: Settings) -> Archive | None:
     if not (settings.archive and settings.has_bucket):
         return Folder(Path(settings.archive)) if settings.archive else None
     from sabot.store.backends.s3 import Bucket
@@ -69,11 +69,11 @@ class Service:
         self.signer = keyring.signer()
         self._name = keyring.name
         self._master_secrets = keyring.master_secrets_by_id()
-        self.vault = Vault(self._master_secrets)
+        self.secrets = DerivedSecrets(self._master_secrets)
         self._lost_secret_ids = frozenset(keyring.lost_secret_ids)
 
-    def append_for(self, caller: Caller, retry: Retry | None) -> Append:
-        return Append(self.store, caller.operator, caller.standing.generation, retry)
+    def append_for(self, caller: Caller, idempotency: Idempotency | None) -> Append:
+        return Append(self.store, caller.operator, caller.standing.generation, idempotency)
 
     def origin(self, operator: str, epoch: int, stream: str) -> Origin:
         return Origin(self._name, operator, epoch, stream)

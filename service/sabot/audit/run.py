@@ -10,7 +10,7 @@ from sabot.audit.checks.signatures import check_signature
 from sabot.audit.checks.voids import VoidAudit
 from sabot.audit.report import Examiner, Fault, Gap, Report, StreamSummary
 from sabot.audit.scratch import Scratch
-from sabot.audit.stream_replay import History
+from sabot.audit.stream_replay import StreamReplay
 from sabot.errors import Unusable
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.closings import Arrival
@@ -34,11 +34,11 @@ class Audit:
         self._keys = keys
         self._scratch = scratch
         self._observers = [self.voids, *observers]
-        self._histories: dict[Origin, History] = {}
+        self._histories: dict[Origin, StreamReplay] = {}
         self._epochs: dict[tuple[str, str], int] = {}
         self._signed_sizes: dict[Origin, int] = {}
         self._exported: set[Origin] = set()
-        self._reading: History | None = None
+        self._reading: StreamReplay | None = None
         self._manifests: list[Manifest] = []
         self._kept: list[SignedCheckpoint] = []
         self._receipts: list[Receipt] = []
@@ -46,11 +46,11 @@ class Audit:
     def examiner(self, stream: object) -> Examiner:
         return Examiner(self.report, str(stream), self._scratch)
 
-    def _history(self, origin: Origin) -> History:
+    def _history(self, origin: Origin) -> StreamReplay:
         """One for all epochs of a stream, so that a new epoch escapes nothing that was signed before."""
         key = origin.in_any_epoch
         if key not in self._histories:
-            self._histories[key] = History(origin, self.examiner(origin), self.ledger, self._observers)
+            self._histories[key] = StreamReplay(origin, self.examiner(origin), self.ledger, self._observers)
         return self._histories[key]
 
     def _latest(self, origin: Origin) -> Origin:

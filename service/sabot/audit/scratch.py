@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 
-class Run(NamedTuple):
+class EntryRange(NamedTuple):
     """Consecutive entries of one account in one stream."""
 
     # Deployment and operator, player and currency, separated by spaces.
@@ -26,7 +26,7 @@ class Scratch(Protocol):
     def claim(self, value: str, owner: str) -> str:
         """Who first claimed the value."""
 
-    def add_run(self, run: Run) -> None: ...
+    def add_range(self, run: EntryRange) -> None: ...
 
-    def runs(self) -> Iterator[Run]:
+    def ranges(self) -> Iterator[EntryRange]:
         """By account and first entry."""

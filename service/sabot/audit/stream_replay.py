@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from sabot.audit.checks.ledger import LedgerAudit
 from sabot.audit.checks.observer import Observer, Observers
-from sabot.audit.checks.resumptions import check_break
+from sabot.audit.checks.resumptions import check_resumption
 from sabot.audit.checks.streams import MembershipAudit
 from sabot.audit.checks.tables import CannotReplay, TableAudit
 from sabot.audit.reading import in_blocks, proven_record, read_event
@@ -19,7 +19,7 @@ from sabot.log.streams import Origin, table_of
 from sabot.log.textfile import MAX_LINE_BYTES, CutShort
 
 
-class History:
+class StreamReplay:
     def __init__(self, origin: Origin, examiner: Examiner, ledger: LedgerAudit, observers: Observers) -> None:
         self._origin = origin
         self._operator = f"{origin.deployment}/{origin.operator}"
@@ -179,7 +179,7 @@ class History:
             for observer in observers:
                 observer.on_record(examiner.stream, record)
             if type(event) is LogResumed:
-                check_break(event, record.seq, self._epoch, examiner)
+                check_resumption(event, record.seq, self._epoch, examiner)
                 self._epoch = event.epoch
             else:
                 self._replay(record)

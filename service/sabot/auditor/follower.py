@@ -13,7 +13,7 @@ from sabot.audit.checks.signatures import check_signature
 from sabot.audit.reading import proven_record
 from sabot.audit.report import Examiner, Fault, Finding, Report
 from sabot.auditor.downloads import checked_id
-from sabot.auditor.kept_checkpoints import keep, locked, witness
+from sabot.auditor.kept_checkpoints import keep, keep_all, locked
 from sabot.auditor.scratch import DiskScratch
 from sabot.errors import Unusable
 from sabot.game.beacon import Chain
@@ -54,7 +54,7 @@ class Follower:
                 self._followed.add(table_id)
                 threading.Thread(target=self._follow, args=[table_id], daemon=True).start()
         with locked(self._folder):
-            for finding in witness(self._client, self._folder, self._keys).findings:
+            for finding in keep_all(self._client, self._folder, self._keys).findings:
                 self._tell(finding)
 
     def _follow(self, table_id: str) -> None:

@@ -38,7 +38,7 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def witness(client: Client, folder: Path, keys: Sequence[VerifierKey]) -> Report:
+def keep_all(client: Client, folder: Path, keys: Sequence[VerifierKey]) -> Report:
     """A folder follows one operator: a kept stream that the server no longer shows is a finding."""
     report, unseen = Report(), set(folder.rglob(f"*{SUFFIX}"))
     tables = [table_stream(checked_id(table["id"])) for table in client.pages("/v1/tables", "tables")]

@@ -9,7 +9,7 @@ from sabot.table.limits import Limits
 from sabot.table.protection import Protection
 
 
-class Transfer(Event, frozen=True):
+class CashierEvent(Event, frozen=True):
     player_id: PlayerId
     currency: str
     amount: Amount
@@ -17,15 +17,15 @@ class Transfer(Event, frozen=True):
     by: str
 
 
-class MoneyDeposited(Transfer, frozen=True):
+class MoneyDeposited(CashierEvent, frozen=True):
     type = "money_deposited"
 
 
-class MoneyWithdrawn(Transfer, frozen=True):
+class MoneyWithdrawn(CashierEvent, frozen=True):
     type = "money_withdrawn"
 
 
-class BalanceAdjusted(Transfer, frozen=True):
+class BalanceAdjusted(CashierEvent, frozen=True):
     """A credit that makes an upheld complaint good."""
 
     type = "balance_adjusted"

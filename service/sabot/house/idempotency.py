@@ -5,19 +5,19 @@ from typing import NamedTuple
 from sabot import canonical
 
 
-class Retry(NamedTuple):
+class Idempotency(NamedTuple):
     """An Idempotency-Key and the request that came with it, as 128-bit hashes."""
 
     key_hash: str
     request_hash: str
 
     @classmethod
-    def of(cls, key: str, request: object, player_id: str | None = None) -> "Retry":
+    def of(cls, key: str, request: object, player_id: str | None = None) -> "Idempotency":
         """A money key belongs to its player; any other key to the operator."""
         return cls(canonical.digest([player_id, key])[:32], canonical.digest(request)[:32])
 
     @classmethod
-    def from_logged(cls, request: str) -> "Retry":
+    def from_logged(cls, request: str) -> "Idempotency":
         key_hash, request_hash = request.split(":")
         return cls(key_hash, request_hash)
 

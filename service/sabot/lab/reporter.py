@@ -72,7 +72,7 @@ class Reporter(Observer):
         if not self._scope.period.holds(record.at):
             return
         event, name = record.event, stream.split("/", 3)[3]
-        if isinstance(event, house.Transfer) and self._is_wanted(event.player_id):
+        if isinstance(event, house.CashierEvent) and self._is_wanted(event.player_id):
             totals = self._totals_in(event.currency)
             totals.deposited += event.amount * isinstance(event, house.MoneyDeposited)
             totals.withdrawn += event.amount * isinstance(event, house.MoneyWithdrawn)

@@ -65,12 +65,12 @@ class Client:
                 return
             after = page["next"]
 
-    def post(self, path: str, body: object = None, retry_key: str | None = None) -> Any:
-        return _json(self.fetch("POST", path, {} if body is None else body, retry_key))
+    def post(self, path: str, body: object = None, idempotency_key: str | None = None) -> Any:
+        return _json(self.fetch("POST", path, {} if body is None else body, idempotency_key))
 
-    def fetch(self, method: str, path: str, body: object = None, retry_key: str | None = None) -> bytes:
+    def fetch(self, method: str, path: str, body: object = None, idempotency_key: str | None = None) -> bytes:
         content = bytearray()
-        for chunk in self.stream(method, path, body, retry_key):
+        for chunk in self.stream(method, path, body, idempotency_key):
             content += chunk
             if len(content) > MAX_REPLY_BYTES:
                 raise Unusable(f"{method} {path} got more than {MAX_REPLY_BYTES} bytes")
@@ -86,12 +86,12 @@ class Client:
                 raise Unusable(f"GET {path} got a line of more than {MAX_LINE_BYTES} bytes")
 
     def stream(
-        self, method: str, path: str, body: object = None, retry_key: str | None = None
+        self, method: str, path: str, body: object = None, idempotency_key: str | None = None
     ) -> Iterator[bytes]:
         from urllib3.exceptions import HTTPError
 
         what = f"{method} {path.partition('?')[0]}"
-        headers = self._headers | ({"Idempotency-Key": retry_key} if retry_key else {})
+        headers = self._headers | ({"Idempotency-Key": idempotency_key} if idempotency_key else {})
         try:
             with self._pool.request(
                 method, self._base + path, json=body, headers=headers, redirect=False, preload_content=False

@@ -9,7 +9,7 @@ from sabot.app.settings import Settings
 from sabot.files import read_json, write_durably, write_json
 from sabot.house.keys import Role
 from sabot.stack.folder import OPERATOR, Credentials, DataFolder
-from sabot.store.log.freeze import hold
+from sabot.store.log.freeze import freeze
 from sabot.store.registry import list_operators
 from sabot.store.unlogged.deployment import read_epoch
 
@@ -19,7 +19,7 @@ def prepare(folder: DataFolder, settings: Settings, url: str, secrets_lost: bool
     publish(folder, verifier_key)
     store = open_store(settings)
     for operator in list_operators(store) if folder.is_a_copy() else ():
-        hold(store, operator, "its data folder is a copy")
+        freeze(store, operator, "its data folder is a copy")
     folder.note_home()
     is_new = read_epoch(store, OPERATOR) is None
     # The keys are on disk before the store accepts them, so no crash can lose them.

@@ -6,7 +6,7 @@ from typing import Any
 
 import redis
 
-from sabot.store.backends.folder import Claimed, Shelf
+from sabot.store.backends.folder import Archive, Claimed
 from sabot.store.keyspace import Keys
 from sabot.store.topology import Node, Topology
 
@@ -30,9 +30,9 @@ class Store:
     So what it read from a primary that has since been replaced can be neither acted on nor shown.
     """
 
-    def __init__(self, url: str, replicas: int | None = None, shelf: Shelf | None = None) -> None:
+    def __init__(self, url: str, replicas: int | None = None, archive: Archive | None = None) -> None:
         self.topology = Topology(url.split())
-        self.shelf: Shelf | None = Claimed(shelf) if shelf else None
+        self.archive: Archive | None = Claimed(archive) if archive else None
         # The first server that was named. On a Cluster it holds only some keys.
         self.redis: Any = self.topology.seeds[0].redis
         self._replicas = replicas

@@ -4,6 +4,7 @@ An operator's keys share one hash tag, so that one script may touch them all, al
 a brace, and the one that can hold a colon, a player's, always comes last.
 """
 
+from enum import StrEnum
 from functools import lru_cache
 from typing import ClassVar, Literal
 
@@ -11,9 +12,17 @@ DEPLOYMENT = "sabot:deployment"
 OPERATORS = "sabot:operators"
 # RQ's queue of settlement jobs.
 PLAY_QUEUE = "sabot"
-HAS_SHELF = "sabot:has-shelf"
+HAS_ARCHIVE = "sabot:has-shelf"
 # How far a restore has got, until the store has first been opened with its secrets.
 RESTORE = "sabot:restore"
+
+
+class Stop(StrEnum):
+    """Why an operator may not play. Each value is the stored name of the field of its house that gives the reason."""
+
+    # Events may have been lost. Only `sabot promote` ends this.
+    FROZEN = "held"
+    REBUILDING = "frozen"
 
 
 class Keys:
@@ -31,7 +40,7 @@ class Keys:
         self.operator, self._prefix = operator, f"sabot:{{{operator}}}:"
         self.everything = self._prefix + "*"
         # Hash: the files that index archived bets, with the number of records in each.
-        self.shelved_bets = self._prefix + "shelved:bets"
+        self.archived_bets = self._prefix + "shelved:bets"
         # String: held by the worker that is archiving, so that others need not.
         self.archiving = self._prefix + "archiving"
         # Hash: the latest `at`.
@@ -100,7 +109,7 @@ class Keys:
         """Stream: the files that hold its archived lines. An entry's id is the last `seq` in its file."""
         return self._key("segments", stream)
 
-    def shelved(self, what: Literal["rounds", "shoes"], table_id: str) -> str:
+    def archived(self, what: Literal["rounds", "shoes"], table_id: str) -> str:
         """Sorted set: the files that index a table's archived rounds or shoes, by the last in each."""
         return self._key("shelved", what, table_id)
 
@@ -108,7 +117,7 @@ class Keys:
         """Hash: the latest checkpoint, and the Merkle edge from which to extend it."""
         return self._key("tree", stream)
 
-    def retry(self, key_hash: str) -> str:
+    def idempotency(self, key_hash: str) -> str:
         """String: the hash of the request that used this key, and the `seq` of its event."""
         return self._key("retry", key_hash)
 

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
 from sabot.api.links import launch_link
-from sabot.api.parsing import optional_retry
+from sabot.api.parsing import optional_idempotency
 from sabot.app.operators import credentials
 from sabot.app.service import Caller, Service
 from sabot.app.tables import tables
@@ -74,7 +74,7 @@ class OwnSessionSchema(_SessionSchema):
 @routes.add("POST /keys", "admin", IssuedKeySchema, status=201, body=NewKeySchema)
 def issue_key(service: Service, caller: Caller, body: dict[str, Any]) -> object:
     """Issue an API key."""
-    view, key = credentials.issue_key(service, caller, body["role"], body["rate"], optional_retry(body))
+    view, key = credentials.issue_key(service, caller, body["role"], body["rate"], optional_idempotency(body))
     return view._asdict() | {"key": key}
 
 
@@ -87,23 +87,25 @@ def list_keys(service: Service, caller: Caller) -> object:
 @routes.add("POST /keys/<key>/rotate", "admin", IssuedKeySchema, status=201, body=RotationSchema)
 def rotate_key(service: Service, caller: Caller, key_id: str, body: dict[str, Any]) -> object:
     """Issue a key like this one, and end this one after a grace period."""
-    view, key = credentials.rotate_key(service, caller, key_id, body["grace_seconds"], optional_retry(body))
+    view, key = credentials.rotate_key(
+        service, caller, key_id, body["grace_seconds"], optional_idempotency(body)
+    )
     return view._asdict() | {"key": key}
 
 
 @routes.add("POST /keys/<key>/revoke", "admin", KeySchema)
 def revoke_key(service: Service, caller: Caller, key_id: str, body: object) -> object:
     """End a key now, and every session that it minted."""
-    return credentials.revoke_key(service, caller, key_id, optional_retry(body))._asdict()
+    return credentials.revoke_key(service, caller, key_id, optional_idempotency(body))._asdict()
 
 
 @routes.add("POST /sessions", "integrator", SessionSchema, status=201, body=NewSessionSchema)
 def mint_session(service: Service, caller: Caller, body: dict[str, Any]) -> object:
     """Mint a token for one player and currency, to hand to their browser."""
-    retry, table_id = optional_retry(body), body.pop("table", None)
+    idempotency, table_id = optional_idempotency(body), body.pop("table", None)
     if table_id:
         tables.read_table(service, caller, table_id)
-    session, token = credentials.mint_session(service, caller, retry=retry, **body)
+    session, token = credentials.mint_session(service, caller, idempotency=idempotency, **body)
     link = {"url": launch_link(service, table_id, session.player_id, token)} if table_id else {}
     return asdict(session) | {"token": token} | link
 

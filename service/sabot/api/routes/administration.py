@@ -6,7 +6,7 @@ from marshmallow import fields
 
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
-from sabot.api.parsing import optional_retry
+from sabot.api.parsing import optional_idempotency
 from sabot.api.routes.tables import TableSchema, show_table
 from sabot.api.rule_schemas import LimitsSchema, RulesSchema
 from sabot.app.service import Caller, Service
@@ -63,7 +63,7 @@ def open_table(service: Service, caller: Caller, body: dict[str, Any]) -> object
         seats=body.get("seats"),
         sandbox_seed=body.get("sandbox_seed"),
     )
-    return show_table(administration.open_table(service, caller, wanted, optional_retry(body)))
+    return show_table(administration.open_table(service, caller, wanted, optional_idempotency(body)))
 
 
 @routes.add("POST /tables/<table>/rules", "admin", TableSchema, body=RuleChangeSchema)
@@ -74,13 +74,17 @@ def change_rules(service: Service, caller: Caller, table_id: str, body: dict[str
     waiting shoe is retired with its client seeds, and another is committed.
     """
     change = administration.RuleChange(**body)
-    return show_table(administration.change_rules(service, caller, table_id, change, optional_retry(body)))
+    return show_table(
+        administration.change_rules(service, caller, table_id, change, optional_idempotency(body))
+    )
 
 
 def _add_status_route(command: administration.StatusCommand, summary: str) -> None:
     def change_status(service: Service, caller: Caller, table_id: str, body: dict[str, Any]) -> object:
-        reason, retry = body.get("reason"), optional_retry(body)
-        return show_table(administration.change_status(service, caller, table_id, command, reason, retry))
+        reason, idempotency = body.get("reason"), optional_idempotency(body)
+        return show_table(
+            administration.change_status(service, caller, table_id, command, reason, idempotency)
+        )
 
     change_status.__doc__, verb = summary, command.__name__
     routes.add(

@@ -8,7 +8,7 @@ from marshmallow import Schema, ValidationError, fields
 
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
-from sabot.api.parsing import optional_retry
+from sabot.api.parsing import optional_idempotency
 from sabot.app.history import audits
 from sabot.app.service import Caller, Service
 from sabot.lab.formats import FORMATS
@@ -77,7 +77,7 @@ def start_audit(service: Service, caller: Caller, body: dict[str, Any]) -> objec
 
     `from`, `to` and `player_id` narrow only the report.
     """
-    return show_audit(audits.request_audit(service, caller, AuditRequest(**body), optional_retry(body)))
+    return show_audit(audits.request_audit(service, caller, AuditRequest(**body), optional_idempotency(body)))
 
 
 @routes.add("GET /audits", "auditor", AuditsSchema)

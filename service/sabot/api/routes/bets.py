@@ -6,7 +6,7 @@ from marshmallow import Schema, ValidationError, fields, validate
 
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes, json_reply
-from sabot.api.parsing import RETRY_KEY, optional_retry, retry_key
+from sabot.api.parsing import IDEMPOTENCY_KEY, idempotency_key, optional_idempotency
 from sabot.api.problems import ProblemSchema, problem_body
 from sabot.app.bets import cancelling, lookup, placing
 from sabot.app.service import Caller, Service
@@ -31,7 +31,9 @@ class NewBetSchema(f.Input):
 
 
 class KeyedBetSchema(NewBetSchema):
-    key = f.Text(RETRY_KEY, "1 to 255 printable ASCII characters: this bet's Idempotency-Key", required=True)
+    key = f.Text(
+        IDEMPOTENCY_KEY, "1 to 255 printable ASCII characters: this bet's Idempotency-Key", required=True
+    )
 
 
 class _OrFault(fields.Nested):
@@ -145,13 +147,13 @@ def show_bet(view: lookup.BetView) -> dict[str, object]:
     status=201,
     body=NewBetSchema,
     from_memory=True,
-    retry_key="required",
+    idempotency_key="required",
 )
 def place_bet(service: Service, caller: Caller, table_id: str, number: int, body: dict[str, Any]) -> object:
     """Place a bet and take its stakes from the player's balance."""
     if caller.session and body.setdefault("currency", caller.session.currency) != caller.session.currency:
         raise Refusal(Code.CURRENCY_NOT_ACCEPTED, f"the session is in {caller.session.currency}", "currency")
-    placed = placing.place_bet(service, caller, _request(table_id, number, body), retry_key())
+    placed = placing.place_bet(service, caller, _request(table_id, number, body), idempotency_key())
     return json_reply(placed._asdict(), 201)
 
 
@@ -200,7 +202,7 @@ def list_round_bets(
 @routes.add("POST /bets/<bet>/cancel", "integrator", CancelledBetSchema, players=True)
 def cancel_bet(service: Service, caller: Caller, bet_id: str, body: object) -> object:
     """Take a bet back while betting is open, and return its stakes."""
-    view = cancelling.cancel_bet(service, caller, bet_id, optional_retry(body))
+    view = cancelling.cancel_bet(service, caller, bet_id, optional_idempotency(body))
     return show_bet(view) | {
         "balance": None if view.placed.transaction else view.ended and view.ended.balance
     }

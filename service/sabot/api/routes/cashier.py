@@ -7,7 +7,7 @@ from marshmallow import Schema, fields
 
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
-from sabot.api.parsing import retry_key
+from sabot.api.parsing import idempotency_key
 from sabot.app.money import cashier
 from sabot.app.service import Caller, Service
 from sabot.house.events import MoneyDeposited, MoneyWithdrawn
@@ -34,11 +34,13 @@ class BalancesSchema(Schema):
     BalanceSchema,
     status=201,
     body=TransferSchema,
-    retry_key="required",
+    idempotency_key="required",
 )
 def deposit(service: Service, caller: Caller, player_id: str, body: dict[str, Any]) -> object:
     """Add money to a player's account."""
-    return {"balance": cashier.transfer(service, caller, MoneyDeposited, player_id, key=retry_key(), **body)}
+    return {
+        "balance": cashier.transfer(service, caller, MoneyDeposited, player_id, key=idempotency_key(), **body)
+    }
 
 
 @routes.add(
@@ -47,11 +49,13 @@ def deposit(service: Service, caller: Caller, player_id: str, body: dict[str, An
     BalanceSchema,
     status=201,
     body=TransferSchema,
-    retry_key="required",
+    idempotency_key="required",
 )
 def withdraw(service: Service, caller: Caller, player_id: str, body: dict[str, Any]) -> object:
     """Take money out of a player's account."""
-    return {"balance": cashier.transfer(service, caller, MoneyWithdrawn, player_id, key=retry_key(), **body)}
+    return {
+        "balance": cashier.transfer(service, caller, MoneyWithdrawn, player_id, key=idempotency_key(), **body)
+    }
 
 
 @routes.add("GET /players/<player_id>/balances", "auditor", BalancesSchema, players=True)

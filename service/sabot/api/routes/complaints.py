@@ -6,7 +6,7 @@ from marshmallow import Schema, fields
 
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
-from sabot.api.parsing import retry_key
+from sabot.api.parsing import idempotency_key
 from sabot.api.routes.cashier import BalanceSchema
 from sabot.app.bets import complaints
 from sabot.app.service import Caller, Service
@@ -58,8 +58,8 @@ def list_refusals(service: Service, caller: Caller, query: dict[str, Any]) -> ob
     BalanceSchema,
     status=201,
     body=AdjustmentSchema,
-    retry_key="required",
+    idempotency_key="required",
 )
 def adjust(service: Service, caller: Caller, bet_id: str, body: dict[str, Any]) -> object:
     """Credit a bet's player, in its currency, to make an upheld complaint good."""
-    return {"balance": complaints.adjust(service, caller, bet_id, key=retry_key(), **body)}
+    return {"balance": complaints.adjust(service, caller, bet_id, key=idempotency_key(), **body)}

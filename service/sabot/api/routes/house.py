@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from sabot import ids
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
-from sabot.api.parsing import optional_retry
+from sabot.api.parsing import optional_idempotency
 from sabot.app.operators import house
 from sabot.app.service import Caller, Service
 from sabot.store.derived.house import is_suspended
@@ -71,7 +71,7 @@ def _change(
     change: Callable[[Protection], Protection],
 ) -> object:
     return house.change_protection(
-        service, caller, player_id, change, body.get("reason"), optional_retry(body)
+        service, caller, player_id, change, body.get("reason"), optional_idempotency(body)
     )
 
 
@@ -113,7 +113,7 @@ def _add_switches(verb: str, suspended: bool) -> None:
         return _change(service, caller, player_id, body, lambda before: replace(before, suspended=suspended))
 
     def play(service: Service, caller: Caller, body: dict[str, Any]) -> object:
-        house.switch_play(service, caller, suspended, body.get("reason"), optional_retry(body))
+        house.switch_play(service, caller, suspended, body.get("reason"), optional_idempotency(body))
         return read_play(service, caller)
 
     player.__doc__ = f"{verb.title()} a player's bets and deposits. Bets already placed stand."
@@ -147,5 +147,5 @@ def list_currencies(service: Service, caller: Caller) -> object:
 @routes.add("POST /currencies", "admin", CurrenciesSchema, status=201, body=NewCurrencySchema)
 def add_currency(service: Service, caller: Caller, body: dict[str, Any]) -> object:
     """Add a currency of the operator's own, such as play money."""
-    house.add_currency(service, caller, retry=optional_retry(body), **body)
+    house.add_currency(service, caller, idempotency=optional_idempotency(body), **body)
     return list_currencies(service, caller)

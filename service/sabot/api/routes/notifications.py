@@ -8,7 +8,7 @@ from marshmallow import Schema, ValidationError, fields, validate
 from sabot import ids
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
-from sabot.api.parsing import bearer_key, optional_retry
+from sabot.api.parsing import bearer_key, optional_idempotency
 from sabot.app.history import feed, webhooks
 from sabot.app.operators.authentication import authenticate
 from sabot.app.service import Caller, Service
@@ -85,7 +85,7 @@ def watch_table(service: Service, caller: Caller, table_id: str, query: dict[str
 @routes.add("POST /webhooks", "admin", AddedWebhookSchema, status=201, body=NewWebhookSchema)
 def add_webhook(service: Service, caller: Caller, body: dict[str, Any]) -> object:
     """Have events of these types sent to a URL from now on."""
-    added, secret = webhooks.add_webhook(service, caller, retry=optional_retry(body), **body)
+    added, secret = webhooks.add_webhook(service, caller, idempotency=optional_idempotency(body), **body)
     return {"webhook": added.webhook, "url": added.url, "events": added.events, "secret": secret}
 
 
@@ -98,7 +98,7 @@ def list_webhooks(service: Service, caller: Caller) -> object:
 @routes.add("POST /webhooks/<webhook>/remove", "admin", WebhooksSchema)
 def remove_webhook(service: Service, caller: Caller, webhook: str, body: object) -> object:
     """Stop a webhook for good."""
-    webhooks.remove_webhook(service, caller, webhook, optional_retry(body))
+    webhooks.remove_webhook(service, caller, webhook, optional_idempotency(body))
     return list_webhooks(service, caller)
 
 

@@ -7,7 +7,7 @@ from marshmallow import Schema, fields, validate
 
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
-from sabot.api.parsing import optional_retry
+from sabot.api.parsing import optional_idempotency
 from sabot.app.service import Caller, Service
 from sabot.app.tables import rounds
 from sabot.audit.explain.story import show_hand
@@ -116,7 +116,7 @@ def open_round(service: Service, caller: Caller, table_id: str, body: object) ->
 
     The round before must be dealt or voided, but need not be settled. A new shoe is shuffled if none is live.
     """
-    return show_round(rounds.open_round(service, caller, table_id, optional_retry(body)))
+    return show_round(rounds.open_round(service, caller, table_id, optional_idempotency(body)))
 
 
 @routes.add("GET /tables/<table>/rounds", "auditor", RoundsSchema, players=True, query=f.PagedByNumber)
@@ -148,7 +148,9 @@ def deal_round(
     Dealing a round again returns it. Workers pay the bets afterwards. At a seated table, `player_id` deals
     for the holder of the shoe; without it, the house deals.
     """
-    record = rounds.deal_round(service, caller, table_id, number, optional_retry(body), body.get("player_id"))
+    record = rounds.deal_round(
+        service, caller, table_id, number, optional_idempotency(body), body.get("player_id")
+    )
     return _shown(service, caller, table_id, record, query)
 
 
@@ -159,7 +161,7 @@ def void_round(
     service: Service, caller: Caller, table_id: str, number: int, query: dict[str, Any], body: dict[str, Any]
 ) -> object:
     """Call off an open round and return its stakes."""
-    record = rounds.void_round(service, caller, table_id, number, body["reason"], optional_retry(body))
+    record = rounds.void_round(service, caller, table_id, number, body["reason"], optional_idempotency(body))
     return _shown(service, caller, table_id, record, query)
 
 
@@ -173,5 +175,7 @@ def abandon_round(
 
     Allowed only after the rules' `abandon_after_seconds`. Every audit of the table reports it.
     """
-    record = rounds.abandon_round(service, caller, table_id, number, body["reason"], optional_retry(body))
+    record = rounds.abandon_round(
+        service, caller, table_id, number, body["reason"], optional_idempotency(body)
+    )
     return _shown(service, caller, table_id, record, query)

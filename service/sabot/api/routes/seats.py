@@ -5,7 +5,7 @@ from typing import Any
 
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
-from sabot.api.parsing import optional_retry
+from sabot.api.parsing import optional_idempotency
 from sabot.api.routes.tables import TableSchema, show_table
 from sabot.app.service import Caller, Service
 from sabot.app.tables.seats import change_seating
@@ -29,7 +29,7 @@ class SittingSchema(PlayerSchema):
 def sit(service: Service, caller: Caller, table_id: str, body: dict[str, Any]) -> object:
     """Seat a player."""
     return show_table(
-        change_seating(service, caller, table_id, partial(seats.sit, **body), optional_retry(body))
+        change_seating(service, caller, table_id, partial(seats.sit, **body), optional_idempotency(body))
     )
 
 
@@ -37,7 +37,7 @@ def sit(service: Service, caller: Caller, table_id: str, body: dict[str, Any]) -
 def leave(service: Service, caller: Caller, table_id: str, body: dict[str, Any]) -> object:
     """Free a player's seat. Their bets stand."""
     return show_table(
-        change_seating(service, caller, table_id, partial(seats.leave, **body), optional_retry(body))
+        change_seating(service, caller, table_id, partial(seats.leave, **body), optional_idempotency(body))
     )
 
 
@@ -45,5 +45,7 @@ def leave(service: Service, caller: Caller, table_id: str, body: dict[str, Any])
 def pass_shoe(service: Service, caller: Caller, table_id: str, body: dict[str, Any]) -> object:
     """Pass the shoe from its holder to the next seat that is taken."""
     return show_table(
-        change_seating(service, caller, table_id, partial(seats.pass_shoe, **body), optional_retry(body))
+        change_seating(
+            service, caller, table_id, partial(seats.pass_shoe, **body), optional_idempotency(body)
+        )
     )

@@ -7,7 +7,7 @@ from marshmallow import Schema, fields
 
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
-from sabot.api.parsing import optional_retry
+from sabot.api.parsing import optional_idempotency
 from sabot.api.routes.rounds import RoundSchema, show_round
 from sabot.api.rule_schemas import LimitsSchema, RulesSchema
 from sabot.app.service import Caller, Service
@@ -150,5 +150,5 @@ def add_client_seed(service: Service, caller: Caller, table_id: str, body: dict[
     Only the seed's hash is logged. With `commitment`, the call is refused if that shoe is no longer the next.
     """
     return tables.add_client_seed(
-        service, caller, table_id, body["seed"], body.get("commitment"), optional_retry(body)
+        service, caller, table_id, body["seed"], body.get("commitment"), optional_idempotency(body)
     )._asdict()

@@ -7,14 +7,14 @@ from marshmallow import Schema, ValidationError, fields
 from sabot import ids
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
-from sabot.api.parsing import optional_retry
+from sabot.api.parsing import optional_idempotency
 from sabot.api.routes.rounds import ReasonSchema
 from sabot.app.money import reconciliation, wallets
 from sabot.app.service import Caller, Service
 from sabot.house.wallet import transaction_id
 from sabot.remote.wallet import DEFAULT_HEADER, load_public_key
 from sabot.store.derived.house import read_wallet
-from sabot.store.derived.outbox import Transfer
+from sabot.store.derived.outbox import WalletTransfer
 
 routes = Routes("wallet", "For an operator whose own wallet holds the players' money.")
 
@@ -93,7 +93,7 @@ class ReconciliationSchema(Schema):
     next = fields.Integer(required=True, allow_none=True)
 
 
-def show_transfer(transfer: Transfer) -> dict[str, object]:
+def show_transfer(transfer: WalletTransfer) -> dict[str, object]:
     debit, attempts, (call, amount) = (
         transfer.debit,
         transfer.attempts,
@@ -118,7 +118,7 @@ def configure_wallet(service: Service, caller: Caller, body: dict[str, Any]) -> 
 
     The choice is for good, and is open only until the operator's first deposit.
     """
-    return wallets.configure(service, caller, body, optional_retry(body))
+    return wallets.configure(service, caller, body, optional_idempotency(body))
 
 
 @routes.add("GET /wallet", "auditor", WalletSchema)

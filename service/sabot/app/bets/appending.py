@@ -5,12 +5,12 @@ from functools import partial
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from sabot.app.bets.group_commit import Gatherer
+from sabot.app.bets.group_commit import GroupCommit
 from sabot.app.contention import attempts
 from sabot.app.service import Caller, Service
 from sabot.app.tables.commands import load_for_betting, too_busy
 from sabot.errors import Refusal
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.house.wallet import DebitRequested
 from sabot.log.lines import Record
 from sabot.store.connection import Store
@@ -27,7 +27,7 @@ _MOST_CACHED = 100_000
 
 class Intent(NamedTuple):
     bet: BetPlaced
-    retry: Retry
+    idempotency: Idempotency
     # For the step before a remote wallet is asked: the debit to log, or why there can be none.
     debit: DebitRequested | None = None
     refusal: Refusal | None = None
@@ -47,7 +47,7 @@ class _Cache:
     def __init__(self) -> None:
         self.tables: dict[tuple[str, str], Snapshot] = {}
         self.protections: dict[tuple[str, str], Protection] = {}
-        self.groups: dict[tuple[str, bool], Gatherer[Placement, Record | Exception]] = {}
+        self.groups: dict[tuple[str, bool], GroupCommit[Placement, Record | Exception]] = {}
 
 
 _caches = WeakKeyDictionary[Store, _Cache]()
@@ -72,15 +72,15 @@ def append_bets(service: Service, caller: Caller, table_id: str, intents: Sequen
     """See `append_placements` for the outcomes. Raises `Conflict` if a cached caller must be confirmed."""
     store, operator, cache = service.store, caller.operator, _cache_of(service.store)
     grant = caller.remembered[0] if caller.remembered else None
-    group = cache.groups.setdefault((operator, intents[0].debit is None), Gatherer())
+    group = cache.groups.setdefault((operator, intents[0].debit is None), GroupCommit())
     outcomes: list[Outcome] = [too_busy(table_id)] * len(intents)
     stale, seen = list(range(len(intents))), recent_table(service, operator, table_id, intents[0].bet.round)
     for _ in attempts():
         placements = []
-        for bet, retry, debit, refusal in map(intents.__getitem__, stale):
+        for bet, idempotency, debit, refusal in map(intents.__getitem__, stale):
             protection = cache.protections.get((operator, bet.player_id), UNPROTECTED)
             decision = refusal or _decide(seen, bet, protection)
-            placements.append(Placement(bet, retry, decision, seen, protection, grant, debit))
+            placements.append(Placement(bet, idempotency, decision, seen, protection, grant, debit))
         results = dict(zip(stale, group.submit(placements, partial(_append, store)), strict=True))
         stale = [index for index, result in results.items() if isinstance(result, Conflict)]
         for index in results.keys() - stale:

@@ -5,16 +5,16 @@ from sabot.app.contention import attempts
 from sabot.app.service import Caller, Service
 from sabot.app.tables.commands import load_for_betting, too_busy
 from sabot.errors import Code, Refusal
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.store.derived.placements import append_cancellation
 from sabot.store.log.append import Conflict, Repeat
 from sabot.store.log.idempotency import recall
 
 
-def cancel_bet(service: Service, caller: Caller, bet_id: str, retry: Retry | None) -> BetView:
+def cancel_bet(service: Service, caller: Caller, bet_id: str, idempotency: Idempotency | None) -> BetView:
     """Cancelling a bet again returns it."""
     store, operator = service.store, caller.operator
-    recall(store, operator, retry)
+    recall(store, operator, idempotency)
     for _ in attempts():
         view = read_bet(service, caller, bet_id)
         if caller.session and view.placed.currency != caller.session.currency:
@@ -22,7 +22,9 @@ def cancel_bet(service: Service, caller: Caller, bet_id: str, retry: Retry | Non
         if view.status == "cancelled":
             return view
         try:
-            append_cancellation(store, load_for_betting(service, operator, view.table_id), view.record, retry)
+            append_cancellation(
+                store, load_for_betting(service, operator, view.table_id), view.record, idempotency
+            )
         except (Conflict, Repeat):
             continue
         except Refusal:

@@ -4,7 +4,7 @@ from sabot.app.bets.lookup import read_bet
 from sabot.app.money.cashier import move_money
 from sabot.app.service import Caller, Service
 from sabot.house.events import BalanceAdjusted
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.store.unlogged.refusals import read_refusals
 from sabot.table.betting import RefusedBet
 
@@ -23,8 +23,8 @@ def list_refusals(
 def adjust(service: Service, caller: Caller, bet_id: str, amount: int, reason: str, key: str) -> int:
     """The bet and its payout stay as they are in the log; the credit stands beside them."""
     bet = read_bet(service, caller, bet_id).placed
-    retry = Retry.of(key, [BalanceAdjusted.type, bet.bet, amount, reason], bet.player_id)
+    idempotency = Idempotency.of(key, [BalanceAdjusted.type, bet.bet, amount, reason], bet.player_id)
     adjusted = BalanceAdjusted(
-        bet.player_id, bet.currency, amount, retry.logged, caller.key_id, bet.bet, reason
+        bet.player_id, bet.currency, amount, idempotency.logged, caller.key_id, bet.bet, reason
     )
     return move_money(service, caller, adjusted)

@@ -17,7 +17,7 @@ class _Group(Generic[Item, Result]):
         self.pending.acquire()
 
 
-class Gatherer(Generic[Item, Result]):
+class GroupCommit(Generic[Item, Result]):
     def __init__(self) -> None:
         self._joining = threading.Lock()
         self._working = threading.Lock()

@@ -17,7 +17,7 @@ from sabot.app.bets.appending import Intent, Outcome, append_bets, recent_table
 from sabot.app.bets.wallet_bets import place_through_wallet
 from sabot.app.service import Caller, Service
 from sabot.errors import Refusal
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.log.lines import event_of
 from sabot.log.receipts import receipt_text
 from sabot.log.streams import table_stream
@@ -39,10 +39,10 @@ class BetRequest(NamedTuple):
     currency: str | None
     wallet_token: str | None = None
 
-    def retry(self, key: str) -> Retry:
+    def idempotency(self, key: str) -> Idempotency:
         """The hash of this list is stored, so the list must never change for a request that a release accepted."""
         identity = [BetPlaced.type, self.table_id, self.round, self.player_id, self.currency, self.wagers]
-        return Retry.of(key, identity, self.player_id)
+        return Idempotency.of(key, identity, self.player_id)
 
 
 class BetReceipt(NamedTuple):
@@ -75,11 +75,12 @@ def place_batch(
     # Generate all ids in one call, because each call releases the GIL.
     ids, intents = secrets.token_hex(16 * len(batch)), []
     for index, (request, key) in enumerate(batch):
-        retry, currency = request.retry(key), request.currency or own_currency
+        idempotency, currency = request.idempotency(key), request.currency or own_currency
         bet_id = ids[32 * index : 32 * index + 32]
         intents.append(
             Intent(
-                BetPlaced(bet_id, number, request.player_id, currency, request.wagers, retry.logged), retry
+                BetPlaced(bet_id, number, request.player_id, currency, request.wagers, idempotency.logged),
+                idempotency,
             )
         )
     if caller.standing.has_wallet:

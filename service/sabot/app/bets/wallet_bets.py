@@ -62,7 +62,7 @@ def _with_debit(service: Service, caller: Caller, table_id: str, intent: Intent,
     sealed = (
         caller.session.sealed_token
         if caller.session
-        else token and service.vault.seal(caller.operator, token)
+        else token and service.secrets.seal(caller.operator, token)
     )
     refusal = None if sealed else invalid("wallet_token", "is required with a remote wallet")
     if (exponent_of(service.store, caller.operator, bet.currency) or 0) > w.WALLET_EXPONENT:
@@ -70,14 +70,14 @@ def _with_debit(service: Service, caller: Caller, table_id: str, intent: Intent,
         refusal = refusal or Refusal(Code.CURRENCY_NOT_ACCEPTED, detail, "currency")
     money = (transaction, bet.player_id, bet.currency, bet.stake)
     debit = w.DebitRequested(bet_id, *money, table_id, bet.round, bet.request, sealed or "")
-    return Intent(bet, intent.retry, debit, refusal)
+    return Intent(bet, intent.idempotency, debit, refusal)
 
 
 def _place(service: Service, caller: Caller, table_id: str, intents: Sequence[Intent]) -> list[Outcome]:
     with ExitStack() as calling:
         try:
             for _ in intents:
-                calling.enter_context(wallets.a_turn(caller))
+                calling.enter_context(wallets.acquire_call(caller))
         except Refusal as refusal:
             return [refusal] * len(intents)
         outcomes = append_bets(service, caller, table_id, intents)
@@ -100,7 +100,9 @@ def _place(service: Service, caller: Caller, table_id: str, intents: Sequence[In
             exponent = exponent_of(service.store, caller.operator, debit.currency) or 0
             balance = None if answer.balance is None else w.from_wallet_units(answer.balance, exponent)
             shown = balance if balance is not None and 0 <= balance <= MAX_INTEGER else None
-            debited[index] = Intent(replace(intents[index].bet, wallet_balance=shown), intents[index].retry)
+            debited[index] = Intent(
+                replace(intents[index].bet, wallet_balance=shown), intents[index].idempotency
+            )
         else:
             give_up(debit, answer.detail, may_be_taken=answer.status not in _NOT_TAKEN)
             outcomes[index] = wallets.refusal_for(answer)

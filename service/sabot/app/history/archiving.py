@@ -9,7 +9,7 @@ from sabot.log.proofs import check_consistency, prove_consistency
 from sabot.log.streams import table_of
 from sabot.store.archive.segments import Segments
 from sabot.store.connection import Store
-from sabot.store.derived.move_indexes import shelve_rounds
+from sabot.store.derived.move_indexes import move_indexes
 from sabot.store.derived.rounds import Rounds
 from sabot.store.derived.settlement import read_progress
 from sabot.store.derived.tables import load_table
@@ -55,7 +55,7 @@ def archive_stream(service: Service, operator: str, stream: str, deadline: float
             )
         segment = segments.write(done + 1, lines)
         if table_id:
-            shelve_rounds(store, operator, table_id, last)
+            move_indexes(store, operator, table_id, last)
         admit(store, operator)
         segments.take_over(segment, nodes_within(segment))
         done = last

@@ -14,7 +14,7 @@ from sabot.app.service import Caller, Service
 from sabot.audit.explain.search import Period
 from sabot.audit.verdict import verdict
 from sabot.errors import Code, Refusal
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.lab.report import PeriodReport
 from sabot.lab.reporter import Reporter, Scope
 from sabot.log.manifest import SignedManifest
@@ -30,13 +30,13 @@ MAX_ATTEMPTS = 3
 
 
 def request_audit(
-    service: Service, caller: Caller, request: AuditRequest, retry: Retry | None
+    service: Service, caller: Caller, request: AuditRequest, idempotency: Idempotency | None
 ) -> StoredAudit:
     if request.table:
         load_table(service.store, caller.operator, request.table)
-    audit_id = canonical.digest(retry)[:32] if retry else secrets.token_hex(16)
+    audit_id = canonical.digest(idempotency)[:32] if idempotency else secrets.token_hex(16)
     with suppress(Repeat):
-        Audits(service.store, caller.operator).add(audit_id, request, retry)
+        Audits(service.store, caller.operator).add(audit_id, request, idempotency)
     return read_audit(service, caller, audit_id)
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from sabot.app.quotas import Shares
+from sabot.app.quotas import Quotas
 from sabot.app.service import Caller, Service
 from sabot.app.tables.closing_checkpoints import closing_of
 from sabot.errors import Code, Refusal, invalid
@@ -130,7 +130,7 @@ class _Hub:
 
 
 _hub = _Hub()
-_places = Shares(Code.TOO_MANY_WATCHERS, "watchers")
+_places = Quotas(Code.TOO_MANY_WATCHERS, "watchers")
 
 
 def end_feeds() -> None:
@@ -150,7 +150,7 @@ def watch(
         raise invalid("Last-Event-ID", f"the table has only {size} events")
 
     def with_a_place() -> Iterator[bytes]:
-        with _places.hold(caller.shares(MAX_WATCHERS, OPERATOR_WATCHERS, PLAYER_WATCHERS)):
+        with _places.acquire(caller.quotas(MAX_WATCHERS, OPERATOR_WATCHERS, PLAYER_WATCHERS)):
             yield b""
             channel = _Channel(stream, size, partial(closing_of, service, caller.operator, table_id))
             yield from _events(caller, channel, size if after is None else after, recheck)

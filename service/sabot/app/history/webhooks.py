@@ -13,7 +13,7 @@ from sabot.app.operators.house import commit_once
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal
 from sabot.house.events import WebhookAdded, WebhookRemoved
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.log.lines import Record, event_of
 from sabot.log.streams import HOUSE
 from sabot.log.times import show_moment
@@ -31,7 +31,7 @@ TURN_SECONDS = 2
 
 
 def _secret(service: Service, operator: str, webhook: WebhookAdded) -> bytes:
-    return service.vault.derive("webhook", operator, webhook.webhook, secret_id=webhook.secret_id)
+    return service.secrets.derive("webhook", operator, webhook.webhook, secret_id=webhook.secret_id)
 
 
 def list_webhooks(service: Service, operator: str) -> list[WebhookAdded]:
@@ -39,22 +39,22 @@ def list_webhooks(service: Service, operator: str) -> list[WebhookAdded]:
 
 
 def add_webhook(
-    service: Service, caller: Caller, url: str, events: Sequence[str], retry: Retry | None
+    service: Service, caller: Caller, url: str, events: Sequence[str], idempotency: Idempotency | None
 ) -> tuple[WebhookAdded, str]:
     """It hears of what happens from now on."""
     store, operator = service.store, caller.operator
     require_reachable(service, url)
-    if recall(store, operator, retry) is None and len(list_webhooks(service, operator)) >= MAX_WEBHOOKS:
+    if recall(store, operator, idempotency) is None and len(list_webhooks(service, operator)) >= MAX_WEBHOOKS:
         raise Refusal(Code.TOO_MANY, f"the operator has {MAX_WEBHOOKS} webhooks")
     name = secrets.token_hex(16)
     added, append = (
-        WebhookAdded(name, url, tuple(events), service.vault.secret_id, caller.key_id),
-        service.append_for(caller, retry),
+        WebhookAdded(name, url, tuple(events), service.secrets.secret_id, caller.key_id),
+        service.append_for(caller, idempotency),
     )
     for stream, size in sizes_at_one_instant(store, operator)[1].items():
         append.write("ZADD", append.keys.delivered, str(size), f"{name} {stream}")
     commit_once(append, added)
-    if seq := recall(store, operator, retry):
+    if seq := recall(store, operator, idempotency):
         added = event_of(Stream(store, operator, HOUSE).record(seq), WebhookAdded)
     return added, protocol.show_secret(_secret(service, operator, added))
 
@@ -65,10 +65,10 @@ def _find(service: Service, caller: Caller, name: str) -> WebhookAdded:
     raise Refusal(Code.WEBHOOK_NOT_FOUND, f"there is no webhook {name}", "webhook")
 
 
-def remove_webhook(service: Service, caller: Caller, name: str, retry: Retry | None) -> None:
-    if recall(service.store, caller.operator, retry) is None:
+def remove_webhook(service: Service, caller: Caller, name: str, idempotency: Idempotency | None) -> None:
+    if recall(service.store, caller.operator, idempotency) is None:
         commit_once(
-            service.append_for(caller, retry),
+            service.append_for(caller, idempotency),
             WebhookRemoved(_find(service, caller, name).webhook, caller.key_id),
         )
         _hurry(service, caller, name)

@@ -3,8 +3,8 @@
 from sabot.app.money import wallets
 from sabot.app.service import Caller, Service
 from sabot.errors import Refusal
-from sabot.house.events import Transfer
-from sabot.house.idempotency import Retry
+from sabot.house.events import CashierEvent
+from sabot.house.idempotency import Idempotency
 from sabot.log.lines import decode_line
 from sabot.log.streams import CASHIER
 from sabot.store.derived.accounts import append_transfer, read_balances
@@ -16,18 +16,18 @@ from sabot.store.log.streams import Stream
 def transfer(
     service: Service,
     caller: Caller,
-    kind: type[Transfer],
+    kind: type[CashierEvent],
     player_id: str,
     currency: str,
     amount: int,
     key: str,
 ) -> int:
     """Returns the balance that the transfer left, also to a repeat."""
-    retry = Retry.of(key, [kind.type, player_id, currency, amount], player_id)
-    return move_money(service, caller, kind(player_id, currency, amount, retry.logged, caller.key_id))
+    idempotency = Idempotency.of(key, [kind.type, player_id, currency, amount], player_id)
+    return move_money(service, caller, kind(player_id, currency, amount, idempotency.logged, caller.key_id))
 
 
-def move_money(service: Service, caller: Caller, event: Transfer) -> int:
+def move_money(service: Service, caller: Caller, event: CashierEvent) -> int:
     store, operator = service.store, caller.operator
     while True:
         try:
@@ -35,7 +35,7 @@ def move_money(service: Service, caller: Caller, event: Transfer) -> int:
         except Conflict:
             continue
         except (Repeat, Refusal):
-            if (seq := recall(store, operator, Retry.from_logged(event.request))) is None:
+            if (seq := recall(store, operator, Idempotency.from_logged(event.request))) is None:
                 raise
             return Stream(store, operator, CASHIER).record(seq).balance
 

@@ -10,7 +10,7 @@ from sabot.house import wallet as w
 from sabot.log.lines import Record, event_of
 from sabot.log.streams import CASHIER
 from sabot.store.derived.house import read_wallet
-from sabot.store.derived.outbox import Attempts, Outbox, Transfer
+from sabot.store.derived.outbox import Attempts, Outbox, WalletTransfer
 from sabot.store.log.append import Conflict
 from sabot.store.log.streams import Stream
 
@@ -29,7 +29,7 @@ class Reconciled(NamedTuple):
 
 def list_transfers(
     service: Service, caller: Caller, only_stuck: bool, after: str | None, limit: int
-) -> tuple[list[Transfer], str | None]:
+) -> tuple[list[WalletTransfer], str | None]:
     owed = (
         each
         for each in Outbox(service.store, caller.operator).owed(after)
@@ -39,7 +39,7 @@ def list_transfers(
     return found[:limit], found[limit - 1].debit.bet if len(found) > limit else None
 
 
-def retry_transfer(service: Service, caller: Caller, bet: str) -> Transfer:
+def retry_transfer(service: Service, caller: Caller, bet: str) -> WalletTransfer:
     outbox = Outbox(service.store, caller.operator)
     transfer = outbox.read(bet)
     if transfer is None or transfer.owed is None:

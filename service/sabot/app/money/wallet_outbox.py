@@ -8,7 +8,7 @@ from sabot.errors import Refusal
 from sabot.house import wallet as w
 from sabot.remote.wallet import OK, UNKNOWN, Answer
 from sabot.store.derived.house import read_wallet
-from sabot.store.derived.outbox import Attempts, Outbox, Transfer
+from sabot.store.derived.outbox import Attempts, Outbox, WalletTransfer
 from sabot.store.log.append import Conflict
 from sabot.store.log.freeze import admit
 
@@ -60,7 +60,7 @@ def advance_transfer(service: Service, operator: str, bet: str) -> None:
 
 
 def _send(
-    service: Service, operator: str, outbox: Outbox, transfer: Transfer, call: w.Call, amount: int
+    service: Service, operator: str, outbox: Outbox, transfer: WalletTransfer, call: w.Call, amount: int
 ) -> None:
     debit, wallet = transfer.debit, read_wallet(service.store, operator)
     is_wanted = amount > 0 or wallet.send_losses

@@ -5,12 +5,12 @@ from functools import lru_cache
 from typing import Any
 
 from sabot.app.operators.house import commit_once, exponent_of
-from sabot.app.quotas import Shares
+from sabot.app.quotas import Quotas
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal, invalid
 from sabot.house import wallet as w
 from sabot.house.events import LogResumed, WalletConfigured
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.log.streams import CASHIER
 from sabot.remote import wallet as protocol
 from sabot.remote.outbound import Unreachable, resolve
@@ -22,7 +22,7 @@ MAX_CALLS = 640
 OPERATOR_CALLS = 128
 PLAYER_CALLS = 4
 
-_calls = Shares(Code.WALLET_UNAVAILABLE, "calls waiting for the wallet")
+_calls = Quotas(Code.WALLET_UNAVAILABLE, "calls waiting for the wallet")
 _load_key = lru_cache(maxsize=1000)(protocol.load_private_key)
 
 
@@ -34,7 +34,7 @@ def require_reachable(service: Service, url: str) -> None:
 
 
 def configure(
-    service: Service, caller: Caller, settings: dict[str, Any], retry: Retry | None
+    service: Service, caller: Caller, settings: dict[str, Any], idempotency: Idempotency | None
 ) -> WalletConfigured:
     """The first call makes the operator a remote-wallet one for good. Its signing key then stays the same."""
     store, operator = service.store, caller.operator
@@ -43,7 +43,7 @@ def configure(
     require_reachable(service, settings["url"])
     before, append = (
         read_setting(store, operator, "wallet", WalletConfigured),
-        service.append_for(caller, retry),
+        service.append_for(caller, idempotency),
     )
     if before is None:
         used = Refusal(
@@ -59,7 +59,7 @@ def configure(
         private = protocol.new_private_key()
         public_key, sealed_key = (
             protocol.public_pem(_load_key(private)),
-            service.vault.seal(operator, private.decode()),
+            service.secrets.seal(operator, private.decode()),
         )
     commit_once(
         append, WalletConfigured(public_key=public_key, sealed_key=sealed_key, by=caller.key_id, **settings)
@@ -68,12 +68,12 @@ def configure(
 
 
 def client_for(service: Service, operator: str, wallet: WalletConfigured) -> protocol.WalletClient:
-    key = _load_key(service.vault.unseal(operator, wallet.sealed_key).encode())
+    key = _load_key(service.secrets.unseal(operator, wallet.sealed_key).encode())
     return protocol.WalletClient(wallet.url, key, service.settings.allowed_networks, wallet.signature_header)
 
 
-def a_turn(caller: Caller) -> AbstractContextManager[None]:
-    return _calls.hold(caller.shares(MAX_CALLS, OPERATOR_CALLS, PLAYER_CALLS))
+def acquire_call(caller: Caller) -> AbstractContextManager[None]:
+    return _calls.acquire(caller.quotas(MAX_CALLS, OPERATOR_CALLS, PLAYER_CALLS))
 
 
 def call_about(
@@ -86,7 +86,7 @@ def call_about(
 ) -> protocol.Answer:
     """Each bet is a round of its own to the wallet, so that its win or rollback can close it."""
     fields: dict[str, object] = {
-        "token": service.vault.unseal(operator, debit.sealed_token),
+        "token": service.secrets.unseal(operator, debit.sealed_token),
         "supplier_user": debit.player_id,
         "game_code": debit.table,
         "transaction_uuid": w.transaction_id(debit.bet, call),
@@ -105,10 +105,10 @@ def call_about(
 def read_balance(service: Service, caller: Caller, player_id: str, token: str | None) -> dict[str, int]:
     operator, session = caller.operator, caller.session
     if session and session.sealed_token:
-        token = service.vault.unseal(operator, session.sealed_token)
+        token = service.secrets.unseal(operator, session.sealed_token)
     if not token:
         raise invalid("Wallet-Token", "is required with a remote wallet")
-    with a_turn(caller):
+    with acquire_call(caller):
         client = client_for(service, operator, read_wallet(service.store, operator))
         answer = client.call("balance", token=token, supplier_user=player_id, game_code="sabot")
     if answer.status != protocol.OK:

@@ -8,15 +8,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import NamedTuple
 
-from sabot.app.monitoring.operator_metrics import Counted, Vitals, kept_checkpoint_age, operator_vitals
-from sabot.store.backends.folder import ShelfError
+from sabot.app.monitoring.operator_metrics import Counted, Vitals, external_checkpoint_age, operator_vitals
+from sabot.store.backends.folder import ArchiveError
 from sabot.store.connection import Store, StoreError
 from sabot.store.health.vitals import ServerVitals, server_vitals
 from sabot.store.registry import list_operators
 from sabot.store.topology import Node
 
-_SHELF_WAIT_SECONDS = 1
-_SHELF_SILENT_SECONDS = 60
+_ARCHIVE_WAIT_SECONDS = 1
+_ARCHIVE_SILENT_SECONDS = 60
 
 log = logging.getLogger("sabot.metrics")
 
@@ -27,7 +27,7 @@ class Survey(NamedTuple):
     operators: dict[str, Vitals | None]
     replicas_wanted: int | None
     # By operator. None if there is no shelf, or it fails.
-    kept_ages: dict[str, float] | None
+    external_ages: dict[str, float] | None
 
 
 class Surveyor:
@@ -37,9 +37,9 @@ class Surveyor:
         self._operators: list[str] = []
         self._primaries = store.topology.seeds
         self._counted = defaultdict[str, dict[str, Counted]](dict)
-        self._shelf_reader: threading.Thread | None = None
-        self._shelf_heard_at = 0.0
-        self._kept_ages: dict[str, float] | None = {}
+        self._archive_reader: threading.Thread | None = None
+        self._archive_heard_at = 0.0
+        self._external_ages: dict[str, float] | None = {}
 
     def survey(self) -> Survey:
         with self._lock:
@@ -56,7 +56,7 @@ class Surveyor:
             with ThreadPoolExecutor(max(len(self._primaries), 1)) as pool:
                 list(pool.map(lambda node: self._visit(node, by_node[node], found), self._primaries))
             readable = [name for name, vitals in found.operators.items() if vitals]
-            return found._replace(kept_ages=self._ask_shelf(readable) if self._store.shelf else None)
+            return found._replace(external_ages=self._ask_archive(readable) if self._store.archive else None)
 
     def _visit(self, node: Node, operators: list[str], found: Survey) -> None:
         found.servers[node.address] = None
@@ -73,25 +73,29 @@ class Surveyor:
                     # If it is the server that has gone, do not wait for it once for each operator.
                     node.redis.ping()
 
-    def _ask_shelf(self, operators: list[str]) -> dict[str, float] | None:
+    def _ask_archive(self, operators: list[str]) -> dict[str, float] | None:
         """A bucket can be slow and a mount can hang, so after a moment the last answer stands."""
-        if not (self._shelf_reader and self._shelf_reader.is_alive()):
-            self._shelf_reader = threading.Thread(target=self._read_shelf, args=[operators], daemon=True)
-            self._shelf_heard_at = time.monotonic()
-            self._shelf_reader.start()
-        self._shelf_reader.join(_SHELF_WAIT_SECONDS)
-        return self._kept_ages if time.monotonic() - self._shelf_heard_at < _SHELF_SILENT_SECONDS else None
+        if not (self._archive_reader and self._archive_reader.is_alive()):
+            self._archive_reader = threading.Thread(target=self._read_archive, args=[operators], daemon=True)
+            self._archive_heard_at = time.monotonic()
+            self._archive_reader.start()
+        self._archive_reader.join(_ARCHIVE_WAIT_SECONDS)
+        return (
+            self._external_ages
+            if time.monotonic() - self._archive_heard_at < _ARCHIVE_SILENT_SECONDS
+            else None
+        )
 
-    def _read_shelf(self, operators: list[str]) -> None:
+    def _read_archive(self, operators: list[str]) -> None:
         ages = {}
         for operator in operators:
             try:
-                ages[operator] = kept_checkpoint_age(self._store, operator)
-            except (ShelfError, ValueError) as error:
+                ages[operator] = external_checkpoint_age(self._store, operator)
+            except (ArchiveError, ValueError) as error:
                 log.warning("the kept checkpoints of %s cannot be read: %s", operator, error)
-                self._kept_ages = None
+                self._external_ages = None
                 return
             except StoreError:
                 pass
-            self._shelf_heard_at = time.monotonic()
-        self._kept_ages = ages
+            self._archive_heard_at = time.monotonic()
+        self._external_ages = ages

@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from sabot.app.monitoring.operator_metrics import kept_checkpoint_age, operator_vitals
+from sabot.app.monitoring.operator_metrics import external_checkpoint_age, operator_vitals
 from sabot.app.recovery.deployment import check_secrets, check_store
 from sabot.app.service import open_store
 from sabot.app.settings import Settings
@@ -16,14 +16,14 @@ from sabot.store.connection import Store, StoreError
 from sabot.store.health import inspection
 from sabot.store.health.server_requirements import hazards
 from sabot.store.keyspace import PLAY_QUEUE
-from sabot.store.log.freeze import frozen, held_for, reason_to_hold, require_generation
+from sabot.store.log.freeze import frozen_for, reason_to_freeze, require_generation, stopped
 from sabot.store.registry import list_operators
 from sabot.store.topology import Node
-from sabot.store.unlogged.deployment import check_shelf, has_shelf, read_identity
+from sabot.store.unlogged.deployment import check_archive, has_archive, read_identity
 
 _MAX_SKEW_SECONDS = 2
 _MAX_LAG_SECONDS = 30
-_MAX_KEPT_AGE_SECONDS = 120
+_MAX_EXTERNAL_AGE_SECONDS = 120
 _MOST_MEMORY = 0.8
 
 Level = Literal["ok", "warning", "fault"]
@@ -112,10 +112,10 @@ def _secrets(store: Store, settings: Settings) -> _Ills:
 
 def _archive(store: Store) -> _Ills:
     if identity := read_identity(store):
-        check_shelf(store, identity.name)
-    if store.shelf and not has_shelf(store):
+        check_archive(store, identity.name)
+    if store.archive and not has_archive(store):
         yield "warning", "it is not in use yet. Start the API or a worker with this SABOT_ARCHIVE"
-    if not store.shelf:
+    if not store.archive:
         yield (
             "warning",
             "there is none, so history fills Redis and a store that went back goes unnoticed. Set SABOT_ARCHIVE",
@@ -130,11 +130,15 @@ def _operator(store: Store, operator: str) -> _Ills:
         )
     if inspection.missing_index_files(store, operator):
         yield "fault", f"the archive lacks index files. Run `sabot rebuild {operator}`"
-    if reason := held_for(store, operator) or reason_to_hold(store, operator):
-        raise frozen(operator, f"{reason}. See docs/recovery.md")
+    if reason := frozen_for(store, operator) or reason_to_freeze(store, operator):
+        raise stopped(operator, f"{reason}. See docs/recovery.md")
     require_generation(store, operator)
     vitals = operator_vitals(store, operator)
-    if store.shelf and has_shelf(store) and kept_checkpoint_age(store, operator) > _MAX_KEPT_AGE_SECONDS:
+    if (
+        store.archive
+        and has_archive(store)
+        and external_checkpoint_age(store, operator) > _MAX_EXTERNAL_AGE_SECONDS
+    ):
         yield "fault", "its checkpoints do not reach the archive. Check that the workers can write there"
     if (lag := max(vitals.settlement_lag_seconds, vitals.checkpoint_age_seconds)) > _MAX_LAG_SECONDS:
         yield (

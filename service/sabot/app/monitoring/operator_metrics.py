@@ -14,13 +14,13 @@ from sabot.store.health.vitals import (
     read_positions,
     stake_changes,
 )
-from sabot.store.log.external_checkpoints import read_kept
+from sabot.store.log.external_checkpoints import read_external
 from sabot.store.log.streams import Stream, lengths_in_redis
 
 
 class Vitals(Value, frozen=True):
     # Why it is held, if it is.
-    held: str | None = None
+    frozen: str | None = None
     # Then nothing below is known, and each has its default.
     is_rebuilding: bool = False
     # Since the oldest round ended that is not fully paid.
@@ -55,7 +55,7 @@ def operator_vitals(store: Store, operator: str, counted: dict[str, Counted] | N
     """
     found, counted = read_positions(store, operator), {} if counted is None else counted
     if found.is_rebuilding:
-        return Vitals(found.held, is_rebuilding=True)
+        return Vitals(found.frozen, is_rebuilding=True)
     unsettled, before_ends, drift = Counter[str](), {}, {}
     for name, (table, progress, returns) in found.tables.items():
         unsettled[table.currency] += 0
@@ -79,7 +79,7 @@ def operator_vitals(store: Store, operator: str, counted: dict[str, Counted] | N
     awaited = filter(None, (each.table.awaited_beacon for each in found.tables.values()))
     return Vitals(
         beacon_wait_seconds=_age(found, min((each.due_at for each in awaited), default=None)),
-        held=found.held,
+        frozen=found.frozen,
         settlement_lag_seconds=_age(found, oldest_beyond(store, operator, behind, before_ends)),
         checkpoint_age_seconds=_age(found, oldest_beyond(store, operator, found.sizes, found.signed)),
         unsettled=dict(sorted(unsettled.items())),
@@ -91,10 +91,10 @@ def operator_vitals(store: Store, operator: str, counted: dict[str, Counted] | N
     )
 
 
-def kept_checkpoint_age(store: Store, operator: str) -> float:
+def external_checkpoint_age(store: Store, operator: str) -> float:
     """In seconds, of the oldest event that no checkpoint kept outside Redis covers. It reads the shelf."""
-    found, kept = read_positions(store, operator), read_kept(store, operator).checkpoints
-    covered = {name: SignedCheckpoint.parse(note).checkpoint.size for name, note in kept.items()}
+    found, external = read_positions(store, operator), read_external(store, operator).checkpoints
+    covered = {name: SignedCheckpoint.parse(note).checkpoint.size for name, note in external.items()}
     return _age(found, oldest_beyond(store, operator, found.sizes, covered))
 
 

@@ -17,9 +17,9 @@ from sabot.errors import Code, Refusal, invalid
 from sabot.event import Event
 from sabot.house import keys
 from sabot.house.events import KeyIssued, KeyRevoked
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.store.derived.house import add_to_house, find_key, read_settings
-from sabot.store.derived.tables import RETRY_SECONDS
+from sabot.store.derived.tables import IDEMPOTENCY_SECONDS
 from sabot.store.log.append import Repeat
 from sabot.store.log.idempotency import recall
 from sabot.store.unlogged.sessions import Session, find_session, save_session
@@ -39,18 +39,18 @@ def _credential(
     caller: Caller,
     make: Callable[[str, bytes], str],
     exists: Callable[[str], object],
-    retry: Retry | None,
+    idempotency: Idempotency | None,
     *more: object,
 ) -> str:
     """A repeat's may have been derived from a master secret that has been replaced since."""
-    if retry is None:
+    if idempotency is None:
         return make(caller.operator, secrets.token_bytes(32))
     *earlier, current = (
         make(
             caller.operator,
-            service.vault.derive("credential", caller.operator, *retry, *more, secret_id=each),
+            service.secrets.derive("credential", caller.operator, *idempotency, *more, secret_id=each),
         )
-        for each in service.vault.secret_ids
+        for each in service.secrets.secret_ids
     )
     return next((each for each in earlier if exists(keys.hash_key(each))), current)
 
@@ -70,20 +70,23 @@ def issue_key(
     caller: Caller,
     role: keys.Role,
     rate: int | None,
-    retry: Retry | None,
+    idempotency: Idempotency | None,
     also: Event | None = None,
 ) -> tuple[KeyView, str]:
     def exists(key_hash: str) -> object:
         return find_key(service.store, caller.operator, keys.key_id(key_hash))[0]
 
-    key = _credential(service, caller, keys.make_key, exists, retry)
+    key = _credential(service, caller, keys.make_key, exists, idempotency)
     issued = KeyIssued(keys.key_id(digest := keys.hash_key(key)), digest, role, caller.key_id, rate)
-    if recall(service.store, caller.operator, retry) is None and len(list_keys(service, caller)) >= MAX_KEYS:
+    if (
+        recall(service.store, caller.operator, idempotency) is None
+        and len(list_keys(service, caller)) >= MAX_KEYS
+    ):
         raise Refusal(Code.TOO_MANY, f"the operator has {MAX_KEYS} keys")
-    append = service.append_for(caller, retry)
+    append = service.append_for(caller, idempotency)
     reused = Refusal(Code.IDEMPOTENCY_KEY_REUSED, "this key has made an API key before", "Idempotency-Key")
     append.expect(append.keys.house, f"key:{issued.key_id}", "", reused)
-    add_to_house(append, [issued, *([also] if also else [])]).remember(RETRY_SECONDS)
+    add_to_house(append, [issued, *([also] if also else [])]).remember(IDEMPOTENCY_SECONDS)
     with suppress(Repeat):
         append.commit()
     return KeyView(issued.key_id, role, rate, None), key
@@ -97,7 +100,7 @@ def _find(service: Service, caller: Caller, key_id: str) -> tuple[KeyIssued, int
 
 
 def rotate_key(
-    service: Service, caller: Caller, key_id: str, grace_seconds: int, retry: Retry | None
+    service: Service, caller: Caller, key_id: str, grace_seconds: int, idempotency: Idempotency | None
 ) -> tuple[KeyView, str]:
     (old, expires_at), ends_at = (
         _find(service, caller, key_id),
@@ -106,21 +109,21 @@ def rotate_key(
     if (
         expires_at
         and expires_at <= ends_at - grace_seconds * 1000
-        and recall(service.store, caller.operator, retry) is None
+        and recall(service.store, caller.operator, idempotency) is None
     ):
         raise Refusal(Code.KEY_NOT_FOUND, f"key {key_id} has ended", "key")
     revoked = KeyRevoked(key_id, min(ends_at, expires_at or ends_at), caller.key_id)
-    return issue_key(service, caller, old.role, old.rate, retry, revoked)
+    return issue_key(service, caller, old.role, old.rate, idempotency, revoked)
 
 
-def revoke_key(service: Service, caller: Caller, key_id: str, retry: Retry | None) -> KeyView:
+def revoke_key(service: Service, caller: Caller, key_id: str, idempotency: Idempotency | None) -> KeyView:
     if key_id == caller.key_id:
         raise invalid("key", "a key cannot revoke itself, which could lock the operator out; rotate it")
     (key, expires_at), now = _find(service, caller, key_id), service.store.now_ms(caller.operator)
-    append = service.append_for(caller, retry)
+    append = service.append_for(caller, idempotency)
     add_to_house(
         append, [KeyRevoked(key_id, now, caller.key_id)] if expires_at is None or now < expires_at else []
-    ).remember(RETRY_SECONDS)
+    ).remember(IDEMPOTENCY_SECONDS)
     with suppress(Repeat):
         append.commit()
     return KeyView(key_id, key.role, key.rate, _find(service, caller, key_id)[1])
@@ -133,21 +136,23 @@ def mint_session(
     currency: str,
     seconds: int,
     wallet_token: str | None,
-    retry: Retry | None,
+    idempotency: Idempotency | None,
 ) -> tuple[Session, str]:
     if caller.standing.has_wallet and not wallet_token:
         raise invalid("wallet_token", "is required with a remote wallet")
     # Tied to the API key and to its own end, so that no later call brings an ended token back.
-    retry = retry and retry._replace(request_hash=canonical.digest([retry.request_hash, caller.key_id])[:32])
-    sealed = service.vault.seal(caller.operator, wallet_token) if wallet_token else None
+    idempotency = idempotency and idempotency._replace(
+        request_hash=canonical.digest([idempotency.request_hash, caller.key_id])[:32]
+    )
+    sealed = service.secrets.seal(caller.operator, wallet_token) if wallet_token else None
     session = Session(
         player_id, currency, service.store.now_ms(caller.operator) + seconds * 1000, caller.key_id, sealed
     )
     exists = partial(find_session, service.store, caller.operator)
-    token_until = partial(_credential, service, caller, keys.make_session_token, exists, retry)
+    token_until = partial(_credential, service, caller, keys.make_session_token, exists, idempotency)
     token = token_until(session.expires_at)
     try:
-        save_session(service.store, caller.operator, keys.hash_key(token), session, retry)
+        save_session(service.store, caller.operator, keys.hash_key(token), session, idempotency)
     except Repeat as repeat:
         return replace(session, expires_at=repeat.seq), token_until(repeat.seq)
     return session, token

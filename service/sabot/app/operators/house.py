@@ -9,10 +9,10 @@ from sabot.errors import Code, Refusal, invalid
 from sabot.event import Event
 from sabot.house.currencies import EXPONENTS
 from sabot.house.events import CurrencyAdded, PlayResumed, PlaySuspended, ProtectionChanged
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.store.connection import Store
 from sabot.store.derived import house
-from sabot.store.derived.tables import RETRY_SECONDS
+from sabot.store.derived.tables import IDEMPOTENCY_SECONDS
 from sabot.store.log.append import Append, Conflict, Repeat
 from sabot.store.log.idempotency import recall
 from sabot.table.protection import Protection
@@ -21,7 +21,7 @@ MAX_CURRENCIES = 200
 
 
 def commit_once(append: Append, *events: Event) -> None:
-    house.add_to_house(append, events).remember(RETRY_SECONDS)
+    house.add_to_house(append, events).remember(IDEMPOTENCY_SECONDS)
     with suppress(Repeat):
         append.commit()
 
@@ -40,20 +40,22 @@ def list_currencies(service: Service, caller: Caller) -> dict[str, int]:
     return dict(sorted((EXPONENTS | {each.currency: each.exponent for each in added}).items()))
 
 
-def add_currency(service: Service, caller: Caller, currency: str, exponent: int, retry: Retry | None) -> None:
+def add_currency(
+    service: Service, caller: Caller, currency: str, exponent: int, idempotency: Idempotency | None
+) -> None:
     known = list_currencies(service, caller)
     if currency.upper() in EXPONENTS:
         raise invalid("currency", "is an ISO 4217 currency")
     if currency not in known and len(known) >= len(EXPONENTS) + MAX_CURRENCIES:
         raise Refusal(Code.TOO_MANY, f"the operator has {MAX_CURRENCIES} currencies of its own")
-    append = service.append_for(caller, retry)
+    append = service.append_for(caller, idempotency)
     exists = Refusal(Code.CURRENCY_EXISTS, f"{currency} exists, and its exponent cannot change", "currency")
     append.expect(append.keys.house, f"currency:{currency}", "", exists)
     commit_once(append, CurrencyAdded(currency, exponent, caller.key_id))
 
 
 def switch_play(
-    service: Service, caller: Caller, suspended: bool, reason: str | None, retry: Retry | None
+    service: Service, caller: Caller, suspended: bool, reason: str | None, idempotency: Idempotency | None
 ) -> None:
     """While suspended, no bet is taken and no round opens. Rounds under way are dealt and paid."""
     events = (
@@ -61,7 +63,7 @@ def switch_play(
         if house.is_suspended(service.store, caller.operator) == suspended
         else [(PlaySuspended if suspended else PlayResumed)(caller.key_id, reason)]
     )
-    commit_once(service.append_for(caller, retry), *events)
+    commit_once(service.append_for(caller, idempotency), *events)
 
 
 def read_protection(service: Service, caller: Caller, player_id: str) -> Protection:
@@ -74,14 +76,14 @@ def change_protection(
     player_id: str,
     change: Callable[[Protection], Protection],
     reason: str | None,
-    retry: Retry | None,
+    idempotency: Idempotency | None,
 ) -> Protection:
     for _ in attempts():
         before, append = (
             read_protection(service, caller, player_id),
-            service.append_for(caller, retry),
+            service.append_for(caller, idempotency),
         )
-        if recall(service.store, caller.operator, retry) is not None:
+        if recall(service.store, caller.operator, idempotency) is not None:
             return before
         house.guard_protection(append, player_id, before)
         after = change(before)

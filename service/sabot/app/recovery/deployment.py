@@ -12,12 +12,12 @@ from sabot.store.health.server_requirements import MIN_VERSION, hazards
 from sabot.store.unlogged.deployment import (
     FORMAT,
     Identity,
-    claim_shelf,
+    archive_owner,
+    claim_archive,
     read_identity,
     refuse_unfinished_restore,
     restore_stage,
     set_restore_stage,
-    shelf_owner,
     write_identity,
 )
 
@@ -49,7 +49,7 @@ def check_deployment(settings: Settings, store: Store | None = None) -> Identity
     if restore_stage(store):
         write_identity(store, identity, replace=True)
         set_restore_stage(store, None)
-    claim_shelf(store, identity.name)
+    claim_archive(store, identity.name)
     return identity
 
 
@@ -86,7 +86,7 @@ def initialise(settings: Settings, name: str | None = None, secrets_lost: bool =
         raise Unusable(f"{path} exists, so the secrets are not lost")
     refuse_unfinished_restore(store)
     if not path.exists():
-        if read_identity(store) is None and (owner := shelf_owner(store)):
+        if read_identity(store) is None and (owner := archive_owner(store)):
             raise Unusable(
                 f"SABOT_ARCHIVE is that of {owner}: restore that deployment, or choose another place"
             )

@@ -10,7 +10,7 @@ from sabot.errors import Refusal, Unusable
 from sabot.house.events import LogResumed
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.store.connection import Store
-from sabot.store.derived.outbox import Outbox, Transfer
+from sabot.store.derived.outbox import Outbox, WalletTransfer
 from sabot.store.health.inspection import missing_index_files
 from sabot.store.log import external_checkpoints, freeze
 from sabot.store.log.append import Conflict
@@ -33,19 +33,19 @@ class Promotion(NamedTuple):
     last_event_at: int
     # Only what a checkpoint shows. More may have been lost after it.
     losses: list[Loss]
-    transfers: list[Transfer]
+    transfers: list[WalletTransfer]
 
 
-def held_operators(store: Store) -> dict[str, str]:
+def frozen_operators(store: Store) -> dict[str, str]:
     """With the reason for each."""
     for operator in (operators := list_operators(store)):
         with suppress(Refusal):
             freeze.admit(store, operator)
-    return {operator: reason for operator in operators if (reason := freeze.held_for(store, operator))}
+    return {operator: reason for operator in operators if (reason := freeze.frozen_for(store, operator))}
 
 
 def promote(service: Service, operator: str, cause: str, wanted_epoch: int | None = None) -> Promotion:
-    store, outside = service.store, external_checkpoints.read_kept(service.store, operator)
+    store, outside = service.store, external_checkpoints.read_external(service.store, operator)
     last_epoch = max(outside.epoch, own_epoch := read_epoch(store, operator) or 0)
     if outside.epoch > own_epoch and not wanted_epoch:
         raise Unusable(
@@ -70,7 +70,7 @@ def promote(service: Service, operator: str, cause: str, wanted_epoch: int | Non
     at, sizes, _ = sizes_at_one_instant(store, operator)
     transfers = list(Outbox(store, operator).unfinished())
     # Claimed outside first, so that no other copy takes the same epoch.
-    external_checkpoints.write_kept(store, operator, epoch, known)
+    external_checkpoints.write_external(store, operator, epoch, known)
     events = {name: LogResumed(epoch, cause, known.get(name), name in lost) for name in sizes}
     try:
         append_resumption(store, operator, generation, events, [each.debit.bet for each in transfers])
@@ -78,7 +78,7 @@ def promote(service: Service, operator: str, cause: str, wanted_epoch: int | Non
         raise Unusable(f"operator {operator} has been promoted by another process") from None
     for name in sizes:
         sign_checkpoint(service, operator, name)
-    external_checkpoints.write_kept(
+    external_checkpoints.write_external(
         store, operator, epoch, external_checkpoints.latest_checkpoints(store, operator)
     )
     losses = [

@@ -28,7 +28,7 @@ def rebuild(settings: Settings, only: str | None = None) -> Iterator[tuple[str, 
     for operator in [only] if only else operators:
         job = Rebuild(store, operator, settings.bet_key_seconds * 1000)
         job.streams()
-        with job.frozen():
+        with job.rebuilding():
             job.run(streams := job.streams())
         # One that is held signs nothing until it is promoted.
         with suppress(Refusal):

@@ -9,12 +9,12 @@ from sabot.audit.report import Fault, Finding
 from sabot.errors import Unusable
 from sabot.log.manifest import SignedManifest
 from sabot.store.connection import Store
-from sabot.store.log.freeze import hold
+from sabot.store.log.freeze import freeze
 from sabot.store.log.merkle import StoredTree
 from sabot.store.recovery.load_backup import erase_operator, load_stream
 from sabot.store.recovery.rebuild import Rebuild, operators_with_a_log
 from sabot.store.unlogged.deployment import (
-    claim_shelf,
+    claim_archive,
     read_identity,
     restore_stage,
     set_restore_stage,
@@ -32,7 +32,7 @@ def restore(settings: Settings, backup: Backup) -> list[Finding]:
     check_store(store, settings)
     if restore_stage(store) != "loading" and (read_identity(store) or operators_with_a_log(store)):
         raise Unusable("this store is not empty; a restore never overwrites one")
-    claim_shelf(store, identity.name)
+    claim_archive(store, identity.name)
     set_restore_stage(store, "loading")
     for operator in operators_with_a_log(store):
         erase_operator(store, operator)
@@ -56,13 +56,13 @@ def _load(store: Store, settings: Settings, backup: Backup, signed: SignedManife
     """Returns each stream's checkpoint."""
     operator, notes = signed.manifest.origin.operator, dict[str, str]()
     erase_operator(store, operator)
-    hold(store, operator, "it was restored from a backup")
+    freeze(store, operator, "it was restored from a backup")
     for origin, (_, size, _) in signed.manifest.streams.items():
         with backup.stream(signed.manifest, origin) as (signed_note, lines):
             notes[origin.stream] = str(signed_note)
             load_stream(store, operator, origin.stream, lines, size, settings.archive_events)
     job = Rebuild(store, operator, settings.bet_key_seconds * 1000)
-    with job.frozen():
+    with job.rebuilding():
         job.run(job.streams())
     for name, note in notes.items():
         stored = StoredTree(store, operator, name)

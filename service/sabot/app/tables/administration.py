@@ -11,7 +11,7 @@ from sabot.errors import invalid
 from sabot.event import Event
 from sabot.game.presets import build_rules
 from sabot.house.events import TableReconfigured, TableSettings
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.log.lines import event_of
 from sabot.store.derived.rounds import Rounds
 from sabot.store.derived.tables import Snapshot, append_opening
@@ -32,21 +32,23 @@ class RuleChange(NamedTuple):
     reason: str | None = None
 
 
-def open_table(service: Service, caller: Caller, wanted: TableOpened, retry: Retry | None) -> TableView:
+def open_table(
+    service: Service, caller: Caller, wanted: TableOpened, idempotency: Idempotency | None
+) -> TableView:
     if wanted.sandbox_seed and not caller.standing.is_sandbox:
         raise invalid("sandbox_seed", "is only for an operator that was created as a sandbox")
     opening = administration.open_table(
         wanted, service.dealer(caller.operator, wanted.table, wanted.sandbox_seed)
     )
     with suppress(Repeat):
-        append_opening(service.store, caller.operator, opening, caller.key_id, retry)
+        append_opening(service.store, caller.operator, opening, caller.key_id, idempotency)
     # From the log, so that a repeat gets the same answer.
     first, second = Rounds(service.store, caller.operator, wanted.table).stream.records(0, 2)
     return TableView(state.evolve(state.opened(event_of(first, TableOpened)), second.event), None)
 
 
 def change_rules(
-    service: Service, caller: Caller, table_id: str, change: RuleChange, retry: Retry | None
+    service: Service, caller: Caller, table_id: str, change: RuleChange, idempotency: Idempotency | None
 ) -> TableView:
     def decide(seen: Snapshot, _: Dealer) -> list[Event]:
         table, by = seen.table, caller.key_id
@@ -55,7 +57,7 @@ def change_rules(
         before = TableSettings(table.rules, table.limits)
         return events and [TableReconfigured(table_id, before, after, by, change.reason), *events]
 
-    carry_out(service, caller.operator, table_id, retry, decide)
+    carry_out(service, caller.operator, table_id, idempotency, decide)
     do_duties(service, caller.operator, table_id)
     return read_table(service, caller, table_id)
 
@@ -66,10 +68,14 @@ def change_status(
     table_id: str,
     command: StatusCommand,
     reason: str | None,
-    retry: Retry | None,
+    idempotency: Idempotency | None,
 ) -> TableView:
     carry_out(
-        service, caller.operator, table_id, retry, lambda seen, _: command(seen.table, caller.key_id, reason)
+        service,
+        caller.operator,
+        table_id,
+        idempotency,
+        lambda seen, _: command(seen.table, caller.key_id, reason),
     )
     do_duties(service, caller.operator, table_id)
     return read_table(service, caller, table_id)

@@ -8,7 +8,7 @@ from sabot.app.contention import attempts
 from sabot.app.service import Service
 from sabot.errors import Code, Refusal
 from sabot.event import Event
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.log.streams import table_stream
 from sabot.store.derived.tables import Snapshot, append_events, load_table
 from sabot.store.log.append import Conflict, Repeat
@@ -57,7 +57,7 @@ def carry_out(
     service: Service,
     operator: str,
     table_id: str,
-    retry: Retry | None,
+    idempotency: Idempotency | None,
     decide: Decision,
     prepare: Decision | None = None,
 ) -> int:
@@ -71,16 +71,16 @@ def carry_out(
             seen = do_duties(service, operator, table_id)
             dealer = service.dealer(operator, table_id, seen.table.sandbox_seed)
             if prepare and (events := prepare(seen, dealer)):
-                append_events(store, seen, events, retry, remember=False)
+                append_events(store, seen, events, idempotency, remember=False)
                 continue
             events = decide(seen, dealer)
-            return append_events(store, seen, events, retry) if events or retry else 0
+            return append_events(store, seen, events, idempotency) if events or idempotency else 0
         except Conflict:
             continue
         except Repeat as repeat:
             return repeat.seq
         except Refusal:
-            if (seq := recall(store, operator, retry)) is None:
+            if (seq := recall(store, operator, idempotency)) is None:
                 raise
             return seq
     raise too_busy(table_id)

@@ -4,13 +4,13 @@ import time
 from contextlib import ExitStack
 from functools import partial
 
-from sabot.app.quotas import Shares
+from sabot.app.quotas import Quotas
 from sabot.app.service import Caller, Service
 from sabot.app.tables.beacons import deal_with_beacon
 from sabot.app.tables.commands import carry_out, do_duties
 from sabot.errors import Code, Refusal
 from sabot.event import Event
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.log.lines import event_of
 from sabot.store.derived.rounds import Rounds
 from sabot.store.derived.tables import Snapshot, load_table, read_seed_hashes
@@ -24,10 +24,12 @@ WAIT_SECONDS = 5
 MAX_WAITING, OPERATOR_WAITING, PLAYER_WAITING = 72, 24, 2
 
 _POLL_SECONDS = 0.02
-_waiting = Shares(Code.TOO_MANY, "requests waiting")
+_waiting = Quotas(Code.TOO_MANY, "requests waiting")
 
 
-def open_round(service: Service, caller: Caller, table_id: str, retry: Retry | None) -> RoundRecord:
+def open_round(
+    service: Service, caller: Caller, table_id: str, idempotency: Idempotency | None
+) -> RoundRecord:
     def shuffle(seen: Snapshot, dealer: Dealer) -> list[Event]:
         commands.require_untimed(seen.table)
         return commands.shuffle_if_needed(seen.table, dealer, partial(read_seed_hashes, service.store, seen))
@@ -35,7 +37,7 @@ def open_round(service: Service, caller: Caller, table_id: str, retry: Retry | N
     def open_(seen: Snapshot, dealer: Dealer) -> list[Event]:
         return commands.open_round(seen.table, dealer, seen.now)
 
-    seq = carry_out(service, caller.operator, table_id, retry, open_, prepare=shuffle)
+    seq = carry_out(service, caller.operator, table_id, idempotency, open_, prepare=shuffle)
     record = Rounds(service.store, caller.operator, table_id).stream.record(seq)
     return RoundRecord(event_of(record, RoundOpened), record.at)
 
@@ -45,7 +47,7 @@ def deal_round(
     caller: Caller,
     table_id: str,
     number: int,
-    retry: Retry | None,
+    idempotency: Idempotency | None,
     player_id: str | None = None,
 ) -> RoundRecord:
     def close(seen: Snapshot, _: Dealer) -> list[Event]:
@@ -54,7 +56,7 @@ def deal_round(
             _require_dealt(read_round(service, caller, table_id, number))
         return events
 
-    carry_out(service, caller.operator, table_id, retry, close)
+    carry_out(service, caller.operator, table_id, idempotency, close)
     do_duties(service, caller.operator, table_id)
     return _require_dealt(read_round(service, caller, table_id, number))
 
@@ -72,7 +74,7 @@ def _require_dealt(record: RoundRecord) -> RoundRecord:
 
 
 def void_round(
-    service: Service, caller: Caller, table_id: str, number: int, reason: str, retry: Retry | None
+    service: Service, caller: Caller, table_id: str, number: int, reason: str, idempotency: Idempotency | None
 ) -> RoundRecord:
     def void(seen: Snapshot, _: Dealer) -> list[Event]:
         is_over = commands.phase_of(seen.table, number) == "over"
@@ -80,12 +82,12 @@ def void_round(
             return []
         return commands.void_round(seen.table, number, reason, caller.key_id)
 
-    carry_out(service, caller.operator, table_id, retry, void)
+    carry_out(service, caller.operator, table_id, idempotency, void)
     return read_round(service, caller, table_id, number)
 
 
 def abandon_round(
-    service: Service, caller: Caller, table_id: str, number: int, reason: str, retry: Retry | None
+    service: Service, caller: Caller, table_id: str, number: int, reason: str, idempotency: Idempotency | None
 ) -> RoundRecord:
     def abandon(seen: Snapshot, _: Dealer) -> list[Event]:
         record = read_round(service, caller, table_id, number)
@@ -97,7 +99,7 @@ def abandon_round(
 
     # A round that can be dealt after all is dealt.
     deal_with_beacon(service, load_table(service.store, caller.operator, table_id))
-    carry_out(service, caller.operator, table_id, retry, abandon)
+    carry_out(service, caller.operator, table_id, idempotency, abandon)
     do_duties(service, caller.operator, table_id)
     return read_round(service, caller, table_id, number)
 
@@ -111,7 +113,9 @@ def wait_until_settled(service: Service, caller: Caller, table_id: str, record: 
     deadline = time.monotonic() + WAIT_SECONDS
     with ExitStack() as slots:
         try:
-            slots.enter_context(_waiting.hold(caller.shares(MAX_WAITING, OPERATOR_WAITING, PLAYER_WAITING)))
+            slots.enter_context(
+                _waiting.acquire(caller.quotas(MAX_WAITING, OPERATOR_WAITING, PLAYER_WAITING))
+            )
         except Refusal:
             return record
         while record.totals is None and time.monotonic() < deadline:

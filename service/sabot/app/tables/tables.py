@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sabot.app.service import Caller, Service
 from sabot.app.tables.commands import carry_out
 from sabot.errors import Code, Refusal
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.log.lines import event_of
 from sabot.log.receipts import receipt_text
 from sabot.store.derived.rounds import Rounds
@@ -49,9 +49,14 @@ def list_tables(
 
 
 def add_client_seed(
-    service: Service, caller: Caller, table_id: str, seed: str, commitment: str | None, retry: Retry | None
+    service: Service,
+    caller: Caller,
+    table_id: str,
+    seed: str,
+    commitment: str | None,
+    idempotency: Idempotency | None,
 ) -> SeedReceipt:
-    if caller.session and recall(service.store, caller.operator, retry) is None:
+    if caller.session and recall(service.store, caller.operator, idempotency) is None:
         waiting = load_table(service.store, caller.operator, table_id).table.next_shoe
         if (
             waiting
@@ -67,7 +72,7 @@ def add_client_seed(
         service,
         caller.operator,
         table_id,
-        retry,
+        idempotency,
         lambda seen, _: commands.add_client_seed(seen.table, seed, commitment),
     )
     rounds = Rounds(service.store, caller.operator, table_id)

@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import Any
 
 from sabot.audit.report import Examiner, Fault, Gap, Report
-from sabot.audit.scratch import Run, Scratch
+from sabot.audit.scratch import EntryRange, Scratch
 from sabot.house.accounts import CHANGES
 from sabot.log.lines import Record
 
@@ -19,13 +19,13 @@ _MAX_NAMED = 3
 
 
 @dataclass(slots=True)
-class _OpenRun:
-    start: Run
+class _OpenRange:
+    start: EntryRange
     entry: int
     balance: int
     at: int
 
-    def closed(self) -> Run:
+    def closed(self) -> EntryRange:
         return self.start._replace(last_entry=self.entry, balance_after=self.balance, last_at=self.at)
 
 
@@ -33,7 +33,7 @@ class LedgerAudit:
     def __init__(self, report: Report, scratch: Scratch) -> None:
         self._report = report
         self._scratch = scratch
-        self._open: dict[tuple[str, str, str], _OpenRun] = {}
+        self._open: dict[tuple[str, str, str], _OpenRange] = {}
         # Each account's last entry and balance, once `finish` has run.
         self.balances: dict[str, tuple[int, int]] = {}
 
@@ -56,19 +56,19 @@ class LedgerAudit:
                 message = f"entry {ledger.entry} of {event.player_id} comes after entry {run.entry}"
                 examiner.find(Fault.WRONG_BALANCE, message, at_stake={event.currency: abs(change)})
         if run:
-            self._scratch.add_run(run.closed())
+            self._scratch.add_range(run.closed())
         where = (examiner.stream, record.seq, examiner.round, record.at)
-        start = Run(" ".join(account), ledger.entry, before, 0, 0, record.at, *where, change)
-        self._open[account] = _OpenRun(start, ledger.entry, ledger.balance, record.at)
+        start = EntryRange(" ".join(account), ledger.entry, before, 0, 0, record.at, *where, change)
+        self._open[account] = _OpenRange(start, ledger.entry, ledger.balance, record.at)
 
     def finish(self, complete_to: Mapping[str, int]) -> None:
         """`complete_to` is, by stream, the `seq` up to which a manifest says that no earlier entry is missing."""
         while self._open:
-            self._scratch.add_run(self._open.popitem()[1].closed())
+            self._scratch.add_range(self._open.popitem()[1].closed())
         unproven: dict[str, list[str]] = defaultdict(list)
-        for account, runs in groupby(self._scratch.runs(), key=lambda run: run.account):
+        for account, ranges in groupby(self._scratch.ranges(), key=lambda run: run.account):
             operator, name = account.split(" ", 1)
-            if missing := self._join(account, runs, complete_to):
+            if missing := self._join(account, ranges, complete_to):
                 unproven[operator].append(f"{name} lacks {missing} of {self.balances[account][0]}")
             else:
                 self._report.checked["accounts"] += 1
@@ -77,11 +77,11 @@ class LedgerAudit:
             message = f"{len(accounts)} balance(s) rest on entries that are in no export given: {named}"
             Examiner(self._report, operator, self._scratch).leave_unchecked(Gap.STREAMS_NOT_SUPPLIED, message)
 
-    def _join(self, account: str, runs: Iterable[Run], complete_to: Mapping[str, int]) -> int:
+    def _join(self, account: str, ranges: Iterable[EntryRange], complete_to: Mapping[str, int]) -> int:
         """Returns how many entries are missing without that being a finding."""
         _, player_id, currency = account.split(" ", 2)
         entry = balance = missing = at = 0
-        for run in runs:
+        for run in ranges:
             examiner = Examiner(self._report, run.stream, self._scratch, run.seq, run.round)
             off_by = {currency: abs(run.balance_before - balance)}
             if run.first_entry == entry + 1 or run.balance_before < 0:

@@ -6,7 +6,7 @@ from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.notes import BadNote
 
 
-def check_break(event: LogResumed, seq: int, epoch_before: int, examiner: Examiner) -> None:
+def check_resumption(event: LogResumed, seq: int, epoch_before: int, examiner: Examiner) -> None:
     if event.epoch <= epoch_before:
         examiner.find(Fault.MISPLACED_EVENT, f"the log resumes in epoch {event.epoch}, after {epoch_before}")
     try:

@@ -4,7 +4,7 @@ from sabot.event import Event
 from sabot.table.events import BetSettled, RoundOpened, RoundSettled, ShoeCommitted, ShoeShuffled
 
 
-class LeadIn:
+class SliceStart:
     """Tells the events of earlier shoes, which a slice cannot replay, from its own.
 
     Earlier play ends before the slice's first shuffle, and earlier payouts before its first own. Past those

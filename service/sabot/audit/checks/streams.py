@@ -2,7 +2,7 @@
 
 from sabot.audit.checks.wallet import WalletAudit
 from sabot.audit.report import Examiner, Fault
-from sabot.house.events import CASHIER_EVENTS, HOUSE_EVENTS, TableRegistered, Transfer
+from sabot.house.events import CASHIER_EVENTS, HOUSE_EVENTS, CashierEvent, TableRegistered
 from sabot.house.wallet import WalletEvent
 from sabot.log.lines import Record
 from sabot.log.streams import CASHIER, Origin, table_stream
@@ -19,7 +19,7 @@ class MembershipAudit:
     def check(self, record: Record) -> None:
         if not isinstance(record.event, self._kinds):
             self._examiner.misplaced(record.event)
-        elif isinstance(event := record.event, Transfer):
+        elif isinstance(event := record.event, CashierEvent):
             # A cashier key never expires, so it can move money only once.
             operator = self._examiner.stream.rsplit("/", 2)[0]
             if self._examiner.used_elsewhere(f"{operator} {event.request.partition(':')[0]}"):

@@ -4,7 +4,7 @@ from sabot.audit.checks.observer import Observers
 from sabot.audit.checks.rounds import RoundAudit
 from sabot.audit.checks.seats import SeatAudit
 from sabot.audit.checks.shoes import ShoeAudit
-from sabot.audit.checks.slice_start import LeadIn
+from sabot.audit.checks.slice_start import SliceStart
 from sabot.audit.report import Examiner, Fault, Gap
 from sabot.audit.rulebook import describe_rules
 from sabot.errors import Refusal
@@ -31,7 +31,7 @@ class TableAudit:
         self._examiner = examiner
         self._currency = opened.currency
         self._status = "unknown" if midway else "active"
-        self._lead_in = LeadIn() if midway else None
+        self._slice_start = SliceStart() if midway else None
         self.shoes = ShoeAudit(examiner, opened, midway)
         self.rounds = RoundAudit(examiner, opened, self.shoes, observers, midway)
         # Who sat where before a slice begins is not in it.
@@ -46,7 +46,7 @@ class TableAudit:
 
     def check(self, record: Record) -> None:
         event = record.event
-        if self._lead_in and self._lead_in.holds(event):
+        if self._slice_start and self._slice_start.holds(event):
             if isinstance(event, e.BetSettled) and event.late:
                 self._examiner.list_late_payout(event, None)
             return
@@ -118,8 +118,10 @@ class TableAudit:
     def finish(self) -> None:
         self.shoes.finish()
         self.rounds.finish()
-        if self._lead_in:
-            message = f"{self._lead_in.events} events of shoes before the slice are signed but not replayed"
+        if self._slice_start:
+            message = (
+                f"{self._slice_start.events} events of shoes before the slice are signed but not replayed"
+            )
             self._examiner.leave_unchecked(
                 Gap.OUTSIDE_SLICES, message + ("" if self._seats else ", nor is the seating")
             )

@@ -71,10 +71,10 @@ def _action(hand: Sequence[str], first_total: int) -> str:
 
 def _listed(values: Sequence[int]) -> str:
     """`0-7, 9`."""
-    runs: list[list[int]] = []
+    ranges: list[list[int]] = []
     for value in values:
-        if runs and runs[-1][-1] == value - 1:
-            runs[-1].append(value)
+        if ranges and ranges[-1][-1] == value - 1:
+            ranges[-1].append(value)
         else:
-            runs.append([value])
-    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs) or "nothing"
+            ranges.append([value])
+    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in ranges) or "nothing"

@@ -8,7 +8,7 @@ import click
 
 from sabot.audit.report import Finding
 from sabot.auditor.follower import ROUND_SECONDS, Follower, News
-from sabot.auditor.kept_checkpoints import locked, witness
+from sabot.auditor.kept_checkpoints import keep_all, locked
 from sabot.cli.inputs import key_option, load_keys
 from sabot.cli.outcome import DISCREPANCY, interrupt_once, json_option, say, say_json
 from sabot.cli.sources import connect
@@ -46,7 +46,7 @@ def checkpoints(url: str, keep: Path, keys: tuple[str, ...], follow: bool, quiet
     if follow:
         return _follow(client, keep, trusted, quiet, as_json)
     with locked(keep):
-        report = witness(client, keep, trusted)
+        report = keep_all(client, keep, trusted)
     counts = {"new": report.checked["new"], "extended": report.checked["extended"]}
     if as_json:
         say_json(

@@ -13,7 +13,7 @@ from sabot.cli.outcome import json_option, say, say_json
 from sabot.errors import Unusable
 from sabot.house.currencies import in_major_units
 from sabot.log.times import show_moment
-from sabot.store.derived.outbox import Transfer
+from sabot.store.derived.outbox import WalletTransfer
 
 
 @click.command()
@@ -35,14 +35,16 @@ def promote(
     """
     service = Service(settings := options.chosen_settings(data, accept_unsafe_store))
     check_deployment(settings, service.store)
-    held = {
-        name: why for name, why in promotion.held_operators(service.store).items() if operator in (None, name)
+    frozen = {
+        name: why
+        for name, why in promotion.frozen_operators(service.store).items()
+        if operator in (None, name)
     }
-    if not held:
+    if not frozen:
         raise Unusable(f"no operator{f' {operator}' if operator else ''} awaits promotion")
     done = []
     try:
-        for name, cause in held.items():
+        for name, cause in frozen.items():
             done.append(promotion.promote(service, name, cause, epoch))
     finally:
         # What to reconcile cannot be asked for again.
@@ -52,7 +54,7 @@ def promote(
             say_json({"promoted": list(map(_shown, done))})
 
 
-def _transfer(transfer: Transfer) -> dict[str, object]:
+def _transfer(transfer: WalletTransfer) -> dict[str, object]:
     debit, (call, amount) = transfer.debit, transfer.owed or (None, None)
     return {
         "bet": debit.bet,

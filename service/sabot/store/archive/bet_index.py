@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from hashlib import sha256
 
 from sabot.errors import RebuildNeeded
-from sabot.store.archive.sorted_files import Runs
+from sabot.store.archive.sorted_files import SortedFiles
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
 
@@ -33,7 +33,7 @@ def records_of(bet_id: str, entry: bytes, player_id: str, cursor: str) -> Iterat
 
 def find_entries(store: Store, operator: str, bet_ids: Sequence[str]) -> dict[str, bytes]:
     """As the hash of bets had them."""
-    runs, keys = Runs(store, operator), map(bytes.fromhex, bet_ids)
+    runs, keys = SortedFiles(store, operator), map(bytes.fromhex, bet_ids)
     found = [
         each for key in keys for each in runs.between(key, key + b"\xff" * 25, 1) if each.endswith(_BY_ID)
     ]
@@ -55,5 +55,5 @@ def find_cursors(
     start = player + _moment(after) + (b"\xff" if ":" in after else b"")
     return [
         f"{int.from_bytes(each[12:18]):013}-{int.from_bytes(each[18:24]):012}:{each[24:40].hex()}"
-        for each in Runs(store, operator).between(start, player + _moment(before), limit)
+        for each in SortedFiles(store, operator).between(start, player + _moment(before), limit)
     ]

@@ -7,8 +7,8 @@ from typing import Literal
 
 import msgspec
 
-from sabot.store.archive.segments import read_compressed, shelf_of, write_compressed
-from sabot.store.backends.folder import Shelf
+from sabot.store.archive.segments import archive_of, read_compressed, write_compressed
+from sabot.store.backends.folder import Archive
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
 
@@ -19,18 +19,18 @@ PROJECTION = "projection"
 
 
 @lru_cache(maxsize=64)
-def _read(shelf: Shelf, name: str) -> dict[str, str]:
-    return msgspec.json.decode(read_compressed(shelf, name), type=dict[str, str])
+def _read(archive: Archive, name: str) -> dict[str, str]:
+    return msgspec.json.decode(read_compressed(archive, name), type=dict[str, str])
 
 
-class ShelvedRounds:
+class RoundIndex:
     def __init__(self, store: Store, operator: str, table_id: str) -> None:
         self._store = store
         self._keys = Keys(operator)
         self._table_id = table_id
 
     def last(self, what: Literal["rounds", "shoes"]) -> int:
-        key = self._keys.shelved(what, self._table_id)
+        key = self._keys.archived(what, self._table_id)
         found = self._store.of(self._keys.operator).zrange(key, -1, -1, withscores=True)
         return int(found[0][1]) if found else 0
 
@@ -40,18 +40,18 @@ class ShelvedRounds:
         asking = self._store.of(self._keys.operator).pipeline(transaction=False)
         for index in missing:
             kind, _, number = names[index].partition(":")
-            key = self._keys.shelved("shoes" if kind in SHOE_LANDMARKS else "rounds", self._table_id)
+            key = self._keys.archived("shoes" if kind in SHOE_LANDMARKS else "rounds", self._table_id)
             asking.zrangebyscore(key, number, "+inf", 0, 1)
         for index, files in zip(missing, asking.execute(), strict=True):
-            if files and (value := _read(shelf_of(self._store), files[0].decode()).get(names[index])):
+            if files and (value := _read(archive_of(self._store), files[0].decode()).get(names[index])):
                 found[index] = value.encode()
         return found
 
     def write(self, values: dict[str, str]) -> str:
         name = f"index/{self._keys.operator}/{secrets.token_hex(16)}.rounds.json.gz"
-        write_compressed(shelf_of(self._store), name, msgspec.json.encode(values))
+        write_compressed(archive_of(self._store), name, msgspec.json.encode(values))
         return name
 
     def files(self) -> list[str]:
-        key = self._keys.shelved("rounds", self._table_id)
+        key = self._keys.archived("rounds", self._table_id)
         return [name.decode() for name in self._store.of(self._keys.operator).zrange(key, 0, -1)]

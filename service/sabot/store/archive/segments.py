@@ -8,7 +8,7 @@ from functools import lru_cache
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from sabot.store.backends.folder import Shelf, ShelfError
+from sabot.store.backends.folder import Archive, ArchiveError
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
 
@@ -20,31 +20,31 @@ class Segment(NamedTuple):
     digest: str
 
 
-def shelf_of(store: Store) -> Shelf:
-    if store.shelf is None:
-        raise ShelfError("this history is in the archive, and SABOT_ARCHIVE is not set")
-    return store.shelf
+def archive_of(store: Store) -> Archive:
+    if store.archive is None:
+        raise ArchiveError("this history is in the archive, and SABOT_ARCHIVE is not set")
+    return store.archive
 
 
-def read_compressed(shelf: Shelf, name: str, digest: str | None = None) -> bytes:
+def read_compressed(archive: Archive, name: str, digest: str | None = None) -> bytes:
     try:
-        content = gzip.decompress(shelf.get(name))
+        content = gzip.decompress(archive.get(name))
     except (gzip.BadGzipFile, EOFError, zlib.error):
         content = b""
     if not content or digest not in (None, sha256(content).hexdigest()):
-        raise ShelfError(f"the archive's {name} is damaged")
+        raise ArchiveError(f"the archive's {name} is damaged")
     return content
 
 
-def write_compressed(shelf: Shelf, name: str, content: bytes) -> None:
+def write_compressed(archive: Archive, name: str, content: bytes) -> None:
     """Returns only once it has been read back."""
-    shelf.put(name, io.BytesIO(gzip.compress(content, 6, mtime=0)))
-    read_compressed(shelf, name, sha256(content).hexdigest())
+    archive.put(name, io.BytesIO(gzip.compress(content, 6, mtime=0)))
+    read_compressed(archive, name, sha256(content).hexdigest())
 
 
 @lru_cache(maxsize=16)
-def _lines(shelf: Shelf, name: str, digest: str) -> list[bytes]:
-    return read_compressed(shelf, name, digest).split(b"\n")[:-1]
+def _lines(archive: Archive, name: str, digest: str) -> list[bytes]:
+    return read_compressed(archive, name, digest).split(b"\n")[:-1]
 
 
 def _segment(entries: Any) -> Segment | None:
@@ -73,12 +73,12 @@ class Segments:
         return f"log/{self._keys.operator}/{self._stream}/{first:016}-{last:016}-{digest[:32]}.jsonl.gz"
 
     def lines(self, segment: Segment) -> list[bytes]:
-        return _lines(shelf_of(self._store), self.name_of(segment), segment.digest)
+        return _lines(archive_of(self._store), self.name_of(segment), segment.digest)
 
     def write(self, first: int, lines: Sequence[bytes]) -> Segment:
         content = b"\n".join(lines) + b"\n"
         segment = Segment(first, first + len(lines) - 1, sha256(content).hexdigest())
-        write_compressed(shelf_of(self._store), self.name_of(segment), content)
+        write_compressed(archive_of(self._store), self.name_of(segment), content)
         return segment
 
     def take_over(self, segment: Segment, nodes: Sequence[str] = ()) -> None:

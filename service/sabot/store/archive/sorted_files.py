@@ -12,8 +12,8 @@ from functools import lru_cache
 from itertools import dropwhile, islice, pairwise, takewhile
 from typing import NamedTuple
 
-from sabot.store.archive.segments import shelf_of
-from sabot.store.backends.folder import NotOnShelf, Shelf, ShelfError
+from sabot.store.archive.segments import archive_of
+from sabot.store.backends.folder import Archive, ArchiveError, NotInArchive
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
 
@@ -25,12 +25,12 @@ _PAGE_BYTES = PAGE_RECORDS * RECORD_BYTES + 4
 _PAGES_IN_A_SCAN = 256
 
 
-def _read_pages(shelf: Shelf, name: str, first: int, pages: int) -> list[bytes]:
-    content, records = shelf.get(name, first * _PAGE_BYTES, pages * _PAGE_BYTES), list[bytes]()
+def _read_pages(archive: Archive, name: str, first: int, pages: int) -> list[bytes]:
+    content, records = archive.get(name, first * _PAGE_BYTES, pages * _PAGE_BYTES), list[bytes]()
     for start in range(0, pages * _PAGE_BYTES, _PAGE_BYTES):
         page = content[start : start + _PAGE_BYTES]
         if len(page) <= 4 or zlib.crc32(page[:-4]).to_bytes(4) != page[-4:]:
-            raise ShelfError(f"the archive's {name} is damaged: run `sabot rebuild`")
+            raise ArchiveError(f"the archive's {name} is damaged: run `sabot rebuild`")
         records += (page[at : at + RECORD_BYTES] for at in range(0, len(page) - 4, RECORD_BYTES))
     return records
 
@@ -38,7 +38,7 @@ def _read_pages(shelf: Shelf, name: str, first: int, pages: int) -> list[bytes]:
 _read_cached = lru_cache(maxsize=512)(_read_pages)
 
 
-class Run(NamedTuple):
+class SortedFile(NamedTuple):
     records: int
     name: str
 
@@ -46,16 +46,16 @@ class Run(NamedTuple):
     def pages(self) -> int:
         return -(-self.records // PAGE_RECORDS)
 
-    def scan(self, shelf: Shelf) -> Iterator[bytes]:
+    def scan(self, archive: Archive) -> Iterator[bytes]:
         for first in range(0, self.pages, _PAGES_IN_A_SCAN):
-            yield from _read_pages(shelf, self.name, first, min(_PAGES_IN_A_SCAN, self.pages - first))
+            yield from _read_pages(archive, self.name, first, min(_PAGES_IN_A_SCAN, self.pages - first))
 
-    def starting_at(self, shelf: Shelf, key: bytes) -> Iterator[bytes]:
-        pages = range(self._page_of(shelf, key), self.pages)
-        records = (record for page in pages for record in _read_cached(shelf, self.name, page, 1))
+    def starting_at(self, archive: Archive, key: bytes) -> Iterator[bytes]:
+        pages = range(self._page_of(archive, key), self.pages)
+        records = (record for page in pages for record in _read_cached(archive, self.name, page, 1))
         return dropwhile(lambda record: record < key, records)
 
-    def _page_of(self, shelf: Shelf, key: bytes) -> int:
+    def _page_of(self, archive: Archive, key: bytes) -> int:
         """Records begin with a hash, so a key's value says about where it is. Halving covers the exceptions."""
         (low, low_value), (high, high_value), value = (0, 0), (self.pages, 1 << 64), int.from_bytes(key[:8])
         guesses = 0
@@ -63,7 +63,7 @@ class Run(NamedTuple):
             guesses += 1
             share = (value - low_value) / (high_value - low_value + 1) if guesses % 3 else 0.5
             guess = min(max(low + int(share * (high - low)), low + 1), high - 1)
-            page = _read_cached(shelf, self.name, guess, 1)
+            page = _read_cached(archive, self.name, guess, 1)
             if key <= page[0]:
                 high, high_value = guess, int.from_bytes(page[0][:8])
             elif key <= page[-1]:
@@ -73,49 +73,49 @@ class Run(NamedTuple):
         return low
 
 
-class Runs:
+class SortedFiles:
     def __init__(self, store: Store, operator: str) -> None:
         self._store = store
         self._operator = operator
-        self._key = Keys(operator).shelved_bets
+        self._key = Keys(operator).archived_bets
 
-    def listed(self) -> list[Run]:
+    def listed(self) -> list[SortedFile]:
         """Smallest first."""
         stored = self._store.of(self._operator).hgetall(self._key)
-        return sorted(Run(int(records), name.decode()) for name, records in stored.items())
+        return sorted(SortedFile(int(records), name.decode()) for name, records in stored.items())
 
     def between(self, start: bytes, end: bytes, limit: int) -> list[bytes]:
         """The first records from `start` up to, but without, `end`."""
         while runs := self.listed():
             try:
-                merged = heapq.merge(*(run.starting_at(shelf_of(self._store), start) for run in runs))
+                merged = heapq.merge(*(run.starting_at(archive_of(self._store), start) for run in runs))
                 return list(islice(takewhile(lambda record: record < end, merged), limit))
-            except NotOnShelf:
+            except NotInArchive:
                 # Unless it has just been merged into another.
                 if runs == self.listed():
                     raise
         return []
 
-    def write(self, records: Iterable[bytes]) -> Run:
+    def write(self, records: Iterable[bytes]) -> SortedFile:
         """Of sorted records. It is read back, but not yet listed."""
-        shelf, count, remaining = shelf_of(self._store), 0, iter(records)
+        archive, count, remaining = archive_of(self._store), 0, iter(records)
         name = f"index/{self._operator}/{secrets.token_hex(16)}.bets"
         with tempfile.TemporaryFile() as file:
             while page := b"".join(islice(remaining, PAGE_RECORDS)):
                 file.write(page + zlib.crc32(page).to_bytes(4))
                 count += len(page) // RECORD_BYTES
             file.seek(0)
-            shelf.put(name, file)
-        if sum(1 for _ in Run(count, name).scan(shelf)) != count:
-            raise ShelfError(f"the archive's {name} is not what was written")
-        return Run(count, name)
+            archive.put(name, file)
+        if sum(1 for _ in SortedFile(count, name).scan(archive)) != count:
+            raise ArchiveError(f"the archive's {name} is not what was written")
+        return SortedFile(count, name)
 
     def merge(self) -> None:
-        shelf = shelf_of(self._store)
+        archive = archive_of(self._store)
         while len(runs := self.listed()) > 1:
             if not (pair := next(((a, b) for a, b in pairwise(runs) if b.records <= 2 * a.records), None)):
                 return
-            merged = self.write(heapq.merge(*(run.scan(shelf) for run in pair)))
+            merged = self.write(heapq.merge(*(run.scan(archive) for run in pair)))
             with self._store.of(self._operator).pipeline() as replacing:
                 replacing.watch(self._key)
                 if is_current := set(pair) <= set(self.listed()):
@@ -124,4 +124,4 @@ class Runs:
                     replacing.hset(self._key, merged.name, merged.records).execute()
             self._store.confirm(self._operator)
             for run in pair if is_current else [merged]:
-                shelf.delete(run.name)
+                archive.delete(run.name)

@@ -13,16 +13,16 @@ from sabot.files import new_file, sync_folder
 OWNER = "deployment.txt"
 
 
-class ShelfError(RedisError):
+class ArchiveError(RedisError):
     """The shelf is part of the store, so whatever survives an outage of Redis survives one of the shelf."""
 
 
-class NotOnShelf(ShelfError):
+class NotInArchive(ArchiveError):
     def __init__(self, name: str) -> None:
         super().__init__(f"the archive lacks {name}")
 
 
-class Shelf(Hashable, Protocol):
+class Archive(Hashable, Protocol):
     def put(self, name: str, content: IO[bytes]) -> None:
         """Durably, and whole or not at all."""
 
@@ -35,13 +35,13 @@ class Shelf(Hashable, Protocol):
 
 
 @contextmanager
-def _failing_as_a_shelf(name: str) -> Iterator[None]:
+def _as_archive_errors(name: str) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:
-        raise NotOnShelf(name) from None
+        raise NotInArchive(name) from None
     except OSError as error:
-        raise ShelfError(f"the archive failed at {name}: {error.strerror}") from None
+        raise ArchiveError(f"the archive failed at {name}: {error.strerror}") from None
 
 
 class Folder:
@@ -50,7 +50,7 @@ class Folder:
 
     def put(self, name: str, content: IO[bytes]) -> None:
         target = self._path / name
-        with _failing_as_a_shelf(name):
+        with _as_archive_errors(name):
             for folder in reversed([each for each in target.parents if not each.exists()]):
                 folder.mkdir(mode=0o700, exist_ok=True)
                 sync_folder(folder.parent)
@@ -58,34 +58,34 @@ class Folder:
                 shutil.copyfileobj(content, file)
 
     def get(self, name: str, start: int = 0, length: int | None = None) -> bytes:
-        with _failing_as_a_shelf(name), (self._path / name).open("rb") as file:
+        with _as_archive_errors(name), (self._path / name).open("rb") as file:
             file.seek(start)
             return file.read(length)
 
     def names(self, folder: str) -> list[str]:
-        with _failing_as_a_shelf(folder):
+        with _as_archive_errors(folder):
             found = (self._path / folder).iterdir() if (self._path / folder).exists() else ()
             return sorted(each.name for each in found if each.is_file() and not each.name.startswith("."))
 
     def delete(self, name: str) -> None:
-        with _failing_as_a_shelf(name):
+        with _as_archive_errors(name):
             (self._path / name).unlink(missing_ok=True)
 
 
 class Claimed:
     """A shelf that has lost its owner's file, as a bare mount point has, is out of reach and not empty."""
 
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf = shelf
-        self.get, self.delete = shelf.get, shelf.delete
+    def __init__(self, archive: Archive) -> None:
+        self._archive = archive
+        self.get, self.delete = archive.get, archive.delete
 
     def put(self, name: str, content: IO[bytes]) -> None:
         if name != OWNER:
-            self._shelf.get(OWNER)
-        self._shelf.put(name, content)
-        self._shelf.get(OWNER)
+            self._archive.get(OWNER)
+        self._archive.put(name, content)
+        self._archive.get(OWNER)
 
     def names(self, folder: str) -> list[str]:
-        names = self._shelf.names(folder)
-        self._shelf.get(OWNER)
+        names = self._archive.names(folder)
+        self._archive.get(OWNER)
         return names

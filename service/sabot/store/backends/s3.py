@@ -12,13 +12,13 @@ from minio import Minio
 from minio.error import MinioException, S3Error
 
 from sabot.errors import Unusable
-from sabot.store.backends.folder import NotOnShelf, ShelfError
+from sabot.store.backends.folder import ArchiveError, NotInArchive
 
 _TIMEOUT_SECONDS = 10
 
 
 @contextmanager
-def _failing_as_a_shelf(name: str) -> Iterator[None]:
+def _as_archive_errors(name: str) -> Iterator[None]:
     try:
         yield
     except MinioException as error:
@@ -26,10 +26,10 @@ def _failing_as_a_shelf(name: str) -> Iterator[None]:
         unparsed = re.search(r"<Code>(\w+)</Code>", str(error))
         code = error.code if isinstance(error, S3Error) else unparsed and unparsed[1]
         if code == "NoSuchKey":
-            raise NotOnShelf(name) from None
-        raise ShelfError(f"the archive's bucket refused {name}: {code or 'no reason given'}") from None
+            raise NotInArchive(name) from None
+        raise ArchiveError(f"the archive's bucket refused {name}: {code or 'no reason given'}") from None
     except (urllib3.exceptions.HTTPError, OSError) as error:
-        raise ShelfError(f"the archive's bucket cannot be reached: {type(error).__name__}") from None
+        raise ArchiveError(f"the archive's bucket cannot be reached: {type(error).__name__}") from None
 
 
 class Bucket:
@@ -53,21 +53,21 @@ class Bucket:
     def put(self, name: str, content: IO[bytes]) -> None:
         size = content.seek(0, os.SEEK_END)
         content.seek(0)
-        with _failing_as_a_shelf(name):
+        with _as_archive_errors(name):
             self._client.put_object(self._bucket, self._prefix + name, cast(BinaryIO, content), size)
 
     def get(self, name: str, start: int = 0, length: int | None = None) -> bytes:
         with (
-            _failing_as_a_shelf(name),
+            _as_archive_errors(name),
             closing(self._client.get_object(self._bucket, self._prefix + name, start, length or 0)) as reply,
         ):
             return reply.read()
 
     def names(self, folder: str) -> list[str]:
-        with _failing_as_a_shelf(folder):
+        with _as_archive_errors(folder):
             found = self._client.list_objects(self._bucket, f"{self._prefix}{folder}/")
             return sorted(str(each.object_name).rpartition("/")[2] for each in found if not each.is_dir)
 
     def delete(self, name: str) -> None:
-        with _failing_as_a_shelf(name):
+        with _as_archive_errors(name):
             self._client.remove_object(self._bucket, self._prefix + name)

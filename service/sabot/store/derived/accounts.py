@@ -1,8 +1,8 @@
 """Deposits, withdrawals and balances."""
 
 from sabot.errors import Code, RebuildNeeded, Refusal
-from sabot.house.events import MoneyDeposited, Transfer
-from sabot.house.idempotency import Retry
+from sabot.house.events import CashierEvent, MoneyDeposited
+from sabot.house.idempotency import Idempotency
 from sabot.log.streams import CASHIER
 from sabot.store.connection import Store
 from sabot.store.derived.house import guard_protection, read_protections
@@ -11,9 +11,9 @@ from sabot.store.log.append import Append
 from sabot.table.protection import require_admitted
 
 
-def append_transfer(store: Store, operator: str, generation: str, transfer: Transfer) -> bytes:
+def append_transfer(store: Store, operator: str, generation: str, transfer: CashierEvent) -> bytes:
     """Raises `Conflict` if the player's protection changes under it."""
-    append = Append(store, operator, generation, Retry.from_logged(transfer.request))
+    append = Append(store, operator, generation, Idempotency.from_logged(transfer.request))
     remote = Refusal(
         Code.WRONG_WALLET_MODE, "this operator's money is in its remote wallet, so move it there"
     )

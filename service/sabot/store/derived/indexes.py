@@ -9,7 +9,7 @@ from sabot import canonical
 from sabot.event import Event
 from sabot.house import events as house
 from sabot.house import wallet as w
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.log.lines import Record, event_of
 from sabot.store.keyspace import Keys
 from sabot.store.log.append import LINE, SEQ, Spliced
@@ -78,7 +78,7 @@ def index_wallet_event(writer: Writer, event: w.WalletEvent) -> None:
         case w.DebitRequested():
             writer.write("HSET", keys.debits, bet, canonical.encode(event).decode())
             writer.write("HSET", keys.debit_states, bet, "requested")
-            writer.write("HSET", keys.debit_keys, *Retry.from_logged(event.request))
+            writer.write("HSET", keys.debit_keys, *Idempotency.from_logged(event.request))
             writer.write("ZADD", keys.debits_due, Spliced("", "at", ABANDONED_DEBIT_MS), bet)
         case w.DebitReceived():
             writer.write("HSET", keys.debit_states, bet, "placed")
@@ -96,7 +96,7 @@ def index_wallet_event(writer: Writer, event: w.WalletEvent) -> None:
     if isinstance(event, w.TransferClosed) and event.by:
         writer.write("HSET", keys.debits_closed_by_hand, bet, event.by)
     if isinstance(event, w.DebitReceived | w.DebitAborted):
-        writer.write("HDEL", keys.debit_keys, Retry.from_logged(event.request).key_hash)
+        writer.write("HDEL", keys.debit_keys, Idempotency.from_logged(event.request).key_hash)
 
 
 def count_usage(writer: Writer, bet: e.BetPlaced, placed_at: int, staked: int = 0, paid: int = 0) -> None:

@@ -6,34 +6,36 @@ from itertools import count, takewhile
 from sabot.errors import RebuildNeeded
 from sabot.log.streams import table_of
 from sabot.store.archive.bet_index import records_of
-from sabot.store.archive.round_index import PROJECTION, ROUND_LANDMARKS, SHOE_LANDMARKS, ShelvedRounds
-from sabot.store.archive.sorted_files import Runs
+from sabot.store.archive.round_index import PROJECTION, ROUND_LANDMARKS, SHOE_LANDMARKS, RoundIndex
+from sabot.store.archive.sorted_files import SortedFiles
 from sabot.store.connection import Store
 from sabot.store.derived.bets import stamp_of
 from sabot.store.derived.rounds import Rounds
-from sabot.store.keyspace import Keys
+from sabot.store.keyspace import Keys, Stop
 from sabot.store.log.streams import stream_names
 from sabot.table.events import BetPlaced
 
 
-def shelve_rounds(store: Store, operator: str, table_id: str, through: int, rebuilding: bool = False) -> None:
+def move_indexes(store: Store, operator: str, table_id: str, through: int, rebuilding: bool = False) -> None:
     """Those settled by event `through`. Raises a `StoreError` if another process moves them, or a rebuild begins."""
-    keys, shelved, redis = Keys(operator), ShelvedRounds(store, operator, table_id), store.of(operator)
+    keys, archived, redis = Keys(operator), RoundIndex(store, operator, table_id), store.of(operator)
     rounds, landmarks = Rounds(store, operator, table_id), keys.landmarks(table_id)
     with redis.pipeline() as moving:
-        moving.watch(keys.house, keys.shelved("rounds", table_id))
+        moving.watch(keys.house, keys.archived("rounds", table_id))
         # A late payout changes its bet's entry and its round's projection, so both stay until it is made.
-        if redis.exists(keys.unpaid(table_id)) or (not rebuilding and redis.hexists(keys.house, "frozen")):
+        if redis.exists(keys.unpaid(table_id)) or (
+            not rebuilding and redis.hexists(keys.house, Stop.REBUILDING)
+        ):
             return
         numbers = list(
             takewhile(
                 lambda number: 0 < int(redis.hget(landmarks, f"settled:{number}") or 0) <= through,
-                count(shelved.last("rounds") + 1),
+                count(archived.last("rounds") + 1),
             )
         )
         if not numbers:
             return
-        shoes = range(shelved.last("shoes") + 1, rounds.read(numbers[-1:])[0].opened.shoe)
+        shoes = range(archived.last("shoes") + 1, rounds.read(numbers[-1:])[0].opened.shoe)
         names = [f"{kind}:{number}" for number in numbers for kind in ROUND_LANDMARKS]
         names += [f"{kind}:{shoe}" for shoe in shoes for kind in SHOE_LANDMARKS]
         values = dict(zip(names, redis.hmget(landmarks, names), strict=True))
@@ -42,7 +44,7 @@ def shelve_rounds(store: Store, operator: str, table_id: str, through: int, rebu
         needed = (f"{kind}:{number}" for number in numbers for kind in ("opened", "ended", PROJECTION))
         if lost := next((name for name in needed if not values[name]), None):
             raise RebuildNeeded(operator, f"the position of {lost} at table {table_id}")
-        file = shelved.write({name: value.decode() for name, value in values.items() if value})
+        file = archived.write({name: value.decode() for name, value in values.items() if value})
         first, last = int(values[f"opened:{numbers[0]}"]), int(values[f"ended:{numbers[-1]}"])
         bets = {
             each.event.bet: (each.event.player_id, f"{stamp_of(each)}:{each.event.bet}")
@@ -50,9 +52,9 @@ def shelve_rounds(store: Store, operator: str, table_id: str, through: int, rebu
             if isinstance(each.event, BetPlaced)
         }
         moving.multi()
-        moving.zadd(keys.shelved("rounds", table_id), {file: numbers[-1]})
+        moving.zadd(keys.archived("rounds", table_id), {file: numbers[-1]})
         if shoes:
-            moving.zadd(keys.shelved("shoes", table_id), {file: shoes[-1]})
+            moving.zadd(keys.archived("shoes", table_id), {file: shoes[-1]})
         moving.hdel(landmarks, *names).hdel(keys.rounds(table_id), *numbers)
         if bets:
             records, cursors = list[bytes](), defaultdict[str, list[str]](list)
@@ -63,15 +65,15 @@ def shelve_rounds(store: Store, operator: str, table_id: str, through: int, rebu
                     raise RebuildNeeded(operator, f"the outcome of bet {bet_id}")
                 records += records_of(bet_id, entry, player_id, cursor)
                 cursors[player_id].append(cursor)
-            run = Runs(store, operator).write(sorted(records))
-            moving.hset(keys.shelved_bets, run.name, run.records).hdel(keys.bets, *bets)
+            run = SortedFiles(store, operator).write(sorted(records))
+            moving.hset(keys.archived_bets, run.name, run.records).hdel(keys.bets, *bets)
             for player_id, moved in cursors.items():
                 moving.zrem(keys.history(player_id), *moved)
         moving.execute()
-    Runs(store, operator).merge()
+    SortedFiles(store, operator).merge()
 
 
-def shelved_files(store: Store, operator: str) -> list[str]:
+def index_files(store: Store, operator: str) -> list[str]:
     tables = filter(None, map(table_of, stream_names(store, operator)))
-    files = [name for table_id in tables for name in ShelvedRounds(store, operator, table_id).files()]
-    return files + [run.name for run in Runs(store, operator).listed()]
+    files = [name for table_id in tables for name in RoundIndex(store, operator, table_id).files()]
+    return files + [run.name for run in SortedFiles(store, operator).listed()]

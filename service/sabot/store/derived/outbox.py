@@ -18,9 +18,9 @@ from sabot.log.lines import decode_line, endings_of, event_of
 from sabot.log.streams import CASHIER
 from sabot.store.connection import Store
 from sabot.store.derived.indexes import index_wallet_event
-from sabot.store.keyspace import Keys
+from sabot.store.keyspace import Keys, Stop
 from sabot.store.log.append import Append, Spliced
-from sabot.store.log.freeze import frozen
+from sabot.store.log.freeze import stopped
 from sabot.store.log.streams import Stream
 from sabot.table.events import BetPlaced
 
@@ -38,7 +38,7 @@ TO_RECONCILE = msgspec.json.encode(
 ).decode()
 
 
-class Transfer(msgspec.Struct):
+class WalletTransfer(msgspec.Struct):
     debit: w.DebitRequested
     state: str
     attempts: Attempts
@@ -82,18 +82,20 @@ class Outbox:
         add_wallet_event(append := Append(self._store, self._operator, generation), event, state_before)
         append.commit()
 
-    def read(self, bet: str) -> Transfer | None:
-        reading = self._store.of(self._operator).pipeline().hmget(self._keys.house, "frozen", "generation")
+    def read(self, bet: str) -> WalletTransfer | None:
+        reading = (
+            self._store.of(self._operator).pipeline().hmget(self._keys.house, Stop.REBUILDING, "generation")
+        )
         for key in (self._keys.debits, self._keys.debit_states, self._keys.debit_attempts):
             reading.hget(key, bet)
         (rebuilding, generation), debit, state, attempts = reading.execute()
         if rebuilding:
-            raise frozen(self._operator, rebuilding.decode())
+            raise stopped(self._operator, rebuilding.decode())
         if state is None and debit:
             raise RebuildNeeded(self._operator, f"what the wallet is owed for bet {bet}")
         if state is None:
             return None
-        return Transfer(
+        return WalletTransfer(
             msgspec.json.decode(debit, type=w.DebitRequested) if debit else self._debit_in_log(bet),
             state.decode(),
             msgspec.json.decode(attempts or b"{}", type=Attempts),
@@ -110,11 +112,13 @@ class Outbox:
     def was_closed_by_hand(self, bet: str) -> bool:
         return bool(self._store.of(self._operator).hexists(self._keys.debits_closed_by_hand, bet))
 
-    def owed(self, after: str | None) -> Iterator[Transfer]:
+    def owed(self, after: str | None) -> Iterator[WalletTransfer]:
         """The wins and rollbacks, by bet id."""
         return self.unfinished(after, leaving_out=(b"requested", b"placed"))
 
-    def unfinished(self, after: str | None = None, leaving_out: Container[bytes] = ()) -> Iterator[Transfer]:
+    def unfinished(
+        self, after: str | None = None, leaving_out: Container[bytes] = ()
+    ) -> Iterator[WalletTransfer]:
         # From both hashes, so that a debit which only one of them has lost is still met.
         redis = self._store.of(self._operator)
         states = dict.fromkeys(redis.hkeys(self._keys.debits), b"") | redis.hgetall(self._keys.debit_states)
@@ -128,7 +132,7 @@ class Outbox:
         append.write("ZREM", self._keys.debits_due, bet)
         append.commit_parts()
 
-    def reschedule(self, transfer: Transfer, attempts: Attempts, delay_ms: int) -> None:
+    def reschedule(self, transfer: WalletTransfer, attempts: Attempts, delay_ms: int) -> None:
         append, bet = Append(self._store, self._operator, transfer.generation), transfer.debit.bet
         append.expect(self._keys.debit_states, bet, transfer.state)
         append.write("HSET", self._keys.debit_attempts, bet, msgspec.json.encode(attempts).decode())

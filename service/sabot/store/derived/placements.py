@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sabot.errors import Code, Refusal
 from sabot.game.payouts import payout_ceiling
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.house.wallet import DebitReceived, DebitRequested
 from sabot.ids import MAX_INTEGER
 from sabot.log.lines import Record, decode_line, event_of
@@ -14,7 +14,7 @@ from sabot.store.connection import Store
 from sabot.store.derived.house import Grant, guard_grant, guard_protection
 from sabot.store.derived.indexes import index_bet, index_outcome
 from sabot.store.derived.outbox import add_wallet_event, queue_credit
-from sabot.store.derived.tables import RETRY_SECONDS, Snapshot
+from sabot.store.derived.tables import IDEMPOTENCY_SECONDS, Snapshot
 from sabot.store.log.append import BETS_PER_APPEND, Append
 from sabot.table.betting import Acceptance, Tally, cancel_bet, decisions_end_at
 from sabot.table.events import BetPlaced
@@ -29,7 +29,7 @@ class Placement(NamedTuple):
     """A bet, the decision on it, and all that the decision rests on."""
 
     bet: BetPlaced
-    retry: Retry
+    idempotency: Idempotency
     decision: Acceptance | Refusal
     seen: Snapshot
     protection: Protection
@@ -56,7 +56,7 @@ def append_placements(store: Store, placements: Sequence[Placement]) -> list[Rec
                 _guard_table(append, seen)
                 if grant:
                     guard_grant(append, grant)
-            parts.append(append.begin_part(each.retry))
+            parts.append(append.begin_part(each.idempotency))
             _add_bet(append, each)
         written = append.commit_parts()
         outcomes += (
@@ -76,10 +76,10 @@ def _guard_table(append: Append, seen: Snapshot) -> None:
 
 
 def _add_bet(append: Append, placement: Placement) -> None:
-    bet, retry, decision, seen, protection, _, debit = placement
+    bet, idempotency, decision, seen, protection, _, debit = placement
     keys, table = append.keys, seen.table
     if debit:
-        append.expect(keys.debit_keys, retry.key_hash, "", AtTheWallet())
+        append.expect(keys.debit_keys, idempotency.key_hash, "", AtTheWallet())
     guard_protection(append, bet.player_id, protection)
     # Seats, and the reasons for a refusal, can change while the open round stays the same.
     if table.seating or isinstance(decision, Refusal):
@@ -115,15 +115,17 @@ def _add_tallies(append: Append, table_id: str, tallies: Sequence[Tally]) -> Non
         append.add(append.keys.tallies(table_id), tally.name, tally.change, tally.most, tally.refusal)
 
 
-def append_cancellation(store: Store, seen: Snapshot, placed: Record, retry: Retry | None) -> None:
+def append_cancellation(
+    store: Store, seen: Snapshot, placed: Record, idempotency: Idempotency | None
+) -> None:
     """Raises `Conflict` if the bet has been cancelled meanwhile, or betting has closed."""
     table, bet = seen.table, event_of(placed, BetPlaced)
     cancelled, tallies = cancel_bet(table, bet, seen.now)
-    _guard_table(append := Append(store, seen.operator, seen.generation, retry), seen)
+    _guard_table(append := Append(store, seen.operator, seen.generation, idempotency), seen)
     append.expect(append.keys.bets, bet.bet, f"{table.id} {placed.seq}")
     _add_tallies(append, table.id, tallies)
     append.event(table_stream(table.id), cancelled, reserved=-payout_ceiling(table.live.rules, bet.wagers))
     index_outcome(append, table.id, placed, bet.stake, is_refund=True)
-    append.remember(RETRY_SECONDS)
+    append.remember(IDEMPOTENCY_SECONDS)
     queue_credit(append, bet, bet.stake, is_refund=True)
     append.commit()

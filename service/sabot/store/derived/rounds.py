@@ -12,7 +12,7 @@ from sabot.game.coup import MAX_COUP_CARDS
 from sabot.game.rules import Rules
 from sabot.log.lines import Record, decode_line, endings_of, event_of
 from sabot.log.streams import table_stream
-from sabot.store.archive.round_index import PROJECTION, ShelvedRounds
+from sabot.store.archive.round_index import PROJECTION, RoundIndex
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
 from sabot.store.log.streams import Stream
@@ -60,7 +60,7 @@ class Rounds:
         self._store = store
         self._table_id = table_id
         self._keys = Keys(operator)
-        self._shelved = ShelvedRounds(store, operator, table_id)
+        self._archived = RoundIndex(store, operator, table_id)
 
     def span(self, number: int) -> Span | None:
         """None if the round has not been opened."""
@@ -217,8 +217,8 @@ class Rounds:
 
     def _index(self, *names: str) -> list[int | None]:
         found = self._store.of(self._keys.operator).hmget(self._keys.landmarks(self._table_id), names)
-        return [int(seq) if seq else None for seq in self._shelved.fill(names, found)]
+        return [int(seq) if seq else None for seq in self._archived.fill(names, found)]
 
     def _projections(self, numbers: Sequence[int]) -> list[bytes | None]:
         found = self._store.of(self._keys.operator).hmget(self._keys.rounds(self._table_id), numbers)
-        return self._shelved.fill([f"{PROJECTION}:{number}" for number in numbers], found)
+        return self._archived.fill([f"{PROJECTION}:{number}" for number in numbers], found)

@@ -122,5 +122,5 @@ class Settlements:
             if settled.late:
                 indexes.index_late_payout(append, self._table_id, bet.bet, round_)
             queue_credit(append, bet, settled.payout, is_refund)
-        retry_key = append.keys.retry(bet.request.partition(":")[0])
-        append.write("PEXPIREAT", retry_key, str(placed.at + self._bet_key_ms))
+        idempotency_key = append.keys.idempotency(bet.request.partition(":")[0])
+        append.write("PEXPIREAT", idempotency_key, str(placed.at + self._bet_key_ms))

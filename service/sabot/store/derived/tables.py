@@ -8,7 +8,7 @@ import msgspec
 from sabot.errors import Code, RebuildNeeded, Refusal
 from sabot.event import Event
 from sabot.house.events import HOUSE_EVENTS, TableRegistered
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.log.lines import decode_line
 from sabot.log.streams import HOUSE, table_stream
 from sabot.store.connection import Store
@@ -16,13 +16,13 @@ from sabot.store.derived import indexes
 from sabot.store.derived.rounds import Rounds
 from sabot.store.keyspace import Keys
 from sabot.store.log.append import Append
-from sabot.store.log.freeze import frozen
+from sabot.store.log.freeze import stopped
 from sabot.store.log.streams import Stream
 from sabot.table import events as e
 from sabot.table.betting import play_suspended
 from sabot.table.state import MAX_OPENING_DELAY_MS, Table, evolve, evolve_all, opened
 
-RETRY_SECONDS = 86_400
+IDEMPOTENCY_SECONDS = 86_400
 
 # Events that must not happen to a shoe whose cards may have been seen.
 _NEED_UNSEEN_CARDS = (e.ShoeShuffled, e.RoundOpened, e.RoundVoided)
@@ -61,7 +61,7 @@ def load_table(store: Store, operator: str, table_id: str) -> Snapshot:
     )
     state, version, open_round, shoe_incarnation, opened_line, opens_at, waiting_for = fields
     if rebuilding:
-        raise frozen(operator, rebuilding.decode())
+        raise stopped(operator, rebuilding.decode())
     if not any(fields) and not Stream(store, operator, table_stream(table_id)).size():
         raise Refusal(Code.TABLE_NOT_FOUND, f"there is no table {table_id}", "table")
     table = state and _decode_table(state)
@@ -115,22 +115,30 @@ def list_table_ids(store: Store, operator: str, after: str | None = None, limit:
 
 
 def append_opening(
-    store: Store, operator: str, opening: tuple[e.TableOpened, e.ShoeCommitted], by: str, retry: Retry | None
+    store: Store,
+    operator: str,
+    opening: tuple[e.TableOpened, e.ShoeCommitted],
+    by: str,
+    idempotency: Idempotency | None,
 ) -> None:
     table = evolve(opened(opening[0]), opening[1])
-    append, incarnation = Append(store, operator, None, retry), store.incarnation(operator)
+    append, incarnation = Append(store, operator, None, idempotency), store.incarnation(operator)
     exists = Refusal(Code.TABLE_EXISTS, f"table {table.id} already exists", "id")
     append.expect_size(table_stream(table.id), 0, exists)
     _add_events(append, [TableRegistered(table.id, by), *opening], table, 1, incarnation)
-    append.remember(RETRY_SECONDS)
+    append.remember(IDEMPOTENCY_SECONDS)
     append.commit()
 
 
 def append_events(
-    store: Store, seen: Snapshot, events: Sequence[Event], retry: Retry | None = None, remember: bool = True
+    store: Store,
+    seen: Snapshot,
+    events: Sequence[Event],
+    idempotency: Idempotency | None = None,
+    remember: bool = True,
 ) -> int:
     """Append what was decided on `seen`, unless the table or the store has changed. Returns the last `seq`."""
-    append = Append(store, seen.operator, seen.generation, retry)
+    append = Append(store, seen.operator, seen.generation, idempotency)
     if events:
         append.expect(append.keys.table(seen.table.id), "version", str(seen.version))
         strict = any(isinstance(event, _NEED_UNSEEN_CARDS) for event in events)
@@ -144,7 +152,7 @@ def append_events(
                 append.expect_before(seen.now + MAX_OPENING_DELAY_MS)
         _add_events(append, events, evolve_all(seen.table, events), seen.version + 1, seen.incarnation)
     if remember:
-        append.remember(RETRY_SECONDS)
+        append.remember(IDEMPOTENCY_SECONDS)
     lines = append.commit()
     return decode_line(lines[-1]).seq if lines else 0
 

@@ -5,9 +5,9 @@ from urllib.parse import urlsplit
 
 import redis
 
-from sabot.store.archive.segments import Segments, shelf_of
+from sabot.store.archive.segments import Segments, archive_of
 from sabot.store.connection import Store
-from sabot.store.derived.move_indexes import shelved_files
+from sabot.store.derived.move_indexes import index_files
 from sabot.store.log.streams import stream_names
 from sabot.store.topology import Node
 
@@ -45,14 +45,14 @@ def missing_log_files(store: Store, operator: str) -> Iterator[str]:
         segments, present, seq = Segments(store, operator, stream), None, 1
         while segment := segments.holding(seq):
             folder, _, name = segments.name_of(segment).rpartition("/")
-            present = set(shelf_of(store).names(folder)) if present is None else present
+            present = set(archive_of(store).names(folder)) if present is None else present
             if name not in present:
                 yield f"{folder}/{name}"
             seq = segment.last + 1
 
 
 def missing_index_files(store: Store, operator: str) -> set[str]:
-    listed, folder = set(shelved_files(store, operator)), f"index/{operator}"
-    present = {f"{folder}/{name}" for name in shelf_of(store).names(folder)} if listed else set()
+    listed, folder = set(index_files(store, operator)), f"index/{operator}"
+    present = {f"{folder}/{name}" for name in archive_of(store).names(folder)} if listed else set()
     # Listed again, since a merge may have replaced some meanwhile.
-    return (listed - present) & set(shelved_files(store, operator))
+    return (listed - present) & set(index_files(store, operator))

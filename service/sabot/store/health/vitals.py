@@ -12,7 +12,7 @@ from sabot.log.streams import table_of
 from sabot.store.connection import Store
 from sabot.store.derived.outbox import Attempts
 from sabot.store.derived.settlement import Progress, decode_progress, decode_returns
-from sabot.store.keyspace import Keys
+from sabot.store.keyspace import Keys, Stop
 from sabot.store.log.streams import Stream, read_each, seq_of, stream_names
 from sabot.store.topology import Node
 from sabot.table.events import BetCancelled, BetPlaced
@@ -51,7 +51,7 @@ class Positions(NamedTuple):
     now: int
     # While it is the same, so is every event that was read before.
     history: tuple[str, int]
-    held: str | None
+    frozen: str | None
     is_rebuilding: bool
     is_sandbox: bool
     # By stream: how many events it has, and how many its checkpoint covers.
@@ -63,14 +63,19 @@ class Positions(NamedTuple):
 def read_positions(store: Store, operator: str) -> Positions:
     """Without streams or tables during a rebuild, whose half-written indexes would mislead."""
     keys, names = Keys(operator), stream_names(store, operator)
-    reading = store.of(operator).pipeline().time().hmget(keys.house, "epoch", "held", "frozen", "sandbox")
+    reading = (
+        store.of(operator)
+        .pipeline()
+        .time()
+        .hmget(keys.house, "epoch", Stop.FROZEN, Stop.REBUILDING, "sandbox")
+    )
     for name in names:
         reading.xrevrange(keys.stream(name), count=1).hget(keys.tree(name), "size")
         if table_id := table_of(name):
             reading.hmget(keys.table(table_id), "state", "settled").get(keys.returns(table_id))
-    (seconds, microseconds), (epoch, held, rebuilding, sandbox), *rest = reading.execute()
+    (seconds, microseconds), (epoch, frozen, rebuilding, sandbox), *rest = reading.execute()
     history, replies = (store.node(operator).incarnation, int(epoch or 0)), iter(rest)
-    now, reason = seconds * 1000 + microseconds // 1000, held.decode() if held else None
+    now, reason = seconds * 1000 + microseconds // 1000, frozen.decode() if frozen else None
     found = Positions(now, history, reason, bool(rebuilding), bool(sandbox), {}, {}, {})
     for name in () if rebuilding else names:
         found.sizes[name] = seq_of(next(replies))

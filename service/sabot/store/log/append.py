@@ -10,7 +10,7 @@ from sabot import canonical
 from sabot.errors import Code, RebuildNeeded, Refusal, Unusable
 from sabot.event import Event
 from sabot.house.accounts import movement
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.ids import MAX_INTEGER
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
@@ -47,7 +47,7 @@ SEQ = Spliced("", "seq")
 LINE = Spliced("", "line")
 
 # What a refused step means to the caller.
-_Cause = Exception | Event | Retry | None
+_Cause = Exception | Event | Idempotency | None
 
 
 class Append:
@@ -62,7 +62,7 @@ class Append:
         store: Store,
         operator: str,
         generation: str | None,
-        retry: Retry | None = None,
+        idempotency: Idempotency | None = None,
         mode: Literal["", "admitting", "trial"] = "",
     ) -> None:
         self.keys = keys = Keys(operator)
@@ -74,22 +74,22 @@ class Append:
         self._parts: list[tuple[bool, list[tuple[object, ...]]]] = []
         self._causes: list[dict[int, _Cause]] = []
         self._expiries: dict[int, str] = {}
-        self.begin_part(retry)
+        self.begin_part(idempotency)
         if generation is not None:
             rebuilt = Refusal(Code.OPERATOR_FROZEN, f"operator {operator} was rebuilt meanwhile; try again")
             self.expect(keys.house, "generation", generation, rebuilt)
 
-    def begin_part(self, retry: Retry | None = None, is_shared: bool = False) -> int:
+    def begin_part(self, idempotency: Idempotency | None = None, is_shared: bool = False) -> int:
         """The following steps are written or refused apart from those before. Returns the part's index.
 
         A shared part holds guards for all parts up to the next shared one.
         """
-        self._retry, self._steps = retry, list[tuple[object, ...]]()
+        self._idempotency, self._steps = idempotency, list[tuple[object, ...]]()
         self._parts.append((is_shared, self._steps))
         self._causes.append({})
         # First, so that a repeated request is never refused because of its own earlier effect.
-        if retry:
-            self._step("absent", self.keys.retry(retry.key_hash), cause=retry)
+        if idempotency:
+            self._step("absent", self.keys.idempotency(idempotency.key_hash), cause=idempotency)
         return len(self._parts) - 1
 
     def refuse(self, refusal: Refusal) -> None:
@@ -140,16 +140,16 @@ class Append:
 
     def remember(self, ttl_seconds: int | None = None) -> None:
         """Tie the part's idempotency key, if it has one, to the event before."""
-        if self._retry:
+        if self._idempotency:
             expiry = ("EX", str(ttl_seconds)) if ttl_seconds else ()
-            used = Spliced(f"{self._retry.request_hash}:", "seq")
-            self.write("SET", self.keys.retry(self._retry.key_hash), used, *expiry)
+            used = Spliced(f"{self._idempotency.request_hash}:", "seq")
+            self.write("SET", self.keys.idempotency(self._idempotency.key_hash), used, *expiry)
 
     def remember_until(self, at: int) -> None:
         """For an append without events. A repeat gets this time in place of a `seq`."""
-        if self._retry:
-            used = f"{self._retry.request_hash}:{at}"
-            self.write("SET", self.keys.retry(self._retry.key_hash), used, "PXAT", str(at))
+        if self._idempotency:
+            used = f"{self._idempotency.request_hash}:{at}"
+            self.write("SET", self.keys.idempotency(self._idempotency.key_hash), used, "PXAT", str(at))
 
     def hurry(self, stream: str) -> None:
         """Have a worker take up this stream at once."""
@@ -180,7 +180,7 @@ class Append:
             return ResponseError(reason.decode())
         if reason.startswith(b"lost "):
             return RebuildNeeded(self.keys.operator, reason.decode().partition("}:")[2])
-        if isinstance(cause, Retry):
+        if isinstance(cause, Idempotency):
             try:
                 return Repeat(first_use(cause, reason))
             except Refusal as reused:

@@ -7,37 +7,37 @@ import msgspec
 
 from sabot.event import Value
 from sabot.log.checkpoints import SignedCheckpoint
-from sabot.store.backends.folder import ShelfError
+from sabot.store.backends.folder import ArchiveError
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
 from sabot.store.log.merkle import StoredTree
 from sabot.store.log.streams import stream_names
 
 
-class Kept(Value, frozen=True):
+class External(Value, frozen=True):
     format: Literal["sabot-checkpoints/1"]
     epoch: int
     # By stream. One that has not been signed in this epoch yet has that of an earlier one.
     checkpoints: dict[str, str]
 
 
-def read_kept(store: Store, operator: str) -> Kept:
+def read_external(store: Store, operator: str) -> External:
     """That of the highest epoch; epoch 0 if nothing is kept."""
-    names = store.shelf.names(f"checkpoints/{operator}") if store.shelf else []
-    if not (store.shelf and (names := [name for name in names if name.removesuffix(".json").isdigit()])):
-        return Kept("sabot-checkpoints/1", 0, {})
+    names = store.archive.names(f"checkpoints/{operator}") if store.archive else []
+    if not (store.archive and (names := [name for name in names if name.removesuffix(".json").isdigit()])):
+        return External("sabot-checkpoints/1", 0, {})
     name = f"checkpoints/{operator}/{names[-1]}"
     try:
-        return msgspec.json.decode(store.shelf.get(name), type=Kept)
+        return msgspec.json.decode(store.archive.get(name), type=External)
     except msgspec.DecodeError:
-        raise ShelfError(f"the archive's {name} is damaged") from None
+        raise ArchiveError(f"the archive's {name} is damaged") from None
 
 
-def write_kept(store: Store, operator: str, epoch: int, checkpoints: dict[str, str]) -> None:
+def write_external(store: Store, operator: str, epoch: int, checkpoints: dict[str, str]) -> None:
     """A file for each epoch, so that an original that still runs cannot overwrite its successor's."""
-    if store.shelf:
-        content = msgspec.json.encode(Kept("sabot-checkpoints/1", epoch, checkpoints))
-        store.shelf.put(f"checkpoints/{operator}/{epoch:09}.json", io.BytesIO(content))
+    if store.archive:
+        content = msgspec.json.encode(External("sabot-checkpoints/1", epoch, checkpoints))
+        store.archive.put(f"checkpoints/{operator}/{epoch:09}.json", io.BytesIO(content))
 
 
 def extends(store: Store, operator: str, note: str) -> bool:
@@ -47,10 +47,10 @@ def extends(store: Store, operator: str, note: str) -> bool:
     return tree.stream.size() >= size and tree.root(size) == root
 
 
-def conflict(store: Store, operator: str, epoch: int, kept: Kept) -> str | None:
-    if kept.epoch > epoch:
-        return f"a copy of this store has been promoted to epoch {kept.epoch}"
-    for stream, note in kept.checkpoints.items():
+def conflict(store: Store, operator: str, epoch: int, external: External) -> str | None:
+    if external.epoch > epoch:
+        return f"a copy of this store has been promoted to epoch {external.epoch}"
+    for stream, note in external.checkpoints.items():
         if SignedCheckpoint.parse(note).origin.epoch == epoch and not extends(store, operator, note):
             return f"{stream} lacks events that a checkpoint kept outside Redis has"
     return None

@@ -10,13 +10,13 @@ from msgspec.structs import replace
 from sabot.errors import Code, RebuildNeeded, Refusal
 from sabot.log.streams import HOUSE, table_of
 from sabot.store.connection import Store, StoreError
-from sabot.store.keyspace import Keys
-from sabot.store.log.external_checkpoints import conflict, later_of, read_kept, write_kept
+from sabot.store.keyspace import Keys, Stop
+from sabot.store.log.external_checkpoints import conflict, later_of, read_external, write_external
 from sabot.store.log.streams import Stream, stream_names
 
-FIELDS = ("epoch", "admitted", "frozen", "held")
+FIELDS = ("epoch", "admitted", Stop.REBUILDING, Stop.FROZEN)
 # The fields of an operator's house that are in no log, and that a rebuild therefore keeps.
-UNLOGGED_FIELDS = (b"frozen", b"held", b"admitted", b"admitted_at", b"generation")
+UNLOGGED_FIELDS = (Stop.FROZEN.encode(), Stop.REBUILDING.encode(), b"admitted", b"admitted_at", b"generation")
 
 
 def admit(store: Store, operator: str, found: list[bytes | None] | None = None) -> int | None:
@@ -24,9 +24,9 @@ def admit(store: Store, operator: str, found: list[bytes | None] | None = None) 
 
     `found` is the `FIELDS` of its house, if the caller has just read them.
     """
-    epoch, admitted, rebuilding, held = found or store.of(operator).hmget(Keys(operator).house, FIELDS)
-    if reason := (held and held + b". See docs/recovery.md") or rebuilding:
-        raise frozen(operator, reason.decode())
+    epoch, admitted, rebuilding, frozen = found or store.of(operator).hmget(Keys(operator).house, FIELDS)
+    if reason := (frozen and frozen + b". See docs/recovery.md") or rebuilding:
+        raise stopped(operator, reason.decode())
     if epoch is None:
         # Asked again, in case the operator is being created.
         if Stream(store, operator, HOUSE).size() and not store.of(operator).hexists(
@@ -35,24 +35,24 @@ def admit(store: Store, operator: str, found: list[bytes | None] | None = None) 
             raise RebuildNeeded(operator, "the operator's settings")
         return None
     if admitted != store.node(operator).incarnation.encode():
-        _admit_or_hold(store, operator)
+        _admit_or_freeze(store, operator)
         return admit(store, operator)
     return int(epoch)
 
 
-def frozen(operator: str, reason: str) -> Refusal:
+def stopped(operator: str, reason: str) -> Refusal:
     return Refusal(Code.OPERATOR_FROZEN, f"operator {operator} is frozen: {reason}")
 
 
 def require_generation(store: Store, operator: str, generation: str | None = None) -> str:
     """Raise if a rebuild is running, or has run since `generation` was read. Returns the present generation."""
-    rebuilding, present = store.of(operator).hmget(Keys(operator).house, "frozen", "generation")
+    rebuilding, present = store.of(operator).hmget(Keys(operator).house, Stop.REBUILDING, "generation")
     if rebuilding or generation not in (None, present := (present or b"").decode()):
-        raise frozen(operator, "its state is being rebuilt from the log")
+        raise stopped(operator, "its state is being rebuilt from the log")
     return str(present)
 
 
-def reason_to_hold(store: Store, operator: str) -> str | None:
+def reason_to_freeze(store: Store, operator: str) -> str | None:
     """Why an operator that has not been admitted on its present server must not play there. It only reads."""
     epoch, admitted = store.of(operator).hmget(Keys(operator).house, "epoch", "admitted")
     if not epoch or admitted == store.node(operator).incarnation.encode():
@@ -62,13 +62,13 @@ def reason_to_hold(store: Store, operator: str) -> str | None:
         return "a replica took over, and writes had not waited for it"
     if address := _still_plays_at(store, operator, admission(store, operator)):
         return f"it is a copy of the store at {address}, which still runs"
-    return conflict(store, operator, int(epoch), read_kept(store, operator))
+    return conflict(store, operator, int(epoch), read_external(store, operator))
 
 
-def _admit_or_hold(store: Store, operator: str) -> None:
+def _admit_or_freeze(store: Store, operator: str) -> None:
     keys, here = Keys(operator), admission(store, operator)
-    if reason := reason_to_hold(store, operator):
-        hold(store, operator, reason)
+    if reason := reason_to_freeze(store, operator):
+        freeze(store, operator, reason)
         return
     admitting = store.of(operator).pipeline().hset(keys.house, mapping=here)
     # After a restart every table must retire its shoes, so each gets a job.
@@ -94,25 +94,25 @@ def _still_plays_at(store: Store, operator: str, here: dict[str, str]) -> str | 
     return None
 
 
-def hold(store: Store, operator: str, reason: str) -> None:
+def freeze(store: Store, operator: str, reason: str) -> None:
     """Only `sabot promote` ends this."""
-    store.of(operator).hsetnx(Keys(operator).house, "held", reason)
+    store.of(operator).hsetnx(Keys(operator).house, Stop.FROZEN, reason)
 
 
-def held_for(store: Store, operator: str) -> str | None:
-    reason = store.of(operator).hget(Keys(operator).house, "held")
+def frozen_for(store: Store, operator: str) -> str | None:
+    reason = store.of(operator).hget(Keys(operator).house, Stop.FROZEN)
     return reason.decode() if reason else None
 
 
-def keep_outside(store: Store, operator: str, latest: dict[str, str]) -> None:
+def save_external(store: Store, operator: str, latest: dict[str, str]) -> None:
     """Replace the kept checkpoints by these, or hold the operator if its log does not extend them."""
     if (epoch := admit(store, operator)) is None:
         return
-    kept = read_kept(store, operator)
-    replaced = {name: note for name, note in kept.checkpoints.items() if note != latest.get(name)}
-    if reason := conflict(store, operator, epoch, replace(kept, checkpoints=replaced)):
+    external = read_external(store, operator)
+    replaced = {name: note for name, note in external.checkpoints.items() if note != latest.get(name)}
+    if reason := conflict(store, operator, epoch, replace(external, checkpoints=replaced)):
         # Unless this very store was promoted meanwhile.
         if admit(store, operator) == epoch:
-            hold(store, operator, reason)
+            freeze(store, operator, reason)
     else:
-        write_kept(store, operator, epoch, later_of(kept.checkpoints, latest))
+        write_external(store, operator, epoch, later_of(external.checkpoints, latest))

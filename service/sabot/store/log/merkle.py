@@ -96,8 +96,8 @@ class StoredTree:
         if (
             width >= TILE
             and width.bit_count() == 1
-            and (kept := self._store.of(self._operator).hget(self._nodes_key, f"{start}-{end}"))
+            and (external := self._store.of(self._operator).hget(self._nodes_key, f"{start}-{end}"))
         ):
-            return bytes(kept)
+            return bytes(external)
         split = start + (1 << (width - 1).bit_length() - 1)
         return node_hash(self.subtree(start, split), self.subtree(split, end))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from sabot.log.lines import Record
 from sabot.log.streams import table_of
-from sabot.store.archive.round_index import ShelvedRounds
+from sabot.store.archive.round_index import RoundIndex
 from sabot.store.connection import Store
 from sabot.store.derived.rounds import Rounds
 from sabot.store.keyspace import Keys
@@ -81,7 +81,7 @@ class Comparison:
     def _indexes_archived_to(self) -> int:
         if not (table_id := table_of(self._stream)):
             return 0
-        last = ShelvedRounds(self._store, self._operator, table_id).last("rounds")
+        last = RoundIndex(self._store, self._operator, table_id).last("rounds")
         settled = Rounds(self._store, self._operator, table_id).settlement(last) if last else None
         return settled.seq if settled else 0
 

@@ -9,8 +9,8 @@ import msgspec
 from sabot.game.payouts import payout_ceiling
 from sabot.house import wallet as w
 from sabot.house.accounts import movement
-from sabot.house.events import LogResumed, Transfer
-from sabot.house.idempotency import Retry
+from sabot.house.events import CashierEvent, LogResumed
+from sabot.house.idempotency import Idempotency
 from sabot.log.lines import Record, event_of
 from sabot.log.streams import CASHIER, HOUSE
 from sabot.store.derived import indexes
@@ -111,7 +111,7 @@ class Derivation:
             # NX, because what a person has decided since then is in no log.
             for bet in self._open_debits:
                 self.write("HSETNX", self.keys.debit_attempts, bet, TO_RECONCILE)
-        elif isinstance(event, Transfer):
+        elif isinstance(event, CashierEvent):
             self._remember(event.request, record.seq)
 
     def _apply_to_table(self, table: _Table, record: Record) -> None:
@@ -162,8 +162,13 @@ class Derivation:
                 self._remember(event_of(placed, e.BetPlaced).request, placed.seq, expires_at)
 
     def _remember(self, request: str, seq: int, expires_at: int | None = None) -> None:
-        retry, expiry = Retry.from_logged(request), ("PXAT", str(expires_at)) if expires_at else ()
-        self.write("SET", self.keys.retry(retry.key_hash), f"{retry.request_hash}:{seq}", *expiry)
+        idempotency, expiry = (
+            Idempotency.from_logged(request),
+            ("PXAT", str(expires_at)) if expires_at else (),
+        )
+        self.write(
+            "SET", self.keys.idempotency(idempotency.key_hash), f"{idempotency.request_hash}:{seq}", *expiry
+        )
 
     def finish(self) -> None:
         """Write what depends on the end of the log: accounts, and each table's state and unsettled rounds."""

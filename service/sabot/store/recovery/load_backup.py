@@ -20,7 +20,7 @@ def load_stream(
 ) -> None:
     """With a shelf, all but the end goes straight there, so that years of history need not fit in Redis."""
     seq, segments = 0, Segments(store, operator, stream)
-    while store.shelf and seq + 2 * segment_events < size and (page := list(islice(lines, segment_events))):
+    while store.archive and seq + 2 * segment_events < size and (page := list(islice(lines, segment_events))):
         segments.take_over(segments.write(seq + 1, page))
         seq += len(page)
     while page := list(islice(lines, PAGE)):

@@ -11,11 +11,11 @@ from sabot.errors import Unusable
 from sabot.house.events import TableRegistered
 from sabot.log.lines import Record
 from sabot.log.streams import CASHIER, HOUSE, table_of, table_stream
-from sabot.store.archive.segments import Segments, shelf_of
+from sabot.store.archive.segments import Segments, archive_of
 from sabot.store.connection import Store
-from sabot.store.derived.move_indexes import shelve_rounds, shelved_files
-from sabot.store.keyspace import Keys
-from sabot.store.log.freeze import UNLOGGED_FIELDS, held_for
+from sabot.store.derived.move_indexes import index_files, move_indexes
+from sabot.store.keyspace import Keys, Stop
+from sabot.store.log.freeze import UNLOGGED_FIELDS, frozen_for
 from sabot.store.log.streams import Stream
 from sabot.store.recovery.derivation import Derivation
 from sabot.store.registry import register_operator
@@ -53,7 +53,7 @@ class Rebuild:
         self._pipeline.expire(self.keys.rebuilding, _LOCK_SECONDS).execute()
 
     @contextmanager
-    def frozen(self) -> Iterator[None]:
+    def rebuilding(self) -> Iterator[None]:
         """Refuse all appends. If the rebuild is interrupted, they stay refused until one has finished."""
         redis, deadline = self._store.of(self.keys.operator), time.monotonic() + _LOCK_SECONDS + 1
         while not redis.set(self.keys.rebuilding, "1", nx=True, ex=_LOCK_SECONDS):
@@ -63,11 +63,11 @@ class Rebuild:
         try:
             if redis.type(self.keys.house) not in (b"hash", b"none"):
                 redis.delete(self.keys.house)
-            redis.hset(self.keys.house, "frozen", "its state is being rebuilt from the log")
+            redis.hset(self.keys.house, Stop.REBUILDING, "its state is being rebuilt from the log")
             yield
             # The new generation refuses every append that was decided before or during the rebuild.
             ending = redis.pipeline().hset(self.keys.house, "generation", secrets.token_hex(8))
-            ending.hdel(self.keys.house, "frozen").execute()
+            ending.hdel(self.keys.house, Stop.REBUILDING).execute()
         finally:
             redis.delete(self.keys.rebuilding)
 
@@ -82,7 +82,7 @@ class Rebuild:
         return [HOUSE, CASHIER, *map(table_stream, tables)]
 
     def run(self, streams: list[str]) -> None:
-        outdated = self._shelved_files()
+        outdated = self._index_files()
         self._delete_derived()
         for name in streams:
             self._replay(name)
@@ -95,13 +95,13 @@ class Rebuild:
         register_operator(self._store, self.keys.operator)
         self._store.confirm(self.keys.operator)
         for file in outdated:
-            shelf_of(self._store).delete(file)
+            archive_of(self._store).delete(file)
 
-    def _shelved_files(self) -> list[str]:
+    def _index_files(self) -> list[str]:
         """None for a held operator: it may be a copy, whose files the original still reads."""
         with suppress(ResponseError):
-            if not held_for(self._store, self.keys.operator):
-                return shelved_files(self._store, self.keys.operator)
+            if not frozen_for(self._store, self.keys.operator):
+                return index_files(self._store, self.keys.operator)
         return []
 
     def _replay(self, name: str) -> None:
@@ -113,7 +113,7 @@ class Rebuild:
             self.events += 1
             if table_id and segment and record.seq == segment.last:
                 self._flush()
-                shelve_rounds(self._store, self.keys.operator, table_id, record.seq, rebuilding=True)
+                move_indexes(self._store, self.keys.operator, table_id, record.seq, rebuilding=True)
                 segment = segments.holding(record.seq + 1)
 
     def _delete_derived(self) -> None:

@@ -7,8 +7,9 @@ from sabot.log.streams import table_of
 from sabot.store.connection import Store
 from sabot.store.derived import indexes
 from sabot.store.derived.outbox import TO_RECONCILE
+from sabot.store.keyspace import Stop
 from sabot.store.log.append import Append
-from sabot.store.log.freeze import admission, held_for
+from sabot.store.log.freeze import admission, frozen_for
 
 
 def append_resumption(
@@ -16,8 +17,8 @@ def append_resumption(
 ) -> None:
     """Raises `Conflict` if the operator is not held."""
     append = Append(store, operator, generation, mode="admitting")
-    append.expect(append.keys.house, "held", held_for(store, operator) or "not held")
-    append.write("HDEL", append.keys.house, "held")
+    append.expect(append.keys.house, Stop.FROZEN, frozen_for(store, operator) or "not frozen")
+    append.write("HDEL", append.keys.house, Stop.FROZEN)
     for field, value in admission(store, operator).items():
         append.write("HSET", append.keys.house, field, value)
     for stream, event in events.items():

@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 
 from sabot.errors import Code, Refusal
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
 from sabot.store.log.append import Append, Spliced
@@ -43,9 +43,9 @@ class Audits:
         self._operator = operator
         self._keys = Keys(operator)
 
-    def add(self, audit_id: str, request: AuditRequest, retry: Retry | None) -> None:
+    def add(self, audit_id: str, request: AuditRequest, idempotency: Idempotency | None) -> None:
         """Raises `Repeat` for a request that was made before."""
-        append, key = Append(self._store, self._operator, None, retry), self._keys.audit(audit_id)
+        append, key = Append(self._store, self._operator, None, idempotency), self._keys.audit(audit_id)
         too_many = Refusal(Code.TOO_MANY_AUDITS, f"{MAX_UNFINISHED} audits are already waiting or running")
         append.expect_fewer(self._keys.audit_marks, MAX_UNFINISHED, too_many)
         append.write("HSET", key, "request", msgspec.json.encode(request).decode(), "at", Spliced("", "at"))

@@ -12,12 +12,12 @@ from sabot.errors import Unusable
 from sabot.event import Event, Value
 from sabot.house.events import KeyIssued, OperatorCreated
 from sabot.log.streams import HOUSE
-from sabot.store.backends.folder import OWNER, NotOnShelf, ShelfError
+from sabot.store.backends.folder import OWNER, ArchiveError, NotInArchive
 from sabot.store.connection import Store
 from sabot.store.derived.house import add_to_house
-from sabot.store.keyspace import DEPLOYMENT, HAS_SHELF, RESTORE, Keys
+from sabot.store.keyspace import DEPLOYMENT, HAS_ARCHIVE, RESTORE, Keys
 from sabot.store.log.append import Append
-from sabot.store.log.external_checkpoints import read_kept
+from sabot.store.log.external_checkpoints import read_external
 from sabot.store.log.freeze import admission
 from sabot.store.registry import register_operator
 
@@ -64,33 +64,33 @@ def refuse_unfinished_restore(store: Store) -> None:
         raise Unusable("a restore into this store has not finished: run `sabot restore` again")
 
 
-def shelf_owner(store: Store) -> str | None:
-    with suppress(NotOnShelf):
-        return store.shelf.get(OWNER).decode(errors="replace").strip() if store.shelf else None
+def archive_owner(store: Store) -> str | None:
+    with suppress(NotInArchive):
+        return store.archive.get(OWNER).decode(errors="replace").strip() if store.archive else None
     return None
 
 
-def check_shelf(store: Store, name: str) -> None:
+def check_archive(store: Store, name: str) -> None:
     """Refuse another deployment's archive, or a missing one, such as on a host where it is not mounted."""
-    if (owner := shelf_owner(store)) not in (None, name):
+    if (owner := archive_owner(store)) not in (None, name):
         raise Unusable(f"SABOT_ARCHIVE is that of {str(owner)[:100]}, not of {name}")
-    if owner is None and has_shelf(store):
+    if owner is None and has_archive(store):
         raise Unusable(f"{name} has an archive, and SABOT_ARCHIVE does not lead to it")
 
 
-def has_shelf(store: Store) -> bool:
-    return bool(store.of(HAS_SHELF).exists(HAS_SHELF))
+def has_archive(store: Store) -> bool:
+    return bool(store.of(HAS_ARCHIVE).exists(HAS_ARCHIVE))
 
 
-def claim_shelf(store: Store, name: str) -> None:
+def claim_archive(store: Store, name: str) -> None:
     """Check the archive, and on first use write the deployment's name into it."""
-    is_claimed = has_shelf(store)
+    is_claimed = has_archive(store)
     # Play goes on while a claimed archive is out of reach, so a process may start too.
-    with suppress(ShelfError) if is_claimed else nullcontext():
-        check_shelf(store, name)
-    if store.shelf and not is_claimed:
-        store.shelf.put(OWNER, io.BytesIO(f"{name}\n".encode()))
-        store.of(HAS_SHELF).set(HAS_SHELF, "1")
+    with suppress(ArchiveError) if is_claimed else nullcontext():
+        check_archive(store, name)
+    if store.archive and not is_claimed:
+        store.archive.put(OWNER, io.BytesIO(f"{name}\n".encode()))
+        store.of(HAS_ARCHIVE).set(HAS_ARCHIVE, "1")
 
 
 def read_epoch(store: Store, operator: str) -> int | None:
@@ -100,7 +100,7 @@ def read_epoch(store: Store, operator: str) -> int | None:
 
 
 def create_operator(store: Store, created: OperatorCreated, issued: Iterable[KeyIssued]) -> None:
-    if read_epoch(store, created.operator) is None and read_kept(store, created.operator).epoch:
+    if read_epoch(store, created.operator) is None and read_external(store, created.operator).epoch:
         # Its origins have signed a history already.
         raise Unusable(
             f"operator {created.operator} was lost from this store; restore it, or take another id"

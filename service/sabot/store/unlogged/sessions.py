@@ -5,7 +5,7 @@ None is ever deleted sooner: a bet that is let in from memory checks only its se
 
 import msgspec
 
-from sabot.house.idempotency import Retry
+from sabot.house.idempotency import Idempotency
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
 from sabot.store.log.append import Append
@@ -21,8 +21,10 @@ class Session(msgspec.Struct, frozen=True):
     read_only: bool = False
 
 
-def save_session(store: Store, operator: str, token_hash: str, session: Session, retry: Retry | None) -> None:
-    append = Append(store, operator, None, retry)
+def save_session(
+    store: Store, operator: str, token_hash: str, session: Session, idempotency: Idempotency | None
+) -> None:
+    append = Append(store, operator, None, idempotency)
     append.write(
         "SET",
         append.keys.session(token_hash),
