@@ -22,6 +22,7 @@ from sabot.table.betting import accept_bet, cancel_bet, settle_bet
 from sabot.table.dealer import Dealer
 from sabot.table.duties import next_duty
 from sabot.table.limits import Limits
+from sabot.table.protection import UNPROTECTED
 from tests.support import relay
 
 SIGNER = Signer("test", bytes(32))
@@ -106,7 +107,7 @@ class Play:
     def bet(self, player, wagers):
         unique = f"{self._at:032x}"
         bet = e.BetPlaced(unique, self.table.round.number, player, "EUR", wagers, f"{unique}:{unique}")
-        accept_bet(self.table, bet)
+        accept_bet(self.table, bet, UNPROTECTED, False, self._at)
         self._bets += self.apply([bet])
 
     def overlook(self):
