@@ -10,7 +10,7 @@ from sabot.app.settings import Settings
 from sabot.stack.children import Child
 from sabot.store.derived.due_work import lease, operators_due
 from sabot.store.unlogged.audits import LEASE_MS
-from sabot_workers.queues import AUDITS, Worker, open_queue
+from sabot_workers.queues import AUDITS, Worker, enqueue, open_queue
 
 
 def audit_job(operator: str, audit_id: str) -> None:
@@ -32,14 +32,7 @@ class AuditLauncher:
         self._child.reap()
         for operator in operators_due(self._store, "audit_marks", self._last_served):
             for audit_id in lease(self._store, operator, "audit_marks", LEASE_MS, 1):
-                self._queue.enqueue(
-                    f"{__name__}.audit_job",
-                    operator,
-                    audit_id,
-                    job_timeout=-1,
-                    result_ttl=0,
-                    failure_ttl=3600,
-                )
+                enqueue(self._queue, audit_job, operator, audit_id, timeout=-1, ttl=3600)
                 self._child.start()
                 self._last_served = operator
                 return

@@ -1,9 +1,9 @@
 """Calls that leave the house. Each waits on someone else, so none runs where it could delay play."""
 
-import logging
 import threading
-from collections import Counter
+from collections import defaultdict
 from contextlib import suppress
+from itertools import chain
 
 from rq.timeouts import TimerDeathPenalty
 
@@ -13,8 +13,9 @@ from sabot.app.service import Service
 from sabot.errors import Refusal
 from sabot.store.connection import StoreError
 from sabot.store.derived.due_work import lease, operators_due
+from sabot_workers.failures import retried_later
 from sabot_workers.jobs import worker_service
-from sabot_workers.queues import WEBHOOKS, Worker, open_queue
+from sabot_workers.queues import WEBHOOKS, Worker, enqueue, open_queue
 
 CALLS_PER_WALLET = 16
 WEBHOOK_WORKERS = 4
@@ -22,41 +23,31 @@ WEBHOOK_WORKERS = 4
 TRANSFER_LEASE_MS = 7000
 DELIVERY_LEASE_MS = 20_000
 
-log = logging.getLogger("sabot.worker")
-
 
 class WalletCourier:
     """A thread for each call, and a share of them for each operator, so a dead wallet holds up only itself."""
 
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._lock = threading.Condition()
-        self._under_way: Counter[str] = Counter()
+        self._calls = defaultdict[str, list[threading.Thread]](list)
 
     def dispatch(self) -> None:
         for operator in operators_due(self._service.store, "debits_due"):
-            room = CALLS_PER_WALLET - self._under_way[operator]
+            calls = self._calls[operator] = [each for each in self._calls[operator] if each.is_alive()]
+            room = CALLS_PER_WALLET - len(calls)
             for bet in lease(self._service.store, operator, "debits_due", TRANSFER_LEASE_MS, room):
-                with self._lock:
-                    self._under_way[operator] += 1
-                threading.Thread(target=self._advance, args=[operator, bet], daemon=True).start()
+                call = threading.Thread(target=self._advance, args=[operator, bet], daemon=True)
+                call.start()
+                calls.append(call)
 
     def _advance(self, operator: str, bet: str) -> None:
-        try:
+        with retried_later(f"the transfer for {operator}/{bet}"):
             advance_transfer(self._service, operator, bet)
-        except (StoreError, Refusal) as error:
-            log.warning("the transfer for %s/%s will be tried again: %s", operator, bet, error)
-        except Exception:
-            log.exception("the transfer for %s/%s failed and will be tried again", operator, bet)
-        finally:
-            with self._lock:
-                self._under_way[operator] -= 1
-                self._lock.notify_all()
 
     def finish(self) -> None:
-        """Returns once no call is under way, so that none that the wallet has answered is sent again."""
-        with self._lock:
-            self._lock.wait_for(lambda: not self._under_way.total())
+        """Wait for the running calls, so that an answered call is not sent again. Stop dispatching first."""
+        for call in chain.from_iterable(self._calls.values()):
+            call.join()
 
 
 def delivery_job(operator: str, name: str) -> None:
@@ -87,9 +78,7 @@ class WebhookCourier:
         store, room = self._service.store, WEBHOOK_WORKERS - self._queue.count
         for operator in operators_due(store, "deliveries_due", self._last_served):
             for name in lease(store, operator, "deliveries_due", DELIVERY_LEASE_MS, 1) if room > 0 else ():
-                self._queue.enqueue(
-                    delivery_job, operator, name, job_timeout=60, result_ttl=0, failure_ttl=300
-                )
+                enqueue(self._queue, delivery_job, operator, name, timeout=60)
                 room, self._last_served = room - 1, operator
         self._workers = [each for each in self._workers if each.is_alive()]
         if room < WEBHOOK_WORKERS and len(self._workers) < WEBHOOK_WORKERS:
@@ -98,6 +87,5 @@ class WebhookCourier:
 
     def _work(self) -> None:
         with suppress(StoreError):
-            _ThreadWorker(open_queue(WEBHOOKS, self._service.settings.queue_url)).work(
-                logging_level="WARNING"
-            )
+            queue = open_queue(WEBHOOKS, self._service.settings.queue_url)
+            _ThreadWorker(queue).work(logging_level="WARNING")

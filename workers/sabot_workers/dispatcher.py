@@ -12,6 +12,7 @@ from sabot.store.log.freeze import admit
 from sabot.store.recovery.rescheduling import reschedule
 from sabot.store.registry import list_operators
 from sabot_workers.jobs import catch_up
+from sabot_workers.queues import enqueue
 
 # A stream that no job has caught up by then is queued again. Recovery rests on this, not on RQ's registries.
 LEASE_MS = 2000
@@ -38,9 +39,8 @@ class Dispatcher:
         store = self._service.store
         for operator in list_operators(store):
             with suppress(Refusal, StoreError):
-                if self._admitted.get(operator) != (
-                    incarnation := store.topology.holder(operator).incarnation
-                ):
+                incarnation = store.topology.holder(operator).incarnation
+                if self._admitted.get(operator) != incarnation:
                     admit(store, operator)
                     self._admitted[operator] = incarnation
 
@@ -57,12 +57,5 @@ class Dispatcher:
         room = MAX_WAITING_JOBS - self._queue.count
         for operator in operators_due(store, "marks", self._last_served):
             if room > 0 and (streams := lease(store, operator, "marks", LEASE_MS, STREAMS_PER_JOB)):
-                self._queue.enqueue(
-                    catch_up,
-                    operator,
-                    streams,
-                    job_timeout=_JOB_SECONDS,
-                    result_ttl=0,
-                    failure_ttl=_JOB_SECONDS,
-                )
+                enqueue(self._queue, catch_up, operator, streams, timeout=_JOB_SECONDS)
                 room, self._last_served = room - 1, operator

@@ -1,6 +1,5 @@
 """The job: catch these streams up. Lost, doubled or overlapping, it changes no result."""
 
-import logging
 from contextlib import ExitStack, suppress
 from functools import cache
 
@@ -10,17 +9,14 @@ from sabot.app.history.webhooks import announce
 from sabot.app.service import Service
 from sabot.app.settings import Settings
 from sabot.app.tables.commands import do_duties
-from sabot.errors import Refusal
 from sabot.log.streams import table_of
-from sabot.store.connection import StoreError
 from sabot.store.derived.due_work import clear_mark, mark_count
 from sabot.store.log.append import Conflict
 from sabot.store.log.freeze import admit
+from sabot_workers.failures import retried_later
 
 # After this long, a table with more to settle lets the other streams have their turn.
 TURN_SECONDS = 1
-
-log = logging.getLogger("sabot.worker")
 
 
 @cache
@@ -31,12 +27,8 @@ def worker_service() -> Service:
 def catch_up(operator: str, streams: list[str]) -> None:
     """A stream that fails keeps its mark, so it comes up again, and it holds up no other."""
     for stream in streams:
-        try:
+        with retried_later(f"{operator}/{stream}"):
             catch_up_stream(worker_service(), operator, stream)
-        except (StoreError, Refusal) as error:
-            log.warning("%s/%s will be tried again: %s", operator, stream, error)
-        except Exception:
-            log.exception("%s/%s failed and will be tried again", operator, stream)
 
 
 def catch_up_stream(service: Service, operator: str, stream: str) -> None:

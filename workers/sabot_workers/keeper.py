@@ -1,6 +1,5 @@
 """What leaves Redis for the shelf: the latest checkpoints within seconds, and finished history in its own time."""
 
-import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ from sabot.store.derived.due_work import archiving
 from sabot.store.log.external_checkpoints import latest_checkpoints
 from sabot.store.log.freeze import save_external
 from sabot.store.registry import list_operators
+from sabot_workers.failures import log
 
 KEEP_SECONDS = 1
 ARCHIVE_SECONDS = 5
@@ -20,11 +20,9 @@ ARCHIVE_SECONDS = 5
 _TURN_SECONDS = 5
 _LEASE_MS = 30_000
 
-log = logging.getLogger("sabot.worker")
-
 
 @contextmanager
-def _alone(what: str) -> Iterator[None]:
+def _isolated(what: str) -> Iterator[None]:
     """Its failure holds up nothing else."""
     try:
         yield
@@ -42,19 +40,19 @@ class Keeper:
     def save_checkpoints(self) -> None:
         store = self._service.store
         for operator in list_operators(store):
-            with _alone(f"keeping the checkpoints of {operator}"):
+            with _isolated(f"keeping the checkpoints of {operator}"):
                 if (latest := latest_checkpoints(store, operator)) != self._saved.get(operator):
                     save_external(store, operator, latest)
                     self._saved[operator] = latest
 
     def archive(self) -> None:
         for operator in list_operators(self._service.store):
-            with _alone(f"archiving {operator}"):
+            with _isolated(f"archiving {operator}"):
                 if streams := streams_to_archive(self._service, operator):
                     self._archive(operator, streams)
 
     def _archive(self, operator: str, streams: list[str]) -> None:
         with archiving(self._service.store, operator, _LEASE_MS) as is_mine:
             for stream in streams if is_mine else ():
-                with _alone(f"archiving {operator}/{stream}"):
+                with _isolated(f"archiving {operator}/{stream}"):
                     archive_stream(self._service, operator, stream, time.monotonic() + _TURN_SECONDS)

@@ -1,15 +1,14 @@
 """RQ's queues and their worker. Jobs are JSON, never pickle."""
 
 import logging
+from collections.abc import Callable
 
 from rq import Queue, SimpleWorker
 from rq.serializers import JSONSerializer
 
 from sabot.store.connection import StoreError
-from sabot.store.keyspace import PLAY_QUEUE
 from sabot.store.topology import open_redis
 
-PLAY = PLAY_QUEUE
 WEBHOOKS = "sabot-webhooks"
 AUDITS = "sabot-audits"
 
@@ -27,6 +26,11 @@ logging.getLogger("rq.worker").addFilter(_without_outage_traceback)
 def open_queue(name: str, url: str) -> Queue:
     # A client each: a worker raises the timeouts of its own.
     return Queue(name, connection=open_redis(url), serializer=JSONSerializer)
+
+
+def enqueue(queue: Queue, job: Callable[..., None], *args: object, timeout: int, ttl: int = 300) -> None:
+    """Queue a job that may run for `timeout` seconds. RQ keeps no result, and keeps a failure for `ttl` seconds."""
+    queue.enqueue(job, *args, job_timeout=timeout, result_ttl=0, failure_ttl=ttl)
 
 
 class Worker(SimpleWorker):

@@ -1,6 +1,5 @@
 """One worker process: an RQ worker, and beside it a thread for each thing that polls."""
 
-import logging
 import os
 import signal
 import threading
@@ -16,20 +15,20 @@ from rq.exceptions import StopRequested
 from sabot.app.diagnostics import lifecycle
 from sabot.app.service import Service
 from sabot.store.connection import StoreError
+from sabot.store.keyspace import PLAY_QUEUE
 from sabot_workers.audits import AuditLauncher
 from sabot_workers.clock import tick
 from sabot_workers.couriers import WalletCourier, WebhookCourier
 from sabot_workers.dispatcher import SWEEP_SECONDS, Dispatcher
+from sabot_workers.failures import log
 from sabot_workers.keeper import ARCHIVE_SECONDS, KEEP_SECONDS, Keeper
-from sabot_workers.queues import PLAY, Worker, open_queue
+from sabot_workers.queues import Worker, open_queue
 
 # Within the eight seconds that `sabot up` allows.
 STOP_SECONDS = 7
 
 _POLL_SECONDS = 0.025
 _RESTART_SECONDS = 0.5
-
-log = logging.getLogger("sabot.worker")
 
 
 class _Worker(Worker):
@@ -50,9 +49,8 @@ def _repeat(task: Callable[[], None], seconds: float, stop: threading.Event) -> 
             failing = False
         except Exception as error:
             if not failing:
-                log.warning(
-                    "failing, and will keep trying: %s", error, exc_info=not isinstance(error, StoreError)
-                )
+                unexpected = not isinstance(error, StoreError)
+                log.warning("failing, and will keep trying: %s", error, exc_info=unexpected)
             failing = True
 
 
@@ -76,7 +74,7 @@ def work(service: Service) -> None:
     _on_stop_signals(stop)
     threading.Thread(target=_leave_in_time, args=[stop], daemon=True).start()
     wallets = WalletCourier(service)
-    dispatcher, keeper = Dispatcher(service, open_queue(PLAY, url)), Keeper(service)
+    dispatcher, keeper = Dispatcher(service, open_queue(PLAY_QUEUE, url)), Keeper(service)
     tasks: list[tuple[Callable[[], None], float]] = [
         (dispatcher.dispatch, _POLL_SECONDS),
         (dispatcher.admit_operators, 4 * _POLL_SECONDS),
@@ -94,7 +92,7 @@ def work(service: Service) -> None:
     while not stop.is_set():
         # RQ gives up when Redis goes away at the wrong moment.
         with suppress(StoreError, StopRequested):
-            _Worker(open_queue(PLAY, url), stop).work(logging_level="WARNING")
+            _Worker(open_queue(PLAY_QUEUE, url), stop).work(logging_level="WARNING")
         _on_stop_signals(stop)
         # Not `stop.wait`: the handler runs on this thread, and needs the event's lock.
         time.sleep(0 if stop.is_set() else _RESTART_SECONDS)
