@@ -31,8 +31,5 @@ class DerivedSecrets:
 
     def unseal(self, operator: str, sealed: str) -> str:
         secret_id, salt, content = sealed.split(".")
-        return (
-            AESGCM(self.derive("seal", operator, salt, secret_id=secret_id))
-            .decrypt(bytes(12), b64decode(content), None)
-            .decode()
-        )
+        key = self.derive("seal", operator, salt, secret_id=secret_id)
+        return AESGCM(key).decrypt(bytes(12), b64decode(content), None).decode()

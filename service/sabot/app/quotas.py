@@ -27,7 +27,4 @@ class Quotas:
             yield
         finally:
             with self._lock:
-                for holder in most_by_holder:
-                    self._taken[holder] -= 1
-                    if not self._taken[holder]:
-                        del self._taken[holder]
+                self._taken -= Counter(most_by_holder.keys())

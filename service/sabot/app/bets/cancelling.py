@@ -22,9 +22,8 @@ def cancel_bet(service: Service, caller: Caller, bet_id: str, idempotency: Idemp
         if view.status == "cancelled":
             return view
         try:
-            append_cancellation(
-                store, load_for_betting(service, operator, view.table_id), view.record, idempotency
-            )
+            seen = load_for_betting(service, operator, view.table_id)
+            append_cancellation(store, seen, view.record, idempotency)
         except (Conflict, Repeat):
             continue
         except Refusal:

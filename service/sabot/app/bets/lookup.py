@@ -24,9 +24,8 @@ class BetView(NamedTuple):
 
 
 def read_bet(service: Service, caller: Caller, bet_id: str) -> BetView:
-    if (
-        found := views_of(service, caller, read_bets(service.store, caller.operator, [bet_id]))
-    ) and caller.may_see(found[0].placed.player_id):
+    found = _views_of(service, caller, read_bets(service.store, caller.operator, [bet_id]))
+    if found and caller.may_see(found[0].placed.player_id):
         return found[0]
     raise Refusal(Code.BET_NOT_FOUND, f"there is no bet {bet_id}", "bet")
 
@@ -41,9 +40,7 @@ def list_round_bets(
     )
     bets = ((each.seq, each.event) for each in records if isinstance(each.event, BetPlaced))
     found = list(islice(((seq, bet.bet) for seq, bet in bets if bet.round == number), limit + 1))
-    views = views_of(
-        service, caller, require_bets(service.store, caller.operator, [bet for _, bet in found[:limit]])
-    )
+    views = require_views(service, caller, [bet for _, bet in found[:limit]])
     return views, found[limit - 1][0] if len(found) > limit else None
 
 
@@ -56,13 +53,16 @@ def list_player_bets(
     limit: int,
 ) -> tuple[list[BetView], str | None]:
     found = read_history(service.store, caller.operator, player_id, period_ms, after, limit + 1)
-    views = views_of(
-        service, caller, require_bets(service.store, caller.operator, [bet for _, bet in found[:limit]])
-    )
+    views = require_views(service, caller, [bet for _, bet in found[:limit]])
     return views, found[limit - 1][0] if len(found) > limit else None
 
 
-def views_of(service: Service, caller: Caller, stored: list[StoredBet]) -> list[BetView]:
+def require_views(service: Service, caller: Caller, bet_ids: list[str]) -> list[BetView]:
+    """Read bets that are known to exist."""
+    return _views_of(service, caller, require_bets(service.store, caller.operator, bet_ids))
+
+
+def _views_of(service: Service, caller: Caller, stored: list[StoredBet]) -> list[BetView]:
     statuses: dict[tuple[str, int], str] = {}
 
     def view(bet: StoredBet) -> BetView:

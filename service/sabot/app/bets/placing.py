@@ -77,12 +77,8 @@ def place_batch(
     for index, (request, key) in enumerate(batch):
         idempotency, currency = request.idempotency(key), request.currency or own_currency
         bet_id = ids[32 * index : 32 * index + 32]
-        intents.append(
-            Intent(
-                BetPlaced(bet_id, number, request.player_id, currency, request.wagers, idempotency.logged),
-                idempotency,
-            )
-        )
+        bet = BetPlaced(bet_id, number, request.player_id, currency, request.wagers, idempotency.logged)
+        intents.append(Intent(bet, idempotency))
     if caller.standing.has_wallet:
         tokens = [request.wallet_token for request, _ in batch]
         outcomes = place_through_wallet(service, caller, table_id, intents, tokens)
@@ -109,10 +105,8 @@ def _answer(service: Service, caller: Caller, table_id: str, outcome: Outcome) -
         raise outcome
     else:
         opened_line, record = outcome
-    bet, origin = (
-        event_of(record, BetPlaced),
-        service.origin(caller.operator, caller.epoch, table_stream(table_id)),
-    )
+    bet = event_of(record, BetPlaced)
+    origin = service.origin(caller.operator, caller.epoch, table_stream(table_id))
     receipt = service.signer.sign(receipt_text(origin, opened_line, record.line))
     balance = bet.wallet_balance if bet.transaction else record.balance
     return BetReceipt(bet.bet, bet.round, bet.currency, balance, receipt)

@@ -16,7 +16,7 @@ from sabot.store.derived.settlement import Payout, Progress, Settlements
 from sabot.store.derived.tables import load_table
 from sabot.store.log.append import BETS_PER_APPEND, Append
 from sabot.table.betting import settle_bet
-from sabot.table.events import BetPlaced, BetSettled
+from sabot.table.events import BetPlaced
 from sabot.table.projection import RoundRecord, Totals, add_to_totals, settled
 from sabot.table.settlement import UnsettledRound, unsettled_rounds
 
@@ -62,10 +62,8 @@ def _payments(rounds: Rounds, settlements: Settlements, round_: UnsettledRound) 
     is_played, payouts = record.status != "voided", list[Payout]()
 
     def count_returns() -> None:
-        paid: list[tuple[BetPlaced, BetSettled]] = [
-            (event_of(placed, BetPlaced), outcome) for placed, outcome in payouts if outcome
-        ]
         if is_played and totals:
+            paid = [(event_of(placed, BetPlaced), outcome) for placed, outcome in payouts if outcome]
             settlements.returns = settlements.returns.with_bets(number, paid)
 
     for placed in rounds.stream.search([BetPlaced], round_.opened_seq, round_.ended_seq):

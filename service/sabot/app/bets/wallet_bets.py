@@ -44,9 +44,8 @@ def place_through_wallet(
     deadline = time.monotonic() + (_BATCH_SECONDS if len(debits) > 1 else _BET_SECONDS)
     while waiting and time.monotonic() < deadline:
         now, waiting = waiting[:_CALLS_AT_ONCE], waiting[_CALLS_AT_ONCE:]
-        for index, outcome in zip(
-            now, _place(service, caller, table_id, [debits[n] for n in now]), strict=True
-        ):
+        results = _place(service, caller, table_id, [debits[n] for n in now])
+        for index, outcome in zip(now, results, strict=True):
             if isinstance(outcome, AtTheWallet):
                 waiting.append(index)
                 time.sleep(0.02)
@@ -59,11 +58,8 @@ def _with_debit(service: Service, caller: Caller, table_id: str, intent: Intent,
     # Wallets expect a transaction's id to be a version 4 UUID, and it is made from the bet's.
     bet_id = uuid.UUID(intent.bet.bet, version=4).hex
     bet = replace(intent.bet, bet=bet_id, transaction=(transaction := w.transaction_id(bet_id, "bet")))
-    sealed = (
-        caller.session.sealed_token
-        if caller.session
-        else token and service.secrets.seal(caller.operator, token)
-    )
+    session = caller.session
+    sealed = session.sealed_token if session else token and service.secrets.seal(caller.operator, token)
     refusal = None if sealed else invalid("wallet_token", "is required with a remote wallet")
     if (exponent_of(service.store, caller.operator, bet.currency) or 0) > w.WALLET_EXPONENT:
         detail = "is finer than the wallet protocol; use a scaled one, such as uBTC"
@@ -88,9 +84,8 @@ def _place(service: Service, caller: Caller, table_id: str, intents: Sequence[In
         }
         if not debits:
             return outcomes
-        call = partial(
-            wallets.call_about, service, caller.operator, read_wallet(service.store, caller.operator)
-        )
+        wallet = read_wallet(service.store, caller.operator)
+        call = partial(wallets.call_about, service, caller.operator, wallet)
         each = calling.enter_context(ThreadPoolExecutor(len(debits))).map if len(debits) > 1 else map
         answers = list(each(lambda debit: call(debit, "bet", debit.amount), debits.values()))
     give_up = partial(abort, Outbox(service.store, caller.operator), caller.standing.generation)
@@ -100,9 +95,8 @@ def _place(service: Service, caller: Caller, table_id: str, intents: Sequence[In
             exponent = exponent_of(service.store, caller.operator, debit.currency) or 0
             balance = None if answer.balance is None else w.from_wallet_units(answer.balance, exponent)
             shown = balance if balance is not None and 0 <= balance <= MAX_INTEGER else None
-            debited[index] = Intent(
-                replace(intents[index].bet, wallet_balance=shown), intents[index].idempotency
-            )
+            intent = intents[index]
+            debited[index] = Intent(replace(intent.bet, wallet_balance=shown), intent.idempotency)
         else:
             give_up(debit, answer.detail, may_be_taken=answer.status not in _NOT_TAKEN)
             outcomes[index] = wallets.refusal_for(answer)

@@ -47,9 +47,8 @@ def archive_stream(service: Service, operator: str, stream: str, deadline: float
         last, stored = min(done - done % length + length, end), StoredTree(store, operator, stream)
         lines, tree = stored.stream.page(done, last - done), Tree(done, stored.edge(done))
         tree.extend(lines)
-        if not check_consistency(
-            last, tree.root(), size, root, prove_consistency(stored.subtree, last, size)
-        ):
+        proof = prove_consistency(stored.subtree, last, size)
+        if not check_consistency(last, tree.root(), size, root, proof):
             raise LookupError(
                 f"events {done + 1} to {last} of {operator}/{stream} are not those that were signed"
             )
@@ -66,10 +65,7 @@ def _needed_from(store: Store, operator: str, table_id: str) -> int | None:
     """The first event that play may still read, so that none waits for the shelf. None if play is over."""
     table = load_table(store, operator, table_id).table
     settled, rounds = read_progress(store, operator, table_id).round - 1, Rounds(store, operator, table_id)
-    if (
-        table.status == "closed"
-        and settled == table.round.number
-        and not (table.live_shoe or table.next_shoe)
-    ):
+    has_shoe = table.live_shoe or table.next_shoe
+    if table.status == "closed" and settled == table.round.number and not has_shoe:
         return None
     return rounds.shoe_span(rounds.read([settled])[0].opened.shoe)[0] if settled else 1

@@ -94,13 +94,8 @@ def _replay(
         service.settings.bet_key_seconds * 1000,
         lambda: audits.show_progress(stored.audit, check.audit.report.checked["events"], total),
     )
-    lines = (
-        REPORT,
-        manifest.origin.prefix,
-        stored.audit,
-        manifest.at,
-        canonical.encode(verdict(audit)).decode(),
-    )
+    result = canonical.encode(verdict(audit)).decode()
+    lines = (REPORT, manifest.origin.prefix, stored.audit, manifest.at, result)
     return {
         "report": service.signer.sign("".join(f"{line}\n" for line in lines)),
         "figures": msgspec.json.encode(reporter.finish(audit.report)),

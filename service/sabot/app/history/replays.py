@@ -3,14 +3,13 @@
 from decimal import Decimal
 from typing import NamedTuple
 
-from sabot.app.bets.lookup import BetView, read_bet, views_of
+from sabot.app.bets.lookup import BetView, read_bet, require_views
 from sabot.app.operators.house import exponent_of
 from sabot.app.service import Caller, Service
 from sabot.audit.explain.steps import Step, Working, tell_steps, work_out
 from sabot.errors import invalid
 from sabot.game.rules import Rules
 from sabot.log.lines import event_of
-from sabot.store.derived.bets import require_bets
 from sabot.store.derived.rounds import Rounds, ShoeRecord
 from sabot.store.derived.tables import load_table
 from sabot.table import events as e
@@ -81,10 +80,8 @@ def replay_bets(
     floor = max(span.opened, through - MAX_SEARCHED)
     found = rounds.last_bets(floor, through, limit + 1)
     following = found[limit - 1].seq if len(found) > limit else floor + 1 if floor > span.opened else None
-    bets = require_bets(
-        service.store, caller.operator, [event_of(each, e.BetPlaced).bet for each in found[:limit]]
-    )
-    (record,), views = rounds.read([number]), views_of(service, caller, bets)
+    views = require_views(service, caller, [event_of(each, e.BetPlaced).bet for each in found[:limit]])
+    (record,) = rounds.read([number])
     return _worked(service, caller, rounds.rules(record.opened.shoe), record, views), following
 
 

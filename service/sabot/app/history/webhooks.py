@@ -47,10 +47,8 @@ def add_webhook(
     if recall(store, operator, idempotency) is None and len(list_webhooks(service, operator)) >= MAX_WEBHOOKS:
         raise Refusal(Code.TOO_MANY, f"the operator has {MAX_WEBHOOKS} webhooks")
     name = secrets.token_hex(16)
-    added, append = (
-        WebhookAdded(name, url, tuple(events), service.secrets.secret_id, caller.key_id),
-        service.append_for(caller, idempotency),
-    )
+    added = WebhookAdded(name, url, tuple(events), service.secrets.secret_id, caller.key_id)
+    append = service.append_for(caller, idempotency)
     for stream, size in sizes_at_one_instant(store, operator)[1].items():
         append.write("ZADD", append.keys.delivered, str(size), f"{name} {stream}")
     commit_once(append, added)
@@ -67,10 +65,8 @@ def _find(service: Service, caller: Caller, name: str) -> WebhookAdded:
 
 def remove_webhook(service: Service, caller: Caller, name: str, idempotency: Idempotency | None) -> None:
     if recall(service.store, caller.operator, idempotency) is None:
-        commit_once(
-            service.append_for(caller, idempotency),
-            WebhookRemoved(_find(service, caller, name).webhook, caller.key_id),
-        )
+        removed = WebhookRemoved(_find(service, caller, name).webhook, caller.key_id)
+        commit_once(service.append_for(caller, idempotency), removed)
         _hurry(service, caller, name)
 
 
@@ -107,20 +103,9 @@ def deliver(service: Service, operator: str, name: str) -> None:
         if webhook and record.event.type in webhook.events:
             if error := _send(service, operator, webhook, stream_name, record):
                 attempts = 1 + (earlier.attempts if (earlier := deliveries.failures().get(name)) else 0)
-                delay_ms = int(
-                    min(FIRST_DELAY_MS << min(attempts - 1, 20), MAX_DELAY_MS) * random.uniform(0.8, 1)
-                )
-                deliveries.fail(
-                    name,
-                    Failure(
-                        webhook_id,
-                        stream_name,
-                        record.seq,
-                        attempts,
-                        error,
-                        service.store.now_ms(operator) + delay_ms,
-                    ),
-                )
+                backoff_ms = min(FIRST_DELAY_MS << min(attempts - 1, 20), MAX_DELAY_MS)
+                retry_at = service.store.now_ms(operator) + int(backoff_ms * random.uniform(0.8, 1))
+                deliveries.fail(name, Failure(webhook_id, stream_name, record.seq, attempts, error, retry_at))
                 return
             deliveries.advance(name, record.seq)
         position = record.seq
@@ -138,12 +123,7 @@ def _send(service: Service, operator: str, webhook: WebhookAdded, stream: str, r
     body = msgspec.json.encode({"type": record.event.type, "timestamp": show_moment(record.at), "data": data})
     message_id = "msg_" + canonical.digest([webhook.webhook, stream, record.seq])[:32]
     try:
-        return protocol.send(
-            webhook.url,
-            _secret(service, operator, webhook),
-            message_id,
-            body,
-            service.settings.allowed_networks,
-        )
+        secret = _secret(service, operator, webhook)
+        return protocol.send(webhook.url, secret, message_id, body, service.settings.allowed_networks)
     except Refusal as refusal:
         return str(refusal)

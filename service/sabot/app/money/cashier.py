@@ -45,5 +45,5 @@ def balances(
 ) -> dict[str, int]:
     if caller.standing.has_wallet:
         return wallets.read_balance(service, caller, player_id, wallet_token)
-    held = read_balances(service.store, caller.operator, player_id)
-    return {caller.session.currency: held.get(caller.session.currency, 0)} if caller.session else held
+    stored = read_balances(service.store, caller.operator, player_id)
+    return {caller.session.currency: stored.get(caller.session.currency, 0)} if caller.session else stored

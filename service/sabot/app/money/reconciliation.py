@@ -30,12 +30,8 @@ class Reconciled(NamedTuple):
 def list_transfers(
     service: Service, caller: Caller, only_stuck: bool, after: str | None, limit: int
 ) -> tuple[list[WalletTransfer], str | None]:
-    owed = (
-        each
-        for each in Outbox(service.store, caller.operator).owed(after)
-        if each.attempts.stuck or not only_stuck
-    )
-    found = list(islice(owed, limit + 1))
+    owed = Outbox(service.store, caller.operator).owed(after)
+    found = list(islice((each for each in owed if each.attempts.stuck or not only_stuck), limit + 1))
     return found[:limit], found[limit - 1].debit.bet if len(found) > limit else None
 
 

@@ -67,10 +67,8 @@ def _send(
     try:
         answer = call_about(service, operator, wallet, debit, call, amount) if is_wanted else Answer(OK, OK)
     except Refusal as refusal:
-        answer = Answer(
-            "RS_ERROR_INVALID_TOKEN" if service.has_lost(debit.sealed_token.partition(".")[0]) else UNKNOWN,
-            str(refusal),
-        )
+        is_lost = service.has_lost(debit.sealed_token.partition(".")[0])
+        answer = Answer("RS_ERROR_INVALID_TOKEN" if is_lost else UNKNOWN, str(refusal))
     if answer.status == OK:
         closed = w.TransferClosed(debit.bet, w.transaction_id(debit.bet, call), is_wanted)
         outbox.record(closed, transfer.state, transfer.generation)

@@ -41,10 +41,8 @@ def configure(
     if "?" in settings["url"]:
         raise invalid("url", "must have no query, since each call's path is added to it")
     require_reachable(service, settings["url"])
-    before, append = (
-        read_setting(store, operator, "wallet", WalletConfigured),
-        service.append_for(caller, idempotency),
-    )
+    before = read_setting(store, operator, "wallet", WalletConfigured)
+    append = service.append_for(caller, idempotency)
     if before is None:
         used = Refusal(
             Code.WRONG_WALLET_MODE,
@@ -57,10 +55,8 @@ def configure(
         public_key, sealed_key = before.public_key, before.sealed_key
     else:
         private = protocol.new_private_key()
-        public_key, sealed_key = (
-            protocol.public_pem(_load_key(private)),
-            service.secrets.seal(operator, private.decode()),
-        )
+        public_key = protocol.public_pem(_load_key(private))
+        sealed_key = service.secrets.seal(operator, private.decode())
     commit_once(
         append, WalletConfigured(public_key=public_key, sealed_key=sealed_key, by=caller.key_id, **settings)
     )

@@ -80,11 +80,8 @@ class Surveyor:
             self._archive_heard_at = time.monotonic()
             self._archive_reader.start()
         self._archive_reader.join(_ARCHIVE_WAIT_SECONDS)
-        return (
-            self._external_ages
-            if time.monotonic() - self._archive_heard_at < _ARCHIVE_SILENT_SECONDS
-            else None
-        )
+        is_silent = time.monotonic() - self._archive_heard_at >= _ARCHIVE_SILENT_SECONDS
+        return None if is_silent else self._external_ages
 
     def _read_archive(self, operators: list[str]) -> None:
         ages = {}
@@ -92,7 +89,7 @@ class Surveyor:
             try:
                 ages[operator] = external_checkpoint_age(self._store, operator)
             except (ArchiveError, ValueError) as error:
-                log.warning("the kept checkpoints of %s cannot be read: %s", operator, error)
+                log.warning("the external checkpoints of %s cannot be read: %s", operator, error)
                 self._external_ages = None
                 return
             except StoreError:

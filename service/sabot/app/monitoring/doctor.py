@@ -27,7 +27,7 @@ _MAX_EXTERNAL_AGE_SECONDS = 120
 _MOST_MEMORY = 0.8
 
 Level = Literal["ok", "warning", "fault"]
-_Ills = Iterator[tuple[Level, str]]
+_Problems = Iterator[tuple[Level, str]]
 
 
 class Check(Struct):
@@ -37,10 +37,10 @@ class Check(Struct):
     advice: str | None = None
 
 
-def _checked(subject: str, ills: Callable[[], _Ills]) -> list[Check]:
+def _checked(subject: str, problems: Callable[[], _Problems]) -> list[Check]:
     found: list[Check] = []
     try:
-        found += (Check(subject, level, advice) for level, advice in ills())
+        found += (Check(subject, level, advice) for level, advice in problems())
     except (Unusable, Refusal) as error:
         found.append(Check(subject, "fault", str(error)))
     except (StoreError, OSError) as error:
@@ -62,7 +62,7 @@ def examine(settings: Settings) -> Iterator[Check]:
         yield from _checked(f"operator {operator}", partial(_operator, store, operator))
 
 
-def _store(store: Store, settings: Settings) -> _Ills:
+def _store(store: Store, settings: Settings) -> _Problems:
     check_store(store, settings)
     if store.topology.is_cluster and not store.replicas:
         yield (
@@ -71,14 +71,14 @@ def _store(store: Store, settings: Settings) -> _Ills:
         )
 
 
-def _privacy(node: Node) -> _Ills:
+def _privacy(node: Node) -> _Problems:
     if not node.address.startswith("/") and inspection.takes_strangers(node):
         yield "warning", "it takes clients without a password. Set requirepass, or an ACL"
     if not (node.uses_tls or inspection.is_local(node)):
         yield "warning", "it is reached over the network in the clear. Use rediss://"
 
 
-def _server(store: Store, node: Node) -> _Ills:
+def _server(store: Store, node: Node) -> _Problems:
     info = node.redis.info()
     if found := hazards(node):
         yield "warning", f"it could lose writes: {'; '.join(found)}. Change its configuration"
@@ -95,7 +95,7 @@ def _server(store: Store, node: Node) -> _Ills:
     yield from _privacy(node)
 
 
-def _queue(settings: Settings) -> _Ills:
+def _queue(settings: Settings) -> _Problems:
     queue = Node(settings.queue_url.split()[0])
     if queue.is_in_cluster:
         yield "fault", "the queue is on a Cluster. Set SABOT_QUEUE_URL to a plain Redis"
@@ -105,12 +105,12 @@ def _queue(settings: Settings) -> _Ills:
         yield from _privacy(queue)
 
 
-def _secrets(store: Store, settings: Settings) -> _Ills:
+def _secrets(store: Store, settings: Settings) -> _Problems:
     check_secrets(store, settings)
     yield from ()
 
 
-def _archive(store: Store) -> _Ills:
+def _archive(store: Store) -> _Problems:
     if identity := read_identity(store):
         check_archive(store, identity.name)
     if store.archive and not has_archive(store):
@@ -122,7 +122,7 @@ def _archive(store: Store) -> _Ills:
         )
 
 
-def _operator(store: Store, operator: str) -> _Ills:
+def _operator(store: Store, operator: str) -> _Problems:
     if missing := list(inspection.missing_log_files(store, operator)):
         yield (
             "fault",
@@ -134,11 +134,8 @@ def _operator(store: Store, operator: str) -> _Ills:
         raise stopped(operator, f"{reason}. See docs/recovery.md")
     require_generation(store, operator)
     vitals = operator_vitals(store, operator)
-    if (
-        store.archive
-        and has_archive(store)
-        and external_checkpoint_age(store, operator) > _MAX_EXTERNAL_AGE_SECONDS
-    ):
+    uses_archive = store.archive and has_archive(store)
+    if uses_archive and external_checkpoint_age(store, operator) > _MAX_EXTERNAL_AGE_SECONDS:
         yield "fault", "its checkpoints do not reach the archive. Check that the workers can write there"
     if (lag := max(vitals.settlement_lag_seconds, vitals.checkpoint_age_seconds)) > _MAX_LAG_SECONDS:
         yield (

@@ -24,6 +24,7 @@ BURST_SECONDS = 5
 
 _MAX_BUCKETS = 100_000
 _MOST_REMEMBERED = 100_000
+_SEND_CREDENTIAL = "send a valid API key or session token as `Authorization: Bearer …`"
 
 
 class RateLimited(Refusal):
@@ -54,14 +55,6 @@ class _Rates:
 _rates = _Rates()
 
 
-def _unauthorized() -> Refusal:
-    return Refusal(
-        Code.UNAUTHORIZED,
-        "send a valid API key or session token as `Authorization: Bearer …`",
-        "Authorization",
-    )
-
-
 class _Holder(NamedTuple):
     """Of a credential."""
 
@@ -78,7 +71,7 @@ def _look_up(store: Store, credential: str) -> _Holder:
     operator, digest = keys.operator_of(credential), keys.hash_key(credential)
     _lately_seen.pop((store, digest), None)
     if operator is None:
-        raise _unauthorized()
+        raise Refusal(Code.UNAUTHORIZED, _SEND_CREDENTIAL, "Authorization")
     session = find_session(store, operator, digest) if keys.is_session(credential) else None
     key_id = session.key_id if session else keys.key_id(digest)
     key, expires_at, standing = find_key(store, operator, key_id)
@@ -88,7 +81,7 @@ def _look_up(store: Store, credential: str) -> _Holder:
     else:
         is_valid = key is not None and is_current and hmac.compare_digest(key.key_hash, digest)
     if not is_valid:
-        raise _unauthorized()
+        raise Refusal(Code.UNAUTHORIZED, _SEND_CREDENTIAL, "Authorization")
     grant = Grant(standing, key_id, expires_at, session.expires_at if session else None)
     holder = _Holder(Caller(operator, standing, key_id, session), grant, None if session else key)
     if len(_lately_seen) >= _MOST_REMEMBERED:
@@ -134,13 +127,8 @@ def authenticate_signed(
 ) -> Caller:
     """A call of the wallet protocol, signed with the operator's RSA key."""
     wallet = read_setting(store, operator, "wallet", WalletConfigured)
-    if not (
-        wallet
-        and wallet.operator_key
-        and is_signed(
-            load_public_key(wallet.operator_key.encode()), body, header(wallet.signature_header) or ""
-        )
-    ):
+    key = load_public_key(wallet.operator_key.encode()) if wallet and wallet.operator_key else None
+    if not (wallet and key and is_signed(key, body, header(wallet.signature_header) or "")):
         raise Refusal(Code.UNAUTHORIZED, "the body is not signed with that operator's operator_key")
     _rates.take(operator, KEY_RATE)
     return keyless_caller(store, operator)

@@ -5,21 +5,20 @@ With a retry key a credential is derived rather than drawn, so a repeat gets it 
 
 import secrets
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from sabot import canonical
+from sabot.app.operators.house import commit_once
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal, invalid
 from sabot.event import Event
 from sabot.house import keys
 from sabot.house.events import KeyIssued, KeyRevoked
 from sabot.house.idempotency import Idempotency
-from sabot.store.derived.house import add_to_house, find_key, read_settings
-from sabot.store.derived.tables import IDEMPOTENCY_SECONDS
+from sabot.store.derived.house import find_key, read_settings
 from sabot.store.log.append import Repeat
 from sabot.store.log.idempotency import recall
 from sabot.store.unlogged.sessions import Session, find_session, save_session
@@ -45,13 +44,8 @@ def _credential(
     """A repeat's may have been derived from a master secret that has been replaced since."""
     if idempotency is None:
         return make(caller.operator, secrets.token_bytes(32))
-    *earlier, current = (
-        make(
-            caller.operator,
-            service.secrets.derive("credential", caller.operator, *idempotency, *more, secret_id=each),
-        )
-        for each in service.secrets.secret_ids
-    )
+    derive = partial(service.secrets.derive, "credential", caller.operator, *idempotency, *more)
+    *earlier, current = (make(caller.operator, derive(secret_id=each)) for each in service.secrets.secret_ids)
     return next((each for each in earlier if exists(keys.hash_key(each))), current)
 
 
@@ -78,17 +72,13 @@ def issue_key(
 
     key = _credential(service, caller, keys.make_key, exists, idempotency)
     issued = KeyIssued(keys.key_id(digest := keys.hash_key(key)), digest, role, caller.key_id, rate)
-    if (
-        recall(service.store, caller.operator, idempotency) is None
-        and len(list_keys(service, caller)) >= MAX_KEYS
-    ):
+    is_new = recall(service.store, caller.operator, idempotency) is None
+    if is_new and len(list_keys(service, caller)) >= MAX_KEYS:
         raise Refusal(Code.TOO_MANY, f"the operator has {MAX_KEYS} keys")
     append = service.append_for(caller, idempotency)
     reused = Refusal(Code.IDEMPOTENCY_KEY_REUSED, "this key has made an API key before", "Idempotency-Key")
     append.expect(append.keys.house, f"key:{issued.key_id}", "", reused)
-    add_to_house(append, [issued, *([also] if also else [])]).remember(IDEMPOTENCY_SECONDS)
-    with suppress(Repeat):
-        append.commit()
+    commit_once(append, issued, *([also] if also else []))
     return KeyView(issued.key_id, role, rate, None), key
 
 
@@ -102,15 +92,10 @@ def _find(service: Service, caller: Caller, key_id: str) -> tuple[KeyIssued, int
 def rotate_key(
     service: Service, caller: Caller, key_id: str, grace_seconds: int, idempotency: Idempotency | None
 ) -> tuple[KeyView, str]:
-    (old, expires_at), ends_at = (
-        _find(service, caller, key_id),
-        service.store.now_ms(caller.operator) + grace_seconds * 1000,
-    )
-    if (
-        expires_at
-        and expires_at <= ends_at - grace_seconds * 1000
-        and recall(service.store, caller.operator, idempotency) is None
-    ):
+    old, expires_at = _find(service, caller, key_id)
+    now = service.store.now_ms(caller.operator)
+    ends_at = now + grace_seconds * 1000
+    if expires_at and expires_at <= now and recall(service.store, caller.operator, idempotency) is None:
         raise Refusal(Code.KEY_NOT_FOUND, f"key {key_id} has ended", "key")
     revoked = KeyRevoked(key_id, min(ends_at, expires_at or ends_at), caller.key_id)
     return issue_key(service, caller, old.role, old.rate, idempotency, revoked)
@@ -120,12 +105,8 @@ def revoke_key(service: Service, caller: Caller, key_id: str, idempotency: Idemp
     if key_id == caller.key_id:
         raise invalid("key", "a key cannot revoke itself, which could lock the operator out; rotate it")
     (key, expires_at), now = _find(service, caller, key_id), service.store.now_ms(caller.operator)
-    append = service.append_for(caller, idempotency)
-    add_to_house(
-        append, [KeyRevoked(key_id, now, caller.key_id)] if expires_at is None or now < expires_at else []
-    ).remember(IDEMPOTENCY_SECONDS)
-    with suppress(Repeat):
-        append.commit()
+    events = [KeyRevoked(key_id, now, caller.key_id)] if expires_at is None or now < expires_at else []
+    commit_once(service.append_for(caller, idempotency), *events)
     return KeyView(key_id, key.role, key.rate, _find(service, caller, key_id)[1])
 
 
@@ -145,9 +126,8 @@ def mint_session(
         request_hash=canonical.digest([idempotency.request_hash, caller.key_id])[:32]
     )
     sealed = service.secrets.seal(caller.operator, wallet_token) if wallet_token else None
-    session = Session(
-        player_id, currency, service.store.now_ms(caller.operator) + seconds * 1000, caller.key_id, sealed
-    )
+    expires_at = service.store.now_ms(caller.operator) + seconds * 1000
+    session = Session(player_id, currency, expires_at, caller.key_id, sealed)
     exists = partial(find_session, service.store, caller.operator)
     token_until = partial(_credential, service, caller, keys.make_session_token, exists, idempotency)
     token = token_until(session.expires_at)
@@ -162,13 +142,7 @@ def mint_reading_session(
     service: Service, caller: Caller, player_id: str, currency: str, seconds: int
 ) -> str:
     token = keys.make_session_token(caller.operator, secrets.token_bytes(32))
-    session = Session(
-        player_id,
-        currency,
-        service.store.now_ms(caller.operator) + seconds * 1000,
-        caller.key_id,
-        None,
-        read_only=True,
-    )
+    expires_at = service.store.now_ms(caller.operator) + seconds * 1000
+    session = Session(player_id, currency, expires_at, caller.key_id, None, read_only=True)
     save_session(service.store, caller.operator, keys.hash_key(token), session, None)
     return token

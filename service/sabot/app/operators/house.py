@@ -27,12 +27,10 @@ def commit_once(append: Append, *events: Event) -> None:
 
 
 def exponent_of(store: Store, operator: str, currency: str) -> int | None:
-    added = (
-        None
-        if currency in EXPONENTS
-        else house.read_setting(store, operator, f"currency:{currency}", CurrencyAdded)
-    )
-    return added.exponent if added else EXPONENTS.get(currency)
+    if currency in EXPONENTS:
+        return EXPONENTS[currency]
+    added = house.read_setting(store, operator, f"currency:{currency}", CurrencyAdded)
+    return added.exponent if added else None
 
 
 def list_currencies(service: Service, caller: Caller) -> dict[str, int]:
@@ -58,11 +56,8 @@ def switch_play(
     service: Service, caller: Caller, suspended: bool, reason: str | None, idempotency: Idempotency | None
 ) -> None:
     """While suspended, no bet is taken and no round opens. Rounds under way are dealt and paid."""
-    events = (
-        []
-        if house.is_suspended(service.store, caller.operator) == suspended
-        else [(PlaySuspended if suspended else PlayResumed)(caller.key_id, reason)]
-    )
+    event = (PlaySuspended if suspended else PlayResumed)(caller.key_id, reason)
+    events = [] if house.is_suspended(service.store, caller.operator) == suspended else [event]
     commit_once(service.append_for(caller, idempotency), *events)
 
 
@@ -79,18 +74,16 @@ def change_protection(
     idempotency: Idempotency | None,
 ) -> Protection:
     for _ in attempts():
-        before, append = (
-            read_protection(service, caller, player_id),
-            service.append_for(caller, idempotency),
-        )
+        before = read_protection(service, caller, player_id)
+        append = service.append_for(caller, idempotency)
         if recall(service.store, caller.operator, idempotency) is not None:
             return before
         house.guard_protection(append, player_id, before)
         after = change(before)
+        events = (
+            [ProtectionChanged(player_id, before, after, caller.key_id, reason)] if after != before else []
+        )
         with suppress(Conflict):
-            commit_once(
-                append,
-                *[ProtectionChanged(player_id, before, after, caller.key_id, reason)] * (after != before),
-            )
+            commit_once(append, *events)
             return after
     raise Refusal(Code.TABLE_BUSY, "other calls keep changing this player; try again")

@@ -18,19 +18,19 @@ def new_keys(operator: str) -> dict[Role, str]:
     return {role: keys.make_key(operator, secrets.token_bytes(32)) for role in ROLES}
 
 
+def _issued(role: Role, key: str) -> KeyIssued:
+    digest = keys.hash_key(key)
+    return KeyIssued(keys.key_id(digest), digest, role, COMMAND_LINE)
+
+
 def create_operator(store: Store, operator: str, api_keys: Mapping[Role, str], sandbox: bool = False) -> None:
-    hashes = {role: keys.hash_key(key) for role, key in api_keys.items()}
-    issued = [
-        KeyIssued(keys.key_id(key_hash), key_hash, role, COMMAND_LINE) for role, key_hash in hashes.items()
-    ]
+    issued = [_issued(role, key) for role, key in api_keys.items()]
     deployment.create_operator(store, OperatorCreated(operator, COMMAND_LINE, sandbox), issued)
 
 
 def issue_admin_key(store: Store, operator: str) -> str:
     if deployment.read_epoch(store, operator) is None:
         raise Unusable(f"there is no operator {operator}")
-    digest = keys.hash_key(key := new_keys(operator)["admin"])
-    deployment.append_to_house(
-        store, operator, [KeyIssued(keys.key_id(digest), digest, "admin", COMMAND_LINE)]
-    )
+    key = new_keys(operator)["admin"]
+    deployment.append_to_house(store, operator, [_issued("admin", key)])
     return key

@@ -12,8 +12,15 @@ from sabot.log.checkpoints import SignedCheckpoint
 from sabot.store.connection import Store
 from sabot.store.derived.outbox import Outbox, WalletTransfer
 from sabot.store.health.inspection import missing_index_files
-from sabot.store.log import external_checkpoints, freeze
+from sabot.store.log import freeze
 from sabot.store.log.append import Conflict
+from sabot.store.log.external_checkpoints import (
+    extends,
+    later_of,
+    latest_checkpoints,
+    read_external,
+    write_external,
+)
 from sabot.store.log.streams import sizes_at_one_instant
 from sabot.store.recovery.resuming import append_resumption
 from sabot.store.registry import list_operators
@@ -45,7 +52,7 @@ def frozen_operators(store: Store) -> dict[str, str]:
 
 
 def promote(service: Service, operator: str, cause: str, wanted_epoch: int | None = None) -> Promotion:
-    store, outside = service.store, external_checkpoints.read_external(service.store, operator)
+    store, outside = service.store, read_external(service.store, operator)
     last_epoch = max(outside.epoch, own_epoch := read_epoch(store, operator) or 0)
     if outside.epoch > own_epoch and not wanted_epoch:
         raise Unusable(
@@ -58,19 +65,13 @@ def promote(service: Service, operator: str, cause: str, wanted_epoch: int | Non
         # A store that went back lists files that have since been merged into others.
         list(rebuild(service.settings, operator))
     generation = freeze.require_generation(store, operator)
-    known = external_checkpoints.later_of(
-        outside.checkpoints, external_checkpoints.latest_checkpoints(store, operator)
-    )
-    lost = {
-        name: note
-        for name, note in outside.checkpoints.items()
-        if not external_checkpoints.extends(store, operator, note)
-    }
+    known = later_of(outside.checkpoints, latest_checkpoints(store, operator))
+    lost = {name: note for name, note in outside.checkpoints.items() if not extends(store, operator, note)}
     known |= lost
     at, sizes, _ = sizes_at_one_instant(store, operator)
     transfers = list(Outbox(store, operator).unfinished())
     # Claimed outside first, so that no other copy takes the same epoch.
-    external_checkpoints.write_external(store, operator, epoch, known)
+    write_external(store, operator, epoch, known)
     events = {name: LogResumed(epoch, cause, known.get(name), name in lost) for name in sizes}
     try:
         append_resumption(store, operator, generation, events, [each.debit.bet for each in transfers])
@@ -78,9 +79,7 @@ def promote(service: Service, operator: str, cause: str, wanted_epoch: int | Non
         raise Unusable(f"operator {operator} has been promoted by another process") from None
     for name in sizes:
         sign_checkpoint(service, operator, name)
-    external_checkpoints.write_external(
-        store, operator, epoch, external_checkpoints.latest_checkpoints(store, operator)
-    )
+    write_external(store, operator, epoch, latest_checkpoints(store, operator))
     losses = [
         Loss(name, sizes.get(name, 0), SignedCheckpoint.parse(note).checkpoint.size)
         for name, note in sorted(lost.items())

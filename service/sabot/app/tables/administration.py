@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from sabot.app.service import Caller, Service
-from sabot.app.tables.commands import carry_out, do_duties
+from sabot.app.tables.commands import Decision, carry_out, do_duties
 from sabot.app.tables.tables import TableView, read_table
 from sabot.errors import invalid
 from sabot.event import Event
@@ -57,9 +57,7 @@ def change_rules(
         before = TableSettings(table.rules, table.limits)
         return events and [TableReconfigured(table_id, before, after, by, change.reason), *events]
 
-    carry_out(service, caller.operator, table_id, idempotency, decide)
-    do_duties(service, caller.operator, table_id)
-    return read_table(service, caller, table_id)
+    return _change_table(service, caller, table_id, idempotency, decide)
 
 
 def change_status(
@@ -70,12 +68,16 @@ def change_status(
     reason: str | None,
     idempotency: Idempotency | None,
 ) -> TableView:
-    carry_out(
-        service,
-        caller.operator,
-        table_id,
-        idempotency,
-        lambda seen, _: command(seen.table, caller.key_id, reason),
-    )
+    def decide(seen: Snapshot, _: Dealer) -> list[Event]:
+        return command(seen.table, caller.key_id, reason)
+
+    return _change_table(service, caller, table_id, idempotency, decide)
+
+
+def _change_table(
+    service: Service, caller: Caller, table_id: str, idempotency: Idempotency | None, decide: Decision
+) -> TableView:
+    """Carry out a command, and then the duties that follow from it."""
+    carry_out(service, caller.operator, table_id, idempotency, decide)
     do_duties(service, caller.operator, table_id)
     return read_table(service, caller, table_id)

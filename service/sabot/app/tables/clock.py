@@ -23,11 +23,8 @@ def advance_table(service: Service, operator: str, table_id: str) -> Snapshot:
         )
 
     def shuffle(seen: Snapshot, dealer: Dealer) -> list[Event]:
-        return (
-            commands.shuffle_if_needed(seen.table, dealer, partial(read_seed_hashes, service.store, seen))
-            if is_due(seen)
-            else []
-        )
+        seed_hashes = partial(read_seed_hashes, service.store, seen)
+        return commands.shuffle_if_needed(seen.table, dealer, seed_hashes) if is_due(seen) else []
 
     def open_(seen: Snapshot, dealer: Dealer) -> list[Event]:
         return commands.open_round(seen.table, dealer, seen.now) if is_due(seen) else []

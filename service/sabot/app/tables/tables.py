@@ -56,21 +56,16 @@ def add_client_seed(
     commitment: str | None,
     idempotency: Idempotency | None,
 ) -> SeedReceipt:
-    if caller.session and recall(service.store, caller.operator, idempotency) is None:
-        waiting = load_table(service.store, caller.operator, table_id).table.next_shoe
-        if (
-            waiting
-            and count_seed(
-                service.store, caller.operator, waiting.committed.commitment, caller.session.player_id
-            )
-            > PLAYER_SEEDS
-        ):
+    store, operator, session = service.store, caller.operator, caller.session
+    if session and recall(store, operator, idempotency) is None:
+        shoe = load_table(store, operator, table_id).table.next_shoe
+        if shoe and count_seed(store, operator, shoe.committed.commitment, session.player_id) > PLAYER_SEEDS:
             raise Refusal(
                 Code.TOO_MANY_CLIENT_SEEDS, f"a player may give a shoe {PLAYER_SEEDS} seeds", "seed"
             )
     seq = carry_out(
         service,
-        caller.operator,
+        operator,
         table_id,
         idempotency,
         lambda seen, _: commands.add_client_seed(seen.table, seed, commitment),
