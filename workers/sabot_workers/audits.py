@@ -18,7 +18,7 @@ def audit_job(operator: str, audit_id: str) -> None:
 
 
 class AuditLauncher:
-    """Queues one due audit at a time, and starts a process that works that queue until it is empty."""
+    """Queues one due audit at a time, and starts a process that runs until that queue is empty."""
 
     def __init__(self, service: Service) -> None:
         self._store = service.store

@@ -1,4 +1,4 @@
-"""The table clock. It goes round the queue, so no backlog of jobs delays a deal. Any number may run."""
+"""The table clock. It bypasses the job queue, so a backlog of jobs delays no deal. Any number of clocks may run."""
 
 import threading
 
@@ -9,7 +9,7 @@ from sabot.store.derived.due_work import lease, operators_due
 from sabot.store.derived.tables import Snapshot
 from sabot_workers.failures import log, retried_later
 
-# If this clock dies with an alarm in hand, another takes it up after this long.
+# If this clock dies after it has leased an alarm, another clock takes the alarm after this time.
 LEASE_MS = 1000
 TABLES_PER_TURN = 20
 

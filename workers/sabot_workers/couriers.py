@@ -1,4 +1,4 @@
-"""Calls that leave the house. Each waits on someone else, so none runs where it could delay play."""
+"""Outbound calls to wallets and webhooks. They can be slow, so they run on threads that cannot delay play."""
 
 import threading
 from collections import defaultdict
@@ -19,13 +19,13 @@ from sabot_workers.queues import WEBHOOKS, Worker, enqueue, open_queue
 
 CALLS_PER_WALLET = 16
 WEBHOOK_WORKERS = 4
-# Longer than a call can take. After that, a process that held the work is taken to have died.
+# Longer than a call can take. When a lease ends, the process that had it is assumed to be dead.
 TRANSFER_LEASE_MS = 7000
 DELIVERY_LEASE_MS = 20_000
 
 
 class WalletCourier:
-    """A thread for each call, and a share of them for each operator, so a dead wallet holds up only itself."""
+    """Makes each wallet call on its own thread. Each operator has a quota, so a dead wallet delays no other."""
 
     def __init__(self, service: Service) -> None:
         self._service = service
@@ -57,7 +57,7 @@ def delivery_job(operator: str, name: str) -> None:
 
 
 class _ThreadWorker(Worker):
-    """Signals belong to the main thread."""
+    """An RQ worker that uses no signals, because only the main thread may handle them."""
 
     death_penalty_class = TimerDeathPenalty
 

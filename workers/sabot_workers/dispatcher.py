@@ -1,4 +1,4 @@
-"""Turns marks into jobs. Any number of dispatchers may run."""
+"""Queues a job for the streams that are marked as having work. Any number of dispatchers may run."""
 
 from contextlib import suppress
 
@@ -14,10 +14,10 @@ from sabot.store.registry import list_operators
 from sabot_workers.jobs import catch_up
 from sabot_workers.queues import enqueue
 
-# A stream that no job has caught up by then is queued again. Recovery rests on this, not on RQ's registries.
+# A stream that still has work after this time is queued again. Recovery relies on this, not on RQ's registries.
 LEASE_MS = 2000
 STREAMS_PER_JOB = 20
-# With this many jobs waiting, more would only repeat them.
+# With this many jobs waiting, more jobs would only be duplicates.
 MAX_WAITING_JOBS = 8
 
 SWEEP_SECONDS = 5
@@ -35,7 +35,10 @@ class Dispatcher:
         self._admitted: dict[str, str] = {}
 
     def admit_operators(self) -> None:
-        """After a restart or a move nothing is marked until someone does this, and no request may come to do it."""
+        """Admit each operator again after its server has restarted or changed.
+
+        Until then none of its streams is marked, and there may be no request that would admit the operator.
+        """
         store = self._service.store
         for operator in list_operators(store):
             with suppress(Refusal, StoreError):
@@ -45,7 +48,7 @@ class Dispatcher:
                     self._admitted[operator] = incarnation
 
     def sweep(self) -> None:
-        """Look for lost marks at the next few operators in turn."""
+        """Check the next few operators for lost marks, and schedule that work again."""
         store = self._service.store
         self._unswept = self._unswept or list_operators(store)
         for operator in (self._unswept.pop() for _ in self._unswept[:_OPERATORS_PER_SWEEP]):

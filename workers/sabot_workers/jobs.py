@@ -1,4 +1,4 @@
-"""The job: catch these streams up. Lost, doubled or overlapping, it changes no result."""
+"""The job that does a stream's pending work. It is safe if the job is lost, repeated or run concurrently."""
 
 from contextlib import ExitStack, suppress
 from functools import cache
@@ -25,7 +25,7 @@ def worker_service() -> Service:
 
 
 def catch_up(operator: str, streams: list[str]) -> None:
-    """A stream that fails keeps its mark, so it comes up again, and it holds up no other."""
+    """Do the pending work of each stream. A stream that fails keeps its mark for a retry, and the others go on."""
     for stream in streams:
         with retried_later(f"{operator}/{stream}"):
             catch_up_stream(worker_service(), operator, stream)
@@ -35,7 +35,8 @@ def catch_up_stream(service: Service, operator: str, stream: str) -> None:
     count = mark_count(service.store, operator, stream)
     if admit(service.store, operator) is None:
         return
-    # Each step runs even if one before it has failed: a table that cannot deal must still pay its earlier rounds.
+    # Each step runs even if an earlier step failed: a table that cannot deal must still pay its earlier rounds. The
+    # callbacks run in reverse order.
     with suppress(Conflict), ExitStack() as steps:
         steps.callback(announce, service, operator, stream)
         steps.callback(sign_checkpoint, service, operator, stream)

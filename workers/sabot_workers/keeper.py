@@ -1,4 +1,4 @@
-"""What leaves Redis for the shelf: the latest checkpoints within seconds, and finished history in its own time."""
+"""Writes to the archive: external checkpoints within seconds, and finished history less often."""
 
 import time
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ _LEASE_MS = 30_000
 
 @contextmanager
 def _isolated(what: str) -> Iterator[None]:
-    """Its failure holds up nothing else."""
+    """Log an error and do not raise it, so that other work goes on. A refusal, as in a freeze, is not logged."""
     try:
         yield
     except Refusal:

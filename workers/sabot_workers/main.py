@@ -1,4 +1,4 @@
-"""`sabot-worker`."""
+"""The `sabot-worker` command."""
 
 import click
 

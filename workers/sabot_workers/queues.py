@@ -14,7 +14,7 @@ AUDITS = "sabot-audits"
 
 
 def _without_outage_traceback(record: logging.LogRecord) -> bool:
-    """Redis going away is an ordinary event, and one line says it."""
+    """Drop the traceback of a Redis outage. An outage is a normal event, and one line is enough."""
     if record.exc_info and isinstance(record.exc_info[1], StoreError):
         record.exc_info = None
     return True
@@ -24,7 +24,7 @@ logging.getLogger("rq.worker").addFilter(_without_outage_traceback)
 
 
 def open_queue(name: str, url: str) -> Queue:
-    # A client each: a worker raises the timeouts of its own.
+    # Give each queue its own client, because an RQ worker increases the timeouts of its client.
     return Queue(name, connection=open_redis(url), serializer=JSONSerializer)
 
 
@@ -34,13 +34,13 @@ def enqueue(queue: Queue, job: Callable[..., None], *args: object, timeout: int,
 
 
 class Worker(SimpleWorker):
-    """Does not fork: a forked job is slower, outlives a killed parent, and crashes on macOS."""
+    """An RQ worker that does not fork. A forked job is slower, outlives a killed parent, and crashes on macOS."""
 
     max_connection_wait_time = 1.0
 
     def __init__(self, queue: Queue) -> None:
-        # A short lifetime makes it poll, and so notice a connection that died in silence.
+        # A short `worker_ttl` makes the worker poll often, so it notices a connection that died without an error.
         super().__init__([queue], connection=queue.connection, serializer=JSONSerializer, worker_ttl=20)
 
     def subscribe(self) -> None:
-        """Sabot sends workers no commands, and RQ's listener for them can delay an exit by a minute."""
+        """Skip RQ's command listener. Sabot sends no commands, and the listener can delay an exit by a minute."""

@@ -1,4 +1,4 @@
-"""One worker process: an RQ worker, and beside it a thread for each thing that polls."""
+"""One worker process: an RQ worker, and one thread for each polling task."""
 
 import os
 import signal
@@ -24,7 +24,7 @@ from sabot_workers.failures import log
 from sabot_workers.keeper import ARCHIVE_SECONDS, KEEP_SECONDS, Keeper
 from sabot_workers.queues import Worker, open_queue
 
-# Within the eight seconds that `sabot up` allows.
+# Less than the eight seconds that `sabot up` gives a process to stop.
 STOP_SECONDS = 7
 
 _POLL_SECONDS = 0.025
@@ -57,19 +57,19 @@ def _repeat(task: Callable[[], None], seconds: float, stop: threading.Event) -> 
 def _leave_in_time(stop: threading.Event) -> None:
     stop.wait()
     time.sleep(STOP_SECONDS)
-    # As safe as a crash: all work is leased, and comes due again.
+    # Exiting is safe: all work is leased, and becomes due again.
     log.warning("stopping with work unfinished, which another worker will take up")
     os._exit(0)
 
 
 def _on_stop_signals(stop: threading.Event) -> None:
-    """For when RQ is not working, and so has no handlers or stale ones."""
+    """Handle stop signals while the RQ worker is not running, because RQ's handlers are then missing or stale."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
 
 
 def work(service: Service) -> None:
-    """Until SIGINT or SIGTERM. Then the job in hand and the wallet calls under way are finished."""
+    """Work until SIGINT or SIGTERM. Then finish the current job and the running wallet calls."""
     stop, url = threading.Event(), service.settings.queue_url
     _on_stop_signals(stop)
     threading.Thread(target=_leave_in_time, args=[stop], daemon=True).start()
@@ -90,11 +90,11 @@ def work(service: Service) -> None:
     calling = threading.Thread(target=_repeat, args=[wallets.dispatch, 2 * _POLL_SECONDS, stop], daemon=True)
     calling.start()
     while not stop.is_set():
-        # RQ gives up when Redis goes away at the wrong moment.
+        # RQ's worker can exit during a Redis outage, so this loop starts a new one.
         with suppress(StoreError, StopRequested):
             _Worker(open_queue(PLAY_QUEUE, url), stop).work(logging_level="WARNING")
         _on_stop_signals(stop)
-        # Not `stop.wait`: the handler runs on this thread, and needs the event's lock.
+        # Do not use `stop.wait`: the signal handler runs on this thread, and would deadlock on the event's lock.
         time.sleep(0 if stop.is_set() else _RESTART_SECONDS)
     lifecycle.info("sabot-worker: stopping")
     calling.join()

@@ -27,7 +27,7 @@ def sign_checkpoint(service: Service, operator: str, name: str, afresh: bool = F
 def signed_tree(
     service: Service, caller: Caller, name: str, size: int | None = None, field: str = "size"
 ) -> tuple[StoredTree, int, str]:
-    """The tree, and its checkpoint now or at an earlier size."""
+    """Return the stream's tree, a size, and the signed checkpoint at that size. The default is the latest size."""
     require_stream(stored := StoredTree(service.store, caller.operator, name))
     latest, note = sign_checkpoint(service, caller.operator, name)
     if size is None or size == latest:

@@ -1,4 +1,4 @@
-"""Paces a caller that must decide again because another has changed what it read."""
+"""Paces the retries of a command that conflicts with another command."""
 
 import random
 import time
@@ -8,7 +8,10 @@ CONTENTION_SECONDS = 10
 
 
 def attempts() -> Iterator[None]:
-    """Go round until the caller leaves. A conflict means that someone else succeeded, so this ends."""
+    """Yield once for each attempt, for at most `CONTENTION_SECONDS`. Later attempts wait for a random time.
+
+    A conflict means that another command succeeded, so the system always makes progress.
+    """
     deadline, tries = time.monotonic() + CONTENTION_SECONDS, 0
     while time.monotonic() < deadline:
         yield

@@ -1,4 +1,7 @@
-"""Secrets other than seeds that come from the master secret, so that Redis and the log hold none in the clear."""
+"""Derives secrets from the master secret, and encrypts with them, so that Redis holds no secret in plain text.
+
+Shoe seeds also come from the master secret, but the dealer derives those.
+"""
 
 import hmac
 import secrets
@@ -24,7 +27,7 @@ class DerivedSecrets:
         return hmac.digest(master, b"sabot/derive/v1\n" + canonical.encode(purpose), "sha256")
 
     def seal(self, operator: str, text: str) -> str:
-        # A key for each message, since random nonces under one key would wear out over years of bets.
+        # Use a new key for each message. With one key, random nonces could collide over years of bets.
         salt = secrets.token_hex(16)
         sealed = AESGCM(self.derive("seal", operator, salt)).encrypt(bytes(12), text.encode(), None)
         return f"{self.secret_id}.{salt}.{b64encode(sealed).decode()}"

@@ -1,4 +1,4 @@
-"""What a process says about itself: one JSON object a line on stderr."""
+"""Process logging: one JSON object on each line of stderr."""
 
 import logging
 import re
@@ -11,10 +11,10 @@ from types import TracebackType
 import msgspec
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
-# That a process has started or stopped is said at every level.
+# Logs the start and stop of a process, whatever the log level is.
 lifecycle = logging.getLogger("sabot.process")
 
-# Other people's errors can quote a URL's password, or the arguments of a Redis command.
+# Text to redact: a library's error can quote a URL's password, or the arguments of a Redis command.
 _QUOTED = re.compile(r"(?<=://)[^/\s]+(?=@)|(?<=Command # )\d+ \(.*?\)(?= of pipeline)", re.S)
 
 
@@ -43,13 +43,13 @@ def _printable(text: str) -> str:
 
 
 def log_as_json(process: str, level: str) -> None:
-    """Does nothing in a process whose logging is set up already."""
+    """Set up logging for this process, unless it is set up already."""
     if logging.getLogger().handlers:
         return
     least, handler = logging.getLevelNamesMapping()[level.upper()], logging.StreamHandler()
     handler.setFormatter(_JsonLines(process))
     handler.addFilter(lambda record: record.levelno >= least or record.name == lifecycle.name)
-    # Libraries stay at warnings: below that they quote URLs and arguments.
+    # Libraries log only warnings and errors, because their lower levels quote URLs and arguments.
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.getLogger("sabot").setLevel(least)
     lifecycle.setLevel(logging.INFO)

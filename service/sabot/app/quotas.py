@@ -1,4 +1,4 @@
-"""Shares of this process's threads, so that no player or operator can take them all."""
+"""Limits concurrent requests, so that no player or operator can take all of this process's threads."""
 
 import threading
 from collections import Counter
@@ -17,7 +17,7 @@ class Quotas:
 
     @contextmanager
     def acquire(self, most_by_holder: Mapping[str, int]) -> Iterator[None]:
-        """One place in each holder's share, or a refusal at once if any is full."""
+        """Take one slot of each holder's quota. If any quota is full, refuse without waiting."""
         with self._lock:
             for holder, most in most_by_holder.items():
                 if self._taken[holder] >= most:

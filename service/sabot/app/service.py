@@ -22,9 +22,10 @@ class Caller(NamedTuple):
     operator: str
     standing: Standing
     key_id: str
-    # If it is a player who calls.
+    # Set if the caller is a player.
     session: Session | None = None
-    # If it was let in from memory: on what, and how to ask the store after all.
+    # Set if the caller was authenticated from the cache: the grant that the append must check, and a function that
+    # authenticates the caller against the store.
     remembered: tuple[Grant, Callable[[], "Caller"]] | None = None
 
     def confirmed(self) -> "Caller":
@@ -35,7 +36,7 @@ class Caller(NamedTuple):
         return self.standing.epoch
 
     def quotas(self, of_process: int, of_operator: int, of_player: int) -> dict[str, int]:
-        """The quotas that this caller counts against. An operator's players have a share apart from its keys."""
+        """The quotas that this caller counts against. An operator's players and its API keys have separate ones."""
         if self.session is None:
             return {"this process": of_process, f"operator {self.operator}": of_operator}
         player = f"player {self.operator}/{self.session.player_id}"
@@ -60,7 +61,7 @@ def _open_archive(settings: Settings) -> Archive | None:
 
 
 class Service:
-    """It does not touch Redis until it is used."""
+    """What every use case needs. Creating it does not connect to Redis."""
 
     def __init__(self, settings: Settings) -> None:
         keyring = read_keyring(settings.secrets_file)

@@ -13,7 +13,7 @@ from sabot.errors import Unusable
 
 T = TypeVar("T")
 
-# A variable is named after its field of `Settings`, but for these, which single commands read.
+# Each variable is named after a field of `Settings`. These are the exceptions, which single commands read.
 _READ_ELSEWHERE = (
     "SABOT_HOST",
     "SABOT_PORT",
@@ -37,7 +37,7 @@ class Settings:
     allowed_origins: tuple[str, ...] = ()
     allowed_networks: tuple[IPv4Network | IPv6Network, ...] = ()
     public_url: str | None = None
-    # None is one on a Cluster, and otherwise none.
+    # How many replicas a write waits for. None means 1 on a Cluster, and 0 otherwise.
     replicas: int | None = None
     archive: str | None = None
     archive_access_key: str = field(default="", repr=False)
@@ -104,7 +104,7 @@ class Settings:
 
 
 class _Variables(dict[str, str]):
-    """No error quotes a value: it may be a secret."""
+    """Parses environment variables. An error never quotes a value, because the value may be a secret."""
 
     def refuse_unknown(self, known: list[str]) -> None:
         for name in sorted(self):

@@ -1,4 +1,4 @@
-"""Decides bets and appends them, again and again while what they were decided on has changed."""
+"""Decides bets and appends them. A bet is decided again if the state that it was decided on has changed."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -28,7 +28,7 @@ _MOST_CACHED = 100_000
 class Intent(NamedTuple):
     bet: BetPlaced
     idempotency: Idempotency
-    # For the step before a remote wallet is asked: the debit to log, or why there can be none.
+    # Only for the first step of a remote wallet's bet: the debit to log, or the reason to refuse the bet.
     debit: DebitRequested | None = None
     refusal: Refusal | None = None
 
@@ -42,7 +42,7 @@ Outcome = Placed | Exception
 
 
 class _Cache:
-    """What this process last read, and the groups in which its threads share an append."""
+    """The tables and protections that this process last read, and the groups in which threads share an append."""
 
     def __init__(self) -> None:
         self.tables: dict[tuple[str, str], Snapshot] = {}
@@ -60,7 +60,7 @@ def _cache_of(store: Store) -> _Cache:
 
 
 def recent_table(service: Service, operator: str, table_id: str, number: int | None) -> Snapshot:
-    """From the cache if that has got as far as round `number`, and otherwise from the store."""
+    """Return the cached table if it has reached round `number`. Otherwise read the table from the store."""
     tables = _cache_of(service.store).tables
     seen = tables.get((operator, table_id))
     if seen is None or number is None or seen.table.round.number < number:
@@ -69,7 +69,10 @@ def recent_table(service: Service, operator: str, table_id: str, number: int | N
 
 
 def append_bets(service: Service, caller: Caller, table_id: str, intents: Sequence[Intent]) -> list[Outcome]:
-    """See `append_placements` for the outcomes. Raises `Conflict` if a cached caller must be confirmed."""
+    """Return one outcome for each intent; `append_placements` lists the possible outcomes.
+
+    Raises `Conflict` if a bet is stale and the caller came from the cache. Confirm the caller and try again.
+    """
     store, operator, cache = service.store, caller.operator, _cache_of(service.store)
     grant = caller.remembered[0] if caller.remembered else None
     group = cache.groups.setdefault((operator, intents[0].debit is None), GroupCommit())
@@ -104,6 +107,7 @@ def _decide(seen: Snapshot, bet: BetPlaced, protection: Protection) -> Acceptanc
 
 def _append(store: Store, placements: list[Placement]) -> list[Record | Exception]:
     results = append_placements(store, placements)
-    # One thread appends for the whole group, and only that thread is pinned to the server that wrote.
+    # Wait for the replica here. One thread appends for the whole group, and only that thread is pinned to the server
+    # that took the write.
     store.confirm(placements[0].seen.operator)
     return results

@@ -1,4 +1,4 @@
-"""Takes a bet back while betting is open."""
+"""Cancels a bet while betting is open."""
 
 from sabot.app.bets.lookup import BetView, read_bet
 from sabot.app.contention import attempts
@@ -12,7 +12,7 @@ from sabot.store.log.idempotency import recall
 
 
 def cancel_bet(service: Service, caller: Caller, bet_id: str, idempotency: Idempotency | None) -> BetView:
-    """Cancelling a bet again returns it."""
+    """Cancel the bet and return it. A bet that is already cancelled is returned unchanged."""
     store, operator = service.store, caller.operator
     recall(store, operator, idempotency)
     for _ in attempts():
@@ -27,7 +27,7 @@ def cancel_bet(service: Service, caller: Caller, bet_id: str, idempotency: Idemp
         except (Conflict, Repeat):
             continue
         except Refusal:
-            # A twin may have cancelled it just before betting closed.
+            # A duplicate request may have cancelled the bet just before betting closed.
             if read_bet(service, caller, bet_id).status != "cancelled":
                 raise
     raise too_busy(view.table_id)

@@ -1,4 +1,4 @@
-"""Looking up refused bets, and making an upheld complaint good."""
+"""Handles complaints: lists refused bets, and credits a player whose complaint is upheld."""
 
 from sabot.app.bets.lookup import read_bet
 from sabot.app.money.cashier import move_money
@@ -21,7 +21,7 @@ def list_refusals(
 
 
 def adjust(service: Service, caller: Caller, bet_id: str, amount: int, reason: str, key: str) -> int:
-    """The bet and its payout stay as they are in the log; the credit stands beside them."""
+    """Credit the player of a bet, and return the new balance. The bet and its payout do not change."""
     bet = read_bet(service, caller, bet_id).placed
     idempotency = Idempotency.of(key, [BalanceAdjusted.type, bet.bet, amount, reason], bet.player_id)
     adjusted = BalanceAdjusted(

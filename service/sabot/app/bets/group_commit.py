@@ -1,4 +1,7 @@
-"""Lets threads share a round trip: while one is at Redis the others gather, and the next takes them all."""
+"""Lets threads share one round trip to Redis.
+
+While one group is at Redis, new threads join the next group. Its first thread does the work for all of them.
+"""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -12,7 +15,7 @@ class _Group(Generic[Item, Result]):
     def __init__(self) -> None:
         self.items: list[Item] = []
         self.outcome: Sequence[Result] | Exception = ()
-        # Held until there is an outcome. An Event does the same at several times the cost.
+        # Locked until there is an outcome. A `threading.Event` would also work, but is several times slower.
         self.pending = threading.Lock()
         self.pending.acquire()
 
@@ -26,7 +29,7 @@ class GroupCommit(Generic[Item, Result]):
     def submit(
         self, items: Sequence[Item], work: Callable[[list[Item]], Sequence[Result]]
     ) -> Sequence[Result]:
-        """A thread that is alone waits for nobody."""
+        """Add the items to the next group, and return their results. With no other thread, `work` runs at once."""
         with self._joining:
             group = self._open = self._open or _Group()
             place = len(group.items)

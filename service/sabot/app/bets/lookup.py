@@ -1,4 +1,4 @@
-"""Cancelling and reading bets."""
+"""Finds bets by id, by round and by player."""
 
 from itertools import islice
 from typing import NamedTuple
@@ -15,7 +15,7 @@ class BetView(NamedTuple):
     table_id: str
     record: Record
     status: str
-    # Its settlement or cancellation.
+    # The bet's settlement or cancellation, if it has one.
     ended: Record | None
 
     @property

@@ -40,7 +40,7 @@ class BetRequest(NamedTuple):
     wallet_token: str | None = None
 
     def idempotency(self, key: str) -> Idempotency:
-        """The hash of this list is stored, so the list must never change for a request that a release accepted."""
+        """Identify the request. The hash is stored, so a new release must build the same list for the same request."""
         identity = [BetPlaced.type, self.table_id, self.round, self.player_id, self.currency, self.wagers]
         return Idempotency.of(key, identity, self.player_id)
 
@@ -49,7 +49,7 @@ class BetReceipt(NamedTuple):
     bet: str
     round: int
     currency: str
-    # A remote wallet's own, if it gave one.
+    # With a remote wallet, this is the balance that the wallet reported, if any.
     balance: int | None
     receipt: str
 
@@ -67,7 +67,10 @@ def place_bet(service: Service, caller: Caller, request: BetRequest, key: str) -
 def place_batch(
     service: Service, caller: Caller, batch: Sequence[tuple[BetRequest, str]]
 ) -> list[BetReceipt | Refusal]:
-    """All are for one round, and each has its own result. Raises `Conflict` if a cached caller must be confirmed."""
+    """Place bets on one round, and return a result for each.
+
+    Raises `Conflict` if the caller came from the cache and must be confirmed first.
+    """
     if not batch:
         return []
     table_id, number = batch[0][0][:2]
@@ -89,7 +92,7 @@ def place_batch(
         for (request, _), outcome in zip(batch, outcomes, strict=True)
         if isinstance(outcome, Refusal)
     ]:
-        # The player must hear of the refusal even if it cannot be kept.
+        # The player must get the refusal even if it cannot be saved.
         with suppress(StoreError):
             keep_refusals(service.store, caller.operator, refused)
     return [_answer(service, caller, table_id, outcome) for outcome in outcomes]

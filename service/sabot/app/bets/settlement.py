@@ -20,12 +20,16 @@ from sabot.table.events import BetPlaced
 from sabot.table.projection import RoundRecord, Totals, add_to_totals, settled
 from sabot.table.settlement import UnsettledRound, unsettled_rounds
 
-# Each turn reads the unsettled part of the log again, so a turn lasts at least this many times as long as that.
+# Each job reads the unsettled part of the log again. So that reading does not use up most of its time, a job may run
+# this many times as long as the reading took.
 _PAYING_PER_READING = 4
 
 
 def settle_table(service: Service, operator: str, table_id: str, seconds: float) -> None:
-    """Settle for about this long, and leave the rest to the next job. Raises `Conflict` if another job is ahead."""
+    """Pay bets for about `seconds`, and leave the rest to the next job.
+
+    Raises `Conflict` if another job has already made the same payments.
+    """
     seen, began = load_table(service.store, operator, table_id), time.monotonic()
     rounds = Rounds(service.store, operator, table_id)
     settlements = Settlements(service.store, seen, service.settings.bet_key_seconds * 1000)
@@ -40,7 +44,7 @@ def settle_table(service: Service, operator: str, table_id: str, seconds: float)
     )
     deadline = began + (seconds and max(seconds, _PAYING_PER_READING * (time.monotonic() - began)))
     payments = (each for round_ in unsettled.values() for each in _payments(rounds, settlements, round_))
-    # Each payment is worked out while Redis is busy with the one before.
+    # Calculate the next payment while Redis commits the previous one.
     with ThreadPoolExecutor(1) as committer:
         payment = next(payments, None)
         while payment:

@@ -55,7 +55,7 @@ def place_through_wallet(
 
 
 def _with_debit(service: Service, caller: Caller, table_id: str, intent: Intent, token: str | None) -> Intent:
-    # Wallets expect a transaction's id to be a version 4 UUID, and it is made from the bet's.
+    # Wallets expect a version 4 UUID as the transaction id, which is derived from the bet id.
     bet_id = uuid.UUID(intent.bet.bet, version=4).hex
     bet = replace(intent.bet, bet=bet_id, transaction=(transaction := w.transaction_id(bet_id, "bet")))
     session = caller.session
@@ -100,7 +100,8 @@ def _place(service: Service, caller: Caller, table_id: str, intents: Sequence[In
         else:
             give_up(debit, answer.detail, may_be_taken=answer.status not in _NOT_TAKEN)
             outcomes[index] = wallets.refusal_for(answer)
-    # The first append has checked the caller, and the bet is owed its place even if the session has ended since.
+    # The first append has checked the caller. The stake is taken, so place the bet even if the session has ended
+    # since.
     checked = caller._replace(remembered=None)
     placed = append_bets(service, checked, table_id, list(debited.values())) if debited else []
     for index, outcome in zip(debited, placed, strict=True):

@@ -19,7 +19,7 @@ from sabot.store.log.streams import lengths_in_redis
 
 
 def streams_to_archive(service: Service, operator: str) -> list[str]:
-    """Those that have a whole segment in Redis, or are closed and have more than their last event there."""
+    """List the streams that have a whole segment in Redis, and closed tables with more than one event there."""
 
     def is_closed(stream: str) -> bool:
         table_id = table_of(stream)
@@ -33,7 +33,10 @@ def streams_to_archive(service: Service, operator: str) -> list[str]:
 
 
 def archive_stream(service: Service, operator: str, stream: str, deadline: float = float("inf")) -> int:
-    """Returns how many events it moved. The last event always stays: the next `seq` follows from it."""
+    """Move a stream's old events to the archive, and return how many were moved.
+
+    The last event always stays in Redis, because the next `seq` is calculated from it.
+    """
     store, length = service.store, service.settings.archive_events
     admit(store, operator)
     note, segments = StoredTree(store, operator, stream).note(), Segments(store, operator, stream)
@@ -62,7 +65,10 @@ def archive_stream(service: Service, operator: str, stream: str, deadline: float
 
 
 def _needed_from(store: Store, operator: str, table_id: str) -> int | None:
-    """The first event that play may still read, so that none waits for the shelf. None if play is over."""
+    """Return the `seq` of the first event that play may still read, or None if play at the table is over.
+
+    Events from there on stay in Redis, so that play never waits for the archive.
+    """
     table = load_table(store, operator, table_id).table
     settled, rounds = read_progress(store, operator, table_id).round - 1, Rounds(store, operator, table_id)
     has_shoe = table.live_shoe or table.next_shoe

@@ -1,4 +1,4 @@
-"""Audits on the server: asking for one, and running it. It is the house's own check, not an independent one."""
+"""Requests and runs audits on the server. Such an audit is the house's own check, not an independent one."""
 
 import secrets
 from contextlib import suppress

@@ -29,7 +29,10 @@ def read_checkpoint(service: Service, caller: Caller, name: str) -> str:
 
 
 def export(service: Service, caller: Caller, name: str, size: int | None = None) -> Iterator[bytes]:
-    """Signs at once, so that a failure is an error reply; the events are then read as they are sent."""
+    """Export a stream. Events are read while they are sent.
+
+    The checkpoint is signed before the reply starts, so that a failure to sign gives an error reply.
+    """
     stored, size, note = signed_tree(service, caller, name, size)
     return _chunks(header_line(note), stored.stream, 0, size)
 
@@ -43,7 +46,7 @@ def _chunks(header: bytes, stream: Stream, after: int, through: int) -> Iterator
 def export_slice(
     service: Service, caller: Caller, table_id: str, numbers: range, period: tuple[int, int] | None = None
 ) -> Iterator[bytes]:
-    """The whole shoes that cover those of the rounds that were under way in the period."""
+    """Export the whole shoes that contain these rounds. With `period`, only rounds in play during it count."""
     latest = load_table(service.store, caller.operator, table_id).table.round.number
     rounds = Rounds(service.store, caller.operator, table_id)
     numbers = range(numbers.start, min(numbers.stop, latest + 1))

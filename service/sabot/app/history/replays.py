@@ -18,7 +18,8 @@ from sabot.table.projection import RoundRecord
 # The most events that one request searches for a round's bets.
 MAX_SEARCHED = 5000
 
-# What else can happen at a table between a close and its cards. Any other event is shown, so a new type is too.
+# Events that can occur during a round but are not part of it. A replay hides these and shows all others, so a new
+# event type is shown by default.
 _OTHER_BUSINESS = (
     e.ClientSeedAdded,
     e.SeatEvent,
@@ -73,7 +74,10 @@ def replay_round(service: Service, caller: Caller, table_id: str, number: int, b
 def replay_bets(
     service: Service, caller: Caller, table_id: str, number: int, before: int, limit: int
 ) -> tuple[list[WorkedBet], int | None]:
-    """Newest first. Other rounds' settlements can lie among the bets, so a page may be short and not the last."""
+    """List a round's bets with their arithmetic, newest first.
+
+    Settlements of other rounds can lie among the bets, so a short page is not always the last page.
+    """
     rounds = Rounds(service.store, caller.operator, table_id)
     span = rounds.require_span(number)
     through = min(before - 1, span.closed or span.ended or rounds.stream.size())

@@ -1,4 +1,4 @@
-"""Audits the store itself: its log as any verifier would, and then all that the API serves from derived keys."""
+"""Audits the store: verifies its log, and then compares the derived keys that the API serves with the log."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
@@ -37,7 +37,7 @@ class StoreAudit(Observer):
         bet_key_ms: int,
         before_each_page: Callable[[], None] = lambda: None,
     ) -> Audit:
-        """`checkpoints` are by stream. With a manifest, the operator's derived keys are compared too."""
+        """Audit each stream up to its checkpoint. With a manifest, also compare the operator's derived keys."""
 
         def lines(stream: Stream, size: int) -> Iterator[bytes]:
             for page in stream.pages(0, size):
@@ -76,7 +76,7 @@ class StoreAudit(Observer):
         if (served := stored and {name: getattr(stored, name) for name in replayed}) != replayed:
             message = "the round's projection is not what its events give"
             examiner.find(Fault.LIVE_STATE_DIFFERS, message, replayed, served)
-        # The comparison passes over what is archived, so one bet of each round stands for the archive's index.
+        # The comparison skips archived data, so test the archive's index with one bet of each round.
         if (first := next(iter(round_.bets.bets), None)) and not read_bets(
             self._store, self._operator, [first]
         ):

@@ -1,4 +1,4 @@
-"""Webhooks: each gets the events of its types, in each stream's order, at least once."""
+"""Webhooks. Each receives the event types that it asked for, at least once, in the order of each stream."""
 
 import random
 import secrets
@@ -41,7 +41,7 @@ def list_webhooks(service: Service, operator: str) -> list[WebhookAdded]:
 def add_webhook(
     service: Service, caller: Caller, url: str, events: Sequence[str], idempotency: Idempotency | None
 ) -> tuple[WebhookAdded, str]:
-    """It hears of what happens from now on."""
+    """Add a webhook that receives events from now on. Returns the webhook and its secret."""
     store, operator = service.store, caller.operator
     require_reachable(service, url)
     if recall(store, operator, idempotency) is None and len(list_webhooks(service, operator)) >= MAX_WEBHOOKS:
@@ -86,14 +86,17 @@ def list_failures(service: Service, caller: Caller) -> list[Failure]:
 
 
 def announce(service: Service, operator: str, stream: str) -> None:
-    """Note that a stream has grown."""
+    """Schedule a delivery to each webhook, because the stream has new events."""
     Deliveries(service.store, operator).mark(
         f"{each.webhook} {stream}" for each in list_webhooks(service, operator)
     )
 
 
 def deliver(service: Service, operator: str, name: str) -> None:
-    """An event that fails is tried again, for ever, and holds up the later ones of its stream."""
+    """Send a stream's new events to one webhook. `name` is the webhook's id, a space, and the stream's name.
+
+    A failed event is retried without limit, and later events of its stream wait for it.
+    """
     admit(service.store, operator)
     (webhook_id, stream_name), deliveries = name.split(" "), Deliveries(service.store, operator)
     webhook = read_setting(service.store, operator, f"webhook:{webhook_id}", WebhookAdded)
@@ -113,7 +116,7 @@ def deliver(service: Service, operator: str, name: str) -> None:
             break
     deliveries.advance(name, position)
     deliveries.release(name)
-    # Looked at after the release, so that an event announced meanwhile is not left behind.
+    # Check the size after the release, so that an event announced in the meantime is not missed.
     if webhook and stream.size() > position:
         deliveries.mark([name])
 

@@ -1,4 +1,4 @@
-"""Money in and out."""
+"""Deposits, withdrawals and balances."""
 
 from sabot.app.money import wallets
 from sabot.app.service import Caller, Service
@@ -22,7 +22,7 @@ def transfer(
     amount: int,
     key: str,
 ) -> int:
-    """Returns the balance that the transfer left, also to a repeat."""
+    """Deposit or withdraw, and return the new balance. A duplicate request gets the same balance."""
     idempotency = Idempotency.of(key, [kind.type, player_id, currency, amount], player_id)
     return move_money(service, caller, kind(player_id, currency, amount, idempotency.logged, caller.key_id))
 

@@ -1,4 +1,4 @@
-"""What is owed to a remote wallet, what a person can do about it, and every transaction of a period."""
+"""Reconciles with a remote wallet: lists, retries and closes owed transfers, and lists a period's transactions."""
 
 from contextlib import suppress
 from itertools import islice
@@ -47,7 +47,7 @@ def retry_transfer(service: Service, caller: Caller, bet: str) -> WalletTransfer
 
 
 def close_by_hand(service: Service, caller: Caller, bet: str, reason: str) -> None:
-    """For a stuck transfer that a person has put right at the wallet. It is never sent again."""
+    """Close a stuck transfer that a person has corrected at the wallet. The transfer is never sent again."""
     outbox = Outbox(service.store, caller.operator)
     if outbox.was_closed_by_hand(bet):
         return
@@ -62,13 +62,16 @@ def close_by_hand(service: Service, caller: Caller, bet: str, reason: str) -> No
 def reconcile(
     service: Service, caller: Caller, period: tuple[int, int], after: int, limit: int
 ) -> tuple[list[Reconciled], int | None]:
-    """Every transaction that was begun in the period, with how it stands now. Only the log says that one has ended."""
+    """List the transactions that began in the period, each with its current status.
+
+    A transaction counts as ended only if the log says so. Its absence from the outbox is not enough.
+    """
     store, cashier = service.store, Stream(service.store, caller.operator, CASHIER)
     outbox, sends_losses = Outbox(store, caller.operator), read_wallet(store, caller.operator).send_losses
     records = cashier.records(max(after, cashier.size_before(period[0])), cashier.size_before(period[1]))
     rows = list(islice(filter(None, map(_begun, records)), limit + 1))
     waiting = {each.bet: transfer for each in rows if (transfer := outbox.read(each.bet))}
-    # What the outbox is still sending has no end to search for.
+    # A transfer that is still in the outbox has not ended, so do not search the log for its end.
     unknown = {
         (each.bet, each.call == "bet")
         for each in rows[:limit]
@@ -106,7 +109,7 @@ def _begun(record: Record) -> Reconciled | None:
 
 
 def _ends_in_log(cashier: Stream, after: int, wanted: set[tuple[str, bool]]) -> dict[tuple[str, bool], str]:
-    """How each ended. A transaction is named by its bet, and by whether it is the debit."""
+    """Find the final status of each wanted transaction. The key is (bet id, whether it is the debit)."""
     ends = {}
     for record in cashier.search([w.DebitReceived, w.DebitAborted, w.TransferClosed], after, cashier.size()):
         event = event_of(record, w.WalletEvent)

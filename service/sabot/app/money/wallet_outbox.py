@@ -1,4 +1,4 @@
-"""Brings a debit to its end: aborts one whose process went away, and sends wins and rollbacks."""
+"""Finishes wallet transactions: sends wins and rollbacks, and aborts a debit whose process has died."""
 
 from contextlib import suppress
 
@@ -15,7 +15,7 @@ from sabot.store.log.freeze import admit
 FIRST_DELAY_MS = 500
 MAX_DELAY_MS = 60_000
 
-# Sending again cannot help with these. An expired token is not among them: a win must be paid regardless.
+# A retry cannot fix these errors. An expired token is not listed, because the wallet must still accept a win.
 _FOR_GOOD = {
     f"RS_ERROR_{name}"
     for name in (
@@ -34,7 +34,7 @@ _FOR_GOOD = {
 
 
 def abort(outbox: Outbox, generation: str, debit: w.DebitRequested, cause: str, may_be_taken: bool) -> None:
-    """Does nothing if the debit has been placed or aborted meanwhile."""
+    """Log that a debit is aborted. Does nothing if its bet was placed, or it was aborted, in the meantime."""
     rollback = w.transaction_id(debit.bet, "rollback") if may_be_taken else None
     money = (debit.transaction, debit.player_id, debit.currency, debit.amount)
     with suppress(Conflict):

@@ -17,7 +17,8 @@ from sabot.remote.outbound import Unreachable, resolve
 from sabot.store.derived.house import read_setting, read_wallet
 from sabot.store.log.streams import Stream
 
-# Calls that one process has open to one operator's wallet. So a dead wallet cannot take every thread.
+# Limits on the wallet calls that one process has open: in total, for one operator, and for one player. They stop a
+# dead wallet from taking every thread.
 MAX_CALLS = 640
 OPERATOR_CALLS = 128
 PLAYER_CALLS = 4
@@ -36,7 +37,11 @@ def require_reachable(service: Service, url: str) -> None:
 def configure(
     service: Service, caller: Caller, settings: dict[str, Any], idempotency: Idempotency | None
 ) -> WalletConfigured:
-    """The first call makes the operator a remote-wallet one for good. Its signing key then stays the same."""
+    """Set or change the operator's wallet.
+
+    The first call switches the operator to a remote wallet permanently. Later calls keep the signing key, unless the
+    master secret that sealed the key is lost.
+    """
     store, operator = service.store, caller.operator
     if "?" in settings["url"]:
         raise invalid("url", "must have no query, since each call's path is added to it")
@@ -80,7 +85,7 @@ def call_about(
     call: w.Call,
     amount: int,
 ) -> protocol.Answer:
-    """Each bet is a round of its own to the wallet, so that its win or rollback can close it."""
+    """Send a bet, win or rollback. The wallet sees each bet as its own round, which the win or rollback closes."""
     fields: dict[str, object] = {
         "token": service.secrets.unseal(operator, debit.sealed_token),
         "supplier_user": debit.player_id,

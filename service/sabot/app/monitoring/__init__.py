@@ -1,1 +1,1 @@
-"""How a deployment is doing. Nothing here writes."""
+"""Metrics and health checks. Nothing here writes to the store."""

@@ -1,4 +1,4 @@
-"""The vitals of the whole deployment, again and again. What cannot be read holds up nothing that can."""
+"""Collects the metrics of the whole deployment. If one part cannot be read, the other parts are still reported."""
 
 import logging
 import threading
@@ -22,11 +22,11 @@ log = logging.getLogger("sabot.metrics")
 
 
 class Survey(NamedTuple):
-    # None stands for one that could not be read.
+    # A value is None if that server or operator could not be read.
     servers: dict[str, ServerVitals | None]
     operators: dict[str, Vitals | None]
     replicas_wanted: int | None
-    # By operator. None if there is no shelf, or it fails.
+    # The age of the external checkpoints, by operator. None if there is no archive, or it cannot be read.
     external_ages: dict[str, float] | None
 
 
@@ -44,7 +44,8 @@ class Surveyor:
     def survey(self) -> Survey:
         with self._lock:
             by_node, wanted = defaultdict[Node, list[str]](list), None
-            # Where these fail, the last answers stand: the list is on one server, and the others may be well.
+            # If these calls fail, use the previous answers. The list of operators is on one server, and the other
+            # servers may be healthy.
             with suppress(StoreError):
                 self._primaries, wanted = self._store.topology.primaries(), self._store.replicas
                 self._operators = list_operators(self._store)
@@ -52,7 +53,7 @@ class Surveyor:
                 for operator in self._operators if wanted is not None else ():
                     by_node[self._store.topology.holder(operator)].append(operator)
             found = Survey({}, dict.fromkeys(self._operators), wanted, None)
-            # New threads, which also leave no request's thread pinned to a server.
+            # Use new threads, which also avoids pinning the request's thread to a server.
             with ThreadPoolExecutor(max(len(self._primaries), 1)) as pool:
                 list(pool.map(lambda node: self._visit(node, by_node[node], found), self._primaries))
             readable = [name for name, vitals in found.operators.items() if vitals]
@@ -70,11 +71,14 @@ class Surveyor:
                 except Exception as error:
                     unexpected = not isinstance(error, StoreError)
                     log.warning("the vitals of %s cannot be read: %s", operator, error, exc_info=unexpected)
-                    # If it is the server that has gone, do not wait for it once for each operator.
+                    # If the server is down, this raises and ends the loop. That avoids one timeout for each operator.
                     node.redis.ping()
 
     def _ask_archive(self, operators: list[str]) -> dict[str, float] | None:
-        """A bucket can be slow and a mount can hang, so after a moment the last answer stands."""
+        """Read the ages on another thread, because a bucket can be slow and a mount can hang.
+
+        If that takes too long, return the previous answer. If the archive stays silent, return None.
+        """
         if not (self._archive_reader and self._archive_reader.is_alive()):
             self._archive_reader = threading.Thread(target=self._read_archive, args=[operators], daemon=True)
             self._archive_heard_at = time.monotonic()

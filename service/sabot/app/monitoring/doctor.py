@@ -1,4 +1,4 @@
-"""Checks a deployment, and says what to mend. It writes nothing."""
+"""Checks a deployment, and says what to fix. It writes nothing."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -33,7 +33,7 @@ _Problems = Iterator[tuple[Level, str]]
 class Check(Struct):
     subject: str
     level: Level
-    # What is wrong and how to mend it.
+    # What is wrong and how to fix it.
     advice: str | None = None
 
 

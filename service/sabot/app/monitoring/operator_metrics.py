@@ -1,4 +1,4 @@
-"""How far behind an operator's background work is. Read from the log, so it is right when no worker runs."""
+"""Measures how far behind an operator's background work is. It reads the log, so it works when no worker runs."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -19,29 +19,29 @@ from sabot.store.log.streams import Stream, lengths_in_redis
 
 
 class Vitals(Value, frozen=True):
-    # Why it is held, if it is.
+    # The reason why the operator is frozen, if it is.
     frozen: str | None = None
-    # Then nothing below is known, and each has its default.
+    # During a rebuild the fields below are unknown, and keep their defaults.
     is_rebuilding: bool = False
-    # Since the oldest round ended that is not fully paid.
+    # Time since the end of the oldest round that is not fully paid.
     settlement_lag_seconds: float = 0.0
-    # Of the oldest event that no checkpoint covers.
+    # Age of the oldest event that no checkpoint covers.
     checkpoint_age_seconds: float = 0.0
-    # By currency, in its minor unit: stakes that are neither settled nor refunded, also those of open rounds.
+    # Stakes that are neither settled nor refunded, including those of open rounds. By currency, in minor units.
     unsettled: dict[str, int] = {}
-    # Since the oldest beacon was due that a round still waits for.
+    # Time since the oldest awaited beacon was due.
     beacon_wait_seconds: float = 0.0
     stuck_transfers: int = 0
     failing_transfers: int = 0
     events_in_redis: int = 0
-    # Of one stream.
+    # The most events that one stream has in Redis.
     longest_in_redis: int = 0
-    # By table and currency, in standard deviations.
+    # How far the actual return is from the expected return, in standard deviations. By table and currency.
     return_drift: dict[tuple[str, str], float] = {}
 
 
 class Counted(NamedTuple):
-    """A table's stakes by round and currency, as far as `seq`."""
+    """A table's stakes by round and currency, counted up to `seq`."""
 
     history: tuple[str, int]
     seq: int
@@ -49,9 +49,9 @@ class Counted(NamedTuple):
 
 
 def operator_vitals(store: Store, operator: str, counted: dict[str, Counted] | None = None) -> Vitals:
-    """Raises `StoreError` if its server is down.
+    """Read an operator's metrics. Raises `StoreError` if its server is down.
 
-    Whoever asks again passes the same `counted` each time, so that a backlog is read only once.
+    Pass the same `counted` to every call, so that a backlog is read only once.
     """
     found, counted = read_positions(store, operator), {} if counted is None else counted
     if found.is_rebuilding:
@@ -69,7 +69,7 @@ def operator_vitals(store: Store, operator: str, counted: dict[str, Counted] | N
                 before_ends[name] = span.ended - 1
         else:
             counted.pop(name, None)
-        # A sandbox's outcomes are chosen.
+        # Drift means nothing in a sandbox, where the operator chooses the outcomes.
         if table.status != "closed" and not found.is_sandbox:
             for currency, each in returns.drifts.items():
                 if each.deviations is not None:
@@ -92,14 +92,14 @@ def operator_vitals(store: Store, operator: str, counted: dict[str, Counted] | N
 
 
 def external_checkpoint_age(store: Store, operator: str) -> float:
-    """In seconds, of the oldest event that no checkpoint kept outside Redis covers. It reads the shelf."""
+    """Return the age in seconds of the oldest event that no external checkpoint covers. Reads the archive."""
     found, external = read_positions(store, operator), read_external(store, operator).checkpoints
     covered = {name: SignedCheckpoint.parse(note).checkpoint.size for name, note in external.items()}
     return _age(found, oldest_beyond(store, operator, found.sizes, covered))
 
 
 def _count_on(stream: Stream, found: Positions, opened: int, before: Counted | None) -> Counted:
-    """From `opened`, where the first round that is not settled begins."""
+    """Add the stakes of new events to an earlier count. `opened` is the `seq` of the first unsettled round."""
     size, first = found.sizes[stream.name], found.tables[stream.name].progress.round
     if before is None or before.history != found.history or not opened <= before.seq <= size:
         before = Counted(found.history, opened, {})

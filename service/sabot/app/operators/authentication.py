@@ -1,4 +1,4 @@
-"""Who is calling, and whether they may: API keys, player sessions, and the rate of each."""
+"""Authenticates API keys and player sessions, checks their roles, and limits their request rates."""
 
 import hmac
 import math
@@ -34,11 +34,11 @@ class RateLimited(Refusal):
 
 
 class _Rates:
-    """In this process only: counting in Redis would cost every request a write to disk."""
+    """A rate limiter for this process only. Counting in Redis would add a disk write to every request."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        # When each caller's allowance will be whole again.
+        # The time at which each caller's burst allowance will be full again.
         self._whole_at: dict[str, float] = {}
 
     def take(self, caller: str, rate: int) -> None:
@@ -56,7 +56,7 @@ _rates = _Rates()
 
 
 class _Holder(NamedTuple):
-    """Of a credential."""
+    """The owner of an API key or session token."""
 
     caller: Caller
     grant: Grant
@@ -93,9 +93,14 @@ def _look_up(store: Store, credential: str) -> _Holder:
 def authenticate(
     store: Store, credential: str, needed: Role, players_too: bool = False, from_memory: bool = False
 ) -> Caller:
-    """With `from_memory`, the caller must be `confirmed` before anything but an append that guards its grant."""
+    """Return the caller that owns the credential, or refuse.
+
+    With `from_memory`, the caller may come from the cache. Use such a caller only for an append that checks its
+    grant. For anything else, call `confirmed` first.
+    """
     known = _lately_seen.get((store, keys.hash_key(credential))) if from_memory else None
-    # Memory may only let in: a credential that has ended must get its 401, and spend nobody's rate.
+    # Use the cache only to accept. Before refusing, check Redis, so that a revoked or expired credential gets 401 and
+    # does not count against anyone's rate limit.
     if known and not _forbidden(known, needed, players_too):
         with suppress(RateLimited):
             _take_turn(known)
@@ -125,7 +130,7 @@ def _forbidden(holder: _Holder, needed: Role, players_too: bool) -> str | None:
 def authenticate_signed(
     store: Store, operator: str, body: bytes, header: Callable[[str], str | None]
 ) -> Caller:
-    """A call of the wallet protocol, signed with the operator's RSA key."""
+    """Authenticate a call of the wallet protocol, which is signed with the operator's RSA key."""
     wallet = read_setting(store, operator, "wallet", WalletConfigured)
     key = load_public_key(wallet.operator_key.encode()) if wallet and wallet.operator_key else None
     if not (wallet and key and is_signed(key, body, header(wallet.signature_header) or "")):
@@ -135,5 +140,5 @@ def authenticate_signed(
 
 
 def keyless_caller(store: Store, operator: str, by: str = "") -> Caller:
-    """For work that no API key asked for. `by` stands in the log where a key's id would."""
+    """Make a caller for work that no API key asked for. The log records `by` in place of a key id."""
     return Caller(operator, find_key(store, operator, "")[2], by)

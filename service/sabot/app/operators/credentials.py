@@ -1,6 +1,7 @@
 """Issuing, listing, rotating and revoking API keys, and minting player sessions.
 
-With a retry key a credential is derived rather than drawn, so a repeat gets it again though it is never stored.
+Credentials are never stored. With an idempotency key, a credential is derived and not random, so that a duplicate
+request gets the same credential.
 """
 
 import secrets
@@ -41,7 +42,11 @@ def _credential(
     idempotency: Idempotency | None,
     *more: object,
 ) -> str:
-    """A repeat's may have been derived from a master secret that has been replaced since."""
+    """Make an API key or a session token.
+
+    The master secret may have been rotated since the first request, so look for a credential from an older secret
+    before using the current one.
+    """
     if idempotency is None:
         return make(caller.operator, secrets.token_bytes(32))
     derive = partial(service.secrets.derive, "credential", caller.operator, *idempotency, *more)
@@ -50,7 +55,7 @@ def _credential(
 
 
 def list_keys(service: Service, caller: Caller) -> list[KeyView]:
-    """Those that work."""
+    """List the keys that are not expired or revoked."""
     store, now = service.store, service.store.now_ms(caller.operator)
     views = (
         KeyView(key.key_id, key.role, key.rate, find_key(store, caller.operator, key.key_id)[1])
@@ -121,7 +126,7 @@ def mint_session(
 ) -> tuple[Session, str]:
     if caller.standing.has_wallet and not wallet_token:
         raise invalid("wallet_token", "is required with a remote wallet")
-    # Tied to the API key and to its own end, so that no later call brings an ended token back.
+    # The token depends on the API key and on its own expiry, so that no later call can revive an ended token.
     idempotency = idempotency and idempotency._replace(
         request_hash=canonical.digest([idempotency.request_hash, caller.key_id])[:32]
     )

@@ -1,4 +1,4 @@
-"""An operator's currencies, its switch for all play, and the protection of its players."""
+"""An operator's currencies, the suspension of all its play, and the protection of its players."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -21,6 +21,7 @@ MAX_CURRENCIES = 200
 
 
 def commit_once(append: Append, *events: Event) -> None:
+    """Append events to the house stream. A duplicate request appends nothing."""
     house.add_to_house(append, events).remember(IDEMPOTENCY_SECONDS)
     with suppress(Repeat):
         append.commit()
@@ -55,7 +56,7 @@ def add_currency(
 def switch_play(
     service: Service, caller: Caller, suspended: bool, reason: str | None, idempotency: Idempotency | None
 ) -> None:
-    """While suspended, no bet is taken and no round opens. Rounds under way are dealt and paid."""
+    """Suspend or resume play. A suspension stops new bets and rounds; rounds in progress are dealt and paid."""
     event = (PlaySuspended if suspended else PlayResumed)(caller.key_id, reason)
     events = [] if house.is_suspended(service.store, caller.operator) == suspended else [event]
     commit_once(service.append_for(caller, idempotency), *events)

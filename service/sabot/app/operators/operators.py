@@ -1,4 +1,4 @@
-"""Creating an operator, and letting one back in that has lost its keys."""
+"""Creates an operator, and issues a new admin key to an operator that has lost its keys."""
 
 import secrets
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from sabot.house.keys import ROLES, Role
 from sabot.store.connection import Store
 from sabot.store.unlogged import deployment
 
-# Stands in the log where an API key's id would.
+# The log records this in place of an API key's id.
 COMMAND_LINE = "command-line"
 
 

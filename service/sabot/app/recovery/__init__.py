@@ -1,1 +1,1 @@
-"""Setting a deployment up, backing it up, and bringing it back."""
+"""Setting up a deployment, backing it up, and recovering it."""

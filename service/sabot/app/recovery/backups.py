@@ -1,4 +1,4 @@
-"""A backup: each operator's export at one instant, and the little that a restore needs besides."""
+"""Takes and reads backups. A backup has each operator's export at one instant, and a file of metadata."""
 
 import gzip
 from collections.abc import Iterator, Sequence
@@ -43,7 +43,7 @@ class Contents(Value, frozen=True):
 
 class Backup:
     def __init__(self, folder: Path, keys: Sequence[VerifierKey] = ()) -> None:
-        """Without keys it goes by the backup's own, which shows damage but not forgery."""
+        """Open a backup. Without `keys`, use the verifier key in the backup, which detects damage but not forgery."""
         if not (folder / CONTENTS_FILE).is_file():
             raise Unusable(f"{folder} is not a backup: it has no {CONTENTS_FILE}")
         self._folder = folder
@@ -60,7 +60,7 @@ class Backup:
 
     @contextmanager
     def stream(self, manifest: Manifest, origin: Origin) -> Iterator[tuple[Note, Iterator[bytes]]]:
-        """Its checkpoint and its lines, which end in an error unless they are those of the manifest."""
+        """Yield a stream's checkpoint and lines. After the last line, raises if they do not match the manifest."""
         path = self._folder / origin.operator / file_name(origin.stream, zipped=True)
         if not path.exists() and path.with_suffix("").exists():
             path = path.with_suffix("")
@@ -71,7 +71,7 @@ class Backup:
             yield found.signed.note, _signed_lines(found)
 
     def check(self) -> dict[str, int]:
-        """Reads all of it. Returns each operator's number of events."""
+        """Read and verify the whole backup. Returns each operator's number of events."""
         events = dict.fromkeys(self.contents.operators, 0)
         for operator in events:
             for origin in (manifest := self.manifest(operator).manifest).streams:
@@ -102,12 +102,15 @@ def _signed_lines(found: Export) -> Iterator[bytes]:
 
 
 def take_backup(service: Service, identity: Identity, folder: Path) -> dict[str, int]:
-    """The folder takes its name only once it has been read back. Returns each operator's number of events."""
+    """Write a backup, and return each operator's number of events.
+
+    The folder gets its final name only after the backup has been read back and verified.
+    """
     operators = {}
     with new_folder(folder.absolute()) as partial:
         for operator in list_operators(service.store):
             if (caller := keyless_caller(service.store, operator)).epoch:
-                # Read first, so that no position is past the end of its stream.
+                # Read the webhook positions before the export, so that no position is past the end of its stream.
                 operators[operator] = Deliveries(service.store, operator).positions()
                 _export_operator(service, caller, partial / operator)
         write_json(partial / CONTENTS_FILE, Contents("sabot-backup/1", identity, operators))

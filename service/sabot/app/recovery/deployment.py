@@ -54,13 +54,16 @@ def check_deployment(settings: Settings, store: Store | None = None) -> Identity
 
 
 def check_secrets(store: Store, settings: Settings) -> Identity:
-    """Returns the identity that the store has, or that a restored store is to take. It only reads."""
+    """Check that the secrets file belongs to the store. Writes nothing.
+
+    Returns the store's identity, or the identity that a restored store will take.
+    """
     refuse_unfinished_restore(store)
     stored = read_identity(store)
     if stored is None and not settings.secrets_file.exists():
         raise Unusable("this store has not been set up: run `sabot init`")
     if stored is None:
-        # Starting afresh would sign a second history under the same origins.
+        # Starting again with these secrets would sign a second history under the same origins.
         raise Unusable(
             f"the store is empty, but {settings.secrets_file} belongs to one that was set up. Point Sabot at"
             " that store or bring its data back; to start afresh, move the secrets file away"
@@ -68,7 +71,7 @@ def check_secrets(store: Store, settings: Settings) -> Identity:
     keyring = read_keyring(settings.secrets_file)
     now = identity_of(keyring)
     if restore_stage(store) and now.name == stored.name and set(stored.secret_ids) <= set(now.secret_ids):
-        # They may have been rotated since the backup.
+        # The secrets may have been rotated since the backup.
         return now
     # In the middle of a rotation the file has a signing key or a master secret that the store may not know.
     count = len(stored.secret_ids) - len(keyring.lost_secret_ids)
@@ -79,7 +82,7 @@ def check_secrets(store: Store, settings: Settings) -> Identity:
 
 
 def initialise(settings: Settings, name: str | None = None, secrets_lost: bool = False) -> Identity:
-    """Safe to run again, also after being interrupted."""
+    """Set up the store and its secrets file. It is safe to run again, even after an interruption."""
     store, path = open_store(settings), settings.secrets_file
     check_store(store, settings)
     if path.exists() and secrets_lost:
@@ -98,7 +101,8 @@ def initialise(settings: Settings, name: str | None = None, secrets_lost: bool =
 
 
 def _create_secrets(store: Store, settings: Settings, name: str | None, secrets_lost: bool) -> None:
-    # The file takes its name only once the store knows it, so a secrets file always implies a store.
+    # Write a draft, and rename it only after the store has the identity. So if a secrets file exists, its store was
+    # set up.
     path = settings.secrets_file
     draft = path.with_name(path.name + ".new")
     stored = read_identity(store)

@@ -38,13 +38,13 @@ class Promotion(NamedTuple):
     epoch: int
     cause: str
     last_event_at: int
-    # Only what a checkpoint shows. More may have been lost after it.
+    # Only the losses that a checkpoint proves. Events after the checkpoint may have been lost too.
     losses: list[Loss]
     transfers: list[WalletTransfer]
 
 
 def frozen_operators(store: Store) -> dict[str, str]:
-    """With the reason for each."""
+    """Return each frozen operator with the reason why it is frozen."""
     for operator in (operators := list_operators(store)):
         with suppress(Refusal):
             freeze.admit(store, operator)
@@ -62,7 +62,7 @@ def promote(service: Service, operator: str, cause: str, wanted_epoch: int | Non
     if (epoch := wanted_epoch or last_epoch + 1) <= last_epoch:
         raise Unusable(f"operator {operator} has already reached epoch {last_epoch}")
     if missing_index_files(store, operator):
-        # A store that went back lists files that have since been merged into others.
+        # A store that lost recent writes may list index files that have since been merged into other files.
         list(rebuild(service.settings, operator))
     generation = freeze.require_generation(store, operator)
     known = later_of(outside.checkpoints, latest_checkpoints(store, operator))
@@ -70,7 +70,7 @@ def promote(service: Service, operator: str, cause: str, wanted_epoch: int | Non
     known |= lost
     at, sizes, _ = sizes_at_one_instant(store, operator)
     transfers = list(Outbox(store, operator).unfinished())
-    # Claimed outside first, so that no other copy takes the same epoch.
+    # Claim the epoch in the archive first, so that no other copy of the store takes the same epoch.
     write_external(store, operator, epoch, known)
     events = {name: LogResumed(epoch, cause, known.get(name), name in lost) for name in sizes}
     try:

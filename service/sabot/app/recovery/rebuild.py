@@ -30,7 +30,7 @@ def rebuild(settings: Settings, only: str | None = None) -> Iterator[tuple[str, 
         job.streams()
         with job.rebuilding():
             job.run(streams := job.streams())
-        # One that is held signs nothing until it is promoted.
+        # A frozen operator signs nothing until it is promoted.
         with suppress(Refusal):
             for name in streams:
                 sign_checkpoint(service, operator, name, afresh=True)

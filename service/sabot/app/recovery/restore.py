@@ -1,4 +1,4 @@
-"""Fills an empty store from a backup, frozen, and audits what the store then serves. It needs no secret."""
+"""Restores a backup into an empty store, with its operators frozen, and audits the result. It needs no secret."""
 
 from sabot.app.history.store_audit import StoreAudit
 from sabot.app.recovery.backups import Backup
@@ -22,7 +22,7 @@ from sabot.store.unlogged.deployment import (
 )
 from sabot.store.unlogged.webhooks import Deliveries
 
-# Any other finding was in the log before it was backed up.
+# These findings mean that the restore is wrong. Any other finding was in the log before the backup.
 _NOT_THE_BACKUP = (Fault.ROOT_MISMATCH, Fault.CUT_SHORT, Fault.STREAM_MISSING, Fault.LIVE_STATE_DIFFERS)
 
 
@@ -53,7 +53,7 @@ def restore(settings: Settings, backup: Backup) -> list[Finding]:
 
 
 def _load(store: Store, settings: Settings, backup: Backup, signed: SignedManifest) -> dict[str, str]:
-    """Returns each stream's checkpoint."""
+    """Load one operator and rebuild its derived keys. Returns each stream's checkpoint."""
     operator, notes = signed.manifest.origin.operator, dict[str, str]()
     erase_operator(store, operator)
     freeze(store, operator, "it was restored from a backup")

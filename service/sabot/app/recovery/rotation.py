@@ -19,10 +19,10 @@ from sabot.store.unlogged.deployment import Identity, append_to_house, read_epoc
 
 
 def rotate_signing_key(settings: Settings) -> str:
-    """Returns the new verifier key. Whatever the old one signed still verifies under the old one."""
+    """Replace the signing key, and return the new verifier key. Old signatures still need the old verifier key."""
     store, path = open_store(settings), settings.secrets_file
     before, keyring = check_deployment(settings, store), read_keyring(path)
-    # The new key is on disk, but not in use, before the store hears of it.
+    # Save the new key to disk, not yet in use, before the store is told about it.
     if len(keyring.signing_keys) == 1:
         keyring = replace(keyring, signing_keys=[secrets.token_hex(32), *keyring.signing_keys])
         write_json(path, keyring)
@@ -35,7 +35,7 @@ def rotate_signing_key(settings: Settings) -> str:
 
 
 def rotate_master_secret(settings: Settings) -> str:
-    """Returns the new secret's id. The old ones stay in the file, for the shoes and keys that they made."""
+    """Add a master secret, and return its id. Old secrets stay in the file, for the shoes and keys they made."""
     store, path = open_store(settings), settings.secrets_file
     before, keyring = check_deployment(settings, store), read_keyring(path)
     for operator in list_operators(store):

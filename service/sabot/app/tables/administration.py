@@ -25,7 +25,7 @@ StatusCommand = Callable[[state.Table, str, str | None], list[Event]]
 
 
 class RuleChange(NamedTuple):
-    # Merged into the table's rules, unless it names a preset.
+    # These settings replace those of the table, and the rest stay. With a `preset`, the rest come from the preset.
     rules: dict[str, Any]
     limits: Limits | None = None
     acknowledge: Collection[str] = ()
@@ -42,7 +42,7 @@ def open_table(
     )
     with suppress(Repeat):
         append_opening(service.store, caller.operator, opening, caller.key_id, idempotency)
-    # From the log, so that a repeat gets the same answer.
+    # Build the answer from the log, so that a duplicate request gets the same answer.
     first, second = Rounds(service.store, caller.operator, wanted.table).stream.records(0, 2)
     return TableView(state.evolve(state.opened(event_of(first, TableOpened)), second.event), None)
 

@@ -1,4 +1,4 @@
-"""Deals a beacon table's closed round once its beacon can be had. Until then the round waits, and says why."""
+"""Deals a beacon table's closed round when its beacon is available. Until then, records why the round waits."""
 
 import threading
 from contextlib import suppress
@@ -12,12 +12,12 @@ from sabot.store.derived.tables import Snapshot, note_wait
 from sabot.store.log.append import Conflict
 from sabot.store.log.freeze import admit
 
-# Relays usually need a moment.
+# Relays usually need a moment to publish a beacon, so do not report it as late before this.
 _GRACE_MS = 1500
 
 
 class _Fetch:
-    """Many tables wait for the same beacon, and only one of them asks at a time."""
+    """One beacon's download. Many tables wait for the same beacon, and only one asks the relays at a time."""
 
     def __init__(self) -> None:
         self._asking = threading.Lock()
@@ -47,7 +47,7 @@ def is_beacon_due(seen: Snapshot) -> bool:
 
 
 def deal_with_beacon(service: Service, seen: Snapshot) -> str | None:
-    """Returns why the round still waits, if that is news."""
+    """Deal the round if its beacon is available. Returns the reason for waiting, if that reason is new."""
     if not (is_beacon_due(seen) and (awaited := seen.table.awaited_beacon)):
         return None
     admit(service.store, seen.operator)

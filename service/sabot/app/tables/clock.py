@@ -1,4 +1,4 @@
-"""Moves a timed table on. Every step is guarded by the table's version, so two clocks never both take it."""
+"""Advances a timed table. Each step checks the table's version, so two clocks never take the same step."""
 
 from functools import partial
 
@@ -12,9 +12,9 @@ from sabot.table.dealer import Dealer
 
 
 def advance_table(service: Service, operator: str, table_id: str) -> Snapshot:
-    """Closing on time and dealing are duties, which come first. What is left is to open the next round.
+    """Do the table's duties, which include closing on time and dealing. Then open the next round if it is due.
 
-    Returns the table as it was before that.
+    Returns the table as it was after the duties and before the opening.
     """
 
     def is_due(seen: Snapshot) -> bool:

@@ -10,7 +10,7 @@ from sabot.table.events import BettingClosed, RoundOpened, RoundVoided
 
 
 def closing_of(service: Service, operator: str, table_id: str, record: Record) -> Closing | None:
-    """None unless this event ends betting on a beacon round."""
+    """Return the closing checkpoint with its proofs, or None if the event does not end betting on a beacon round."""
     if not isinstance(record.event, BettingClosed | RoundVoided):
         return None
     rounds = Rounds(service.store, operator, table_id)

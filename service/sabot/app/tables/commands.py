@@ -1,4 +1,4 @@
-"""The loop around every change to a table: load, do what the table owes, decide, append, and again on conflict."""
+"""The loop around every change to a table: load, do its duties, decide, append, and retry on a conflict."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -26,26 +26,30 @@ def too_busy(table_id: str) -> Refusal:
 
 
 def do_duties(service: Service, operator: str, table_id: str, signatures: Signatures = None) -> Snapshot:
-    """Returns the table once it owes nothing."""
+    """Do every duty that is due, and return the table as it is afterwards."""
     for _ in attempts():
         seen = load_table(service.store, operator, table_id)
         dealer = service.dealer(operator, table_id, seen.table.sandbox_seed)
         duty = next_duty(seen.table, dealer, seen.restarted, seen.now, signatures)
         if not duty:
             return seen
-        # A duty can carry cards or a seed, so it is not even sent to a frozen store or ahead of the durable log.
+        # A duty can reveal cards or a seed. Send it only if the operator is not frozen and the earlier events are
+        # durable.
         admit(service.store, operator)
         service.store.confirm(operator)
         with suppress(Conflict):
             append_events(service.store, seen, duty)
             if isinstance(duty[0], BettingClosed) and seen.table.live.rules.beacon:
-                # Not through the queue: it is worth something only before the beacon is due.
+                # Sign here and not in a job, because the checkpoint is useful only before the beacon is due.
                 sign_checkpoint(service, operator, table_stream(table_id))
     raise too_busy(table_id)
 
 
 def load_for_betting(service: Service, operator: str, table_id: str) -> Snapshot:
-    """Does the table's duties only if its shoe is unfit, or every late bet would try to deal the round."""
+    """Load the table for a bet. Do its duties only after a restart of Redis, or if the shoe's secret is lost.
+
+    If bets always did the duties, every late bet would try to deal the round.
+    """
     seen = load_table(service.store, operator, table_id)
     live = seen.table.live_shoe
     if seen.restarted or (live and service.has_lost(live.committed.secret_id)):
@@ -61,9 +65,9 @@ def carry_out(
     decide: Decision,
     prepare: Decision | None = None,
 ) -> int:
-    """Append what `decide` gives, after anything that `prepare` gives in an append before it.
+    """Append the events from `decide`. If `prepare` gives events, those go first, in a separate append.
 
-    Returns the `seq` of the last event, now or when the request was first made; 0 if there was none.
+    Returns the `seq` of the last event, or 0 if there was none. A duplicate request gets the original `seq`.
     """
     store = service.store
     for _ in attempts():

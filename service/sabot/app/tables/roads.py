@@ -19,7 +19,7 @@ class Scoreboard(NamedTuple):
 
 
 def read_roads(service: Service, caller: Caller, table_id: str, shoe: int | None) -> Scoreboard:
-    """By default those of the latest round's shoe, so that a finished shoe stays up until the next begins."""
+    """Draw a shoe's roads. The default is the latest round's shoe, so a finished shoe shows until the next starts."""
     latest = (table := load_table(service.store, caller.operator, table_id).table).round.number
     rounds = Rounds(service.store, caller.operator, table_id)
     if shoe is None:

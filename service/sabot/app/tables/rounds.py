@@ -20,7 +20,7 @@ from sabot.table.events import RoundOpened
 from sabot.table.projection import RoundRecord
 
 WAIT_SECONDS = 5
-# A waiting request holds one of its process's threads. Past any of these shares, it is answered as things stand.
+# A waiting request occupies a thread. Above any of these quotas, a request gets the current state at once.
 MAX_WAITING, OPERATOR_WAITING, PLAYER_WAITING = 72, 24, 2
 
 _POLL_SECONDS = 0.02
@@ -97,7 +97,7 @@ def abandon_round(
             seen.table, number, reason, caller.key_id, record.closed_at or seen.now, seen.now
         )
 
-    # A round that can be dealt after all is dealt.
+    # Try once more to deal the round. Abandon it only if that is still impossible.
     deal_with_beacon(service, load_table(service.store, caller.operator, table_id))
     carry_out(service, caller.operator, table_id, idempotency, abandon)
     do_duties(service, caller.operator, table_id)
@@ -109,7 +109,7 @@ def read_round(service: Service, caller: Caller, table_id: str, number: int) -> 
 
 
 def wait_until_settled(service: Service, caller: Caller, table_id: str, record: RoundRecord) -> RoundRecord:
-    """The round once the workers have settled it, or as it stands when the time is up."""
+    """Return the round when the workers have settled it, or in its current state after `WAIT_SECONDS`."""
     deadline = time.monotonic() + WAIT_SECONDS
     with ExitStack() as slots:
         try:

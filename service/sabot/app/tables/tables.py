@@ -16,7 +16,7 @@ from sabot.table import commands, state
 from sabot.table import events as e
 from sabot.table.projection import RoundRecord
 
-# So that one player cannot use up what a shoe takes.
+# The most seeds that one player may give a shoe, so that one player cannot use up the shoe's limit.
 PLAYER_SEEDS = 10
 
 
