@@ -78,9 +78,8 @@ def _harden(response: Response) -> Response:
 
 def _allow_origin(response: Response) -> Response:
     response.headers.add("Vary", "Origin")
-    if (
-        origin := request.environ.get("HTTP_ORIGIN")
-    ) and origin in current_service().settings.allowed_origins:
+    origin = request.environ.get("HTTP_ORIGIN")
+    if origin and origin in current_service().settings.allowed_origins:
         response.headers["Access-Control-Allow-Origin"] = origin
         response.headers["Access-Control-Allow-Headers"] = (
             f"Authorization, Content-Type, Idempotency-Key, Last-Event-ID, {ID_HEADER}"

@@ -97,14 +97,14 @@ class Routes:
             reply_schema = None if isinstance(reply, dict) else reply()
 
             def call(service: Service, caller: Caller, given: dict[str, str]) -> Response:
-                path = {each: _path_value(each, given[each]) for each in path_names}
+                path = {each: f.load_named(each, _PATH_FIELDS[each], given[each]) for each in path_names}
                 has_query = query is not f.Nothing
                 asked = query_schema.load(query_of_request()) if has_query or request.query_string else {}
                 named = {"query": asked} if has_query else {}
                 if body_schema is not None:
                     named["body"] = body_schema.load(json_of_request())
                 if caller.session:
-                    _hold_to_session(caller, path, named.get("body", {}))
+                    _require_own_player(caller, path, named.get("body", {}))
                     if body_schema is not None and "player_id" in body_schema.fields:
                         named["body"]["player_id"] = caller.session.player_id
                 result = view(service, caller, *path.values(), **named)
@@ -144,25 +144,16 @@ class Routes:
         return declare
 
 
-def _hold_to_session(caller: Caller, *given: dict[str, Any]) -> None:
+def _require_own_player(caller: Caller, *given: dict[str, Any]) -> None:
     if not all(caller.may_see(each["player_id"]) for each in given if "player_id" in each):
         raise Refusal(Code.PLAYER_NOT_FOUND, "the session is another player's", "player_id")
 
 
-def _path_value(name: str, text: str) -> object:
-    try:
-        return _PATH_FIELDS[name].deserialize(text)
-    except ValidationError as error:
-        raise ValidationError({name: error.messages}) from None
-
-
 def _path_parameter(name: str) -> dict[str, object]:
     field = _PATH_FIELDS[name]
-    schema = (
-        {"type": "string", **field.metadata}
-        if isinstance(field, f.Text)
-        else {"type": "integer", "minimum": 1}
-    )
+    schema = {"type": "integer", "minimum": 1}
+    if isinstance(field, f.Text):
+        schema = {"type": "string", **field.metadata}
     return {"in": "path", "name": name, "schema": schema}
 
 

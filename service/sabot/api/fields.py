@@ -115,11 +115,9 @@ class Map(fields.Dict):
         try:
             return dict(super()._deserialize(value, None, None))  # type: ignore[no-untyped-call]
         except ValidationError as error:
+            by_name = error.normalized_messages().items()
             raise ValidationError(
-                {
-                    name: fault.get("key") or fault["value"]
-                    for name, fault in error.normalized_messages().items()
-                }
+                {name: each.get("key") or each["value"] for name, each in by_name}
             ) from None
 
 
@@ -130,6 +128,20 @@ def faults(messages: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, str
             yield from faults(inner, path if name == "_schema" else (*path, str(name)))
     else:
         yield ".".join(path) or "body", ", ".join(map(str, messages))
+
+
+def load_named(name: str, field: fields.Field[Any], text: str) -> Any:
+    """Load a value that is in no schema, such as a header, and report any error under `name`."""
+    try:
+        return field.deserialize(text)
+    except ValidationError as error:
+        raise ValidationError({name: error.messages}) from None
+
+
+def nullable(kind: Callable[..., fields.Field[Any]], description: str = "", **options: Any) -> Any:
+    """A field of a reply that is always present, but may be null."""
+    metadata = {"description": description} if description else {}
+    return kind(required=True, allow_none=True, metadata=metadata, **options)
 
 
 def one_of(*choices: str, **options: Any) -> fields.String:

@@ -71,10 +71,8 @@ def idempotency_key() -> str:
 
 
 def optional_idempotency(body: object) -> Idempotency | None:
-    # Players choose their own keys, so each has their own scope, apart from that of their money keys.
+    if IDEMPOTENCY_HEADER not in request.headers:
+        return None
+    # Players choose their own idempotency keys, so each player has a scope. Calls that move money use another.
     scope = g.caller.session and f"session {g.caller.session.player_id}"
-    return (
-        Idempotency.of(idempotency_key(), [request.path, body], scope)
-        if IDEMPOTENCY_HEADER in request.headers
-        else None
-    )
+    return Idempotency.of(idempotency_key(), [request.path, body], scope)

@@ -5,9 +5,7 @@ from sabot.store.keyspace import OPERATORS
 
 
 def list_operators(store: Store) -> list[str]:
-    return sorted(
-        operator.decode() for operator in store.topology.holder(OPERATORS).redis.smembers(OPERATORS)
-    )
+    return sorted(map(bytes.decode, store.topology.holder(OPERATORS).redis.smembers(OPERATORS)))
 
 
 def register_operator(store: Store, operator: str) -> None:

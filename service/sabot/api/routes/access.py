@@ -34,8 +34,8 @@ class RotationSchema(f.Input):
 class KeySchema(Schema):
     key_id = fields.String(required=True)
     role = fields.String(required=True)
-    rate = fields.Integer(required=True, allow_none=True)
-    expires_at = fields.Integer(required=True, allow_none=True)
+    rate = f.nullable(fields.Integer)
+    expires_at = f.nullable(fields.Integer)
 
 
 class IssuedKeySchema(KeySchema):
@@ -81,7 +81,7 @@ def issue_key(service: Service, caller: Caller, body: dict[str, Any]) -> object:
 @routes.add("GET /keys", "auditor", KeysSchema)
 def list_keys(service: Service, caller: Caller) -> object:
     """List the API keys that work, without the keys themselves."""
-    return {"keys": [view._asdict() for view in credentials.list_keys(service, caller)]}
+    return {"keys": credentials.list_keys(service, caller)}
 
 
 @routes.add("POST /keys/<key>/rotate", "admin", IssuedKeySchema, status=201, body=RotationSchema)
@@ -96,7 +96,7 @@ def rotate_key(service: Service, caller: Caller, key_id: str, body: dict[str, An
 @routes.add("POST /keys/<key>/revoke", "admin", KeySchema)
 def revoke_key(service: Service, caller: Caller, key_id: str, body: object) -> object:
     """End a key now, and every session that it minted."""
-    return credentials.revoke_key(service, caller, key_id, optional_idempotency(body))._asdict()
+    return credentials.revoke_key(service, caller, key_id, optional_idempotency(body))
 
 
 @routes.add("POST /sessions", "integrator", SessionSchema, status=201, body=NewSessionSchema)

@@ -36,22 +36,16 @@ class NewAuditSchema(f.InPeriod):
 class AuditSummarySchema(Schema):
     audit = fields.String(required=True)
     status = f.one_of("queued", "running", "done", "failed", required=True)
-    table = fields.String(required=True, allow_none=True)
+    table = f.nullable(fields.String)
     requested_at = fields.Integer(required=True)
     events_checked = fields.Integer(required=True)
-    events_total = fields.Integer(required=True, allow_none=True)
-    verdict = fields.String(
-        required=True, allow_none=True, metadata={"description": "`pass` or `fail`, once done."}
-    )
+    events_total = f.nullable(fields.Integer)
+    verdict = f.nullable(fields.String, "`pass` or `fail`, once done.")
 
 
 class AuditSchema(AuditSummarySchema):
-    result = fields.Dict(
-        required=True, allow_none=True, metadata={"description": "As from `sabot verify --json`."}
-    )
-    report = fields.String(
-        required=True, allow_none=True, metadata={"description": "The result as a signed note."}
-    )
+    result = f.nullable(fields.Dict, "As from `sabot verify --json`.")
+    report = f.nullable(fields.String, "The result as a signed note.")
 
 
 class AuditsSchema(Schema):

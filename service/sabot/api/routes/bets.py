@@ -56,9 +56,7 @@ class BetReceiptSchema(Schema):
     bet = fields.String(required=True)
     round = fields.Integer(required=True)
     currency = fields.String(required=True)
-    balance = fields.Integer(
-        required=True, allow_none=True, metadata={"description": "Null if a remote wallet gave none."}
-    )
+    balance = f.nullable(fields.Integer, "Null if a remote wallet gave none.")
     receipt = fields.String(required=True, metadata={"description": "A signed note. Keep it."})
 
 
@@ -85,25 +83,21 @@ class BetSchema(Schema):
     round = fields.Integer(required=True)
     player_id = fields.String(required=True)
     currency = fields.String(required=True)
-    status = fields.String(
-        required=True, validate=validate.OneOf(["placed", "settled", "voided", "cancelled"])
-    )
+    status = f.one_of("placed", "settled", "voided", "cancelled", required=True)
     wagers = fields.Dict(values=fields.Integer(), required=True)
-    payouts = fields.Dict(values=fields.Integer(), required=True, allow_none=True)
-    payout = fields.Integer(required=True, allow_none=True, metadata={"description": "Stakes included."})
+    payouts = f.nullable(fields.Dict, values=fields.Integer())
+    payout = f.nullable(fields.Integer, "Stakes included.")
     placed_at = fields.Integer(required=True)
-    settled_at = fields.Integer(required=True, allow_none=True)
+    settled_at = f.nullable(fields.Integer)
 
 
 class CancelledBetSchema(BetSchema):
-    balance = fields.Integer(
-        required=True, allow_none=True, metadata={"description": "Null with a remote wallet."}
-    )
+    balance = f.nullable(fields.Integer, "Null with a remote wallet.")
 
 
 class RoundBetsSchema(Schema):
     bets = fields.List(fields.Nested(BetSchema), required=True)
-    next = fields.Integer(required=True, allow_none=True)
+    next = f.nullable(fields.Integer)
 
 
 class PlayerBetsQuery(f.Paged, f.InPeriod):
@@ -112,18 +106,14 @@ class PlayerBetsQuery(f.Paged, f.InPeriod):
 
 class PlayerBetsSchema(Schema):
     bets = fields.List(fields.Nested(BetSchema), required=True)
-    next = fields.String(required=True, allow_none=True)
+    next = f.nullable(fields.String)
 
 
 def show_bet(view: lookup.BetView) -> dict[str, object]:
     placed, ended = view.placed, view.ended
-    payouts = (
-        None
-        if ended is None
-        else ended.event.payouts
-        if isinstance(ended.event, BetSettled)
-        else placed.wagers
-    )
+    payouts = None
+    if ended:
+        payouts = ended.event.payouts if isinstance(ended.event, BetSettled) else placed.wagers
     return {
         "bet": placed.bet,
         "table": view.table_id,

@@ -28,34 +28,24 @@ class BalancesSchema(Schema):
     balances = fields.Dict(values=fields.Integer(), required=True)
 
 
-@routes.add(
-    "POST /players/<player_id>/deposits",
-    "integrator",
-    BalanceSchema,
-    status=201,
-    body=TransferSchema,
-    idempotency_key="required",
-)
-def deposit(service: Service, caller: Caller, player_id: str, body: dict[str, Any]) -> object:
-    """Add money to a player's account."""
-    return {
-        "balance": cashier.transfer(service, caller, MoneyDeposited, player_id, key=idempotency_key(), **body)
-    }
+def _add_route(path: str, name: str, kind: type[MoneyDeposited | MoneyWithdrawn], summary: str) -> None:
+    def transfer(service: Service, caller: Caller, player_id: str, body: dict[str, Any]) -> object:
+        return {"balance": cashier.transfer(service, caller, kind, player_id, key=idempotency_key(), **body)}
+
+    transfer.__doc__ = summary
+    routes.add(
+        f"POST /players/<player_id>/{path}",
+        "integrator",
+        BalanceSchema,
+        name=name,
+        status=201,
+        body=TransferSchema,
+        idempotency_key="required",
+    )(transfer)
 
 
-@routes.add(
-    "POST /players/<player_id>/withdrawals",
-    "integrator",
-    BalanceSchema,
-    status=201,
-    body=TransferSchema,
-    idempotency_key="required",
-)
-def withdraw(service: Service, caller: Caller, player_id: str, body: dict[str, Any]) -> object:
-    """Take money out of a player's account."""
-    return {
-        "balance": cashier.transfer(service, caller, MoneyWithdrawn, player_id, key=idempotency_key(), **body)
-    }
+_add_route("deposits", "deposit", MoneyDeposited, "Add money to a player's account.")
+_add_route("withdrawals", "withdraw", MoneyWithdrawn, "Take money out of a player's account.")
 
 
 @routes.add("GET /players/<player_id>/balances", "auditor", BalancesSchema, players=True)

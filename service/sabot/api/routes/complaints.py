@@ -26,13 +26,13 @@ class RefusedBetSchema(Schema):
     table = fields.String(required=True)
     round = fields.Integer(required=True)
     player_id = fields.String(required=True)
-    currency = fields.String(required=True, allow_none=True)
+    currency = f.nullable(fields.String)
     wagers = fields.Dict(values=fields.Integer(), required=True)
 
 
 class RefusalsSchema(Schema):
     refusals = fields.List(fields.Nested(RefusedBetSchema), required=True)
-    next = fields.String(required=True, allow_none=True)
+    next = f.nullable(fields.String)
 
 
 class AdjustmentSchema(f.Input):

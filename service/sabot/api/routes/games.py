@@ -69,10 +69,8 @@ def list_games(service: Service, caller: Caller, body: dict[str, Any]) -> object
 
 def launch_game(service: Service, caller: Caller, body: dict[str, Any]) -> object:
     """Get a link to the table, or to the operator's `launch_url`, with a session for the player in its fragment."""
-    table, page = (
-        tables.read_table(service, caller, body["game_code"]).table,
-        read_wallet(service.store, caller.operator).launch_url,
-    )
+    table = tables.read_table(service, caller, body["game_code"]).table
+    page = read_wallet(service.store, caller.operator).launch_url
     if house.exponent_of(service.store, caller.operator, body["currency"]) is None:
         raise invalid("currency", "unknown currency")
     _, token = credentials.mint_session(
@@ -104,12 +102,8 @@ def _add(
     signed.__doc__ = view.__doc__
     route = blueprint.response(200, reply, content_type="application/json")(signed)
     route._apidoc = blueprint.arguments(body)(route)._apidoc
-    blueprint.add_url_rule(
-        path,
-        view.__name__,
-        blueprint.doc(operationId=view.__name__, responses=PROBLEM_RESPONSES)(route),
-        methods=["POST"],
-    )
+    documented = blueprint.doc(operationId=view.__name__, responses=PROBLEM_RESPONSES)(route)
+    blueprint.add_url_rule(path, view.__name__, documented, methods=["POST"])
 
 
 _add("/list", list_games, SignedCallSchema, GameSchema(many=True))

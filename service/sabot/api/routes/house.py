@@ -43,7 +43,7 @@ class ExclusionSchema(SwitchSchema):
 
 
 class ProtectionSchema(Schema):
-    excluded_until = fields.Integer(required=True, allow_none=True)
+    excluded_until = f.nullable(fields.Integer)
     suspended = fields.Boolean(required=True)
     limits = fields.Dict(values=fields.Nested(PlayerLimitsSchema), required=True)
 
@@ -84,28 +84,22 @@ def read_protection(service: Service, caller: Caller, player_id: str) -> object:
 @routes.add("POST /players/<player_id>/exclusion", "integrator", ProtectionSchema, body=ExclusionSchema)
 def exclude_player(service: Service, caller: Caller, player_id: str, body: dict[str, Any]) -> object:
     """Refuse a player's bets and deposits until a time, or for good. It cannot be shortened."""
-    return _change(
-        service,
-        caller,
-        player_id,
-        body,
-        lambda before: exclude(
-            before, body.get("until", ids.MAX_INTEGER), service.store.now_ms(caller.operator)
-        ),
-    )
+
+    def change(before: Protection) -> Protection:
+        return exclude(before, body.get("until", ids.MAX_INTEGER), service.store.now_ms(caller.operator))
+
+    return _change(service, caller, player_id, body, change)
 
 
 @routes.add("POST /players/<player_id>/limits", "integrator", ProtectionSchema, body=NewPlayerLimitsSchema)
 def limit_player(service: Service, caller: Caller, player_id: str, body: dict[str, Any]) -> object:
     """Replace a player's stake and loss limits in one currency. Play earlier in each period counts."""
     limits = msgspec.convert({kind: body[kind] for kind in ("stake", "loss") if kind in body}, PlayerLimits)
-    return _change(
-        service,
-        caller,
-        player_id,
-        body,
-        lambda before: replace(before, limits=before.limits | {body["currency"]: limits}),
-    )
+
+    def change(before: Protection) -> Protection:
+        return replace(before, limits=before.limits | {body["currency"]: limits})
+
+    return _change(service, caller, player_id, body, change)
 
 
 def _add_switches(verb: str, suspended: bool) -> None:

@@ -54,7 +54,7 @@ class EventSchema(Schema):
 
 class EventsSchema(Schema):
     events = fields.List(fields.Nested(EventSchema), required=True)
-    next = fields.Integer(required=True, allow_none=True)
+    next = f.nullable(fields.Integer)
 
 
 def _add_routes(kind: str, prefix: str, stream_of: Callable[..., str]) -> None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from flask import Response, request
-from marshmallow import Schema, ValidationError, fields, validate
+from marshmallow import Schema, fields, validate
 
 from sabot import ids
 from sabot.api import fields as f
@@ -68,10 +68,7 @@ class FailuresSchema(Schema):
 def watch_table(service: Service, caller: Caller, table_id: str, query: dict[str, Any]) -> Response:
     """Follow a table by server-sent events. A player gets nothing about other players."""
     last_id, credential = request.headers.get("Last-Event-ID"), bearer_key()
-    try:
-        after = _SEQ.deserialize(last_id) if last_id else query.get("after")
-    except ValidationError as error:
-        raise ValidationError({"Last-Event-ID": error.messages}) from None
+    after = f.load_named("Last-Event-ID", _SEQ, last_id) if last_id else query.get("after")
     events = feed.watch(
         service,
         caller,

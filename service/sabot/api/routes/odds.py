@@ -30,9 +30,7 @@ class SpotOddsSchema(Schema):
     house_edge = fields.Float(required=True, metadata=_PERCENT)
     return_ = fields.Float(required=True, data_key="return", metadata=_PERCENT)
     standard_deviation = fields.Float(required=True, metadata={"description": "Per unit staked."})
-    warning = fields.String(
-        required=True, allow_none=True, metadata={"description": "Why it must be acknowledged."}
-    )
+    warning = f.nullable(fields.String, "Why it must be acknowledged.")
 
 
 class OddsSchema(Schema):

@@ -62,9 +62,8 @@ def _add_routes(kind: str, prefix: str, stream_of: Callable[..., str]) -> None:
     )
     def inclusion(service: Service, caller: Caller, *path: str, query: dict[str, Any]) -> object:
         """Prove that the event at `seq` is in the checkpoint."""
-        return msgspec.to_builtins(
-            proofs.inclusion(service, caller, stream_of(*path), query["seq"], query["size"])._asdict()
-        )
+        proven = proofs.inclusion(service, caller, stream_of(*path), query["seq"], query["size"])
+        return msgspec.to_builtins(proven._asdict())
 
     @routes.add(
         f"GET {prefix}/proofs/consistency",
@@ -76,9 +75,8 @@ def _add_routes(kind: str, prefix: str, stream_of: Callable[..., str]) -> None:
     )
     def consistency(service: Service, caller: Caller, *path: str, query: dict[str, Any]) -> object:
         """Prove that the checkpoint extends the one at `old_size`."""
-        return msgspec.to_builtins(
-            proofs.consistency(service, caller, stream_of(*path), query["old_size"], query["size"])._asdict()
-        )
+        proven = proofs.consistency(service, caller, stream_of(*path), query["old_size"], query["size"])
+        return msgspec.to_builtins(proven._asdict())
 
 
 for each in STREAMS:

@@ -37,24 +37,22 @@ class ShoeSchema(Schema):
     commitment = fields.String(required=True)
     committed_at = fields.Integer(required=True)
     committed_seq = fields.Integer(required=True)
-    salt = fields.String(required=True, allow_none=True)
-    first_round = fields.Integer(required=True, allow_none=True)
-    last_round = fields.Integer(required=True, allow_none=True)
-    retired_seq = fields.Integer(required=True, allow_none=True)
-    retire_reason = fields.String(required=True, allow_none=True)
-    seed = fields.String(required=True, allow_none=True, metadata={"description": "Once the log reveals it."})
+    salt = f.nullable(fields.String)
+    first_round = f.nullable(fields.Integer)
+    last_round = f.nullable(fields.Integer)
+    retired_seq = f.nullable(fields.Integer)
+    retire_reason = f.nullable(fields.String)
+    seed = f.nullable(fields.String, "Once the log reveals it.")
 
 
 class ShoesSchema(Schema):
     shoes = fields.List(fields.Nested(ShoeSchema), required=True)
-    next = fields.Integer(required=True, allow_none=True)
+    next = f.nullable(fields.Integer)
 
 
 class WorkingSchema(Schema):
-    arithmetic = fields.String(required=True, allow_none=True)
-    due = fields.Integer(
-        required=True, allow_none=True, metadata={"description": "What the rules give, stake included."}
-    )
+    arithmetic = f.nullable(fields.String)
+    due = f.nullable(fields.Integer, "What the rules give, stake included.")
 
 
 class WorkedBetSchema(BetSchema):
@@ -67,7 +65,7 @@ class WorkedBetSchema(BetSchema):
 
 class WorkedBetsSchema(Schema):
     bets = fields.List(fields.Nested(WorkedBetSchema), required=True)
-    next = fields.Integer(required=True, allow_none=True)
+    next = f.nullable(fields.Integer)
 
 
 def show_worked_bet(bet: WorkedBet) -> dict[str, object]:
@@ -79,7 +77,7 @@ class StepSchema(Schema):
     at = fields.Integer(required=True)
     type = fields.String(required=True)
     line = fields.String(required=True, metadata={"description": "The event as it is stored."})
-    says = fields.String(required=True, allow_none=True, metadata={"description": "Null for some types."})
+    says = f.nullable(fields.String, "Null for some types.")
     reasons = fields.List(fields.String(), required=True, metadata={"description": "The drawing rules met."})
     player = fields.Nested(HandSchema, required=True)
     banker = fields.Nested(HandSchema, required=True)
@@ -95,7 +93,7 @@ class ReplaySchema(Schema):
 def list_shoes(service: Service, caller: Caller, table_id: str, query: dict[str, Any]) -> object:
     """List a table's shoes, newest first."""
     shoes, following = replays.list_shoes(service, caller, table_id, query["before"], query["limit"])
-    return {"shoes": [each._asdict() for each in shoes], "next": following}
+    return {"shoes": shoes, "next": following}
 
 
 @routes.add("GET /tables/<table>/rounds/<round>/replay", "auditor", ReplaySchema, query=ReplayQuery)

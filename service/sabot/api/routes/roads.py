@@ -42,17 +42,14 @@ class RoadsSchema(Schema):
     statistics = fields.Dict(values=fields.Integer(), required=True)
 
 
-def _show(board: roads.Scoreboard) -> object:
-    return board._asdict() | asdict(board.roads)
-
-
 @routes.add("GET /tables/<table>/roads", "auditor", RoadsSchema, players=True)
 def read_roads(service: Service, caller: Caller, table_id: str) -> object:
     """Get the roads of the latest round's shoe."""
-    return _show(roads.read_roads(service, caller, table_id, None))
+    return read_shoe_roads(service, caller, table_id, None)
 
 
 @routes.add("GET /tables/<table>/shoes/<shoe>/roads", "auditor", RoadsSchema, players=True)
-def read_shoe_roads(service: Service, caller: Caller, table_id: str, shoe: int) -> object:
+def read_shoe_roads(service: Service, caller: Caller, table_id: str, shoe: int | None) -> object:
     """Get the roads of any shoe."""
-    return _show(roads.read_roads(service, caller, table_id, shoe))
+    board = roads.read_roads(service, caller, table_id, shoe)
+    return board._asdict() | asdict(board.roads)

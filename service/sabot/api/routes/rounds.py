@@ -18,7 +18,7 @@ routes = Routes("rounds", "A round runs from the opening of betting to settlemen
 
 class HandSchema(Schema):
     cards = fields.List(fields.String(), required=True)
-    total = fields.Integer(required=True, allow_none=True)
+    total = f.nullable(fields.Integer)
 
 
 class TotalsSchema(Schema):
@@ -30,39 +30,30 @@ class TotalsSchema(Schema):
 class RoundSchema(Schema):
     round = fields.Integer(required=True)
     shoe = fields.Integer(required=True)
-    status = fields.String(
-        required=True, validate=validate.OneOf(["open", "closed", "resolved", "settled", "voided"])
-    )
+    status = f.one_of("open", "closed", "resolved", "settled", "voided", required=True)
     player = fields.Nested(HandSchema, required=True)
     banker = fields.Nested(HandSchema, required=True)
-    winner = fields.String(
-        required=True, allow_none=True, validate=validate.OneOf(["player", "banker", "tie", None])
-    )
+    winner = f.nullable(fields.String, validate=validate.OneOf(["player", "banker", "tie", None]))
     commitment = fields.String(required=True)
     salt = fields.String(required=True)
     position = fields.Integer(required=True, metadata={"description": "Of its first card in the shoe."})
     opened_at = fields.Integer(required=True)
-    closes_at = fields.Integer(required=True, allow_none=True, metadata={"description": "On a timed table."})
-    closed_at = fields.Integer(required=True, allow_none=True)
-    beacon_round = fields.Integer(
-        required=True, allow_none=True, metadata={"description": "On a beacon table."}
-    )
-    beacon_signature = fields.String(required=True, allow_none=True)
-    void_reason = fields.String(required=True, allow_none=True)
+    closes_at = f.nullable(fields.Integer, "On a timed table.")
+    closed_at = f.nullable(fields.Integer)
+    beacon_round = f.nullable(fields.Integer, "On a beacon table.")
+    beacon_signature = f.nullable(fields.String)
+    void_reason = f.nullable(fields.String)
     abandoned = fields.Boolean(required=True)
-    totals = fields.Dict(
+    totals = f.nullable(
+        fields.Dict,
+        "By currency. Null until every bet has been paid or refunded, and for a player.",
         values=fields.Nested(TotalsSchema),
-        required=True,
-        allow_none=True,
-        metadata={
-            "description": "By currency. Null until every bet has been paid or refunded, and for a player."
-        },
     )
 
 
 class RoundsSchema(Schema):
     rounds = fields.List(fields.Nested(RoundSchema), required=True)
-    next = fields.Integer(required=True, allow_none=True)
+    next = f.nullable(fields.Integer)
 
 
 class WaitQuery(f.Input):

@@ -1,5 +1,6 @@
 """Seats and the shoe that passes round them."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -25,27 +26,15 @@ class SittingSchema(PlayerSchema):
     )
 
 
-@routes.add("POST /tables/<table>/sit", "integrator", TableSchema, players=True, body=SittingSchema)
-def sit(service: Service, caller: Caller, table_id: str, body: dict[str, Any]) -> object:
-    """Seat a player."""
-    return show_table(
-        change_seating(service, caller, table_id, partial(seats.sit, **body), optional_idempotency(body))
-    )
+def _add_route(verb: str, command: Callable[..., Any], schema: type[f.Input], summary: str) -> None:
+    def change(service: Service, caller: Caller, table_id: str, body: dict[str, Any]) -> object:
+        decide = partial(command, **body)
+        return show_table(change_seating(service, caller, table_id, decide, optional_idempotency(body)))
+
+    change.__doc__, route = summary, f"POST /tables/<table>/{verb}"
+    routes.add(route, "integrator", TableSchema, name=command.__name__, players=True, body=schema)(change)
 
 
-@routes.add("POST /tables/<table>/leave", "integrator", TableSchema, players=True, body=PlayerSchema)
-def leave(service: Service, caller: Caller, table_id: str, body: dict[str, Any]) -> object:
-    """Free a player's seat. Their bets stand."""
-    return show_table(
-        change_seating(service, caller, table_id, partial(seats.leave, **body), optional_idempotency(body))
-    )
-
-
-@routes.add("POST /tables/<table>/pass", "integrator", TableSchema, players=True, body=PlayerSchema)
-def pass_shoe(service: Service, caller: Caller, table_id: str, body: dict[str, Any]) -> object:
-    """Pass the shoe from its holder to the next seat that is taken."""
-    return show_table(
-        change_seating(
-            service, caller, table_id, partial(seats.pass_shoe, **body), optional_idempotency(body)
-        )
-    )
+_add_route("sit", seats.sit, SittingSchema, "Seat a player.")
+_add_route("leave", seats.leave, PlayerSchema, "Free a player's seat. Their bets stay in play.")
+_add_route("pass", seats.pass_shoe, PlayerSchema, "Pass the shoe from its holder to the next occupied seat.")

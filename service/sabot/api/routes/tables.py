@@ -35,7 +35,7 @@ class NextShoeSchema(Schema):
 
 class SeatSchema(Schema):
     seat = fields.Integer(required=True)
-    player_id = fields.String(required=True, allow_none=True)
+    player_id = f.nullable(fields.String)
     taken = fields.Boolean(required=True)
     holds_shoe = fields.Boolean(required=True)
 
@@ -45,15 +45,13 @@ class TableSchema(Schema):
     currency = fields.String(required=True)
     status = f.one_of("active", "paused", "closed", required=True)
     sandbox = fields.Boolean(required=True)
-    betting_seconds = fields.Integer(required=True, allow_none=True)
-    pause_seconds = fields.Integer(required=True, allow_none=True)
+    betting_seconds = f.nullable(fields.Integer)
+    pause_seconds = f.nullable(fields.Integer)
     seats = fields.List(fields.Nested(SeatSchema), required=True, allow_none=True)
     rules = fields.Nested(RulesSchema, required=True)
     limits = fields.Nested(LimitsSchema, required=True)
     round = fields.Nested(RoundSchema, required=True, allow_none=True)
-    waiting_for = fields.String(
-        required=True, allow_none=True, metadata={"description": "Why a closed round has no beacon yet."}
-    )
+    waiting_for = f.nullable(fields.String, "Why a closed round has no beacon yet.")
     live_shoe = fields.Nested(LiveShoeSchema, required=True, allow_none=True)
     next_shoe = fields.Nested(NextShoeSchema, required=True, allow_none=True)
 
@@ -64,7 +62,7 @@ class TablesQuery(f.Paged):
 
 class TablesSchema(Schema):
     tables = fields.List(fields.Nested(TableSchema), required=True)
-    next = fields.String(required=True, allow_none=True)
+    next = f.nullable(fields.String)
 
 
 class NewClientSeedSchema(f.Input):
@@ -151,4 +149,4 @@ def add_client_seed(service: Service, caller: Caller, table_id: str, body: dict[
     """
     return tables.add_client_seed(
         service, caller, table_id, body["seed"], body.get("commitment"), optional_idempotency(body)
-    )._asdict()
+    )

@@ -45,8 +45,8 @@ class WalletSchema(Schema):
     url = fields.String(required=True)
     signature_header = fields.String(required=True)
     send_losses = fields.Boolean(required=True)
-    operator_key = fields.String(required=True, allow_none=True)
-    launch_url = fields.String(required=True, allow_none=True)
+    operator_key = f.nullable(fields.String)
+    launch_url = f.nullable(fields.String)
     public_key = fields.String(required=True, metadata={"description": "Check Sabot's calls with this."})
 
 
@@ -67,7 +67,7 @@ class WalletTransactionSchema(Schema):
 
 class OwedSchema(WalletTransactionSchema):
     attempts = fields.Integer(required=True)
-    last_error = fields.String(required=True, allow_none=True)
+    last_error = f.nullable(fields.String)
 
 
 class ClosedTransferSchema(Schema):
@@ -77,7 +77,7 @@ class ClosedTransferSchema(Schema):
 
 class OwedListSchema(Schema):
     transfers = fields.List(fields.Nested(OwedSchema), required=True)
-    next = fields.String(required=True, allow_none=True)
+    next = f.nullable(fields.String)
 
 
 class ReconciliationQuery(f.PagedByNumber, f.InPeriod):
@@ -90,15 +90,12 @@ class ReconciledSchema(WalletTransactionSchema):
 
 class ReconciliationSchema(Schema):
     transactions = fields.List(fields.Nested(ReconciledSchema), required=True)
-    next = fields.Integer(required=True, allow_none=True)
+    next = f.nullable(fields.Integer)
 
 
 def show_transfer(transfer: WalletTransfer) -> dict[str, object]:
-    debit, attempts, (call, amount) = (
-        transfer.debit,
-        transfer.attempts,
-        transfer.owed or ("bet", transfer.debit.amount),
-    )
+    debit, attempts = transfer.debit, transfer.attempts
+    call, amount = transfer.owed or ("bet", debit.amount)
     return {
         "call": call,
         "transaction": transaction_id(debit.bet, call),
@@ -148,7 +145,7 @@ def reconcile(service: Service, caller: Caller, query: dict[str, Any]) -> object
     rows, following = reconciliation.reconcile(
         service, caller, f.period_of(query), query["after"], query["limit"]
     )
-    return {"transactions": [row._asdict() for row in rows], "next": following}
+    return {"transactions": rows, "next": following}
 
 
 @routes.add("POST /wallet/transfers/<bet>/close", "admin", ClosedTransferSchema, body=ReasonSchema)

@@ -31,11 +31,8 @@ def read_bets(store: Store, operator: str, bet_ids: Sequence[str]) -> list[Store
     """Those of the bets that exist, in the order asked."""
     stored = store.of(operator).hmget(Keys(operator).bets, bet_ids) if bet_ids else []
     entries = dict(zip(bet_ids, stored, strict=True))
-    entries |= find_entries(
-        store,
-        operator,
-        [each for each in bet_ids if not entries[each] and re.fullmatch("[0-9a-f]{32}", each)],
-    )
+    missing = [each for each in bet_ids if not entries[each] and re.fullmatch("[0-9a-f]{32}", each)]
+    entries |= find_entries(store, operator, missing)
     found = [entries[bet_id].decode().split() for bet_id in bet_ids if entries[bet_id]]
     places = [(table_stream(table_id), int(seq)) for table_id, *seqs in found for seq in seqs]
     records = iter(read_each(store, operator, places))

@@ -15,10 +15,8 @@ Schedule = Literal["marks", "alarms", "audit_marks", "debits_due", "deliveries_d
 
 def lease(store: Store, operator: str, schedule: Schedule, lease_ms: int, limit: int) -> list[str]:
     """Take work that is due. It comes due again after the lease, unless it is cleared or rescheduled first."""
-    return [
-        name.decode()
-        for name in store.run("marks", [getattr(Keys(operator), schedule)], "lease", lease_ms, limit)
-    ]
+    leased = store.run("marks", [getattr(Keys(operator), schedule)], "lease", lease_ms, limit)
+    return list(map(bytes.decode, leased))
 
 
 def operators_due(store: Store, schedule: Schedule, after: str = "") -> list[str]:

@@ -97,8 +97,5 @@ def read_protections(store: Store, operator: str, player_ids: list[str]) -> dict
 
 def guard_protection(append: Append, player_id: str, protection: Protection) -> None:
     """The append conflicts if the player's protection is no longer this."""
-    append.expect(
-        append.keys.protection,
-        player_id,
-        "" if protection == UNPROTECTED else canonical.encode(protection).decode(),
-    )
+    stored = "" if protection == UNPROTECTED else canonical.encode(protection).decode()
+    append.expect(append.keys.protection, player_id, stored)

@@ -83,11 +83,11 @@ def index_wallet_event(writer: Writer, event: w.WalletEvent) -> None:
         case w.DebitReceived():
             writer.write("HSET", keys.debit_states, bet, "placed")
             writer.write("ZREM", keys.debits_due, bet)
+        case w.CreditQueued(call="win"):
+            writer.write("HSET", keys.debit_states, bet, f"win {event.amount}")
+            writer.write("ZADD", keys.debits_due, Spliced("", "at"), bet)
         case w.CreditQueued() | w.DebitAborted(rollback=str()):
-            is_win = isinstance(event, w.CreditQueued) and event.call == "win"
-            writer.write(
-                "HSET", keys.debit_states, bet, f"win {getattr(event, 'amount', 0)}" if is_win else "rollback"
-            )
+            writer.write("HSET", keys.debit_states, bet, "rollback")
             writer.write("ZADD", keys.debits_due, Spliced("", "at"), bet)
         case _:
             for key in (keys.debits, keys.debit_states, keys.debit_attempts):

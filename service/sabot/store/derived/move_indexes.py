@@ -1,7 +1,6 @@
 """Moves what is derived from a table's finished rounds out of Redis: landmarks, projections and bet indexes."""
 
 from collections import defaultdict
-from itertools import count, takewhile
 
 from sabot.errors import RebuildNeeded
 from sabot.log.streams import table_of
@@ -27,12 +26,10 @@ def move_indexes(store: Store, operator: str, table_id: str, through: int, rebui
             not rebuilding and redis.hexists(keys.house, Stop.REBUILDING)
         ):
             return
-        numbers = list(
-            takewhile(
-                lambda number: 0 < int(redis.hget(landmarks, f"settled:{number}") or 0) <= through,
-                count(archived.last("rounds") + 1),
-            )
-        )
+        first_round = end = archived.last("rounds") + 1
+        while 0 < int(redis.hget(landmarks, f"settled:{end}") or 0) <= through:
+            end += 1
+        numbers = list(range(first_round, end))
         if not numbers:
             return
         shoes = range(archived.last("shoes") + 1, rounds.read(numbers[-1:])[0].opened.shoe)

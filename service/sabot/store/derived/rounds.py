@@ -128,10 +128,8 @@ class Rounds:
 
     def last_bets(self, after: int, through: int, limit: int) -> list[Record]:
         """The bets placed in a stretch of the stream, newest first."""
-        lines, ending = (
-            islice(self.stream.backwards(through), max(through - after, 0)),
-            endings_of(e.BetPlaced),
-        )
+        lines = islice(self.stream.backwards(through), max(through - after, 0))
+        ending = endings_of(e.BetPlaced)
         return list(map(decode_line, islice((line for line in lines if line.endswith(ending)), limit)))
 
     def shoe(self, shoe: int, latest: int) -> ShoeRecord:

@@ -95,10 +95,8 @@ class Settlements:
 
     def pay_late(self, round_: RoundRecord, rules: Rules, payout: Payout) -> None:
         """`round_` has the totals that include this payout."""
-        append, bet = (
-            Append(self._store, self._seen.operator, self._seen.generation),
-            event_of(payout.placed, BetPlaced),
-        )
+        append = Append(self._store, self._seen.operator, self._seen.generation)
+        bet = event_of(payout.placed, BetPlaced)
         append.expect(append.keys.unpaid(self._table_id), bet.bet, str(payout.placed.seq))
         self._pay(append, round_, rules, payout)
         append.commit()

@@ -28,11 +28,8 @@ def takes_strangers(node: Node) -> bool:
 
 
 def is_local(node: Node) -> bool:
-    return node.address.startswith("/") or urlsplit(f"//{node.address}").hostname in (
-        "127.0.0.1",
-        "::1",
-        "localhost",
-    )
+    host = urlsplit(f"//{node.address}").hostname
+    return node.address.startswith("/") or host in ("127.0.0.1", "::1", "localhost")
 
 
 def live_workers(queue: Node, name: str) -> int:

@@ -63,12 +63,8 @@ class Positions(NamedTuple):
 def read_positions(store: Store, operator: str) -> Positions:
     """Without streams or tables during a rebuild, whose half-written indexes would mislead."""
     keys, names = Keys(operator), stream_names(store, operator)
-    reading = (
-        store.of(operator)
-        .pipeline()
-        .time()
-        .hmget(keys.house, "epoch", Stop.FROZEN, Stop.REBUILDING, "sandbox")
-    )
+    reading = store.of(operator).pipeline().time()
+    reading.hmget(keys.house, "epoch", Stop.FROZEN, Stop.REBUILDING, "sandbox")
     for name in names:
         reading.xrevrange(keys.stream(name), count=1).hget(keys.tree(name), "size")
         if table_id := table_of(name):

@@ -24,14 +24,13 @@ def admit(store: Store, operator: str, found: list[bytes | None] | None = None) 
 
     `found` is the `FIELDS` of its house, if the caller has just read them.
     """
-    epoch, admitted, rebuilding, frozen = found or store.of(operator).hmget(Keys(operator).house, FIELDS)
+    house = Keys(operator).house
+    epoch, admitted, rebuilding, frozen = found or store.of(operator).hmget(house, FIELDS)
     if reason := (frozen and frozen + b". See docs/recovery.md") or rebuilding:
         raise stopped(operator, reason.decode())
     if epoch is None:
         # Asked again, in case the operator is being created.
-        if Stream(store, operator, HOUSE).size() and not store.of(operator).hexists(
-            Keys(operator).house, "epoch"
-        ):
+        if Stream(store, operator, HOUSE).size() and not store.of(operator).hexists(house, "epoch"):
             raise RebuildNeeded(operator, "the operator's settings")
         return None
     if admitted != store.node(operator).incarnation.encode():

@@ -93,11 +93,8 @@ class StoredTree:
             if tile not in self._tiles:
                 self._tiles[tile] = list(map(leaf_hash, self.stream.page(tile, TILE)))
             return self._tiles[tile][start - tile]
-        if (
-            width >= TILE
-            and width.bit_count() == 1
-            and (external := self._store.of(self._operator).hget(self._nodes_key, f"{start}-{end}"))
-        ):
-            return bytes(external)
+        is_stored = width >= TILE and width.bit_count() == 1
+        if is_stored and (node := self._store.of(self._operator).hget(self._nodes_key, f"{start}-{end}")):
+            return bytes(node)
         split = start + (1 << (width - 1).bit_length() - 1)
         return node_hash(self.subtree(start, split), self.subtree(split, end))

@@ -24,8 +24,7 @@ class Stream:
         self._key = Keys(operator).stream(name)
 
     def size(self) -> int:
-        last = self._store.of(self.operator).xrevrange(self._key, count=1)
-        return seq_of(last)
+        return seq_of(self._store.of(self.operator).xrevrange(self._key, count=1))
 
     def durable_size(self) -> int:
         size = self.size()

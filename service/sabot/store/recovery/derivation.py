@@ -162,13 +162,9 @@ class Derivation:
                 self._remember(event_of(placed, e.BetPlaced).request, placed.seq, expires_at)
 
     def _remember(self, request: str, seq: int, expires_at: int | None = None) -> None:
-        idempotency, expiry = (
-            Idempotency.from_logged(request),
-            ("PXAT", str(expires_at)) if expires_at else (),
-        )
-        self.write(
-            "SET", self.keys.idempotency(idempotency.key_hash), f"{idempotency.request_hash}:{seq}", *expiry
-        )
+        key_hash, request_hash = Idempotency.from_logged(request)
+        expiry = ("PXAT", str(expires_at)) if expires_at else ()
+        self.write("SET", self.keys.idempotency(key_hash), f"{request_hash}:{seq}", *expiry)
 
     def finish(self) -> None:
         """Write what depends on the end of the log: accounts, and each table's state and unsettled rounds."""
@@ -180,13 +176,9 @@ class Derivation:
                     reserved[bet.player_id, bet.currency] += payout_ceiling(round_.terms.rules, bet.wagers)
         for (player_id, currency), account in self._accounts.items():
             key = self.keys.accounts(player_id)
-            values = {
-                "entry": account.entry,
-                "balance": max(account.balance, 0),
-                "pending": reserved[player_id, currency],
-            }
-            for name, value in values.items():
-                self.write("HSET", key, f"{currency}:{name}", str(value))
+            self.write("HSET", key, f"{currency}:entry", str(account.entry))
+            self.write("HSET", key, f"{currency}:balance", str(max(account.balance, 0)))
+            self.write("HSET", key, f"{currency}:pending", str(reserved[player_id, currency]))
             self.write("SADD", self.keys.expected, key)
 
     def _finish_table(self, table: _Table) -> None:

@@ -27,13 +27,9 @@ _KEPT_FIELDS = {"house": UNLOGGED_FIELDS, "table": (b"incarnation",)}
 
 
 def operators_with_a_log(store: Store) -> list[str]:
-    return sorted(
-        {
-            Keys.operator_of(key.decode())
-            for node in store.topology.primaries()
-            for key in node.redis.scan_iter(Keys("*").stream(HOUSE), count=10_000, _type="stream")
-        }
-    )
+    pattern, nodes = Keys("*").stream(HOUSE), store.topology.primaries()
+    keys = (key for node in nodes for key in node.redis.scan_iter(pattern, count=10_000, _type="stream"))
+    return sorted({Keys.operator_of(key.decode()) for key in keys})
 
 
 class Rebuild:

@@ -1,6 +1,6 @@
 """Audits that were asked for over HTTP: what was asked, how far it has got, and its result."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -43,6 +43,10 @@ class Audits:
         self._operator = operator
         self._keys = Keys(operator)
 
+    @property
+    def _redis(self) -> Any:
+        return self._store.of(self._operator)
+
     def add(self, audit_id: str, request: AuditRequest, idempotency: Idempotency | None) -> None:
         """Raises `Repeat` for a request that was made before."""
         append, key = Append(self._store, self._operator, None, idempotency), self._keys.audit(audit_id)
@@ -54,13 +58,13 @@ class Audits:
         append.write("ZADD", self._keys.audit_marks, "0", audit_id)
         append.remember(86_400)
         append.commit()
-        for old in self._store.of(self._operator).zrange(self._keys.audits, 0, -MAX_KEPT - 1):
-            self._store.of(self._operator).delete(self._keys.audit(old.decode()))
-            self._store.of(self._operator).zrem(self._keys.audits, old)
+        for old in self._redis.zrange(self._keys.audits, 0, -MAX_KEPT - 1):
+            self._redis.delete(self._keys.audit(old.decode()))
+            self._redis.zrem(self._keys.audits, old)
 
     def read(self, audit_id: str) -> StoredAudit | None:
         names = ("request", "at", "status", "attempts", "checked", "total", "report")
-        request, at, status, attempts, checked, total, report = self._store.of(self._operator).hmget(
+        request, at, status, attempts, checked, total, report = self._redis.hmget(
             self._keys.audit(audit_id), names
         )
         if request is None:
@@ -77,29 +81,23 @@ class Audits:
         )
 
     def read_figures(self, audit_id: str) -> bytes | None:
-        return self._store.of(self._operator).hget(self._keys.audit(audit_id), "figures") or None
+        return self._redis.hget(self._keys.audit(audit_id), "figures") or None
 
     def ids(self) -> list[str]:
-        return [each.decode() for each in self._store.of(self._operator).zrange(self._keys.audits, 0, -1)]
+        return [each.decode() for each in self._redis.zrange(self._keys.audits, 0, -1)]
 
     def begin(self, audit_id: str) -> None:
-        self._store.of(self._operator).hincrby(self._keys.audit(audit_id), "attempts")
+        self._redis.hincrby(self._keys.audit(audit_id), "attempts")
 
     def show_progress(self, audit_id: str, checked: int, total: int) -> None:
         """Also renews the lease."""
-        now = self._store.now_ms(self._operator)
-        if (
-            self._store.of(self._operator).zadd(
-                self._keys.audit_marks, {audit_id: now + LEASE_MS}, xx=True, ch=True
-            )
-            or not checked
-        ):
-            self._store.of(self._operator).hset(
-                self._keys.audit(audit_id), mapping={"status": "running", "checked": checked, "total": total}
-            )
+        lease = {audit_id: self._store.now_ms(self._operator) + LEASE_MS}
+        if self._redis.zadd(self._keys.audit_marks, lease, xx=True, ch=True) or not checked:
+            progress = {"status": "running", "checked": checked, "total": total}
+            self._redis.hset(self._keys.audit(audit_id), mapping=progress)
 
     def finish(self, audit_id: str, **fields: str | bytes | int) -> None:
-        pipeline = self._store.of(self._operator).pipeline()
+        pipeline = self._redis.pipeline()
         if fields:
             pipeline.hset(self._keys.audit(audit_id), mapping=fields)
         pipeline.zrem(self._keys.audit_marks, audit_id).execute()

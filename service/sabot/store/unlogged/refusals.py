@@ -31,10 +31,10 @@ def read_refusals(
 ) -> tuple[list[RefusedBet], str | None]:
     start, end = (max(moment, 0) for moment in period_ms)
     count, found = MAX_SCANNED if player_id else limit + 1, list[RefusedBet]()
-    entries = (
-        store.of(operator).xrange(Keys(operator).refusals, f"({after}" if after else start, end - 1, count)
-        if end
-        else []
+    if not end:
+        return [], None
+    entries = store.of(operator).xrange(
+        Keys(operator).refusals, f"({after}" if after else start, end - 1, count
     )
     for entry_id, fields in entries:
         if len(found) == limit:

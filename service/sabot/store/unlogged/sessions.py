@@ -25,13 +25,8 @@ def save_session(
     store: Store, operator: str, token_hash: str, session: Session, idempotency: Idempotency | None
 ) -> None:
     append = Append(store, operator, None, idempotency)
-    append.write(
-        "SET",
-        append.keys.session(token_hash),
-        msgspec.json.encode(session).decode(),
-        "PXAT",
-        str(session.expires_at),
-    )
+    encoded = msgspec.json.encode(session).decode()
+    append.write("SET", append.keys.session(token_hash), encoded, "PXAT", str(session.expires_at))
     append.remember_until(session.expires_at)
     append.commit()
 

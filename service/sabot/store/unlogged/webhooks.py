@@ -38,20 +38,17 @@ class Deliveries:
         return {name.decode(): int(seq) for name, seq in self._redis.zscan_iter(self._keys.delivered)}
 
     def advance(self, name: str, seq: int) -> None:
-        self._redis.pipeline().zadd(self._keys.delivered, {name: seq}, gt=True).hdel(
-            self._keys.delivery_failures, name
-        ).execute()
+        self._clearing_failure(name).zadd(self._keys.delivered, {name: seq}, gt=True).execute()
 
     def release(self, name: str) -> None:
-        self._redis.pipeline().zrem(self._keys.deliveries_due, name).hdel(
-            self._keys.delivery_failures, name
-        ).execute()
+        self._clearing_failure(name).zrem(self._keys.deliveries_due, name).execute()
+
+    def _clearing_failure(self, name: str) -> Any:
+        return self._redis.pipeline().hdel(self._keys.delivery_failures, name)
 
     def fail(self, name: str, failure: Failure) -> None:
-        failing = self._redis.pipeline().hset(
-            self._keys.delivery_failures, name, msgspec.json.encode(failure)
-        )
-        failing.zadd(self._keys.deliveries_due, {name: failure.next_attempt_at}).execute()
+        failing = self._redis.pipeline().zadd(self._keys.deliveries_due, {name: failure.next_attempt_at})
+        failing.hset(self._keys.delivery_failures, name, msgspec.json.encode(failure)).execute()
 
     def failures(self) -> dict[str, Failure]:
         stored = self._redis.hgetall(self._keys.delivery_failures)
