@@ -1,1 +1,1 @@
-"""Everything that Sabot keeps in Redis. Only streams are truth; every other key can be derived from them."""
+"""Redis and the archive. The streams are the only truth. `keyspace.py` says which keys derive from them."""

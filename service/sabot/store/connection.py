@@ -1,4 +1,4 @@
-"""The store: where an operator's keys are, and when what was read or written there is durable."""
+"""Finds the Redis server of an operator, and waits until reads and writes there are durable."""
 
 import threading
 from importlib.resources import files
@@ -25,15 +25,17 @@ class _Pins(threading.local):
 
 
 class Store:
-    """With replicas or on a Cluster, a thread is pinned to the server that it read from until it confirms.
+    """The connection to Redis and the archive.
 
-    So what it read from a primary that has since been replaced can be neither acted on nor shown.
+    With replicas or on a Cluster, a thread is pinned to the server that it read from until it calls `confirm`. If
+    that server is replaced meanwhile, the thread gets an error. So data from a replaced primary is never acted on
+    or shown.
     """
 
     def __init__(self, url: str, replicas: int | None = None, archive: Archive | None = None) -> None:
         self.topology = Topology(url.split())
         self.archive: Archive | None = Claimed(archive) if archive else None
-        # The first server that was named. On a Cluster it holds only some keys.
+        # The first server in the URL list. On a Cluster it has only some of the keys.
         self.redis: Any = self.topology.seeds[0].redis
         self._replicas = replicas
         self._pins = _Pins()
@@ -46,11 +48,11 @@ class Store:
 
     @property
     def replicas(self) -> int:
-        """How many must have a write before it is durable."""
+        """How many replicas must have a write before it is durable."""
         return int(self.topology.is_cluster) if self._replicas is None else self._replicas
 
     def of(self, tag: str) -> Any:
-        """The client for an operator's keys, or for one of the deployment's own by its name."""
+        """Return the Redis client for a tag: an operator's id, or the name of a per-deployment key."""
         return self.node(tag).redis
 
     def node(self, tag: str) -> Node:
@@ -63,14 +65,18 @@ class Store:
         return node
 
     def pinned_incarnation(self, tag: str) -> str:
-        """Empty on a lone server, which has all that was read from it also after a restart."""
+        """Return the incarnation of the server that this thread is pinned to.
+
+        A single server needs no pin, because a restart loses nothing that was read. The result is then empty.
+        """
         self.node(tag)
         return self._pins.by_tag[tag][1] if tag in self._pins.by_tag else ""
 
     def confirm(self, tag: str) -> None:
-        """Returns once all that this thread has read or written there is durable.
+        """Wait until everything that this thread has read or written under `tag` is durable.
 
-        Redis waits only for a connection's own writes. But it replicates in order, so a new one covers the rest.
+        Redis's WAIT covers only the connection's own writes, so write a barrier key first. Replication is in order,
+        so a replica that has the barrier also has every earlier write.
         """
         try:
             if wanted := self.replicas:
@@ -85,18 +91,18 @@ class Store:
             self._pins.by_tag.pop(tag, None)
 
     def unpin(self) -> None:
-        """For a thread that will make no use of what it has read."""
+        """Release this thread's pins. The thread must not use what it read before."""
         self._pins.by_tag.clear()
 
     def run(self, script: str, keys: list[str], *arguments: bytes | str | int) -> Any:
         return self._scripts[script](keys, arguments, self.of(Keys.operator_of(keys[0])))
 
     def run_on(self, node: Node, script: str, arguments: list[str]) -> Any:
-        """For a script that reads several operators."""
+        """Run a script on one server. Use this for a script that reads the keys of several operators."""
         return self._scripts[script]((), arguments, node.redis)
 
     def incarnation(self, operator: str) -> str:
-        """Changes whenever the operator's server restarts or is replaced."""
+        """Return the server's run id, which changes whenever the operator's server restarts or is replaced."""
         return str(self.of(operator).info("server")["run_id"])
 
     def now_ms(self, operator: str) -> int:

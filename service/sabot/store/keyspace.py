@@ -1,7 +1,7 @@
 """The name of every Redis key.
 
-An operator's keys share one hash tag, so that one script may touch them all, also on a Cluster. No id can hold
-a brace, and the one that can hold a colon, a player's, always comes last.
+An operator's keys share one hash tag, so that one script may touch them all, also on a Cluster. No id can contain
+a brace, and only a player's id can contain a colon, so it always comes last.
 """
 
 from enum import StrEnum
@@ -17,12 +17,12 @@ OPERATORS = "sabot:operators"
 PLAY_QUEUE = "sabot"
 # String: exists once the deployment has claimed an archive.
 HAS_ARCHIVE = "sabot:has-shelf"
-# How far a restore has got, until the store has first been opened with its secrets.
+# String: the stage of a restore. It is deleted when the store is first opened with its secrets.
 RESTORE = "sabot:restore"
 
 
 class Stop(StrEnum):
-    """Why an operator may not play. Each value is the stored name of the field of its house that gives the reason."""
+    """Why an operator may not play. Each value names the field of the house hash that stores the reason."""
 
     # Events may have been lost. Only `sabot promote` ends this.
     FROZEN = "held"
@@ -30,7 +30,7 @@ class Stop(StrEnum):
 
 
 class Keys:
-    # The kinds of key that a rebuild deletes and writes again, besides `house` and `retry`.
+    # The kinds of key that a rebuild deletes and writes again. `house` and `retry` are only partly derived.
     DERIVED: ClassVar = frozenset(
         {"accounts", "alarms", "bets", "client-seeds", "clock", "debits", "expected", "history", "landmarks"}
         | {"mark-counts", "marks", "nodes", "protection", "rounds", "shelved", "table", "tables", "tallies"}
@@ -109,11 +109,11 @@ class Keys:
     # --- The log ---
 
     def stream(self, stream: str) -> str:
-        """The log. An entry's id is its `seq` and its one field is the line."""
+        """Stream: the events. An entry's id is the event's `seq`, and its one field is the line."""
         return f"{self._prefix}log:{stream}"
 
     def segments(self, stream: str) -> str:
-        """Stream: the files that hold its archived lines. An entry's id is the last `seq` in its file."""
+        """Stream: the files of a stream's archived lines. An entry's id is the last `seq` in its file."""
         return f"{self._prefix}segments:{stream}"
 
     # --- Derived from the log ---
@@ -163,7 +163,7 @@ class Keys:
         return f"{self._prefix}unpaid:repaired:{table_id}"
 
     def history(self, player_id: str) -> str:
-        """Sorted set: a player's bets, in time order by name."""
+        """Sorted set: the history cursors of a player's bets. They sort as text, which is time order."""
         return f"{self._prefix}history:{player_id}"
 
     def nodes(self, stream: str) -> str:
@@ -177,7 +177,7 @@ class Keys:
     # --- In no log ---
 
     def returns(self, table_id: str) -> str:
-        """String: the table's recent return against the exact one. It is in no log, and only metrics show it."""
+        """String: the table's recent actual return and its expected return. Only metrics use it."""
         return f"{self._prefix}returns:{table_id}"
 
     def audit(self, audit_id: str) -> str:
@@ -185,16 +185,16 @@ class Keys:
         return f"{self._prefix}audit:{audit_id}"
 
     def session(self, token_hash: str) -> str:
-        """String: a player's session, until it expires. It is in no log."""
+        """String: a player's session, until it expires."""
         return f"{self._prefix}session:{token_hash}"
 
     def seeds_given(self, commitment: str) -> str:
-        """Hash: how many client seeds each player's sessions gave this shoe. It expires, and is in no log."""
+        """Hash: how many client seeds each player's sessions gave this shoe. It expires."""
         return f"{self._prefix}seeds-given:{commitment}"
 
 
 @lru_cache(maxsize=4096)
 def _keys_of(operator: str) -> Keys:
-    """Every request asks for its operator's keys several times."""
+    """Build an operator's `Keys`. They are cached, because every request needs them several times."""
     (keys := object.__new__(Keys))._name_keys(operator)
     return keys

@@ -58,7 +58,10 @@ class Node:
 
     @property
     def server(self) -> dict[str, str]:
-        """As the latest connection found it. A restart breaks every connection, so no reply is newer."""
+        """The server's INFO, read by the newest connection.
+
+        A restart breaks every connection, so no reply can come from a later incarnation than this.
+        """
         if not self._server:
             self.redis.ping()
         return self._server
@@ -77,7 +80,11 @@ class Node:
 
 
 class Topology:
-    """Not redis-py's Cluster client: that follows redirections, and Sabot must know which server answered."""
+    """Maps hash tags to servers.
+
+    redis-py's Cluster client is not used, because it follows redirections and Sabot must know which server
+    answered.
+    """
 
     def __init__(self, urls: Sequence[str]) -> None:
         self.seeds = list(map(Node, urls))
@@ -107,7 +114,7 @@ class Topology:
         return list(dict.fromkeys(node for _, _, node in self._map())) if self.is_cluster else self.seeds[:1]
 
     def node_at(self, address: str) -> Node:
-        """With the first server's login and options."""
+        """Make a node for an address, with the login and options of the first server."""
         if address.startswith("/"):
             return Node(f"unix://{address}")
         login, scheme = "".join(self._url.netloc.rpartition("@")[:2]), self._url.scheme
@@ -116,7 +123,7 @@ class Topology:
         return Node(self._url._replace(netloc=login + address).geturl())
 
     def _map(self) -> list[tuple[int, int, Node]]:
-        # While one thread asks, the others go by the old map.
+        # While one thread refreshes the map, the others use the old map.
         if time.monotonic() - self._mapped_at > _MAP_SECONDS and self._mapping.acquire(not self._slots):
             try:
                 self._slots, self._mapped_at = self._ask(self._read_slots), time.monotonic()
@@ -135,7 +142,7 @@ class Topology:
         return slots
 
     def _ask(self, question: Callable[[Node], Any]) -> Any:
-        """The first server that answers. One that fails goes to the back."""
+        """Return the answer of the first server that responds. A server that fails is asked last next time."""
         *others, last = list(self._nodes.values())
         for node in others:
             with suppress(redis.RedisError):

@@ -1,4 +1,7 @@
-"""Where archived bets are in the log, by id and by player. It is derived, like the keys that it takes over from."""
+"""Finds archived bets in the log, by bet id or by player.
+
+This index replaces the Redis keys `bets` and `history` for archived bets. A rebuild writes it again.
+"""
 
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
@@ -17,7 +20,7 @@ def _hash(text: str, length: int) -> bytes:
 
 
 def _moment(cursor: str) -> bytes:
-    """The bytes of a history cursor, or of its beginning, in the same order as its text."""
+    """Encode a history cursor, or only its leading time, as bytes that sort in the same order as the text."""
     stamp, _, bet_id = cursor.partition(":")
     numbers = (min(int(part), _MOST).to_bytes(6) for part in stamp.split("-"))
     return b"".join(numbers) + bytes.fromhex(bet_id)
@@ -32,7 +35,7 @@ def records_of(bet_id: str, entry: bytes, player_id: str, cursor: str) -> Iterat
 
 
 def find_entries(store: Store, operator: str, bet_ids: Sequence[str]) -> dict[str, bytes]:
-    """As the hash of bets had them."""
+    """Return the entry of each archived bet, in the format of the Redis hash `bets`."""
     runs, keys = SortedFiles(store, operator), map(bytes.fromhex, bet_ids)
     found = [
         each for key in keys for each in runs.between(key, key + b"\xff" * 25, 1) if each.endswith(_BY_ID)

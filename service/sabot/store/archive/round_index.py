@@ -14,7 +14,7 @@ from sabot.store.keyspace import Keys
 
 ROUND_LANDMARKS = ("opened", "closed", "ended", "settled")
 SHOE_LANDMARKS = ("committed", "shuffled", "rounds_before", "retired")
-# Stands beside the landmarks, as `projection:7`.
+# A file stores each round's projection next to its landmarks, under a name such as `projection:7`.
 PROJECTION = "projection"
 
 
@@ -35,7 +35,10 @@ class RoundIndex:
         return int(found[0][1]) if found else 0
 
     def fill(self, names: Sequence[str], found: list[bytes | None]) -> list[bytes | None]:
-        """Those that Redis lacked. Asking in this order cannot miss one that is being moved."""
+        """Fill in from the archive the values that Redis did not have.
+
+        Ask Redis before calling this. In that order, a value that is being archived cannot be missed.
+        """
         missing = [index for index, value in enumerate(found) if value is None]
         asking = self._store.of(self._keys.operator).pipeline(transaction=False)
         for index in missing:

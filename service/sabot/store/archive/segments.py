@@ -1,4 +1,4 @@
-"""A stream's archived lines: immutable files on the shelf, and in Redis the list of them."""
+"""A stream's archived lines. Each segment is an immutable file in the archive, and Redis lists the files."""
 
 import gzip
 import io
@@ -37,7 +37,7 @@ def read_compressed(archive: Archive, name: str, digest: str | None = None) -> b
 
 
 def write_compressed(archive: Archive, name: str, content: bytes) -> None:
-    """Returns only once it has been read back."""
+    """Compress and write a file, then read it back to verify it."""
     archive.put(name, io.BytesIO(gzip.compress(content, 6, mtime=0)))
     read_compressed(archive, name, sha256(content).hexdigest())
 
@@ -82,7 +82,10 @@ class Segments:
         return segment
 
     def take_over(self, segment: Segment, nodes: Sequence[str] = ()) -> None:
-        """List it, and drop its lines and these nodes of the tree from Redis, all at one instant."""
+        """In one transaction, list the segment and delete its lines and the given Merkle nodes from Redis.
+
+        Does nothing unless the segment directly follows the last one that is listed.
+        """
         with self._store.of(self._keys.operator).pipeline() as moving:
             moving.watch(self._key)
             if self.size() != segment.first - 1:

@@ -1,6 +1,6 @@
 """A sorted set of fixed-width records in immutable files, which are searched without being read whole.
 
-Each addition is a new file. Files of like size are merged, so there are about log2(records) of them.
+Each addition is a new file. Files of similar size are merged, so there are about log2(records) of them.
 """
 
 import heapq
@@ -18,7 +18,7 @@ from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
 
 RECORD_BYTES = 41
-# A page is this many records, or at the end fewer, and then their CRC-32.
+# A page is this many records, followed by their CRC-32. The last page may have fewer records.
 PAGE_RECORDS = 256
 
 _PAGE_BYTES = PAGE_RECORDS * RECORD_BYTES + 4
@@ -56,7 +56,10 @@ class SortedFile(NamedTuple):
         return dropwhile(lambda record: record < key, records)
 
     def _page_of(self, archive: Archive, key: bytes) -> int:
-        """Records begin with a hash, so a key's value says about where it is. Halving covers the exceptions."""
+        """Find the page at which to start looking for `key`, by interpolation search.
+
+        Records begin with a hash, so they are spread evenly. Every third guess bisects, in case they are not.
+        """
         (low, low_value), (high, high_value), value = (0, 0), (self.pages, 1 << 64), int.from_bytes(key[:8])
         guesses = 0
         while high - low > 1:
@@ -80,24 +83,24 @@ class SortedFiles:
         self._key = Keys(operator).archived_bets
 
     def listed(self) -> list[SortedFile]:
-        """Smallest first."""
+        """Return the files that Redis lists, smallest first."""
         stored = self._store.of(self._operator).hgetall(self._key)
         return sorted(SortedFile(int(records), name.decode()) for name, records in stored.items())
 
     def between(self, start: bytes, end: bytes, limit: int) -> list[bytes]:
-        """The first records from `start` up to, but without, `end`."""
+        """Return at most `limit` records, from `start` (inclusive) to `end` (exclusive)."""
         while runs := self.listed():
             try:
                 merged = heapq.merge(*(run.starting_at(archive_of(self._store), start) for run in runs))
                 return list(islice(takewhile(lambda record: record < end, merged), limit))
             except NotInArchive:
-                # Unless it has just been merged into another.
+                # A merge may have just replaced the file. If the list has changed, search again.
                 if runs == self.listed():
                     raise
         return []
 
     def write(self, records: Iterable[bytes]) -> SortedFile:
-        """Of sorted records. It is read back, but not yet listed."""
+        """Write sorted records to a new file and verify it. The caller must then list the file in Redis."""
         archive, count, remaining = archive_of(self._store), 0, iter(records)
         name = f"index/{self._operator}/{secrets.token_hex(16)}.bets"
         with tempfile.TemporaryFile() as file:

@@ -1,4 +1,7 @@
-"""Files outside Redis, in a folder or a bucket: the archive, and the latest checkpoints."""
+"""The interface of the archive, and its implementation in a folder.
+
+The archive stores old events, their indexes and the external checkpoints.
+"""
 
 import shutil
 from collections.abc import Hashable, Iterator
@@ -14,7 +17,7 @@ OWNER = "deployment.txt"
 
 
 class ArchiveError(RedisError):
-    """The shelf is part of the store, so whatever survives an outage of Redis survives one of the shelf."""
+    """The archive failed. This is a `RedisError`, so code that handles a Redis outage also handles this."""
 
 
 class NotInArchive(ArchiveError):
@@ -24,12 +27,12 @@ class NotInArchive(ArchiveError):
 
 class Archive(Hashable, Protocol):
     def put(self, name: str, content: IO[bytes]) -> None:
-        """Durably, and whole or not at all."""
+        """Write a file durably and atomically."""
 
     def get(self, name: str, start: int = 0, length: int | None = None) -> bytes: ...
 
     def names(self, folder: str) -> list[str]:
-        """Of the files directly in it, without the folder."""
+        """List the files directly in a folder. The names do not include the folder."""
 
     def delete(self, name: str) -> None: ...
 
@@ -73,7 +76,10 @@ class Folder:
 
 
 class Claimed:
-    """A shelf that has lost its owner's file, as a bare mount point has, is out of reach and not empty."""
+    """Wraps an archive, and checks on each write and listing that the `OWNER` file is there.
+
+    Without this check, a mount point with nothing mounted would look like an empty archive.
+    """
 
     def __init__(self, archive: Archive) -> None:
         self._archive = archive

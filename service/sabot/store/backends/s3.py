@@ -1,4 +1,4 @@
-"""A shelf in an S3-compatible store."""
+"""An archive in an S3-compatible bucket."""
 
 import os
 import re
@@ -34,7 +34,7 @@ def _as_archive_errors(name: str) -> Iterator[None]:
 
 class Bucket:
     def __init__(self, url: str, access_key: str, secret_key: str, region: str) -> None:
-        """The URL is that of the server, then the bucket, then any prefix."""
+        """`url` has the form `https://server/bucket/optional/prefix`."""
         parts = urlsplit(url)
         self._bucket, _, prefix = parts.path.strip("/").partition("/")
         self._prefix = prefix and f"{prefix}/"

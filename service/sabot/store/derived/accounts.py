@@ -12,7 +12,7 @@ from sabot.table.protection import require_admitted
 
 
 def append_transfer(store: Store, operator: str, generation: str, transfer: CashierEvent) -> bytes:
-    """Raises `Conflict` if the player's protection changes under it."""
+    """Append a cashier event. Raises `Conflict` if the player's protection changes meanwhile."""
     append = Append(store, operator, generation, Idempotency.from_logged(transfer.request))
     remote = Refusal(
         Code.WRONG_WALLET_MODE, "this operator's money is in its remote wallet, so move it there"

@@ -16,7 +16,7 @@ HISTORY_CURSOR = r"[0-9]{13}-[0-9]{12,16}:[0-9a-f]{32}"
 
 
 def stamp_of(record: Record) -> str:
-    """What a bet's cursor begins with, as append.lua writes it."""
+    """Return the first part of a bet's history cursor. It must match `stamp` in append.lua."""
     return f"{record.at:013}-{record.ledger.entry if record.ledger else 0:012}"
 
 
@@ -28,7 +28,7 @@ class StoredBet(NamedTuple):
 
 
 def read_bets(store: Store, operator: str, bet_ids: Sequence[str]) -> list[StoredBet]:
-    """Those of the bets that exist, in the order asked."""
+    """Return the bets in the order of `bet_ids`, and leave out those that do not exist."""
     stored = store.of(operator).hmget(Keys(operator).bets, bet_ids) if bet_ids else []
     entries = dict(zip(bet_ids, stored, strict=True))
     missing = [each for each in bet_ids if not entries[each] and re.fullmatch("[0-9a-f]{32}", each)]
@@ -40,7 +40,7 @@ def read_bets(store: Store, operator: str, bet_ids: Sequence[str]) -> list[Store
 
 
 def require_bets(store: Store, operator: str, bet_ids: Sequence[str]) -> list[StoredBet]:
-    """For bets that are known to exist."""
+    """Read bets that are known to exist. Raises `RebuildNeeded` if one is not in the index."""
     if len(found := read_bets(store, operator, bet_ids)) != len(bet_ids):
         raise RebuildNeeded(operator, "part of its index of bets")
     return found

@@ -1,6 +1,6 @@
 #!lua flags=no-writes,allow-cross-slot-keys
--- Which of this server's operators have something due. ARGV is pairs of a sorted set and its operator's house.
--- An operator that is held, or whose keys cannot be read, is left out.
+-- Returns the sorted sets on this server that have work due. ARGV is pairs of a sorted set and its operator's house
+-- hash. An operator that is frozen, or whose keys cannot be read, is left out.
 
 local time = redis.call('TIME')
 local now, due = string.format('%d', time[1] * 1000 + math.floor(time[2] / 1000)), {}

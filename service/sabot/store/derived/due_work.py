@@ -1,4 +1,7 @@
-"""Marks say which streams have work. They are written by the append, so no queue can lose one."""
+"""Finds and leases work that is due.
+
+A mark says that a stream has work. The append writes the mark, so a lost job does not lose the work.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -20,10 +23,10 @@ def lease(store: Store, operator: str, schedule: Schedule, lease_ms: int, limit:
 
 
 def operators_due(store: Store, schedule: Schedule, after: str = "") -> list[str]:
-    """Those that have something due in that set of theirs, in one round trip to each server.
+    """List the operators that have work due in a schedule, with one round trip to each server.
 
-    They come in turn after the one named, so that a busy operator is not always served first. A server or an
-    operator that fails or is held is left out, so that it holds up no other.
+    The list starts behind the operator `after` and wraps around, so a busy operator is not always first. Frozen
+    operators, and servers or operators that fail, are left out so that they do not delay the others.
     """
     by_node, due = defaultdict[Node, list[str]](list), list[str]()
     for keys in map(Keys, list_operators(store)):
@@ -36,7 +39,7 @@ def operators_due(store: Store, schedule: Schedule, after: str = "") -> list[str
 
 @contextmanager
 def archiving(store: Store, operator: str, lease_ms: int) -> Iterator[bool]:
-    """Whether it is this process's turn. Two at once would only waste work."""
+    """Try to acquire the archiving lock, and yield whether that worked. The lock only avoids duplicate work."""
     yield (is_mine := bool(store.of(operator).set(Keys(operator).archiving, "1", nx=True, px=lease_ms)))
     if is_mine:
         store.of(operator).delete(Keys(operator).archiving)
@@ -47,5 +50,5 @@ def mark_count(store: Store, operator: str, stream: str) -> int:
 
 
 def clear_mark(store: Store, operator: str, stream: str, count: int) -> None:
-    """Does nothing if the stream has been marked since `count` was read."""
+    """Remove a stream's mark, unless the stream has been marked again since `count` was read."""
     store.run("marks", [Keys(operator).marks, Keys(operator).mark_counts], "clear", stream, count)

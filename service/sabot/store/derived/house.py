@@ -31,7 +31,7 @@ class Standing(NamedTuple):
 
 
 class Grant(NamedTuple):
-    """What let a caller in, for an append to check again."""
+    """The facts on which a caller was authenticated, so that an append can check them again."""
 
     standing: Standing
     key_id: str
@@ -40,7 +40,7 @@ class Grant(NamedTuple):
 
 
 def guard_grant(append: Append, grant: Grant) -> None:
-    """Conflicts if the key has been revoked, its time is up, or the operator's standing has changed."""
+    """Make the append conflict if the key was revoked, the key or session expired, or the standing changed."""
     append.expect(append.keys.house, "epoch", str(grant.standing.epoch))
     append.expect(append.keys.house, "remote", "1" * grant.standing.has_wallet)
     append.expect(append.keys.house, "generation", grant.standing.generation)
@@ -96,6 +96,6 @@ def read_protections(store: Store, operator: str, player_ids: list[str]) -> dict
 
 
 def guard_protection(append: Append, player_id: str, protection: Protection) -> None:
-    """The append conflicts if the player's protection is no longer this."""
+    """Make the append conflict if the player's protection has changed since it was read."""
     stored = "" if protection == UNPROTECTED else canonical.encode(protection).decode()
     append.expect(append.keys.protection, player_id, stored)

@@ -1,4 +1,4 @@
-"""What each event adds to the derived keys. The append and the rebuild both go by this."""
+"""What each event adds to the derived keys. The append and the rebuild both use these functions."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -18,14 +18,14 @@ from sabot.table.projection import RoundRecord
 from sabot.table.protection import DAY_MS, Protection
 from sabot.table.state import Table
 
-# A debit that is still only requested after this long has lost its process, and is rolled back.
+# If a debit is still `requested` after this long, its process is presumed dead and it is rolled back.
 ABANDONED_DEBIT_MS = 8000
 
 _PAUSE_BEGINS = (e.TableOpened, e.TableResumed, e.RoundResolved, e.RoundVoided, e.RoundAbandoned)
 
 
 class Writer(Protocol):
-    """Spliced arguments stand for the event in hand."""
+    """Receives writes to derived keys. A `Spliced` argument takes its value from the current event."""
 
     keys: Keys
 
@@ -100,7 +100,7 @@ def index_wallet_event(writer: Writer, event: w.WalletEvent) -> None:
 
 
 def count_usage(writer: Writer, bet: e.BetPlaced, placed_at: int, staked: int = 0, paid: int = 0) -> None:
-    """For every player, so that a limit that is set later counts the play before it."""
+    """Update a player's daily totals. This is done even without a limit, so a later limit counts earlier play."""
     key = writer.keys.usage(day := placed_at // DAY_MS)
     for what, change in (("staked", staked), ("paid", paid)):
         if change:
@@ -115,7 +115,7 @@ def index_bet(writer: Writer, table_id: str, bet: e.BetPlaced, placed_at: int) -
 
 
 def index_outcome(writer: Writer, table_id: str, placed: Record, payout: int, is_refund: bool) -> None:
-    """For the event in hand, which settles or cancels the bet that was `placed`."""
+    """Index the current event, which settles or cancels the bet `placed`."""
     bet = event_of(placed, e.BetPlaced)
     writer.write("HSET", writer.keys.bets, bet.bet, Spliced(f"{table_id} {placed.seq} ", "seq"))
     count_usage(writer, bet, placed.at, staked=-bet.stake * is_refund, paid=payout * (not is_refund))

@@ -1,5 +1,6 @@
 #!lua flags=allow-oom
--- Takes and clears the marks (KEYS[1]) that say which streams have work. KEYS[2] counts the markings.
+-- Leases or clears the work in a schedule (KEYS[1]), such as the marks. ARGV is either 'lease', the lease in ms and
+-- a limit; or 'clear', a stream and its expected count in KEYS[2].
 
 if ARGV[1] == 'lease' then
   local time = redis.call('TIME')

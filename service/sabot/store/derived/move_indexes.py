@@ -16,7 +16,10 @@ from sabot.table.events import BetPlaced
 
 
 def move_indexes(store: Store, operator: str, table_id: str, through: int, rebuilding: bool = False) -> None:
-    """Those settled by event `through`. Raises a `StoreError` if another process moves them, or a rebuild begins."""
+    """Move the indexes of the rounds that were settled at or before the event `through` to the archive.
+
+    Raises a `StoreError` if another process moves them first, or if a rebuild begins.
+    """
     keys, archived, redis = Keys(operator), RoundIndex(store, operator, table_id), store.of(operator)
     rounds, landmarks = Rounds(store, operator, table_id), keys.landmarks(table_id)
     with redis.pipeline() as moving:

@@ -1,10 +1,10 @@
-"""The debits from a remote wallet that have not ended: what each waits for, and how sending it has gone.
+"""The outbox: each unfinished debit from a remote wallet, with its state and the attempts to send its result.
 
     requested --> placed --> win AMOUNT, or rollback --> (closed)
         `--> rollback --> (closed)
 
-Every change expects the state before it, so recovery cannot race a slow call. The exception is the step from
-`placed`, which is part of the append that settles or cancels the bet, and is guarded as that is.
+Each change checks the previous state, so recovery cannot race a slow call. The exception is the step from
+`placed`, which is part of the append that settles or cancels the bet, and relies on that append's guards.
 """
 
 from collections.abc import Container, Iterator
@@ -28,11 +28,11 @@ from sabot.table.events import BetPlaced
 class Attempts(msgspec.Struct):
     count: int = 0
     last_error: str | None = None
-    # The wallet refused for good, so it waits for a person.
+    # The transfer is not retried until a person acts, for example after a permanent refusal by the wallet.
     stuck: bool = False
 
 
-# After a promotion, lost events may have ended a debit otherwise. Nothing is sent until a person has looked.
+# After a promotion, lost events may have ended a debit differently. Send nothing until a person has checked.
 TO_RECONCILE = msgspec.json.encode(
     Attempts(last_error="events may have been lost: reconcile this with the wallet", stuck=True)
 ).decode()
@@ -42,7 +42,7 @@ class WalletTransfer(msgspec.Struct):
     debit: w.DebitRequested
     state: str
     attempts: Attempts
-    # That of the operator when this was read.
+    # The operator's generation when this transfer was read.
     generation: str
 
     @property
@@ -78,7 +78,7 @@ class Outbox:
         self._keys = Keys(operator)
 
     def record(self, event: w.WalletEvent, state_before: str, generation: str) -> None:
-        """Raises `Conflict` if the debit has moved on."""
+        """Append a wallet event. Raises `Conflict` if the debit is no longer in `state_before`."""
         add_wallet_event(append := Append(self._store, self._operator, generation), event, state_before)
         append.commit()
 
@@ -113,20 +113,20 @@ class Outbox:
         return bool(self._store.of(self._operator).hexists(self._keys.debits_closed_by_hand, bet))
 
     def owed(self, after: str | None) -> Iterator[WalletTransfer]:
-        """The wins and rollbacks, by bet id."""
+        """Yield the wins and rollbacks that the wallet is owed, in order of bet id."""
         return self.unfinished(after, leaving_out=(b"requested", b"placed"))
 
     def unfinished(
         self, after: str | None = None, leaving_out: Container[bytes] = ()
     ) -> Iterator[WalletTransfer]:
-        # From both hashes, so that a debit which only one of them has lost is still met.
+        # Read both hashes, so that a debit is still found if one hash has lost it.
         redis = self._store.of(self._operator)
         states = dict.fromkeys(redis.hkeys(self._keys.debits), b"") | redis.hgetall(self._keys.debit_states)
         bets = sorted(bet.decode() for bet, state in states.items() if state not in leaving_out)
         return filter(None, (self.read(bet) for bet in bets if bet > (after or "")))
 
     def unschedule(self, bet: str, state: str) -> None:
-        """For a debit that needs nothing done, unless it has left that state."""
+        """Take a debit that needs no work off the schedule, unless it is no longer in `state`."""
         append = Append(self._store, self._operator, None)
         append.expect(self._keys.debit_states, bet, state)
         append.write("ZREM", self._keys.debits_due, bet)

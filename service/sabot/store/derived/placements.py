@@ -26,27 +26,28 @@ class AtTheWallet(Exception):
 
 
 class Placement(NamedTuple):
-    """A bet, the decision on it, and all that the decision rests on."""
+    """A bet, the decision on it, and the inputs of that decision."""
 
     bet: BetPlaced
     idempotency: Idempotency
     decision: Acceptance | Refusal
     seen: Snapshot
     protection: Protection
-    # If the caller was authenticated from this process's cache.
+    # Set if the caller was authenticated from this process's cache.
     grant: Grant | None = None
-    # Log only this, and check the bet's limits without placing it: the wallet has yet to be asked.
+    # Set before the remote wallet is called. The bet's limits are checked, but only this event is logged.
     debit: DebitRequested | None = None
 
 
 def append_placements(store: Store, placements: Sequence[Placement]) -> list[Record | Exception]:
-    """Each bet's event, or else `Repeat`, a `Refusal`, `AtTheWallet`, or `Conflict` if it must be decided again.
+    """Write the bets, and return for each bet its event or an exception.
 
-    All are of one operator, and either all have a `debit` or none has.
+    The exception is `Repeat`, a `Refusal`, `AtTheWallet`, or `Conflict` if the bet must be decided again. All
+    placements must belong to one operator, and either all have a `debit` or none has.
     """
     outcomes: list[Record | Exception] = []
     for first in range(0, len(placements), BETS_PER_APPEND):
-        # Each table's guards hold its generation, so that a bet from before a rebuild is decided again.
+        # `_guard_table` checks the generation, so a bet that was decided before a rebuild is decided again.
         append = Append(store, placements[0].seen.operator, None, mode="trial" if placements[0].debit else "")
         seen, grant, parts = None, None, []
         for each in placements[first : first + BETS_PER_APPEND]:
@@ -66,7 +67,10 @@ def append_placements(store: Store, placements: Sequence[Placement]) -> list[Rec
 
 
 def _guard_table(append: Append, seen: Snapshot) -> None:
-    """By the open round, not by the table's version, so that client seeds make no bet start again."""
+    """Guard the table state that a bet was decided on.
+
+    This checks the open round and not the table's version, so a new client seed does not make bets conflict.
+    """
     table, house = seen.table, append.keys.house
     append.expect_incarnation(seen.shoe_incarnation if table.open_round else seen.incarnation)
     append.expect(house, "generation", seen.generation)
@@ -96,7 +100,7 @@ def _add_bet(append: Append, placement: Placement) -> None:
         append.expect_sum(terms, allowance.most - bet.stake, allowance.refusal)
     _add_tallies(append, table.id, decision.tallies)
     if debit:
-        # So that the player's next bet in this append counts this one.
+        # Count the stake now, so that the player's next bet in this append sees it.
         append.add(keys.usage(seen.now // DAY_MS), staked, bet.stake, MAX_INTEGER, None)
         add_wallet_event(append, debit, "")
         return

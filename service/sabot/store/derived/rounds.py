@@ -33,7 +33,7 @@ _decode_latest = msgspec.json.Decoder(_LatestRound).decode
 
 
 class Span(NamedTuple):
-    """Where a round stands in its stream, by `seq`."""
+    """The `seq` at which a round opened, closed and ended."""
 
     opened: int
     closed: int | None
@@ -63,8 +63,8 @@ class Rounds:
         self._archived = RoundIndex(store, operator, table_id)
 
     def span(self, number: int) -> Span | None:
-        """None if the round has not been opened."""
-        # The table is read first, so every landmark that it implies was written before they are read.
+        """Return a round's span, or None if the round has not been opened."""
+        # Read the table's state first. Every landmark that the state implies is then already written.
         state = self._store.of(self._keys.operator).hget(self._keys.table(self._table_id), "state")
         opened, closed, ended = self._index(f"opened:{number}", f"closed:{number}", f"ended:{number}")
         if state and number <= (latest := _decode_latest(state).round).number:
@@ -81,7 +81,7 @@ class Rounds:
         raise Refusal(Code.ROUND_NOT_FOUND, f"table {self._table_id} has no round {number}", "round")
 
     def read(self, numbers: Sequence[int]) -> list[RoundRecord]:
-        """From the workers' projection, or from the stream where they have not got that far."""
+        """Read rounds from their projections. A round that has no projection yet is replayed from the stream."""
         stored = self._projections(numbers) if numbers else []
         return [
             _decode_round(projected) if projected else self.replay(self.require_span(number))
@@ -89,7 +89,11 @@ class Rounds:
         ]
 
     def replay(self, span: Span) -> RoundRecord:
-        """Reads a handful of events however many bets there are: a coup's beacon, cards and result are adjacent."""
+        """Build a round's record from the stream.
+
+        This reads only a few events however many bets there are, because a coup's beacon, cards and result are
+        adjacent.
+        """
         first = self.stream.record(span.opened)
         record = RoundRecord(event_of(first, e.RoundOpened), first.at)
         later = [self.stream.record(span.closed)] if span.closed else []
@@ -103,7 +107,7 @@ class Rounds:
         return record
 
     def of_shoe(self, shoe: int, latest: int) -> Iterator[RoundRecord]:
-        """A shoe's rounds, in a table that has `latest` of them so far."""
+        """Yield a shoe's rounds. `latest` is the number of the table's latest round."""
         (before,) = self._index(f"rounds_before:{shoe}")
         for first in range(latest + 1 if before is None else before + 1, latest + 1, _ROUNDS_AT_ONCE):
             for record in self.read(list(range(first, min(first + _ROUNDS_AT_ONCE, latest + 1)))):
@@ -112,10 +116,10 @@ class Rounds:
                 yield record
 
     def outline(self, span: Span) -> list[Record]:
-        """A round's opening, and the events from its close to its end; of a long wait, only both ends."""
+        """Return a round's opening and the events from its close to its end. A long run omits its middle."""
         found = [self.stream.record(span.opened)]
         if first := span.closed or span.ended:
-            # Not past the close of a round that has not ended: its cards may have come since `span`.
+            # If the round had not ended, stop at its close: cards may have been appended since `span` was read.
             last = span.ended or first
             middle = min(first + _OUTLINE_REACH, last)
             found += self.stream.records(first - 1, middle)
@@ -133,7 +137,7 @@ class Rounds:
         return list(map(decode_line, islice((line for line in lines if line.endswith(ending)), limit)))
 
     def shoe(self, shoe: int, latest: int) -> ShoeRecord:
-        """A shoe that has been committed, in a table that has `latest` rounds so far."""
+        """Describe a committed shoe. `latest` is the number of the table's latest round."""
         shuffled, retired, before, last = self._index(
             f"shuffled:{shoe}", f"retired:{shoe}", f"rounds_before:{shoe}", f"rounds_before:{shoe + 1}"
         )
@@ -158,22 +162,26 @@ class Rounds:
         )
 
     def projection(self, number: int) -> RoundRecord | None:
-        """None if there is none, or none that can be read."""
+        """Return a round's stored projection, or None if it is missing or cannot be decoded."""
         try:
             return _decode_round(self._projections([number])[0] or b"")
         except msgspec.DecodeError:
             return None
 
     def during(self, numbers: range, start: int, end: int) -> range:
-        """Those of the rounds that were under way at some time in a half-open period."""
+        """Narrow `numbers` to the rounds that were in progress between `start` (inclusive) and `end` (exclusive)."""
         first = bisect_left(numbers, True, key=lambda n: (self.read([n])[0].ended_at or start) >= start)
         return numbers[first : bisect_left(numbers, True, key=lambda n: self.read([n])[0].opened_at >= end)]
 
     def extent_of_shoes(self, first: int, last: int, latest: int) -> tuple[int, int | None]:
-        """From the first round's commitment to where the last one's shoe is retired and paid, if it is yet."""
+        """Return the range of `seq` that covers the whole shoes of the rounds `first` to `last`.
+
+        The range starts at the first shoe's commitment. It ends where the last shoe is retired and all its rounds
+        are paid. The end is None if that has not happened yet.
+        """
         first_shoe, last_shoe = (record.opened.shoe for record in self.read([first, last]))
         (retired,) = self._index(f"retired:{last_shoe}")
-        # Asked again, since the shoe may have had more rounds before it was retired.
+        # Update `latest`, because the shoe may have had more rounds before it was retired.
         while self.span(latest + 1):
             latest += 1
         *_, final = self.of_shoe(last_shoe, latest)
@@ -187,11 +195,14 @@ class Rounds:
         return self.shoe_span(first_shoe)[0], max(retired, settled, *late) if retired and settled else None
 
     def shoe_span(self, shoe: int) -> tuple[int, int]:
-        """Where a shoe that has been played was committed and shuffled."""
+        """Return the `seq` of a played shoe's commitment and of its shuffle."""
         return self._landmark(f"committed:{shoe}").seq, self._landmark(f"shuffled:{shoe}").seq
 
     def seed_hashes(self, shoe: int, through: int) -> list[str]:
-        """The client seeds that a shoe had by event `through`. It reads all the play of the shoe before."""
+        """Return the hashes of a shoe's client seeds up to the event `through`.
+
+        This is slow: it scans every event since the shoe's commitment, which includes the previous shoe's play.
+        """
         found = self.stream.search([e.ClientSeedAdded], self._landmark(f"committed:{shoe}").seq, through)
         return [event_of(each, e.ClientSeedAdded).seed_hash for each in found]
 

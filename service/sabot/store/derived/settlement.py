@@ -1,7 +1,7 @@
 """Appends payouts. Two guards keep a bet from being paid twice.
 
-Each payment expects the table's `settled` field as its job last saw it, and changes that field. So of two jobs
-that read the same log, only one can pay. And no bet is paid whose entry in the index says that it has ended.
+First, each payment checks that the table's `settled` field is unchanged, and then changes it. So if two jobs read
+the same log, only one can pay. Second, a bet is not paid if its index entry says that it has ended.
 """
 
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ class Progress(Value, frozen=True):
 
 class Payout(NamedTuple):
     placed: Record
-    # None for a bet that was cancelled. Only its idempotency key is left to expire.
+    # None for a cancelled bet. Settlement then only sets the expiry of its idempotency key.
     settled: BetSettled | None
 
 
@@ -49,7 +49,7 @@ def read_progress(store: Store, operator: str, table_id: str) -> Progress:
 
 
 def decode_returns(stored: bytes | None) -> Returns:
-    """Sums that cannot be read start afresh, because a statistic must not hold up a payout."""
+    """Decode a table's return statistics. Damaged data restarts from zero, because it must not block a payout."""
     try:
         return msgspec.json.decode(stored or b"{}", type=Returns)
     except msgspec.DecodeError:
@@ -57,7 +57,7 @@ def decode_returns(stored: bytes | None) -> Returns:
 
 
 class Settlements:
-    """Make it before reading the log, so that its appends conflict if another job has paid since."""
+    """Pays a table's bets. Create it before reading the log, so that its appends conflict if another job pays."""
 
     def __init__(self, store: Store, seen: Snapshot, bet_key_ms: int) -> None:
         self._store, self._seen, self._bet_key_ms = store, seen, bet_key_ms
@@ -69,7 +69,7 @@ class Settlements:
         self._stored: str = (stored or b"").decode()
         self.next_round = decode_progress(stored).round
         self.returns = decode_returns(returns)
-        # Where the bets were placed that settled rounds have left out.
+        # The `seq` of each bet that a settled round left unpaid.
         self.unpaid = sorted(map(int, unpaid.values()))
 
     def payment(
@@ -80,7 +80,10 @@ class Settlements:
         progress: Progress,
         finished: RoundSettled | None,
     ) -> Append:
-        """Its commit raises `Conflict` if another job got there first, or the payment before it was not committed."""
+        """Build the append for one batch of payouts. The caller commits it.
+
+        The commit raises `Conflict` if another job paid first, or if the previous payment was not committed.
+        """
         append = Append(self._store, self._seen.operator, self._seen.generation)
         append.expect(append.keys.table(self._table_id), "settled", self._stored)
         for payout in payouts:
@@ -94,7 +97,7 @@ class Settlements:
         return append
 
     def pay_late(self, round_: RoundRecord, rules: Rules, payout: Payout) -> None:
-        """`round_` has the totals that include this payout."""
+        """Pay a bet that its settled round left unpaid. The totals of `round_` must include this payout."""
         append = Append(self._store, self._seen.operator, self._seen.generation)
         bet = event_of(payout.placed, BetPlaced)
         append.expect(append.keys.unpaid(self._table_id), bet.bet, str(payout.placed.seq))
@@ -102,7 +105,7 @@ class Settlements:
         append.commit()
 
     def give_way(self) -> None:
-        """Have another job go on at once, after the jobs that are waiting."""
+        """Mark the stream as due now, so that a new job continues after the jobs that are already queued."""
         append = Append(self._store, self._seen.operator, None)
         append.hurry(table_stream(self._table_id))
         append.commit()
@@ -111,7 +114,7 @@ class Settlements:
         (placed, settled), is_refund = payout, round_.status == "voided"
         bet = event_of(placed, BetPlaced)
         if settled:
-            # An entry that is missing says nothing, and the log has the bet as unpaid.
+            # A missing index entry does not block the payout, because the log shows that the bet is unpaid.
             entry = f"{self._table_id} {placed.seq}"
             wrong = RebuildNeeded(self._seen.operator, f"the right entry for bet {bet.bet}")
             append.expect(append.keys.bets, bet.bet, entry, wrong, if_absent=entry)

@@ -34,7 +34,7 @@ _decode_table = msgspec.json.Decoder(Table).decode
 class Snapshot(NamedTuple):
     operator: str
     table: Table
-    # Raised by every append of a table but bets and settlements.
+    # Increases with every table command. Bets, cancellations and settlements do not change it.
     version: int
     # The store's incarnation when the table's shoes were committed, and when this was read.
     shoe_incarnation: str
@@ -43,7 +43,7 @@ class Snapshot(NamedTuple):
     opened_line: bytes
     # When a timed table's pause between rounds is over.
     opens_at: int
-    # Why its beacon is late.
+    # Why the table's beacon is late.
     waiting_for: str
     # Changed by every rebuild of the operator.
     generation: str
@@ -83,7 +83,7 @@ def load_table(store: Store, operator: str, table_id: str) -> Snapshot:
 
 
 def note_wait(store: Store, seen: Snapshot, reason: str) -> None:
-    """Raises `Conflict` if the table has moved on."""
+    """Record why the table's beacon is late. Raises `Conflict` if the table has changed since `seen`."""
     append = Append(store, seen.operator, seen.generation)
     append.expect(append.keys.table(seen.table.id), "version", str(seen.version))
     append.write("HSET", append.keys.table(seen.table.id), "waiting_for", reason)
@@ -91,7 +91,7 @@ def note_wait(store: Store, seen: Snapshot, reason: str) -> None:
 
 
 def clear_alarm(store: Store, seen: Snapshot) -> None:
-    """Does nothing if the table has moved on."""
+    """Remove the table's alarm, unless the table has changed since `seen`."""
     append = Append(store, seen.operator, seen.generation)
     append.expect(append.keys.table(seen.table.id), "version", str(seen.version))
     append.write("ZREM", append.keys.alarms, seen.table.id)
@@ -99,7 +99,10 @@ def clear_alarm(store: Store, seen: Snapshot) -> None:
 
 
 def read_seed_hashes(store: Store, seen: Snapshot) -> list[str]:
-    """The waiting shoe's, in log order. If one is added meanwhile, the table's version has changed too."""
+    """Return the hashes of the waiting shoe's client seeds, in log order.
+
+    A seed that is added meanwhile also changes the table's version, so the caller's append will conflict.
+    """
     stored = store.of(seen.operator).hgetall(Keys(seen.operator).client_seeds(seen.table.id))
     if len(stored) != seen.table.waiting.client_seeds:
         rounds = Rounds(store, seen.operator, seen.table.id)
@@ -165,7 +168,8 @@ def _add_events(
         append.event(HOUSE if isinstance(event, HOUSE_EVENTS) else stream, event)
         indexes.index_house_event(append, event)
         indexes.index_table_event(append, event, after)
-        # A restart stays due until the live shoe is gone, even if the waiting shoe is replaced sooner.
+        # Record the new incarnation only when no shoe is live. Until then the table must still count as restarted,
+        # even if its waiting shoe has been replaced.
         if isinstance(event, e.ShoeCommitted) and after.live_shoe is None:
             append.write("HSET", append.keys.table(after.id), "incarnation", incarnation)
         if isinstance(event, e.RoundResolved | e.RoundVoided | e.RoundAbandoned):

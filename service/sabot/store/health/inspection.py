@@ -1,4 +1,4 @@
-"""What `sabot doctor` asks of the servers and the shelf."""
+"""Checks of the Redis servers and the archive, for `sabot doctor`."""
 
 from collections.abc import Iterator
 from urllib.parse import urlsplit
@@ -33,7 +33,7 @@ def is_local(node: Node) -> bool:
 
 
 def live_workers(queue: Node, name: str) -> int:
-    """RQ lists a worker that was killed until its own key expires."""
+    """Count a queue's workers. RQ still lists a killed worker, so count only those whose own key exists."""
     return sum(queue.redis.exists(key) for key in queue.redis.smembers(f"rq:workers:{name}"))
 
 
@@ -51,5 +51,5 @@ def missing_log_files(store: Store, operator: str) -> Iterator[str]:
 def missing_index_files(store: Store, operator: str) -> set[str]:
     listed, folder = set(index_files(store, operator)), f"index/{operator}"
     present = {f"{folder}/{name}" for name in archive_of(store).names(folder)} if listed else set()
-    # Listed again, since a merge may have replaced some meanwhile.
+    # List the files again, because a merge may have replaced some meanwhile.
     return (listed - present) & set(index_files(store, operator))

@@ -1,4 +1,4 @@
-"""Reads how things stand, for monitoring. It writes nothing and admits nobody, so it works on a frozen operator."""
+"""Reads the state of servers and operators for monitoring. It only reads, so it works on a frozen operator."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -32,7 +32,7 @@ class ServerVitals(NamedTuple):
 def server_vitals(node: Node) -> ServerVitals:
     memory, replication = node.redis.pipeline(transaction=False).info("memory").info("replication").execute()
     return ServerVitals(
-        # The part that Redis holds against the limit.
+        # The memory that counts towards `maxmemory`.
         memory["used_memory"] - memory.get("mem_not_counted_for_evict", 0),
         memory["maxmemory"],
         sum(isinstance(each, dict) and each.get("state") == "online" for each in replication.values()),
@@ -49,7 +49,7 @@ class Positions(NamedTuple):
     """An operator at one instant."""
 
     now: int
-    # While it is the same, so is every event that was read before.
+    # The incarnation and the epoch. While both are unchanged, events that were read earlier are still valid.
     history: tuple[str, int]
     frozen: str | None
     is_rebuilding: bool
@@ -61,7 +61,7 @@ class Positions(NamedTuple):
 
 
 def read_positions(store: Store, operator: str) -> Positions:
-    """Without streams or tables during a rebuild, whose half-written indexes would mislead."""
+    """Read an operator's positions. During a rebuild, leave out streams and tables: the indexes are incomplete."""
     keys, names = Keys(operator), stream_names(store, operator)
     reading = store.of(operator).pipeline().time()
     reading.hmget(keys.house, "epoch", Stop.FROZEN, Stop.REBUILDING, "sandbox")
@@ -89,7 +89,7 @@ def read_positions(store: Store, operator: str) -> Positions:
 def oldest_beyond(
     store: Store, operator: str, sizes: Mapping[str, int], covered: Mapping[str, int]
 ) -> int | None:
-    """The `at` of the oldest event that lies beyond what is covered of its stream."""
+    """Return the `at` of the oldest event after the first `covered[stream]` events of any stream."""
     places = [(name, covered.get(name, 0) + 1) for name, size in sizes.items() if size > covered.get(name, 0)]
     return min((record.at for record in read_each(store, operator, places)), default=None)
 
@@ -104,7 +104,7 @@ def stake_changes(stream: Stream, after: int, through: int) -> Iterator[tuple[in
 
 
 def count_troubled_transfers(store: Store, operator: str) -> tuple[int, int]:
-    """Wins and rollbacks that wait for a person, and those that have failed and will be sent again."""
+    """Count the wins and rollbacks that are stuck, and those that have failed and will be retried."""
     keys, client = Keys(operator), store.of(operator)
     attempts = dict(client.hscan_iter(keys.debit_attempts, count=1000))
     bets, is_stuck = list(attempts), Counter[bool]()

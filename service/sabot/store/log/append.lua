@@ -3,10 +3,10 @@
 --
 -- An append is a list of parts, and a part is a list of steps: guards, events and other writes. Each part is
 -- written whole or not at all, and sees the parts before it. Redis cannot roll back, so a part's steps are all
--- checked before its first write. The line above makes Redis refuse the script at its start when memory is full.
+-- checked before its first write. The #!lua line makes Redis refuse the script at its start when memory is full.
 --
--- A part may hold only guards that the following parts share. If it is refused, they are skipped up to the next
--- such part.
+-- A shared part contains only guards, which apply to the parts after it. If a shared part is refused, the parts up
+-- to the next shared part are skipped.
 --
 -- KEYS: the operator's clock, house, marks, mark counts and list of expected keys; then the keys that steps name
 -- by their position.
@@ -18,7 +18,7 @@
 
 local CLOCK, HOUSE, MARKS, MARK_COUNTS, EXPECTED = unpack(KEYS, 1, 5)
 local MAX = 9007199254740991
--- How long work that nobody waits for, such as a checkpoint, may gather before a job is made for it.
+-- The delay before a job is made for work that nobody waits for, such as a checkpoint.
 local UNHURRIED_MS = 1000
 local KEY_TYPE = {HSET = 'hash', HDEL = 'hash', HINCRBY = 'hash', ZADD = 'zset', ZREM = 'zset', SREM = 'set',
                   SET = 'any', DEL = 'any', PEXPIREAT = 'any'}
@@ -37,9 +37,9 @@ local now = time[1] * 1000 + math.floor(time[2] / 1000)
 local at = math.max(now, tonumber(redis.call('HGET', CLOCK, 'at')) or 0)
 local line_start = '{"at":' .. digits(at) .. ',"data":'
 
--- What the whole append knows. Sums, accounts and marks are saved once, at the end.
+-- State of the whole append. Sums, accounts and marks are saved once, at the end.
 local sizes, sums, accounts, marks, types = {}, {}, {}, {}, {}
--- Of the part in hand. `undo` lists the changes to the tables above, for when the part is refused.
+-- State of the current part. `undo` lists its changes to the tables above, to revert them if the part is refused.
 local writes, lines, undo, seq, entry
 
 local function change(values, name, value)
@@ -78,7 +78,7 @@ local function load_account(key, currency)
   return accounts[name]
 end
 
--- A list in place of a string stands for a value that only this script knows: prefix, name, offset, suffix.
+-- Resolves an argument {prefix, name, offset, suffix}, which stands for a value that only this script knows.
 local function spliced(argument)
   local name, value = argument[2], nil
   if name == 'line' then value = lines[#lines]

@@ -24,7 +24,7 @@ _NOT_ADMITTED, _FAILED = -1, -2
 
 
 class Conflict(Exception):
-    """What the append was decided on has changed. Nothing was written: load and decide again."""
+    """The state that the append was decided on has changed. Nothing was written: load and decide again."""
 
 
 class Repeat(Exception):
@@ -35,7 +35,7 @@ class Repeat(Exception):
 
 
 class Spliced(NamedTuple):
-    """An argument that only the script knows. `seq`, `line` and `stamp` are those of the event before it."""
+    """A placeholder that append.lua fills in. `seq`, `line` and `stamp` refer to the last event before it."""
 
     prefix: str
     value: Literal["seq", "line", "stamp", "at", "now"]
@@ -51,10 +51,10 @@ _Cause = Exception | Event | Idempotency | None
 
 
 class Append:
-    """Guards, events and other writes within one operator, in the order in which they are added.
+    """An atomic list of guards, events and other writes for one operator. Steps run in the order they are added.
 
-    `generation` names the last rebuild before the caller read what it decided on. The append is refused if there
-    has been another since. Pass None only if the append rests on nothing that was read.
+    `generation` is the operator's generation when the caller read its inputs. The append is refused if there has
+    been a rebuild since. Pass None only if the append depends on nothing that was read.
     """
 
     def __init__(
@@ -80,20 +80,21 @@ class Append:
             self.expect(keys.house, "generation", generation, rebuilt)
 
     def begin_part(self, idempotency: Idempotency | None = None, is_shared: bool = False) -> int:
-        """The following steps are written or refused apart from those before. Returns the part's index.
+        """Start a new part, which is written or refused independently of earlier parts. Returns the part's index.
 
-        A shared part holds guards for all parts up to the next shared one.
+        A shared part contains guards for all parts up to the next shared part.
         """
         self._idempotency, self._steps = idempotency, list[tuple[object, ...]]()
         self._parts.append((is_shared, self._steps))
         self._causes.append({})
-        # First, so that a repeated request is never refused because of its own earlier effect.
+        # Check the idempotency key first, so that a repeated request is never refused because of its own earlier
+        # effect.
         if idempotency:
             self._step("absent", self.keys.idempotency(idempotency.key_hash), cause=idempotency)
         return len(self._parts) - 1
 
     def refuse(self, refusal: Refusal) -> None:
-        """Give this answer if the guards before it hold."""
+        """Refuse the part with `refusal`, provided that the guards before this step pass."""
         self._step("refuse", self.keys.clock, cause=refusal)
 
     def expect(
@@ -105,14 +106,14 @@ class Append:
         self._step("incarnation", self.keys.clock, run_id)
 
     def expect_before(self, deadline: int, otherwise: Exception | None = None) -> None:
-        """By the store's clock, which also gives the events their `at`."""
+        """Require that the deadline has not been reached on the store's clock, which also gives events their `at`."""
         self._step("before", self.keys.clock, str(deadline), cause=otherwise)
 
     def expect_size(self, stream: str, size: int, otherwise: Exception) -> None:
         self._step("size", self.keys.stream(stream), str(size), cause=otherwise)
 
     def expect_sum(self, terms: Sequence[tuple[str, str, int]], most: int, otherwise: Refusal) -> None:
-        """Each term is a hash, its field and a sign."""
+        """Require that a sum is at most `most`. Each term is a hash, a field and a sign."""
         placed = [(self._place(key), field, sign) for key, field, sign in terms]
         self._step("sum", self.keys.clock, str(most), placed, cause=otherwise)
 
@@ -123,7 +124,10 @@ class Append:
         self._step("add", key, field, str(change), str(most), cause=otherwise)
 
     def event(self, stream: str, event: Event, reserved: int = 0) -> None:
-        """`reserved` keeps room in the account for the most that a bet could pay, or frees it if negative."""
+        """Add an event, and move its money.
+
+        `reserved` reserves room in the account for the most that a bet could pay. A negative value frees that room.
+        """
         account: tuple[object, ...] = ()
         if moved := movement(event):
             place = self._place(self.keys.accounts(moved.player_id))
@@ -135,35 +139,35 @@ class Append:
         self._steps.append((command, self._place(key), *arguments))
 
     def expire(self, key: str, at: int) -> None:
-        """Sent once for the whole append, however many parts ask for it."""
+        """Set a key's expiry. It is sent once for the whole append, however many parts ask for it."""
         self._expiries[self._place(key)] = str(at)
 
     def remember(self, ttl_seconds: int | None = None) -> None:
-        """Tie the part's idempotency key, if it has one, to the event before."""
+        """Store the part's idempotency key, if it has one, with the `seq` of the last event added."""
         if self._idempotency:
             expiry = ("EX", str(ttl_seconds)) if ttl_seconds else ()
             used = Spliced(f"{self._idempotency.request_hash}:", "seq")
             self.write("SET", self.keys.idempotency(self._idempotency.key_hash), used, *expiry)
 
     def remember_until(self, at: int) -> None:
-        """For an append without events. A repeat gets this time in place of a `seq`."""
+        """Store the idempotency key of an append without events until `at`. A repeat gets `at` as its `seq`."""
         if self._idempotency:
             used = f"{self._idempotency.request_hash}:{at}"
             self.write("SET", self.keys.idempotency(self._idempotency.key_hash), used, "PXAT", str(at))
 
     def hurry(self, stream: str) -> None:
-        """Have a worker take up this stream at once."""
+        """Mark the stream as due now, so that a worker handles it without the usual delay."""
         self._step("hurry", self.keys.stream(stream))
 
     def commit(self) -> list[bytes]:
-        """For an append of one part. Returns the lines written, or raises `Repeat`, `Conflict` or a `Refusal`."""
+        """Run an append of one part. Returns the lines written, or raises `Repeat`, `Conflict` or a `Refusal`."""
         (outcome,) = self.commit_parts()
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
 
     def commit_parts(self) -> list[list[bytes] | Exception]:
-        """For each part, the lines written, which are fsynced, or why nothing was."""
+        """Run the append. Returns for each part its lines, which are fsynced, or the exception that refused it."""
         program = msgspec.json.encode([self._parts, list(self._expiries.items())])
         while (
             results := self._store.run("append", list(self._places), program, self._pinned, self._mode)

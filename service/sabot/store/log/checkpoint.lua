@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- Keeps a checkpoint (ARGV: size, edge, note) unless a later one is already there.
+-- Saves a checkpoint (ARGV: size, edge, note) in KEYS[1], unless a later one is already there.
 
 if tonumber(ARGV[1]) >= tonumber(redis.call('HGET', KEYS[1], 'size') or 0) then
   redis.call('HSET', KEYS[1], 'size', ARGV[1], 'edge', ARGV[2], 'note', ARGV[3])

@@ -1,4 +1,4 @@
-"""The latest checkpoints, kept outside Redis so that a store which has gone back in time can be caught."""
+"""External checkpoints: the latest checkpoints, saved in the archive to detect that Redis has lost events."""
 
 import io
 from typing import Literal
@@ -17,12 +17,12 @@ from sabot.store.log.streams import stream_names
 class External(Value, frozen=True):
     format: Literal["sabot-checkpoints/1"]
     epoch: int
-    # By stream. One that has not been signed in this epoch yet has that of an earlier one.
+    # By stream. A stream that has not been signed in this epoch yet keeps its checkpoint from an earlier epoch.
     checkpoints: dict[str, str]
 
 
 def read_external(store: Store, operator: str) -> External:
-    """That of the highest epoch; epoch 0 if nothing is kept."""
+    """Read the external checkpoints of the highest epoch. If there are none, the result has epoch 0."""
     names = store.archive.names(f"checkpoints/{operator}") if store.archive else []
     if not (store.archive and (names := [name for name in names if name.removesuffix(".json").isdigit()])):
         return External("sabot-checkpoints/1", 0, {})
@@ -34,7 +34,10 @@ def read_external(store: Store, operator: str) -> External:
 
 
 def write_external(store: Store, operator: str, epoch: int, checkpoints: dict[str, str]) -> None:
-    """A file for each epoch, so that an original that still runs cannot overwrite its successor's."""
+    """Save the external checkpoints.
+
+    Each epoch has its own file, so an old store that still runs cannot overwrite the file of its promoted copy.
+    """
     if store.archive:
         content = msgspec.json.encode(External("sabot-checkpoints/1", epoch, checkpoints))
         store.archive.put(f"checkpoints/{operator}/{epoch:09}.json", io.BytesIO(content))

@@ -1,6 +1,6 @@
-"""Whether an operator may play. On each new incarnation of its server that is decided once, before any append.
+"""Decides whether an operator may play. This is done once for each incarnation, before the first append.
 
-Two fields of its house freeze it: `frozen` while it is rebuilt, and `held` where events may have been lost.
+An operator is stopped while it is rebuilding, or frozen because events may have been lost. See `Stop`.
 """
 
 from contextlib import suppress
@@ -29,7 +29,7 @@ def admit(store: Store, operator: str, found: list[bytes | None] | None = None) 
     if reason := (frozen and frozen + b". See docs/recovery.md") or rebuilding:
         raise stopped(operator, reason.decode())
     if epoch is None:
-        # Asked again, in case the operator is being created.
+        # Read the epoch again, in case the operator is being created right now.
         if Stream(store, operator, HOUSE).size() and not store.of(operator).hexists(house, "epoch"):
             raise RebuildNeeded(operator, "the operator's settings")
         return None
@@ -52,7 +52,7 @@ def require_generation(store: Store, operator: str, generation: str | None = Non
 
 
 def reason_to_freeze(store: Store, operator: str) -> str | None:
-    """Why an operator that has not been admitted on its present server must not play there. It only reads."""
+    """Return why an operator must be frozen on its present server, or None. This only reads."""
     epoch, admitted = store.of(operator).hmget(Keys(operator).house, "epoch", "admitted")
     if not epoch or admitted == store.node(operator).incarnation.encode():
         return None
@@ -77,12 +77,16 @@ def _admit_or_freeze(store: Store, operator: str) -> None:
 
 
 def admission(store: Store, operator: str) -> dict[str, str]:
-    """The fields of its house that admit it on its present server."""
+    """Return the fields of the house hash that admit the operator on its present server."""
     return {"admitted": store.incarnation(operator), "admitted_at": store.node(operator).address}
 
 
 def _still_plays_at(store: Store, operator: str, here: dict[str, str]) -> str | None:
-    """A copy of a lone server's files looks like a restart, but for the original answering at the old address."""
+    """Return the operator's previous address, if another primary still has the operator there.
+
+    A server that starts from copied files looks like a restart. The only difference is that the original still
+    answers.
+    """
     house = Keys(operator).house
     address = (store.of(operator).hget(house, "admitted_at") or b"").decode()
     if address in ("", here["admitted_at"]) or store.topology.is_cluster:
@@ -94,7 +98,7 @@ def _still_plays_at(store: Store, operator: str, here: dict[str, str]) -> str | 
 
 
 def freeze(store: Store, operator: str, reason: str) -> None:
-    """Only `sabot promote` ends this."""
+    """Freeze the operator until someone runs `sabot promote`."""
     store.of(operator).hsetnx(Keys(operator).house, Stop.FROZEN, reason)
 
 
@@ -104,13 +108,13 @@ def frozen_for(store: Store, operator: str) -> str | None:
 
 
 def save_external(store: Store, operator: str, latest: dict[str, str]) -> None:
-    """Replace the kept checkpoints by these, or hold the operator if its log does not extend them."""
+    """Save `latest` as the external checkpoints. If the log does not extend the old ones, freeze the operator."""
     if (epoch := admit(store, operator)) is None:
         return
     external = read_external(store, operator)
     replaced = {name: note for name, note in external.checkpoints.items() if note != latest.get(name)}
     if reason := conflict(store, operator, epoch, replace(external, checkpoints=replaced)):
-        # Unless this very store was promoted meanwhile.
+        # Do not freeze if this store itself was promoted meanwhile.
         if admit(store, operator) == epoch:
             freeze(store, operator, reason)
     else:

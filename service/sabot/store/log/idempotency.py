@@ -1,4 +1,4 @@
-"""Looks up whether a retry key has been used."""
+"""Looks up whether an idempotency key has been used."""
 
 from sabot.errors import Code, Refusal
 from sabot.house.idempotency import Idempotency
@@ -7,7 +7,7 @@ from sabot.store.keyspace import Keys
 
 
 def first_use(idempotency: Idempotency, stored: bytes) -> int:
-    """The `seq` of the event that answered this request, unless the key went with another."""
+    """Return the `seq` of the event that answered this request. Refuses a key that was used for another request."""
     request_hash, seq = stored.decode().split(":")
     if request_hash != idempotency.request_hash:
         raise Refusal(Code.IDEMPOTENCY_KEY_REUSED, "this key was used for another request", "Idempotency-Key")

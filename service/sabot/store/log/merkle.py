@@ -1,4 +1,4 @@
-"""A stream's Merkle tree. Its larger subtrees are kept, so that any root or proof needs only a few lines."""
+"""A stream's Merkle tree. Large subtrees are stored, so any root or proof needs only a few lines."""
 
 from collections.abc import Sequence
 
@@ -8,12 +8,12 @@ from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
 from sabot.store.log.streams import Stream
 
-# Subtrees of this many leaves and more are kept. Smaller ones are hashed again from the lines.
+# Subtrees of this many leaves and more are stored. Smaller ones are hashed again from the lines.
 TILE = 256
 
 
 def nodes_within(segment: Segment) -> list[str]:
-    """The subtrees that need not be kept once it is archived: all but one that spans it whole."""
+    """Name the stored subtrees to delete when a segment is archived: those inside it and smaller than it."""
     before, length = segment.first - 1, segment.last - segment.first + 1
     return [
         f"{start}-{start + width}"
@@ -23,7 +23,7 @@ def nodes_within(segment: Segment) -> list[str]:
 
 
 class _NotingTree(Tree):
-    """Notes each large subtree as it is completed."""
+    """A tree that records the root of each large subtree when the subtree is completed."""
 
     def __init__(self, size: int, edge: list[bytes]) -> None:
         super().__init__(size, edge)
@@ -51,7 +51,7 @@ class StoredTree:
         self._tiles: dict[int, list[bytes]] = {}
 
     def grow(self, afresh: bool = False) -> tuple[Tree, bool]:
-        """The tree over every acknowledged event, and whether that is more than has been signed."""
+        """Extend the tree over every durable event. Returns the tree, and whether it is larger than the checkpoint."""
         size, edge = (0, b"") if afresh else self._store.of(self._operator).hmget(self._key, "size", "edge")
         signed = int(size or 0) if edge else 0
         tree = _NotingTree(signed, [edge[at : at + 32] for at in range(0, 32 * signed.bit_count(), 32)])
@@ -79,7 +79,7 @@ class StoredTree:
         self._store.run("checkpoint", [self._key], tree.size, b"".join(tree.edge), note)
 
     def edge(self, size: int) -> list[bytes]:
-        """That of the tree as it was at `size`. This and `subtree` reach as far as it has been grown."""
+        """Return the tree's edge at `size`. Like `subtree`, this works only up to the size that `grow` has reached."""
         ends = [size >> bit << bit for bit in reversed(range(size.bit_length())) if size >> bit & 1]
         return [self.subtree(start, end) for start, end in zip([0, *ends], ends, strict=False)]
 

@@ -1,4 +1,4 @@
-"""Reads streams by `seq`, wherever their lines are."""
+"""Reads streams by `seq`, from Redis or the archive."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
@@ -32,8 +32,8 @@ class Stream:
         return size
 
     def page(self, after: int, limit: int) -> list[bytes]:
-        """From Redis, the archive or both. Redis is asked first, which cannot miss lines that are being moved."""
-        # Named in bytes, so that redis-py does not make a dictionary of each entry.
+        """Return up to `limit` lines after `after`. Redis is read first, so lines being archived cannot be missed."""
+        # Give the command's name as bytes, so that redis-py does not make a dictionary of each entry.
         entries = self._store.of(self.operator).execute_command(
             b"XRANGE", self._key, after + 1, after + limit
         )
@@ -99,7 +99,7 @@ def read_each(store: Store, operator: str, places: Sequence[tuple[str, int]]) ->
 
 
 def seq_of(entries: Any) -> int:
-    """That of the first of these stream entries, or 0."""
+    """Return the `seq` of the first of these stream entries, or 0 if there are none."""
     return int(entries[0][0].split(b"-")[0]) if entries else 0
 
 
@@ -118,9 +118,9 @@ def lengths_in_redis(store: Store, operator: str) -> dict[str, int]:
 def sizes_at_one_instant(
     store: Store, operator: str, also: Sequence[tuple[str, ...]] = ()
 ) -> tuple[int, dict[str, int], list[Any]]:
-    """The operator's latest `at`, the size of each of its streams then, and the replies to the `also` commands.
+    """Atomically read the operator's latest `at`, the size of each stream, and the replies to the `also` commands.
 
-    The tables are those that the house stream registers, so that a damaged index hides none from an export.
+    The list of tables comes from the house stream, so a damaged index cannot hide a table from an export.
     """
     keys, house, names, searched = Keys(operator), Stream(store, operator, HOUSE), [CASHIER, HOUSE], 0
     while True:

@@ -1,7 +1,7 @@
-"""Compares an operator's derived keys with what its log gives, while play goes on. It only reads.
+"""Compares an operator's derived keys with its log. It only reads, and play may continue meanwhile.
 
-Some losses cannot be noticed when a bet is placed: a lost exclusion looks like a player who has none. This is
-where they are found.
+This finds losses that placing a bet cannot notice. For example, a player whose exclusion was lost looks like a
+player who has none.
 """
 
 from collections import defaultdict
@@ -45,7 +45,7 @@ class Comparison:
         self._expected = defaultdict[str, dict[str, str]](dict)
         self._sizes: dict[str, int] = {}
         self._stream, self._archived_to = "", 0
-        # Each is a command that must find something, the `seq` that wrote it, and when it expires.
+        # Each probe is a command that must find an entry, the `seq` that wrote the entry, and the entry's expiry.
         self._probes: list[tuple[tuple[str, ...], int, int]] = []
         self._missing: list[Difference] = []
         self.accounts = 0
@@ -99,7 +99,11 @@ class Comparison:
         self._probes = []
 
     def finish(self) -> list[Difference]:
-        """Whatever differs may only have been changed by play. So it is read again, at one instant with the log."""
+        """Return the differences.
+
+        Play may have changed a value during the comparison. So each value that differs is read again, atomically
+        with the stream sizes, and compared with the log up to those sizes.
+        """
         self._probe()
         self._stream = ""
         self._derivation.finish()

@@ -49,14 +49,15 @@ class _Round:
 class _Table:
     state: Table
     size: int = 0
-    # Those that are unsettled, or settled with a bet left unpaid.
+    # The rounds that are unsettled, or settled with a bet left unpaid.
     rounds: dict[int, _Round] = field(default_factory=dict)
 
 
 class Derivation:
-    """`apply` each stream's events in order, the streams in any order, and then `finish`.
+    """Turns events into the Redis commands that write the derived keys, and sends the commands to `sink`.
 
-    It sends Redis commands to `sink`. More events may follow a `finish`, and then another.
+    Call `apply` for each stream's events in order, then `finish`. The streams may come in any order. After
+    `finish`, you may apply more events and call `finish` again.
     """
 
     def __init__(self, operator: str, sink: Callable[..., None], bet_key_ms: int, now: int) -> None:
@@ -108,7 +109,7 @@ class Derivation:
             )
             (self._open_debits.discard if is_over else self._open_debits.add)(event.bet)
         elif isinstance(event, LogResumed):
-            # NX, because what a person has decided since then is in no log.
+            # Use HSETNX to keep what a person has decided since the resumption, which is in no log.
             for bet in self._open_debits:
                 self.write("HSETNX", self.keys.debit_attempts, bet, TO_RECONCILE)
         elif isinstance(event, CashierEvent):

@@ -1,4 +1,4 @@
-"""Writes a backup's lines into a store that nothing runs on."""
+"""Writes a backup's lines into a store that no process is using."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -18,7 +18,7 @@ def erase_operator(store: Store, operator: str) -> None:
 def load_stream(
     store: Store, operator: str, stream: str, lines: Iterator[bytes], size: int, segment_events: int
 ) -> None:
-    """With a shelf, all but the end goes straight there, so that years of history need not fit in Redis."""
+    """Load one stream. With an archive, older lines go directly there, so the history need not fit in Redis."""
     seq, segments = 0, Segments(store, operator, stream)
     while store.archive and seq + 2 * segment_events < size and (page := list(islice(lines, segment_events))):
         segments.take_over(segments.write(seq + 1, page))

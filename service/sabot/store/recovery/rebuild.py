@@ -50,7 +50,7 @@ class Rebuild:
 
     @contextmanager
     def rebuilding(self) -> Iterator[None]:
-        """Refuse all appends. If the rebuild is interrupted, they stay refused until one has finished."""
+        """Refuse all appends during the block. If it is interrupted, they stay refused until a rebuild finishes."""
         redis, deadline = self._store.of(self.keys.operator), time.monotonic() + _LOCK_SECONDS + 1
         while not redis.set(self.keys.rebuilding, "1", nx=True, ex=_LOCK_SECONDS):
             if time.monotonic() > deadline:
@@ -68,7 +68,7 @@ class Rebuild:
             redis.delete(self.keys.rebuilding)
 
     def streams(self) -> list[str]:
-        """Reads every line first, so that nothing is deleted for a log that cannot be replayed."""
+        """List the streams, and check every line first, so that nothing is deleted if the log cannot be replayed."""
         tables = [each.event.table for each in self._read(HOUSE) if isinstance(each.event, TableRegistered)]
         for name in (CASHIER, *map(table_stream, tables)):
             if not sum(1 for _ in self._read(name)) and name != CASHIER:
@@ -94,14 +94,17 @@ class Rebuild:
             archive_of(self._store).delete(file)
 
     def _index_files(self) -> list[str]:
-        """None for a held operator: it may be a copy, whose files the original still reads."""
+        """List the index files to delete after the rebuild.
+
+        A frozen operator's files are not deleted: this store may be a copy, and the original may still read them.
+        """
         with suppress(ResponseError):
             if not frozen_for(self._store, self.keys.operator):
                 return index_files(self._store, self.keys.operator)
         return []
 
     def _replay(self, name: str) -> None:
-        """What is derived from archived events leaves Redis again as the replay goes, so that it always fits."""
+        """Replay one stream. Indexes of archived events move to the archive during the replay, to save memory."""
         segments, table_id = Segments(self._store, self.keys.operator, name), table_of(name)
         segment = segments.holding(1)
         for record in self._read(name):
@@ -121,7 +124,7 @@ class Rebuild:
                     self._write("HDEL", key, field.decode())
             elif key == self.keys.debit_attempts and redis.type(key) == b"hash":
                 continue
-            # An idempotency key that expires is in no event, or will be written again.
+            # Keep an idempotency key that has an expiry: either no event records it, or the replay overwrites it.
             elif kind in self.keys.DERIVED or (kind == "retry" and redis.ttl(key) == -1):
                 self._write("UNLINK", key)
         self._flush()

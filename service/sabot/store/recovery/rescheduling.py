@@ -1,4 +1,4 @@
-"""Schedules work again whose mark or alarm has been lost, so that a loss only delays it."""
+"""Schedules work again whose mark or alarm has been lost, so that the loss only delays the work."""
 
 from sabot.store.connection import Store
 from sabot.store.derived.indexes import ABANDONED_DEBIT_MS
@@ -7,7 +7,7 @@ from sabot.store.keyspace import Keys
 
 
 def reschedule(store: Store, operator: str) -> None:
-    """Work that is scheduled already keeps its time. Work that turns out to be done is dropped by its worker."""
+    """Schedule all unfinished work. Scheduled work keeps its time, and workers drop work that is already done."""
     keys, found, redis = Keys(operator), read_positions(store, operator), store.of(operator)
     adding = redis.pipeline(transaction=False)
     for name, size in found.sizes.items():

@@ -1,4 +1,4 @@
-"""The one append that a held operator takes: the break, into every stream at once."""
+"""Unfreezes an operator. One atomic append writes `log_resumed` to every stream and ends the freeze."""
 
 from collections.abc import Iterable, Mapping
 
@@ -15,7 +15,7 @@ from sabot.store.log.freeze import admission, frozen_for
 def append_resumption(
     store: Store, operator: str, generation: str, events: Mapping[str, LogResumed], open_debits: Iterable[str]
 ) -> None:
-    """Raises `Conflict` if the operator is not held."""
+    """Append each stream's event and admit the operator. Raises `Conflict` if the operator is not frozen."""
     append = Append(store, operator, generation, mode="admitting")
     append.expect(append.keys.house, Stop.FROZEN, frozen_for(store, operator) or "not frozen")
     append.write("HDEL", append.keys.house, Stop.FROZEN)
@@ -26,7 +26,7 @@ def append_resumption(
         indexes.index_house_event(append, event)
         append.hurry(stream)
         if table_id := table_of(stream):
-            # So its shoes count as seen, even if the server is the one that they were committed on.
+            # Make the table replace its shoes, as after a restart, even if the server has not changed.
             append.write("HDEL", append.keys.table(table_id), "incarnation")
     for bet in open_debits:
         append.write("HSET", append.keys.debit_attempts, bet, TO_RECONCILE)

@@ -1,4 +1,4 @@
-"""Audits that were asked for over HTTP: what was asked, how far it has got, and its result."""
+"""Audits that were requested over HTTP: the request, progress and result of each."""
 
 from typing import Any, Literal
 
@@ -13,7 +13,7 @@ from sabot.store.log.append import Append, Spliced
 KEPT_SECONDS = 30 * 86_400
 MAX_KEPT = 200
 MAX_UNFINISHED = 5
-# An audit that has not been heard from for this long is started again.
+# An audit that reports no progress for this long is started again.
 LEASE_MS = 15_000
 
 
@@ -90,7 +90,7 @@ class Audits:
         self._redis.hincrby(self._keys.audit(audit_id), "attempts")
 
     def show_progress(self, audit_id: str, checked: int, total: int) -> None:
-        """Also renews the lease."""
+        """Save an audit's progress and renew its lease."""
         lease = {audit_id: self._store.now_ms(self._operator) + LEASE_MS}
         if self._redis.zadd(self._keys.audit_marks, lease, xx=True, ch=True) or not checked:
             progress = {"status": "running", "checked": checked, "total": total}

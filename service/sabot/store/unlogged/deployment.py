@@ -25,12 +25,12 @@ FORMAT = "sabot-store/1"
 
 
 class Identity(Value, frozen=True):
-    """Enough to notice that a process has been given another deployment's secrets."""
+    """The deployment's public identity. It lets a process notice that it has another deployment's secrets."""
 
     format: str
     name: str
     verifier_key: str
-    # Of every master secret so far; the last is in use.
+    # The id of every master secret so far. The last one is in use.
     secret_ids: list[str]
 
 
@@ -85,7 +85,7 @@ def has_archive(store: Store) -> bool:
 def claim_archive(store: Store, name: str) -> None:
     """Check the archive, and on first use write the deployment's name into it."""
     is_claimed = has_archive(store)
-    # Play goes on while a claimed archive is out of reach, so a process may start too.
+    # Play continues while a claimed archive is unreachable, so a process may also start then.
     with suppress(ArchiveError) if is_claimed else nullcontext():
         check_archive(store, name)
     if store.archive and not is_claimed:
@@ -94,18 +94,18 @@ def claim_archive(store: Store, name: str) -> None:
 
 
 def read_epoch(store: Store, operator: str) -> int | None:
-    """None if there is no such operator."""
+    """Return the operator's epoch, or None if there is no such operator."""
     epoch = store.of(operator).hget(Keys(operator).house, "epoch")
     return int(epoch) if epoch else None
 
 
 def create_operator(store: Store, created: OperatorCreated, issued: Iterable[KeyIssued]) -> None:
     if read_epoch(store, created.operator) is None and read_external(store, created.operator).epoch:
-        # Its origins have signed a history already.
+        # Checkpoints were already signed under this id, and a new log would contradict them.
         raise Unusable(
             f"operator {created.operator} was lost from this store; restore it, or take another id"
         )
-    # Listed first: a name without an operator is harmless, an operator that no worker knows of is not.
+    # Register first. A registered id without an operator is harmless, but workers never see an unregistered one.
     register_operator(store, created.operator)
     append = Append(store, created.operator, None, mode="admitting")
     append.expect_size(HOUSE, 0, Unusable(f"operator {created.operator} already exists"))

@@ -9,7 +9,7 @@ from sabot.store.keyspace import Keys
 from sabot.table.betting import RefusedBet
 
 MAX_KEPT = 100_000
-# A page for one player looks through no more than this many, and may then be short.
+# A page for one player scans at most this many entries, so the page may be short.
 MAX_SCANNED = 10_000
 CURSOR = r"[0-9]{1,16}-[0-9]{1,9}"
 

@@ -1,6 +1,7 @@
-"""Player sessions, kept under their token's hash until they expire.
+"""Player sessions, stored under the hash of their token until they expire.
 
-None is ever deleted sooner: a bet that is let in from memory checks only its session's time and key.
+Never delete a session early. A bet that is authenticated from the cache checks only the session's expiry and its
+API key, so it would not notice.
 """
 
 import msgspec
@@ -15,7 +16,8 @@ class Session(msgspec.Struct, frozen=True):
     player_id: str
     currency: str
     expires_at: int
-    # The API key that minted it, whose revocation ends it. Empty for one that the operator's wallet asked for.
+    # The API key that created the session. Revoking that key ends the session. Empty for a signed call to
+    # /api/game.
     key_id: str
     sealed_token: str | None
     read_only: bool = False

@@ -1,4 +1,4 @@
-"""How far each webhook has got in each stream. A delivery is named by its webhook and stream, with a space between."""
+"""The progress of each webhook in each stream. A delivery's name is the webhook id, a space and the stream."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -27,7 +27,7 @@ class Deliveries:
         return self._store.of(self._keys.operator)
 
     def mark(self, names: Iterable[str], at_once: bool = False) -> None:
-        """A delivery that is leased or backing off stays so, unless `at_once`."""
+        """Schedule deliveries. One that is leased or waiting for a retry keeps its time, unless `at_once` is set."""
         if scores := dict.fromkeys(names, 0):
             self._redis.zadd(self._keys.deliveries_due, scores, nx=not at_once)
 
