@@ -32,7 +32,7 @@ _DESCRIPTION = (
 
 class _Application(Flask):
     def ensure_sync(self, func: Callable[..., Any]) -> Callable[..., Any]:
-        """No view or hook is a coroutine, and Flask would inspect each of them on every request."""
+        """Skip Flask's check for coroutines, which runs on every request. No view or hook here is a coroutine."""
         return func
 
 
@@ -64,7 +64,7 @@ def create_app(service: Service | None = None) -> Flask:
     answer_with_problems(app)
     app.after_request(_harden)
     app.after_request(_allow_origin)
-    # Registered last, so that it runs first and the others see its reply.
+    # Flask runs these hooks in reverse order. This one must run first, because it may replace the reply.
     app.after_request(once_durable)
     return app
 

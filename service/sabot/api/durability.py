@@ -1,4 +1,4 @@
-"""No reply leaves before all that it was made from is durable: not a read, and not a repeat."""
+"""Delays each reply until the data behind it is durable. This includes reads and repeated requests."""
 
 from flask import Response, g
 
@@ -14,7 +14,7 @@ def once_durable(response: Response) -> Response:
     try:
         if "caller" in g and response.status_code < 500:
             if response.status_code >= 400:
-                # A refusal is final, and one made from a store that was being rebuilt could be wrong.
+                # Clients do not retry a refusal, so never send one that was decided during a rebuild.
                 require_generation(store, g.caller.operator, g.caller.standing.generation)
             store.confirm(g.caller.operator)
     except (StoreError, Refusal) as error:

@@ -53,12 +53,15 @@ def current_service() -> Service:
 
 class _WholeResponse(Response):
     def get_app_iter(self, environ: Any) -> Any:
-        """granian sends a list in one write, and anything else piece by piece through a channel."""
+        """Return the body as a list. granian sends a list in one write, and other iterables piece by piece."""
         return list(super().get_app_iter(environ))
 
 
 def json_reply(value: object, status: int = 200) -> Response:
-    """A view that returns this skips its reply's schema, which for bets would cost a tenth of the request."""
+    """Build a JSON response.
+
+    A view that returns this response skips its reply schema. For a bet, that saves a tenth of the request's time.
+    """
     return _WholeResponse(canonical.encode(value) + b"\n", status, content_type="application/json")
 
 
@@ -82,10 +85,13 @@ class Routes:
         from_memory: bool = False,
         max_body_bytes: int = MAX_BODY_BYTES,
     ) -> Callable[[View], View]:
-        """The view gets the service, the caller, the path's values in order, and `query` and `body` by name.
+        """Return a decorator that registers a view for `route`, such as "GET /tables/<table>".
 
-        `query` is passed only if the route declares one, and `body` only to a POST. With `players`, a session may
-        call too; every `player_id` in the path or body must then be its own. For `from_memory`, see `authenticate`.
+        The view receives the service, the caller, the path's values in order, and `query` and `body` by name.
+        `query` is passed only if the route declares one, and `body` only for a POST.
+
+        With `players`, a player's session may also call the route. Every `player_id` in the path or body must then
+        be the session's. For `from_memory`, see `authenticate`.
         """
         method, rule = route.split()
         path_names = re.findall(r"<(\w+)>", rule)
@@ -126,7 +132,7 @@ class Routes:
                     g.caller = caller.confirmed()
                     raise
 
-            # flask-smorest only documents: its wrappers hold the description, and are never called.
+            # flask-smorest is used only for the OpenAPI document. Its wrappers are never called.
             described = blueprint.response(status, reply, content_type=media_type)(view)
             if body_schema is not None:
                 is_required = any(each.required for each in body_schema.fields.values())
@@ -135,7 +141,7 @@ class Routes:
             operation = name or view.__name__
             documented = blueprint.doc(operationId=operation, **_documentation(view, role, players))(guarded)
             if method == "POST":
-                # Through `doc` it would replace the query's parameters instead of joining them.
+                # Append the header directly. Passing it to `doc` would replace the query's parameters.
                 documented._apidoc["arguments"]["parameters"].append(_idempotency_parameter(idempotency_key))
             parameters = list(map(_path_parameter, path_names))
             blueprint.add_url_rule(rule, operation, documented, methods=[method], parameters=parameters)
@@ -171,6 +177,6 @@ def _idempotency_parameter(need: str) -> dict[str, object]:
         "in": "header",
         "name": IDEMPOTENCY_HEADER,
         "required": need == "required",
-        "description": "The same key and request get the first answer again.",
+        "description": "Makes a retry safe: the same key and request return the first answer again.",
         "schema": {"type": "string", "pattern": f"^{IDEMPOTENCY_KEY}$"},
     }

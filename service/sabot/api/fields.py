@@ -55,7 +55,7 @@ class Flag(fields.Boolean):
 
 
 class Text(fields.String):
-    """A string that matches `pattern` whole; `rule` says so in words."""
+    """A string that must match `pattern` in full. `rule` describes the pattern in error messages."""
 
     def __init__(self, pattern: str, rule: str, **options: Any) -> None:
         super().__init__(metadata={"pattern": f"^(?:{pattern})$", "description": rule}, **options)
@@ -99,7 +99,7 @@ class Moment(fields.Field[int]):
 
 
 class Map(fields.Dict):
-    """An object with free names. An error's path is the member's own, such as `wagers.banker`."""
+    """An object with arbitrary member names. An error's path names the member, such as `wagers.banker`."""
 
     MAX_MEMBERS = 64
 
@@ -122,7 +122,7 @@ class Map(fields.Dict):
 
 
 def faults(messages: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
-    """A `ValidationError`'s messages as dotted paths and causes."""
+    """Flatten the messages of a `ValidationError` into pairs of a dotted path and a cause."""
     if isinstance(messages, dict):
         for name, inner in messages.items():
             yield from faults(inner, path if name == "_schema" else (*path, str(name)))
@@ -197,7 +197,7 @@ class PagedByNumber(Paged):
 
 
 class InPeriod(Input):
-    """From `from` up to, but not at, `to`."""
+    """A period that includes `from` and excludes `to`."""
 
     start = Moment(data_key="from")
     end = Moment(data_key="to")

@@ -12,6 +12,6 @@ def server_url(service: Service) -> str:
 
 
 def launch_link(service: Service, table_id: str, player_id: str, token: str, page: str | None = None) -> str:
-    """A browser sends no fragment to any server, so the token reaches no log."""
+    """Build a link to a table. The token is in the fragment, which browsers never send, so no server logs it."""
     given = {"server": server_url(service), "table": table_id, "player_id": player_id, "token": token}
     return f"{page or server_url(service) + '/table'}#{urlencode(given)}"

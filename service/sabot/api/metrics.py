@@ -67,7 +67,7 @@ def _gauge(name: str, text: str, labels: str, rows: Iterable[tuple[Iterable[str]
 
 
 def _gauges(survey: Survey, settings: Settings) -> Iterator[Metric]:
-    """What is not known is left out, never shown as zero."""
+    """Yield every gauge. A value that is unknown is left out, and never reported as zero."""
     servers = {name: each for name, each in survey.servers.items() if each}
     read = {name: each for name, each in survey.operators.items() if each}
     known = {name: each for name, each in read.items() if not each.is_rebuilding}
@@ -83,7 +83,7 @@ def _gauges(survey: Survey, settings: Settings) -> Iterator[Metric]:
     )
     yield _gauge(
         "operator_frozen",
-        "Whether it is held, or being rebuilt.",
+        "Whether the operator is frozen (reason held) or rebuilding.",
         "operator reason",
         (
             ([operator, reason], is_so)
@@ -110,7 +110,7 @@ def _gauges(survey: Survey, settings: Settings) -> Iterator[Metric]:
         yield _gauge("archive_file_events", "SABOT_ARCHIVE_EVENTS.", "", [([], settings.archive_events)])
         yield _gauge(
             "kept_checkpoint_age_seconds",
-            "Age of the oldest event in no checkpoint that is kept outside Redis.",
+            "Age of the oldest event in no external checkpoint.",
             "operator",
             (([o], age) for o, age in (survey.external_ages or {}).items() if o in known),
         )

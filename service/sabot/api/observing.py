@@ -15,7 +15,7 @@ from sabot.app.diagnostics import request_id
 
 ID_HEADER = "X-Request-Id"
 
-# Room for a UUID or a trace id. None of Sabot's keys and tokens fits, so none is logged by mistake.
+# Accepts a UUID or a trace id, but none of Sabot's keys or tokens, so that no secret is logged by mistake.
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9.:=-]{0,63}")
 _METHODS = frozenset({"GET", "HEAD", "POST", "OPTIONS"})
 _BUCKETS = (0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
@@ -25,7 +25,7 @@ log = logging.getLogger("sabot.request")
 
 class Observer:
     def __init__(self, app: Flask, timed: bool) -> None:
-        """Before any other hook is registered, so that it sees each reply as it leaves."""
+        """Create this before registering any other hook, so that it sees each reply in its final form."""
         self._timed = timed
         self._seconds = Histogram(
             "sabot_request_duration_seconds",
@@ -39,7 +39,7 @@ class Observer:
         app.teardown_request(self._forget)
 
     def latencies(self) -> list[Metric]:
-        """Of all the server's processes, if it has given them a folder to share."""
+        """Return the latency metrics. They cover all API processes if those share a metrics folder."""
         if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
             return list(MultiProcessCollector(None).collect())  # type: ignore[no-untyped-call]
         return list(self._seconds.collect())
@@ -53,7 +53,7 @@ class Observer:
         if not (self._timed or log.isEnabledFor(logging.INFO)):
             return response
         seconds, status = time.perf_counter() - g.began, response.status_code
-        # Nothing that a caller chose: it could be a secret, and labels must be few.
+        # Record no text that the caller chose. It could be a secret, and a label must have few values.
         method = request.method if request.method in _METHODS else "other"
         route = request.url_rule.rule.replace("<", "{").replace(">", "}") if request.url_rule else "unmatched"
         if self._timed:

@@ -52,7 +52,11 @@ def request_body() -> bytes:
 
 
 def bearer_key() -> str:
-    """A link or EventSource cannot set a header, so a GET's URL may hold a session's token, but no API key."""
+    """Return the request's API key or session token, or an empty string.
+
+    A link or an EventSource cannot set a header, so a GET may carry a session token in its URL. An API key in the
+    URL is never accepted.
+    """
     scheme, _, key = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() == "bearer":
         return key.strip()

@@ -29,12 +29,14 @@ class ProblemSchema(Schema):
     title = fields.String(required=True)
     status = fields.Integer(required=True)
     detail = fields.String(required=True)
-    code = fields.String(required=True, metadata={"description": "Stable; switch on this."})
+    code = fields.String(
+        required=True, metadata={"description": "Names the error for programs. It never changes."}
+    )
     errors = fields.List(fields.Nested(FieldFaultSchema), metadata={"description": "The inputs at fault."})
 
 
 def problem_body(code: Code, *causes: tuple[str | None, str]) -> dict[str, object]:
-    """Each cause is the field at fault, if there is one, and what is wrong."""
+    """Build a problem's body. Each cause is a pair: the field at fault, or None, and what is wrong."""
     shown = [(field and field[:_MAX_FIELD_CHARACTERS], detail) for field, detail in causes[:_MAX_FAULTS]]
     body: dict[str, object] = {
         "type": f"urn:sabot:problem:{code}",

@@ -1,4 +1,4 @@
-"""Rules and limits as they are given and shown. Whether they make sense is for `game` and `table` to say."""
+"""The schemas of rules and limits. They check only the shape; `game` and `table` check the meaning."""
 
 from typing import Any, get_args
 
@@ -28,16 +28,18 @@ class DrawingSchema(f.Input):
 
 
 class BeaconSchema(f.Input):
-    """A drand chain. What is left out is as for quicknet."""
+    """A drand chain. Settings that you omit have the values of the quicknet chain."""
 
     public_key = f.Text(r"[0-9a-f]{192}", "192 lower-case hex digits")
     genesis = f.Whole(0, 1 << 32, metadata={"description": "In seconds since 1970."})
     period_seconds = f.Whole(0, _LARGE)
-    margin_seconds = f.Whole(0, _LARGE, metadata={"description": "From a deadline to its beacon, at least."})
+    margin_seconds = f.Whole(
+        0, _LARGE, metadata={"description": "The least time between a round's deadline and its beacon."}
+    )
 
 
 class RulesSchema(f.Input):
-    """In a request, each setting is merged into the preset. A reply has them all."""
+    """A table's rules. In a request, settings that you send override the preset's. A reply has all settings."""
 
     preset = preset(load_only=True)
     side_bets = f.names(load_only=True, metadata={"description": "Side bets to add, at their usual odds."})
@@ -61,7 +63,7 @@ class RulesSchema(f.Input):
 
     @post_dump
     def _as_logged(self, shown: dict[str, Any], **_: object) -> dict[str, Any]:
-        """So that a reply's rules hash to the round's `rules_hash`."""
+        """Drop null settings, as the log does, so that the rules in a reply hash to the round's `rules_hash`."""
         return {name: value for name, value in shown.items() if value is not None}
 
 

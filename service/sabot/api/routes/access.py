@@ -67,8 +67,13 @@ class SessionSchema(_SessionSchema):
 
 class OwnSessionSchema(_SessionSchema):
     operator = fields.String(required=True)
-    now = fields.Integer(required=True, metadata={"description": "By the clock that closes betting."})
-    verifier_key = fields.String(required=True, metadata={"description": "As the house states it."})
+    now = fields.Integer(
+        required=True, metadata={"description": "The time on the clock that closes betting."}
+    )
+    verifier_key = fields.String(
+        required=True,
+        metadata={"description": "The key that verifies signed notes, as this server reports it."},
+    )
 
 
 @routes.add("POST /keys", "admin", IssuedKeySchema, status=201, body=NewKeySchema)
@@ -80,13 +85,16 @@ def issue_key(service: Service, caller: Caller, body: dict[str, Any]) -> object:
 
 @routes.add("GET /keys", "auditor", KeysSchema)
 def list_keys(service: Service, caller: Caller) -> object:
-    """List the API keys that work, without the keys themselves."""
+    """List the valid API keys, without their secrets."""
     return {"keys": credentials.list_keys(service, caller)}
 
 
 @routes.add("POST /keys/<key>/rotate", "admin", IssuedKeySchema, status=201, body=RotationSchema)
 def rotate_key(service: Service, caller: Caller, key_id: str, body: dict[str, Any]) -> object:
-    """Issue a key like this one, and end this one after a grace period."""
+    """Rotate an API key.
+
+    Issues a new key with the same role and rate. The old key stops working after `grace_seconds`.
+    """
     view, key = credentials.rotate_key(
         service, caller, key_id, body["grace_seconds"], optional_idempotency(body)
     )
@@ -95,13 +103,13 @@ def rotate_key(service: Service, caller: Caller, key_id: str, body: dict[str, An
 
 @routes.add("POST /keys/<key>/revoke", "admin", KeySchema)
 def revoke_key(service: Service, caller: Caller, key_id: str, body: object) -> object:
-    """End a key now, and every session that it minted."""
+    """Revoke an API key now, and end every session that it created."""
     return credentials.revoke_key(service, caller, key_id, optional_idempotency(body))
 
 
 @routes.add("POST /sessions", "integrator", SessionSchema, status=201, body=NewSessionSchema)
 def mint_session(service: Service, caller: Caller, body: dict[str, Any]) -> object:
-    """Mint a token for one player and currency, to hand to their browser."""
+    """Create a session token for one player and currency, for use in the player's browser."""
     idempotency, table_id = optional_idempotency(body), body.pop("table", None)
     if table_id:
         tables.read_table(service, caller, table_id)
@@ -112,7 +120,7 @@ def mint_session(service: Service, caller: Caller, body: dict[str, Any]) -> obje
 
 @routes.add("GET /session", "auditor", OwnSessionSchema, players=True)
 def read_session(service: Service, caller: Caller) -> object:
-    """Read the session whose token this is."""
+    """Read the session that the request's token belongs to."""
     if caller.session is None:
         raise Refusal(Code.FORBIDDEN, "this takes a session's token, not an API key", "Authorization")
     now = service.store.now_ms(caller.operator)

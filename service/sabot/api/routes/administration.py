@@ -29,9 +29,14 @@ class NewTableSchema(SettingsSchema):
     id = f.table_id(required=True)
     currency = f.Currency(required=True)
     betting_seconds = f.Whole(
-        1, MAX_SECONDS, allow_none=True, metadata={"description": "Makes the table run itself."}
+        1,
+        MAX_SECONDS,
+        allow_none=True,
+        metadata={"description": "How long betting stays open. Makes this a timed table."},
     )
-    pause_seconds = f.Whole(0, MAX_SECONDS, allow_none=True, metadata={"description": "Between its rounds."})
+    pause_seconds = f.Whole(
+        0, MAX_SECONDS, allow_none=True, metadata={"description": "The pause between a timed table's rounds."}
+    )
     seats = f.Whole(
         1, MAX_SEATS, allow_none=True, metadata={"description": "Only seated players may then bet."}
     )
@@ -68,10 +73,11 @@ def open_table(service: Service, caller: Caller, body: dict[str, Any]) -> object
 
 @routes.add("POST /tables/<table>/rules", "admin", TableSchema, body=RuleChangeSchema)
 def change_rules(service: Service, caller: Caller, table_id: str, body: dict[str, Any]) -> object:
-    """Change the rules or limits from the next shoe on.
+    """Change the rules or limits, starting with the next shoe.
 
-    `rules` is merged into the table's own, unless it names a preset. `limits` replaces the table's whole. The
-    waiting shoe is retired with its client seeds, and another is committed.
+    Settings that you send in `rules` replace those of the table, and the rest stay. If you send a `preset`, the
+    rest come from the preset. `limits` replaces all of the table's limits. The waiting shoe is retired with its
+    client seeds, and a new shoe is committed.
     """
     change = administration.RuleChange(**body)
     return show_table(
@@ -92,8 +98,8 @@ def _add_status_route(command: administration.StatusCommand, summary: str) -> No
     )(change_status)
 
 
-_add_status_route(pause, "Open no more rounds. One under way goes on.")
-_add_status_route(resume, "Let rounds open again.")
+_add_status_route(pause, "Pause a table. No new round opens, and a round in progress continues.")
+_add_status_route(resume, "Resume a paused table, so that rounds can open again.")
 _add_status_route(
-    close, "Close a table for good. A round under way is dealt as it stands, and the shoes are revealed."
+    close, "Close a table permanently. A round in progress is dealt, and the shoes are revealed."
 )

@@ -15,7 +15,7 @@ from sabot.lab.formats import FORMATS
 from sabot.log.times import parse_zone
 from sabot.store.unlogged.audits import AuditRequest, StoredAudit
 
-routes = Routes("audits", "The house's own replay of its log. `sabot verify` is the independent one.")
+routes = Routes("audits", "The server replays its own log. For an independent audit, use `sabot verify`.")
 
 
 def _is_zone(name: str) -> None:
@@ -67,16 +67,17 @@ def show_audit(stored: StoredAudit) -> dict[str, object]:
 
 @routes.add("POST /audits", "auditor", AuditSchema, status=202, body=NewAuditSchema)
 def start_audit(service: Service, caller: Caller, body: dict[str, Any]) -> object:
-    """Replay the operator's whole log, or one table's, and compare it with what is being served.
+    """Start an audit of the operator's whole log, or of one table's log.
 
-    `from`, `to` and `player_id` narrow only the report.
+    The audit replays the log and compares the result with the data that the API serves. `from`, `to` and
+    `player_id` filter only the report, and do not limit what is checked.
     """
     return show_audit(audits.request_audit(service, caller, AuditRequest(**body), optional_idempotency(body)))
 
 
 @routes.add("GET /audits", "auditor", AuditsSchema)
 def list_audits(service: Service, caller: Caller) -> object:
-    """List the audits that are kept, oldest first."""
+    """List the stored audits, oldest first."""
     return {"audits": list(map(show_audit, audits.list_audits(service, caller)))}
 
 
@@ -94,7 +95,7 @@ def read_audit(service: Service, caller: Caller, audit_id: str) -> object:
     media_type="*/*",
 )
 def read_audit_report(service: Service, caller: Caller, audit_id: str, query: dict[str, Any]) -> Response:
-    """Download a finished audit's report on its period, as from `sabot report`."""
+    """Download the report of a finished audit, in the same form as `sabot report`."""
     media_type, write = FORMATS[query["format"]]
     response = Response(write(audits.read_figures(service, caller, audit_id)), mimetype=media_type)
     response.headers["Content-Disposition"] = f"attachment; filename=report.{query['format']}"

@@ -37,7 +37,7 @@ class KeyedBetSchema(NewBetSchema):
 
 
 class _OrFault(fields.Nested):
-    """One bad bet is refused alone."""
+    """Returns a validation error instead of raising it, so that one invalid bet does not fail its batch."""
 
     def deserialize(self, value: Any, *arguments: Any, **options: Any) -> Any:
         try:
@@ -61,7 +61,7 @@ class BetReceiptSchema(Schema):
 
 
 class BatchResultSchema(Schema):
-    status = fields.Integer(required=True, metadata={"description": "As for the bet alone."})
+    status = fields.Integer(required=True, metadata={"description": "The HTTP status of this bet."})
     bet = fields.String()
     round = fields.Integer()
     currency = fields.String()
@@ -161,7 +161,7 @@ def _request(table_id: str, number: int, bet: dict[str, Any]) -> placing.BetRequ
     max_body_bytes=1 << 20,
 )
 def place_batch(service: Service, caller: Caller, table_id: str, number: int, body: dict[str, Any]) -> object:
-    """Place up to 1,000 bets, each with its own key and its own result."""
+    """Place up to 1,000 bets, each with its own idempotency key and its own result."""
     valid = [(_request(table_id, number, bet), bet["key"]) for bet in body["bets"] if isinstance(bet, dict)]
     placed = iter(placing.place_batch(service, caller, valid))
     results = [_result(next(placed) if isinstance(bet, dict) else bet) for bet in body["bets"]]
@@ -191,7 +191,7 @@ def list_round_bets(
 
 @routes.add("POST /bets/<bet>/cancel", "integrator", CancelledBetSchema, players=True)
 def cancel_bet(service: Service, caller: Caller, bet_id: str, body: object) -> object:
-    """Take a bet back while betting is open, and return its stakes."""
+    """Cancel a bet while betting is open, and refund its stakes."""
     view = cancelling.cancel_bet(service, caller, bet_id, optional_idempotency(body))
     return show_bet(view) | {
         "balance": None if view.placed.transaction else view.ended and view.ended.balance
@@ -206,7 +206,7 @@ def read_bet(service: Service, caller: Caller, bet_id: str) -> object:
 
 @routes.add("GET /players/<player_id>/bets", "auditor", PlayerBetsSchema, players=True, query=PlayerBetsQuery)
 def list_player_bets(service: Service, caller: Caller, player_id: str, query: dict[str, Any]) -> object:
-    """List the bets that a player placed from `from` up to, but not at, `to`, oldest first."""
+    """List a player's bets, oldest first, from `from` (inclusive) to `to` (exclusive)."""
     period = f.period_of(query)
     views, following = lookup.list_player_bets(
         service, caller, player_id, period, query.get("after"), query["limit"]

@@ -1,4 +1,4 @@
-"""What a complaint needs beyond the log: the bets that were refused, and a way to make good."""
+"""Routes for handling complaints: the list of refused bets, and adjustments that compensate a player."""
 
 from typing import Any
 
@@ -61,5 +61,5 @@ def list_refusals(service: Service, caller: Caller, query: dict[str, Any]) -> ob
     idempotency_key="required",
 )
 def adjust(service: Service, caller: Caller, bet_id: str, body: dict[str, Any]) -> object:
-    """Credit a bet's player, in its currency, to make an upheld complaint good."""
+    """Compensate the player of a bet after a valid complaint. The credit is in the bet's currency."""
     return {"balance": complaints.adjust(service, caller, bet_id, key=idempotency_key(), **body)}

@@ -1,4 +1,4 @@
-"""The three calls that an operator makes in the wallet protocol. An RSA signature stands in for the API key."""
+"""The calls that an operator makes in the wallet protocol. They use an RSA signature instead of an API key."""
 
 from collections.abc import Callable
 from typing import Any
@@ -68,7 +68,11 @@ def list_games(service: Service, caller: Caller, body: dict[str, Any]) -> object
 
 
 def launch_game(service: Service, caller: Caller, body: dict[str, Any]) -> object:
-    """Get a link to the table, or to the operator's `launch_url`, with a session for the player in its fragment."""
+    """Get a link that launches a game for a player.
+
+    The link opens the table page, or the operator's `launch_url` if one is set. Its fragment contains a session
+    token.
+    """
     table = tables.read_table(service, caller, body["game_code"]).table
     page = read_wallet(service.store, caller.operator).launch_url
     if house.exponent_of(service.store, caller.operator, body["currency"]) is None:
@@ -80,7 +84,7 @@ def launch_game(service: Service, caller: Caller, body: dict[str, Any]) -> objec
 
 
 def link_round(service: Service, caller: Caller, body: dict[str, Any]) -> object:
-    """Get a link to a bet's details. It holds a session that can read the player's history but not bet."""
+    """Get a link to a bet's details. Its session token can read the player's history, but cannot bet."""
     bet = lookup.read_bet(service, caller, body["round"].partition("-")[2]).placed
     token = credentials.mint_reading_session(service, caller, bet.player_id, bet.currency, ROUND_LINK_SECONDS)
     return {"url": f"{server_url(service)}/v1/bets/{bet.bet}?token={token}"}
@@ -89,7 +93,7 @@ def link_round(service: Service, caller: Caller, body: dict[str, Any]) -> object
 def _add(
     path: str, view: Callable[[Service, Caller, dict[str, Any]], object], body: type[Schema], reply: Schema
 ) -> None:
-    # The protocol's family has many optional fields that mean nothing here.
+    # Similar wallet protocols send many optional fields that Sabot does not use, so ignore unknown fields.
     schema = body(unknown=EXCLUDE)
 
     def signed() -> object:

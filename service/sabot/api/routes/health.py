@@ -15,12 +15,12 @@ class HealthSchema(Schema):
 
 
 def healthz() -> object:
-    """Whether this process is alive."""
+    """Check that this process is alive."""
     return {"status": "ok"}
 
 
 def readyz() -> object:
-    """Whether the store answers, and still has safe settings."""
+    """Check that the store answers and still has safe settings."""
     service = current_service()
     try:
         check_store(service.store, service.settings)

@@ -83,7 +83,10 @@ def read_protection(service: Service, caller: Caller, player_id: str) -> object:
 
 @routes.add("POST /players/<player_id>/exclusion", "integrator", ProtectionSchema, body=ExclusionSchema)
 def exclude_player(service: Service, caller: Caller, player_id: str, body: dict[str, Any]) -> object:
-    """Refuse a player's bets and deposits until a time, or for good. It cannot be shortened."""
+    """Exclude a player from betting and depositing.
+
+    The exclusion lasts until `until`, or permanently if you omit `until`. An exclusion cannot be shortened.
+    """
 
     def change(before: Protection) -> Protection:
         return exclude(before, body.get("until", ids.MAX_INTEGER), service.store.now_ms(caller.operator))
@@ -93,7 +96,10 @@ def exclude_player(service: Service, caller: Caller, player_id: str, body: dict[
 
 @routes.add("POST /players/<player_id>/limits", "integrator", ProtectionSchema, body=NewPlayerLimitsSchema)
 def limit_player(service: Service, caller: Caller, player_id: str, body: dict[str, Any]) -> object:
-    """Replace a player's stake and loss limits in one currency. Play earlier in each period counts."""
+    """Replace a player's stake and loss limits in one currency.
+
+    Bets that the player placed earlier in each period count towards the new limits.
+    """
     limits = msgspec.convert({kind: body[kind] for kind in ("stake", "loss") if kind in body}, PlayerLimits)
 
     def change(before: Protection) -> Protection:
@@ -110,8 +116,8 @@ def _add_switches(verb: str, suspended: bool) -> None:
         house.switch_play(service, caller, suspended, body.get("reason"), optional_idempotency(body))
         return read_play(service, caller)
 
-    player.__doc__ = f"{verb.title()} a player's bets and deposits. Bets already placed stand."
-    play.__doc__ = f"{verb.title()} all bets and new rounds. Rounds under way are dealt and paid."
+    player.__doc__ = f"{verb.title()} a player's bets and deposits. Bets already placed stay in play."
+    play.__doc__ = f"{verb.title()} all bets and new rounds. Rounds in progress are dealt and paid."
     routes.add(
         f"POST /players/<player_id>/{verb}",
         "admin",
@@ -128,7 +134,7 @@ _add_switches("resume", suspended=False)
 
 @routes.add("GET /play", "auditor", PlaySchema, players=True)
 def read_play(service: Service, caller: Caller) -> object:
-    """Whether all play is suspended."""
+    """Read whether all play is suspended."""
     return {"suspended": is_suspended(service.store, caller.operator)}
 
 

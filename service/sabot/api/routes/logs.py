@@ -73,7 +73,7 @@ def _add_routes(kind: str, prefix: str, stream_of: Callable[..., str]) -> None:
         f"GET {prefix}/checkpoint", "auditor", _TEXT, name=f"read_{kind}_checkpoint", media_type="text/plain"
     )
     def checkpoint(service: Service, caller: Caller, *path: str) -> Response:
-        """Get a signed checkpoint over every acknowledged event."""
+        """Get a signed checkpoint that covers every acknowledged event."""
         return Response(exports.read_checkpoint(service, caller, stream_of(*path)), mimetype="text/plain")
 
     query = SliceQuery if kind == "table" else SizeQuery
@@ -82,9 +82,10 @@ def _add_routes(kind: str, prefix: str, stream_of: Callable[..., str]) -> None:
         f"GET {prefix}/export", "auditor", _TEXT, name=f"export_{kind}", query=query, media_type=_JSON_LINES
     )
     def export(service: Service, caller: Caller, *path: str, query: dict[str, Any]) -> Response:
-        """Export every acknowledged event under a signed checkpoint, for `sabot verify`.
+        """Export every acknowledged event with a signed checkpoint, for `sabot verify`.
 
-        For a table, a range of rounds or a period gives a slice: the whole shoes that cover it.
+        For a table, you can give a range of rounds or a period. The export is then a slice: the whole shoes that
+        contain those rounds.
         """
         if (size := query.pop("size")) is not None and query:
             raise invalid("size", "cannot be combined with rounds or a period")
@@ -102,5 +103,8 @@ for each in STREAMS:
 
 @routes.add("GET /manifest", "auditor", _TEXT, media_type="text/plain")
 def read_manifest(service: Service, caller: Caller) -> Response:
-    """Get the size and root of every stream at one instant, signed. Export each with that `size`."""
+    """Get a signed list of the size and Merkle root of every stream at one instant.
+
+    For a consistent set of exports, export each stream with the `size` that the manifest gives.
+    """
     return Response(exports.read_manifest(service, caller), mimetype="text/plain")

@@ -1,4 +1,4 @@
-"""Hearing of events as they happen: the live feed, and webhooks."""
+"""Notifications of new events: the live feed and webhooks."""
 
 from typing import Any
 
@@ -21,7 +21,9 @@ _SEQ = f.WholeInUrl(0, ids.MAX_INTEGER)
 
 class FeedQuery(f.Input):
     after = f.WholeInUrl(
-        0, ids.MAX_INTEGER, metadata={"description": "Unless there is a Last-Event-ID. By default, from now."}
+        0,
+        ids.MAX_INTEGER,
+        metadata={"description": "Start after this `seq`; by default, now. Last-Event-ID overrides it."},
     )
 
 
@@ -66,7 +68,7 @@ class FailuresSchema(Schema):
     players=True,
 )
 def watch_table(service: Service, caller: Caller, table_id: str, query: dict[str, Any]) -> Response:
-    """Follow a table by server-sent events. A player gets nothing about other players."""
+    """Follow a table with server-sent events. A player's session receives nothing about other players."""
     last_id, credential = request.headers.get("Last-Event-ID"), bearer_key()
     after = f.load_named("Last-Event-ID", _SEQ, last_id) if last_id else query.get("after")
     events = feed.watch(
@@ -81,7 +83,7 @@ def watch_table(service: Service, caller: Caller, table_id: str, query: dict[str
 
 @routes.add("POST /webhooks", "admin", AddedWebhookSchema, status=201, body=NewWebhookSchema)
 def add_webhook(service: Service, caller: Caller, body: dict[str, Any]) -> object:
-    """Have events of these types sent to a URL from now on."""
+    """Add a webhook, which sends future events of the given types to a URL."""
     added, secret = webhooks.add_webhook(service, caller, idempotency=optional_idempotency(body), **body)
     return {"webhook": added.webhook, "url": added.url, "events": added.events, "secret": secret}
 
@@ -94,14 +96,14 @@ def list_webhooks(service: Service, caller: Caller) -> object:
 
 @routes.add("POST /webhooks/<webhook>/remove", "admin", WebhooksSchema)
 def remove_webhook(service: Service, caller: Caller, webhook: str, body: object) -> object:
-    """Stop a webhook for good."""
+    """Remove a webhook permanently."""
     webhooks.remove_webhook(service, caller, webhook, optional_idempotency(body))
     return list_webhooks(service, caller)
 
 
 @routes.add("GET /webhooks/failures", "auditor", FailuresSchema)
 def list_failures(service: Service, caller: Caller) -> object:
-    """List the deliveries that are failing: for each webhook and stream, the event that holds up the rest."""
+    """List the failing deliveries: for each webhook and stream, the event that blocks the later ones."""
     return {"failures": webhooks.list_failures(service, caller)}
 
 

@@ -30,7 +30,7 @@ class SpotOddsSchema(Schema):
     house_edge = fields.Float(required=True, metadata=_PERCENT)
     return_ = fields.Float(required=True, data_key="return", metadata=_PERCENT)
     standard_deviation = fields.Float(required=True, metadata={"description": "Per unit staked."})
-    warning = f.nullable(fields.String, "Why it must be acknowledged.")
+    warning = f.nullable(fields.String, "Why a table must list this spot in `acknowledge`.")
 
 
 class OddsSchema(Schema):
@@ -38,7 +38,9 @@ class OddsSchema(Schema):
         required=True, metadata={"description": "Ordered six-card sequences in the shoe."}
     )
     counts = fields.Dict(
-        values=fields.Integer(), required=True, metadata={"description": "Of those, by winner."}
+        values=fields.Integer(),
+        required=True,
+        metadata={"description": "The number of those sequences, by winner."},
     )
     house_edge = fields.Dict(values=fields.Float(), required=True, metadata=_PERCENT)
     spots = fields.Dict(values=fields.Nested(SpotOddsSchema), required=True)

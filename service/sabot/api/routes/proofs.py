@@ -47,7 +47,7 @@ class CoupProofSchema(Schema):
     format = fields.String(required=True)
     events = fields.List(fields.Nested(ProvenLineSchema), required=True)
     beacons = fields.List(
-        fields.Raw(), metadata={"description": "The shoe's earlier ones, as [position, randomness]."}
+        fields.Raw(), metadata={"description": "The shoe's earlier beacons, as [position, randomness]."}
     )
     seed_hashes = fields.List(fields.String(), required=True)
 

@@ -42,7 +42,7 @@ class ShoeSchema(Schema):
     last_round = f.nullable(fields.Integer)
     retired_seq = f.nullable(fields.Integer)
     retire_reason = f.nullable(fields.String)
-    seed = f.nullable(fields.String, "Once the log reveals it.")
+    seed = f.nullable(fields.String, "Null until the log reveals it.")
 
 
 class ShoesSchema(Schema):
@@ -78,7 +78,9 @@ class StepSchema(Schema):
     type = fields.String(required=True)
     line = fields.String(required=True, metadata={"description": "The event as it is stored."})
     says = f.nullable(fields.String, "Null for some types.")
-    reasons = fields.List(fields.String(), required=True, metadata={"description": "The drawing rules met."})
+    reasons = fields.List(
+        fields.String(), required=True, metadata={"description": "The drawing rules that applied."}
+    )
     player = fields.Nested(HandSchema, required=True)
     banker = fields.Nested(HandSchema, required=True)
 
@@ -100,9 +102,10 @@ def list_shoes(service: Service, caller: Caller, table_id: str, query: dict[str,
 def replay_round(
     service: Service, caller: Caller, table_id: str, number: int, query: dict[str, Any]
 ) -> object:
-    """Tell a round event by event, with the rule behind each draw.
+    """Replay a round event by event, with the rule behind each draw.
 
-    Of its bets, only `bet` is among the steps. This is the house's own telling, and proves nothing.
+    The steps include no bets, except the one that you name in `bet`. The replay is the server's own account, and is
+    not a proof.
     """
     record, steps, bet = replays.replay_round(service, caller, table_id, number, query.get("bet"))
     return {"round": show_round(record), "steps": steps, "bet": bet and show_worked_bet(bet)}

@@ -26,7 +26,9 @@ class RoadSchema(Schema):
 
 class RoadsSchema(Schema):
     shoe = fields.Integer(required=True)
-    rounds = fields.List(fields.Integer(), required=True, metadata={"description": "Of each bead, in order."})
+    rounds = fields.List(
+        fields.Integer(), required=True, metadata={"description": "The round of each bead, in order."}
+    )
     bead_plate = fields.Nested(RoadSchema, required=True)
     big_road = fields.Nested(RoadSchema, required=True)
     big_eye = fields.Nested(RoadSchema, required=True)

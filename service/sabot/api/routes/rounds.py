@@ -36,7 +36,9 @@ class RoundSchema(Schema):
     winner = f.nullable(fields.String, validate=validate.OneOf(["player", "banker", "tie", None]))
     commitment = fields.String(required=True)
     salt = fields.String(required=True)
-    position = fields.Integer(required=True, metadata={"description": "Of its first card in the shoe."})
+    position = fields.Integer(
+        required=True, metadata={"description": "The position of the round's first card in the shoe."}
+    )
     opened_at = fields.Integer(required=True)
     closes_at = f.nullable(fields.Integer, "On a timed table.")
     closed_at = f.nullable(fields.Integer)
@@ -59,7 +61,7 @@ class RoundsSchema(Schema):
 class WaitQuery(f.Input):
     wait = fields.String(
         validate=validate.OneOf(["settled"], error="must be `settled`"),
-        metadata={"description": f"Wait up to {rounds.WAIT_SECONDS} seconds for the workers."},
+        metadata={"description": f"Wait up to {rounds.WAIT_SECONDS} seconds for the round to be settled."},
     )
 
 
@@ -134,10 +136,10 @@ def read_round(service: Service, caller: Caller, table_id: str, number: int, que
 def deal_round(
     service: Service, caller: Caller, table_id: str, number: int, query: dict[str, Any], body: dict[str, Any]
 ) -> object:
-    """Close betting and deal.
+    """Close betting and deal the cards.
 
-    Dealing a round again returns it. Workers pay the bets afterwards. At a seated table, `player_id` deals
-    for the holder of the shoe; without it, the house deals.
+    If the round is already dealt, the call returns it unchanged. Workers pay the bets afterwards. At a table with
+    seats, send the `player_id` of the shoe's holder to deal for that player. Without `player_id`, the house deals.
     """
     record = rounds.deal_round(
         service, caller, table_id, number, optional_idempotency(body), body.get("player_id")
@@ -151,7 +153,7 @@ def deal_round(
 def void_round(
     service: Service, caller: Caller, table_id: str, number: int, query: dict[str, Any], body: dict[str, Any]
 ) -> object:
-    """Call off an open round and return its stakes."""
+    """Void an open round and refund its stakes."""
     record = rounds.void_round(service, caller, table_id, number, body["reason"], optional_idempotency(body))
     return _shown(service, caller, table_id, record, query)
 
@@ -162,9 +164,10 @@ def void_round(
 def abandon_round(
     service: Service, caller: Caller, table_id: str, number: int, query: dict[str, Any], body: dict[str, Any]
 ) -> object:
-    """Give up a closed round that cannot be dealt, and return its stakes.
+    """Abandon a closed round that cannot be dealt, and refund its stakes.
 
-    Allowed only after the rules' `abandon_after_seconds`. Every audit of the table reports it.
+    This is allowed only after the `abandon_after_seconds` of the table's rules. Every audit of the table reports
+    the abandoned round.
     """
     record = rounds.abandon_round(
         service, caller, table_id, number, body["reason"], optional_idempotency(body)

@@ -1,4 +1,4 @@
-"""Seats and the shoe that passes round them."""
+"""Seats, and passing the shoe from seat to seat."""
 
 from collections.abc import Callable
 from functools import partial

@@ -143,9 +143,10 @@ def read_table(service: Service, caller: Caller, table_id: str) -> object:
     body=NewClientSeedSchema,
 )
 def add_client_seed(service: Service, caller: Caller, table_id: str, body: dict[str, Any]) -> object:
-    """Mix a seed into the next shoe.
+    """Add a client seed to the shuffle of the next shoe.
 
-    Only the seed's hash is logged. With `commitment`, the call is refused if that shoe is no longer the next.
+    Only the seed's hash is logged. If you send `commitment`, the call is refused unless that is still the next
+    shoe's commitment.
     """
     return tables.add_client_seed(
         service, caller, table_id, body["seed"], body.get("commitment"), optional_idempotency(body)

@@ -111,9 +111,9 @@ def show_transfer(transfer: WalletTransfer) -> dict[str, object]:
 
 @routes.add("POST /wallet", "admin", WalletSchema, body=WalletSettingsSchema)
 def configure_wallet(service: Service, caller: Caller, body: dict[str, Any]) -> object:
-    """Use a remote wallet, or replace its settings.
+    """Switch to a remote wallet, or replace the wallet's settings.
 
-    The choice is for good, and is open only until the operator's first deposit.
+    The switch is permanent, and is possible only before the operator's first deposit.
     """
     return wallets.configure(service, caller, body, optional_idempotency(body))
 
@@ -135,13 +135,13 @@ def list_transfers(service: Service, caller: Caller, query: dict[str, Any]) -> o
 
 @routes.add("POST /wallet/transfers/<bet>/retry", "admin", OwedSchema)
 def retry_transfer(service: Service, caller: Caller, bet_id: str, body: object) -> object:
-    """Send what is owed for a bet again now, also if it is stuck."""
+    """Retry a bet's win or rollback now, even if the transfer is stuck."""
     return show_transfer(reconciliation.retry_transfer(service, caller, bet_id))
 
 
 @routes.add("GET /wallet/reconciliation", "auditor", ReconciliationSchema, query=ReconciliationQuery)
 def reconcile(service: Service, caller: Caller, query: dict[str, Any]) -> object:
-    """List every transaction that was begun in a period, and how it stands now."""
+    """List every wallet transaction that began in a period, with its current status."""
     rows, following = reconciliation.reconcile(
         service, caller, f.period_of(query), query["after"], query["limit"]
     )
@@ -150,6 +150,6 @@ def reconcile(service: Service, caller: Caller, query: dict[str, Any]) -> object
 
 @routes.add("POST /wallet/transfers/<bet>/close", "admin", ClosedTransferSchema, body=ReasonSchema)
 def close_transfer(service: Service, caller: Caller, bet_id: str, body: dict[str, Any]) -> object:
-    """Record that a stuck transfer was put right at the wallet by hand, and stop holding it."""
+    """Close a stuck transfer that a person has corrected at the wallet. Sabot will not send it again."""
     reconciliation.close_by_hand(service, caller, bet_id, body["reason"])
     return {"bet": bet_id, "status": "closed_by_hand"}

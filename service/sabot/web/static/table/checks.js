@@ -1,4 +1,4 @@
-// Checks each coup in this browser, against what the page was told before and after it.
+// Verifies each coup in this browser, against what the server told the page before and after the coup.
 
 import { h } from "../common/dom.js";
 import { sha256, toHex, utf8 } from "../verifier/bytes.js";
@@ -30,7 +30,7 @@ export class Checks {
     Object.assign(this, { api, keys, closings, onChange });
   }
 
-  // What is first said of a shoe or an open round is kept, so that the house cannot name another afterwards.
+  // Keep the first values seen for a shoe or an open round, so that the server cannot change them later.
   noteTable({ id, round, live_shoe: live, next_shoe: next }) {
     const keep = (map, number, value) => map.has(`${id} ${number}`) || map.set(`${id} ${number}`, value);
     for (const shoe of [live, next].filter(Boolean)) keep(this.#commitments, shoe.shoe, shoe.commitment);
@@ -54,7 +54,7 @@ export class Checks {
     return state && h("span", { class: `mark ${state}` }, WORDS[state], why && `: ${why}`);
   }
 
-  // The least assuring of those of a coup and of these bets on it.
+  // Returns the worst verification result among a coup and the given bets on it.
   worstMark(table, round, bets) {
     const names = ["", ...bets.map((bet) => bet.bet)];
     const rank = (bet) => ["failed", "unchecked", "checking", "doubtful", "verified", undefined].indexOf(this.state(table, round, bet));
@@ -65,7 +65,7 @@ export class Checks {
     return (await this.api.send(`/tables/${table}/rounds/${round}/proof`, { query: { bet } })).text();
   }
 
-  // One at a time, to stay within a player's rate. `round` is as the page showed it, or just its number.
+  // Checks run one at a time, to stay within the rate limit. `round` is the round as shown, or only its number.
   check(table, round, bet) {
     const name = `${table} ${round.round} ${bet?.bet ?? ""}`;
     if (![undefined, "unchecked"].includes(this.#marks.get(name)?.state)) return;

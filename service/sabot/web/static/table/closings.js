@@ -1,4 +1,4 @@
-// Keeps each beacon round's closing checkpoint, with when it came by this device's own clock.
+// Stores each beacon round's closing checkpoint, with its time of arrival on this device's clock.
 
 import { beaconDueAt, isQuicknet } from "../verifier/beacons.js";
 import { fromBase64 } from "../verifier/bytes.js";
@@ -25,12 +25,12 @@ export class Closings {
     remember(this.name, this.kept);
   }
 
-  // After a restore a round's number can come again, under another origin.
+  // After a restore, the same round number can occur again under another origin.
   of(table, round, origin = "") {
     return this.kept.findLast((each) => each.table === table && each.round === round && each.checkpoint.startsWith(origin));
   }
 
-  // Holds a coup's proof, which has been verified, to the checkpoint that came before its beacon.
+  // Compares a coup's verified proof with the checkpoint that arrived before the coup's beacon.
   async judge(table, round, proof, events) {
     const the = (type) => events.find((event) => event.type === type);
     const [kept, chain] = [this.of(table, round, `${parse(proof.checkpoint).origin}\n`), the("shoe_shuffled").data.rules.beacon];

@@ -1,4 +1,4 @@
-// Follows a table for as long as the page is open. Not EventSource: that cannot notice a silent connection.
+// Follows a table's feed while the page is open. EventSource is not used: it cannot detect a silent connection.
 
 import { pause } from "../common/api.js";
 
@@ -25,7 +25,8 @@ async function listen(api, path, { onOpen, onEvent }) {
   }
 }
 
-// Nothing is replayed after a break: `onOpen` is the moment to read the table again. Rejects once refused for good.
+// Missed events are not replayed after a reconnection, so read the table again in `onOpen`. The promise rejects
+// when the server refuses permanently.
 export async function follow(api, path, handlers) {
   let wait;
   const onOpen = () => {

@@ -1,4 +1,4 @@
-// Keeps the page in step with the table. The feed only says when to read again, so a break in it loses nothing.
+// Keeps the page up to date. The feed only triggers a new read of the table, so a disconnection loses nothing.
 
 import { pause } from "../common/api.js";
 import { byId, h, show } from "../common/dom.js";
@@ -14,7 +14,7 @@ import { deal, phaseOf, resultOf, showCountdown, showCoup } from "./stage.js";
 
 const isOver = (round) => Boolean(round?.winner) || round?.status === "voided";
 
-// A live region is read out whenever it is written to.
+// Write only changed text, because a screen reader announces every write to a live region.
 function say(id, text) {
   if (byId(id).textContent !== text) byId(id).textContent = text;
 }
@@ -98,7 +98,7 @@ export class Game {
     for (const bet of [...ended, ...this.history.on(this.tableId, this.coup?.round)]) {
       if (bet.status === "settled") this.checks.check(bet.table, bet, bet);
     }
-    // A remote wallet is paid after the table's last event.
+    // A remote wallet is paid after the round's last event, so read the balance again a few times.
     for (const ms of ended.length ? [700, 2500, 8000] : []) setTimeout(() => this.refresh(), ms);
   }
 
@@ -113,7 +113,7 @@ export class Game {
       layOut(table, this.limits, this.exponent, (spot) => this.addChip(spot));
     }
     this.checks.noteTable(table);
-    // Why a beacon is late is in no event.
+    // No event says why a beacon is late, so poll for the reason.
     clearTimeout(this.waiting);
     if (table.waiting_for) this.waiting = setTimeout(() => this.refresh(), 2000);
   }
@@ -123,7 +123,7 @@ export class Game {
       const { balances } = await this.api.get(`/players/${encodeURIComponent(this.session.player_id)}/balances`);
       say("balance", this.money(balances[this.session.currency]));
     } catch (error) {
-      // The table goes on while a remote wallet is down.
+      // Keep showing the table while a remote wallet is down.
       if (!error.code?.startsWith("wallet_")) throw error;
       say("balance", "unavailable");
     }
@@ -207,7 +207,7 @@ export class Game {
     winners.forEach((winner, at) => this.checks.check(this.tableId, { round: this.board.rounds[at], winner }));
   }
 
-  // Often, for the countdown.
+  // Called often, to update the countdown.
   tick() {
     if (!this.table) return;
     const { round, betting_seconds: seconds } = this.table;
@@ -232,7 +232,7 @@ export class Game {
       "take-back": total(placed),
       place: slip.chips.length && !slip.sending,
     };
-    // Not `disabled`, which would drop the keyboard's focus.
+    // Use aria-disabled, because `disabled` would drop the keyboard focus.
     for (const [id, is] of Object.entries(usable)) byId(id).setAttribute("aria-disabled", !(isOpen && is));
     say("place", slip.chips.length ? `Bet ${amount(total(sum(slip.chips)), this.exponent)}` : "Place bet");
     this.#drawOutcome();
@@ -261,7 +261,7 @@ export class Game {
       next && row(`Commitment of shoe ${next.shoe}, with ${next.client_seeds} seed(s) so far`, next.commitment),
       row("Verifier key", this.checks.keys),
     ];
-    // Left alone while it is the same, so that it can be selected and copied.
+    // Redraw only after a change, so that the text can be selected and copied.
     if (h("dl", {}, rows).textContent !== byId("commitments").textContent) show(byId("commitments"), rows);
   }
 }

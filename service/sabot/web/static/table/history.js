@@ -19,7 +19,7 @@ export class History {
     this.#start = this.#from;
   }
 
-  // Only from the oldest bet that may still change.
+  // Reads the bets again, starting at the oldest one that may still change.
   async update() {
     const [path, from] = [`/players/${encodeURIComponent(this.session.player_id)}/bets`, this.#from];
     const found = [];
@@ -43,7 +43,7 @@ export class History {
     const rows = bets.sort((a, b) => b.placed_at - a.placed_at).slice(0, MOST_SHOWN).map((bet) => this.#row(bet, onError));
     const [list, focused] = [h("ol", { tabindex: 0, "aria-label": "Your bets" }, rows), document.activeElement.id];
     const old = byId("history").querySelector("ol");
-    // Drawn again only when it differs, and then with the reader's place kept.
+    // Redraw only after a change, and keep the reader's place.
     if (rows.length && old?.isEqualNode(list)) return;
     const scrolled = old?.scrollTop;
     show(byId("history"), rows.length ? list : h("p", { class: "muted" }, "No bets in this time."));

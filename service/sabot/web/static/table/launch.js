@@ -1,4 +1,4 @@
-// What the launch link said, and what must outlast a reload. An embedded page may be denied storage.
+// Reads the launch link, and stores values that must survive a reload. An embedded page may have no storage.
 
 export function remembered(name) {
   try {
@@ -17,7 +17,7 @@ export function remember(name, value) {
   }
 }
 
-// The token leaves the address bar, where it would be copied along with the address.
+// Removes the token from the address bar, so that copying the address does not share the token.
 export function readLink() {
   const given = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
   const name = `link ${given.table}`;

@@ -49,7 +49,7 @@ export function layOut({ rules }, limits, exponent, onSpot) {
   };
   const main = MAIN.filter((name) => name in rules.pays);
   const side = Object.keys(rules.pays).filter((name) => !MAIN.includes(name));
-  // Each beside its own hand.
+  // Put each side bet next to the hand that it is about.
   const place = (name) => name.startsWith("banker") - name.startsWith("player");
   side.sort((a, b) => place(a) - place(b));
   show(byId("main-spots"), main.map(spot));

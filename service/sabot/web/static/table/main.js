@@ -54,7 +54,7 @@ function wire(game) {
     addSeed(game);
   };
   setInterval(() => game.tick(), 100);
-  // Money also moves away from this table.
+  // The balance can also change outside this table.
   const catchUp = () => document.hidden || game.refresh();
   setInterval(catchUp, 30000);
   document.addEventListener("visibilitychange", catchUp);

@@ -1,4 +1,4 @@
-// The chips that are on the layout but not yet bet, and the one bet that is on its way.
+// The chips that are on the layout but not yet bet, and the one bet that is being sent.
 
 import { newKey } from "../common/api.js";
 import { remember, remembered } from "./launch.js";
@@ -17,7 +17,7 @@ export class Slip {
   constructor(api, path, session) {
     const name = `bet ${session.operator} ${path} ${session.currency} ${session.player_id}`;
     Object.assign(this, { api, path, session, name });
-    // Kept with its key, so that after a reload it is asked about again and not placed again.
+    // The bet is stored with its idempotency key, so that sending it again after a reload cannot place it twice.
     this.sending = remembered(this.name);
   }
 
@@ -38,7 +38,7 @@ export class Slip {
       forget();
       return receipt;
     } catch (error) {
-      // An ended session says nothing of the bet, which the next session can ask about.
+      // After a 401 the bet's outcome is still unknown, so keep the bet for the next session.
       if (error.status !== 401) forget();
       throw error;
     }

@@ -31,7 +31,7 @@ export async function deal(round) {
     for (const to of ["player", "banker"].filter((side) => round[side].cards[index])) {
       dealt[to].push(round[to].cards[index]);
       show(byId("hands"), Object.entries(dealt).map(([side, cards]) => hand(side, cards, { fresh: side === to })));
-      // A hidden tab's timers are slowed, and it would fall behind the table.
+      // Skip the pause in a hidden tab. Browsers slow its timers, so it would fall behind the table.
       if (!document.hidden) await pause(CARD_MS);
     }
   }
