@@ -35,7 +35,7 @@ def test_an_audit_finds_a_balance_or_projection_that_was_changed_in_the_store(ap
     api.settled(api.deal(api.open())["round"])
     keys = Keys(api.name)
     stack.redis.hincrby(keys.accounts("ann"), "EUR:balance", 7)
-    stack.redis.hset(keys.accounts("eve"), mapping={"EUR:balance": 50, "EUR:entry": 1})
+    stack.redis.hset(keys.accounts("eve"), "EUR:balance", 50)
     stack.redis.hset(
         keys.rounds("t"), 1, stack.redis.hget(keys.rounds("t"), 1).replace(b'"settled"', b'"voided"')
     )

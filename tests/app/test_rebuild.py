@@ -4,6 +4,7 @@ import pytest
 
 from sabot.app.bets import cancelling
 from sabot.app.bets.settlement import BETS_PER_APPEND, settle_table
+from sabot.app.monitoring.doctor import examine
 from sabot.app.recovery.rebuild import rebuild
 from sabot.app.tables import rounds, tables
 from sabot.app.tables.clock import advance_table
@@ -84,6 +85,28 @@ def test_an_interrupted_rebuild_leaves_the_operator_frozen_until_one_finishes(bu
         busy.deposit("ann", 1)
     list(rebuild(deployed))
     assert busy.deposit("ann", 1) > 0
+
+
+def test_a_rebuild_that_stalled_past_its_lock_cannot_undo_later_play(busy, server):
+    stalled, before = Rebuild(busy.store, busy.operator, 1), busy.balance("ann")
+    finish = stalled.derivation.finish
+
+    def stall():
+        server.client.delete(Keys(busy.operator).rebuilding)
+        busy.rebuild()
+        busy.deposit("ann", 7)
+        finish()
+
+    stalled.derivation.finish = stall
+    with pytest.raises(Unusable, match="lost its lock"), stalled.rebuilding():
+        stalled.run(stalled.streams())
+    assert (busy.balance("ann"), busy.server_audit()) == (before + 7, [])
+
+
+def test_the_doctor_sees_that_an_operator_s_settings_are_lost(desk, deployed, server):
+    server.client.delete(Keys(desk.operator).house)
+    (check,) = [each for each in examine(deployed) if each.subject == f"operator {desk.operator}"]
+    assert (check.level, "sabot rebuild" in check.advice) == ("fault", True)
 
 
 def test_nothing_is_deleted_for_a_log_with_a_hole(busy, deployed, server):

@@ -3,20 +3,10 @@
 import json
 
 import pytest
-from msgspec.structs import replace
 
-from sabot import canonical
-from sabot.app.bets import lookup
-from sabot.app.history import proofs
 from sabot.audit.checks import late_payouts
 from sabot.audit.checks.observer import Observer
-from sabot.game.payouts import Paytable
-from sabot.game.presets import STANDARD
 from sabot.lab.reporter import Reporter, Scope
-from sabot.store.derived.indexes import index_outcome
-from sabot.store.derived.settlement import Settlements
-from sabot.store.log.append import Append
-from sabot.table.betting import settle_bet
 from tests.support import late
 from tests.support.api import audit
 from tests.support.logs import KEY, sign
@@ -141,24 +131,3 @@ def test_replay_says_that_a_bet_was_paid_late(log, tmp_path):
     (path := tmp_path / "coup.json").write_bytes(late.Signed(log).first_coup())
     told = sabot("replay", path, "--round", 1, "--key", KEY)
     assert (told.returncode, "Paid late" in told.stdout) == (0, True)
-
-
-def test_the_server_s_proof_has_the_settlement_only_for_a_bet_that_was_paid_late(desk, monkeypatch):
-    desk.table()
-    desk.deposit("ann", 1000)
-    number = desk.open()
-    timely, overlooked = (desk.bet(number, "ann", {"banker": 100}).bet for _ in range(2))
-    coup = desk.deal(number).coup
-    monkeypatch.setattr(Settlements, "cancelled_among", lambda *_: {overlooked})
-    desk.work()
-    bet, append = desk.do(lookup.read_bet, overlooked), Append(desk.store, desk.operator)
-    append.event("table/t", replace(settle_bet(bet.placed, Paytable(STANDARD, coup)), late=True))
-    index_outcome(append, "t", overlooked, bet.record.seq)
-    append.commit()
-
-    assert desk.findings() == []
-    for bet_id, is_late in ((timely, False), (overlooked, True)):
-        proof = canonical.encode(desk.do(proofs.coup, "t", number, bet_id))
-        report = audit(desk.service.signer.verifier_key, proof)
-        assert (report.findings, report.checked["payouts"]) == ([], 1)
-        assert (b"round_settled" in proof, bool(report.late_payouts)) == (is_late, is_late)

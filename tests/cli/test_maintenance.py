@@ -31,6 +31,7 @@ def test_a_running_stack_can_be_rebuilt(api, stack):
     api.deposit("ann", 100)
     stack.redis.delete(f"sabot:{{{api.name}}}:accounts:ann")
     assert json.loads(sabot("rebuild", api.name, "--data", stack.data, "--json").stdout) == {
-        "events": {api.name: 5}
+        "events": {api.name: 5},
+        "notices": {api.name: []},
     }
     assert api.balance("ann") == 100

@@ -123,5 +123,6 @@ def test_a_bad_line_is_named_and_nothing_is_printed():
 
 
 def test_the_offline_commands_load_no_server_code():
-    code = "import sys, sabot.cli.replay, sabot.cli.commands.coup; print({'redis', 'flask', 'rq'} & set(sys.modules))"
+    code = "import sys, sabot.cli.commands.replay, sabot.cli.commands.coup"
+    code += "; print({'redis', 'flask', 'rq'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

@@ -16,6 +16,7 @@ from dataclasses import replace
 import pytest
 
 from sabot import canonical
+from sabot.app.bets import complaints
 from sabot.app.history import exports as logs
 from sabot.app.history import proofs
 from sabot.app.service import Service
@@ -56,9 +57,40 @@ def test_a_dropped_payout_is_paid_once_after_a_rebuild_and_the_audit_shows_it(ca
     assert (late.payout, desk.do(rounds.read_round, "t", 1).totals["EUR"].paid) == (1950, 2340)
     key, sliced = desk.service.signer.verifier_key, b"".join(desk.do(logs.export_slice, "t", range(1, 2)))
     proof = canonical.encode(desk.do(proofs.coup, "t", 1, late.bet))
+    timely = next(each.bet for each in desk.events("bet_settled") if not each.late)
+    assert b"round_settled" not in canonical.encode(desk.do(proofs.coup, "t", 1, timely))
     for document in (desk.exports()["table/t"], sliced, proof):
         report = audit(key, document)
         assert (report.findings, [each.bet for each in report.late_payouts.values()]) == ([], [late.bet])
+
+
+def dropped_bet(desk):
+    return next(each for each in desk.events("bet_placed") if each.player_id == "ann")
+
+
+def test_a_dropped_bet_that_was_made_up_for_waits_for_a_person(case):
+    desk = case("dropped")
+    # The bet can be named only once its entry in the index is back.
+    desk.rebuild()
+    desk.do(complaints.adjust, bet := dropped_bet(desk).bet, 1950, "never paid", "sorry")
+    (notice,) = desk.rebuild()
+    desk.work()
+    assert (bet in notice, desk.balance("ann")) == (True, 11_900)
+    assert [each.partition(":")[0] for each in desk.server_audit()] == ["payout_missing"]
+    desk.rebuild(pay_adjusted=True)
+    desk.work()
+    assert (desk.balance("ann"), desk.server_audit()) == (13_850, [])
+
+
+def test_a_late_payout_spares_a_later_request_with_the_same_idempotency_key(case, server):
+    desk = case("dropped")
+    desk.service.settings = replace(desk.service.settings, bet_key_seconds=60)
+    desk.rebuild()
+    server.client.set(
+        key := Keys("dropped").idempotency(dropped_bet(desk).request.partition(":")[0]), "a deposit"
+    )
+    desk.work()
+    assert (desk.balance("ann"), server.client.ttl(key)) == (11_900, -1)
 
 
 def test_a_dropped_win_reaches_the_wallet(case):

@@ -50,7 +50,7 @@ def test_vitals_follow_a_backlog_with_no_worker_and_its_payment(desk):
     assert late.unsettled == {"EUR": 204 * 30 + 7 + 3}
     assert 60 > late.checkpoint_age_seconds > late.settlement_lag_seconds
 
-    settle_table(desk.service, desk.operator, "t", deadline=0)
+    settle_table(desk.service, desk.operator, "t", seconds=0)
     assert vitals().unsettled == {"EUR": 5 * 30 + 7 + 3}
     for stream in ("table/t", "cashier", "house"):
         catch_up_stream(desk.service, desk.operator, stream)

@@ -63,7 +63,7 @@ def test_a_copy_of_redis_s_files_is_frozen_while_the_original_answers(desk, serv
         shutil.copytree(server.folder / "appendonlydir", copy.folder / "appendonlydir", dirs_exist_ok=True)
         copy.start()
         with pytest.raises(Refusal, match="which still runs"):
-            Desk(Service(replace(desk.service.settings, redis_url=copy.url)), desk.operator, desk.keys)
+            Desk(Service(replace(desk.service.settings, redis_url=copy.url)), desk.operator, desk.keys).open()
     assert desk.deal(1).winner
 
 

@@ -94,9 +94,9 @@ class Desk:
         for bet in lease(self.store, self.operator, "debits_due", 0, 10_000):
             advance_transfer(self.service, self.operator, bet)
 
-    def rebuild(self):
+    def rebuild(self, **options):
         """Returns its notices."""
-        ((*_, notices),) = rebuild(self.service.settings, self.operator)
+        ((*_, notices),) = rebuild(self.service.settings, self.operator, **options)
         return notices
 
     def server_audit(self):

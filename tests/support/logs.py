@@ -102,7 +102,7 @@ class Play:
         return [seed["seed_hash"] for seed in seeds if seed["shoe"] == self.table.shoes]
 
     def cancel(self):
-        self.apply([cancel_bet(self.table, self._bets.pop())[0]])
+        self.apply([cancel_bet(self.table, self._bets.pop(), self._at)[0]])
 
     def bet(self, player, wagers):
         unique = f"{self._at:032x}"

@@ -1,12 +1,13 @@
 """Audits the store: verifies its log, and then compares the derived keys that the API serves with the log."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 
 from sabot.audit.checks.observer import Observer, ReplayedRound
 from sabot.audit.report import Fault
 from sabot.audit.run import Audit
 from sabot.auditor.scratch import DiskScratch
+from sabot.errors import RebuildNeeded
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.export import Export
 from sabot.log.lines import Record
@@ -77,11 +78,14 @@ class StoreAudit(Observer):
             message = "the round's projection is not what its events give"
             examiner.find(Fault.LIVE_STATE_DIFFERS, message, replayed, served)
         # The comparison skips archived data, so test the archive's index with one bet of each round.
-        if (first := next(iter(round_.bets.bets), None)) and not read_bets(
-            self._store, self._operator, [first]
-        ):
+        if (first := next(iter(round_.bets.bets), None)) and not self._can_find(first):
             examiner.find(Fault.LIVE_STATE_DIFFERS, f"bet {first} cannot be found by its id")
         examiner.count("projections")
+
+    def _can_find(self, bet_id: str) -> bool:
+        with suppress(RebuildNeeded):
+            return bool(read_bets(self._store, self._operator, [bet_id]))
+        return False
 
     def _report(self, operator: str, difference: Difference) -> None:
         (name, field, expected, stored), examiner = difference, self.audit.examiner(operator)

@@ -16,7 +16,7 @@ from sabot.store.connection import Store, StoreError
 from sabot.store.health import inspection
 from sabot.store.health.server_requirements import hazards
 from sabot.store.keyspace import PLAY_QUEUE
-from sabot.store.log.freeze import frozen_for, reason_to_freeze, require_generation, stopped
+from sabot.store.log.freeze import frozen_for, reason_to_freeze, require_generation, require_settings, stopped
 from sabot.store.registry import list_operators
 from sabot.store.topology import Node
 from sabot.store.unlogged.deployment import check_archive, has_archive, read_identity
@@ -133,6 +133,7 @@ def _operator(store: Store, operator: str) -> _Problems:
     if reason := frozen_for(store, operator) or reason_to_freeze(store, operator):
         raise stopped(operator, f"{reason}. See docs/recovery.md")
     require_generation(store, operator)
+    require_settings(store, operator)
     vitals = operator_vitals(store, operator)
     uses_archive = store.archive and has_archive(store)
     if uses_archive and external_checkpoint_age(store, operator) > _MAX_EXTERNAL_AGE_SECONDS:

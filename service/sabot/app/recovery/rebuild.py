@@ -13,7 +13,9 @@ from sabot.store.recovery.rebuild import Rebuild, operators_with_a_log
 from sabot.store.unlogged.deployment import refuse_unfinished_restore, write_identity
 
 
-def rebuild(settings: Settings, only: str | None = None) -> Iterator[tuple[str, int, list[str]]]:
+def rebuild(
+    settings: Settings, only: str | None = None, pay_adjusted: bool = False
+) -> Iterator[tuple[str, int, list[str]]]:
     """Yields each operator as it is done, with its number of events and any notices."""
     service = Service(settings)
     store = service.store
@@ -26,7 +28,7 @@ def rebuild(settings: Settings, only: str | None = None) -> Iterator[tuple[str, 
     if only is not None and only not in operators:
         raise Unusable(f"there is no operator {only}")
     for operator in [only] if only else operators:
-        job = Rebuild(store, operator, settings.bet_key_seconds * 1000)
+        job = Rebuild(store, operator, settings.bet_key_seconds * 1000, pay_adjusted)
         job.streams()
         with job.rebuilding():
             job.run(streams := job.streams())

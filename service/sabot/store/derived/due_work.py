@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Literal
 
+from redis.exceptions import LockError
+
 from sabot.store.connection import Store, StoreError
 from sabot.store.keyspace import Keys
 from sabot.store.registry import list_operators
@@ -40,9 +42,12 @@ def operators_due(store: Store, schedule: Schedule, after: str = "") -> list[str
 @contextmanager
 def archiving(store: Store, operator: str, lease_ms: int) -> Iterator[bool]:
     """Try to acquire the archiving lock, and yield whether that worked. The lock only avoids duplicate work."""
-    yield (is_mine := bool(store.of(operator).set(Keys(operator).archiving, "1", nx=True, px=lease_ms)))
-    if is_mine:
-        store.of(operator).delete(Keys(operator).archiving)
+    lock = store.of(operator).lock(Keys(operator).archiving, lease_ms / 1000)
+    try:
+        yield lock.acquire(blocking=False)
+    finally:
+        with suppress(LockError):
+            lock.release()
 
 
 def mark_count(store: Store, operator: str, stream: str) -> int:

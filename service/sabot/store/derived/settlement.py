@@ -25,6 +25,9 @@ from sabot.store.log.append import Append
 from sabot.table.events import BetPlaced, BetSettled, RoundSettled
 from sabot.table.projection import RoundRecord, Totals
 
+# In place of an unpaid bet's `seq`: the bet waits for a person.
+ADJUSTED = "adjusted"
+
 
 class Progress(Value, frozen=True):
     """Every earlier round is settled, and so are this round's bets up to `seq`."""
@@ -70,7 +73,7 @@ class Settlements:
         self.next_round = decode_progress(stored).round
         self.returns = decode_returns(returns)
         # The `seq` of each bet that a settled round left unpaid.
-        self.unpaid = sorted(map(int, unpaid.values()))
+        self.unpaid = sorted(int(seq) for seq in unpaid.values() if seq != ADJUSTED.encode())
 
     def payment(
         self,
@@ -123,5 +126,7 @@ class Settlements:
             if settled.late:
                 indexes.index_late_payout(append, self._table_id, bet.bet, round_)
             queue_credit(append, bet, settled.payout, is_refund)
-        idempotency_key = append.keys.idempotency(bet.request.partition(":")[0])
-        append.write("PEXPIREAT", idempotency_key, str(placed.at + self._bet_key_ms))
+        # By the time of a late payout the key has its expiry, and another request may be using it.
+        if not (settled and settled.late):
+            idempotency_key = append.keys.idempotency(bet.request.partition(":")[0])
+            append.write("PEXPIREAT", idempotency_key, str(placed.at + self._bet_key_ms))

@@ -24,19 +24,24 @@ def admit(store: Store, operator: str, found: list[bytes | None] | None = None) 
 
     `found` is the `FIELDS` of its house, if the caller has just read them.
     """
-    house = Keys(operator).house
-    epoch, admitted, rebuilding, frozen = found or store.of(operator).hmget(house, FIELDS)
+    epoch, admitted, rebuilding, frozen = found or store.of(operator).hmget(Keys(operator).house, FIELDS)
     if reason := (frozen and frozen + b". See docs/recovery.md") or rebuilding:
         raise stopped(operator, reason.decode())
     if epoch is None:
-        # Read the epoch again, in case the operator is being created right now.
-        if Stream(store, operator, HOUSE).size() and not store.of(operator).hexists(house, "epoch"):
-            raise RebuildNeeded(operator, "the operator's settings")
+        require_settings(store, operator)
         return None
     if admitted != store.node(operator).incarnation.encode():
         _admit_or_freeze(store, operator)
         return admit(store, operator)
     return int(epoch)
+
+
+def require_settings(store: Store, operator: str) -> None:
+    """Read the stream before the epoch, in case the operator is being created right now."""
+    if Stream(store, operator, HOUSE).size() and not store.of(operator).hexists(
+        Keys(operator).house, "epoch"
+    ):
+        raise RebuildNeeded(operator, "the operator's settings")
 
 
 def stopped(operator: str, reason: str) -> Refusal:

@@ -9,14 +9,14 @@ import msgspec
 from sabot.game.payouts import payout_ceiling
 from sabot.house import wallet as w
 from sabot.house.accounts import movement
-from sabot.house.events import CashierEvent, LogResumed
+from sabot.house.events import BalanceAdjusted, CashierEvent, LogResumed
 from sabot.house.idempotency import Idempotency
 from sabot.log.lines import Record, event_of
 from sabot.log.streams import CASHIER, HOUSE
 from sabot.store.derived import indexes
 from sabot.store.derived.bets import stamp_of
 from sabot.store.derived.outbox import TO_RECONCILE
-from sabot.store.derived.settlement import Progress
+from sabot.store.derived.settlement import ADJUSTED, Progress
 from sabot.store.keyspace import Keys
 from sabot.store.log.append import Spliced
 from sabot.table import events as e
@@ -60,7 +60,9 @@ class Derivation:
     `finish`, you may apply more events and call `finish` again.
     """
 
-    def __init__(self, operator: str, sink: Callable[..., None], bet_key_ms: int, now: int) -> None:
+    def __init__(
+        self, operator: str, sink: Callable[..., None], bet_key_ms: int, now: int, pay_adjusted: bool = False
+    ) -> None:
         self.keys = Keys(operator)
         self.record: Record
         self.latest_at = 0
@@ -68,6 +70,8 @@ class Derivation:
         self._accounts = defaultdict[tuple[str, str], _Account](_Account)
         self._tables: dict[str, _Table] = {}
         self._open_debits: set[str] = set()
+        # An adjustment may already have made up for a dropped payout, so a person decides about these bets.
+        self._adjusted, self._pay_adjusted = set[str](), pay_adjusted
 
     def write(self, command: str, key: str, *arguments: str | Spliced) -> None:
         self._sink(
@@ -114,6 +118,8 @@ class Derivation:
                 self.write("HSETNX", self.keys.debit_attempts, bet, TO_RECONCILE)
         elif isinstance(event, CashierEvent):
             self._remember(event.request, record.seq)
+            if isinstance(event, BalanceAdjusted) and not self._pay_adjusted:
+                self._adjusted.add(event.bet)
 
     def _apply_to_table(self, table: _Table, record: Record) -> None:
         event, table.size = record.event, record.seq
@@ -190,6 +196,8 @@ class Derivation:
             if not round_.is_settled:
                 progress = Progress(number, round_.paid_to, round_.totals)
                 self._remember_bets(round_, expiring_to=round_.paid_to)
+            for bet in self._adjusted & round_.standing.keys() if round_.is_settled else ():
+                self.write("HSET", self.keys.unpaid(state.id), bet, ADJUSTED)
         self.write("HSET", self.keys.table(state.id), "settled", msgspec.json.encode(progress).decode())
         self.write("DEL", tallies := self.keys.tallies(state.id))
         if state.round.phase != "over":
@@ -207,10 +215,14 @@ class Derivation:
             for (player_id, currency), account in self._accounts.items()
             if account.stated != (account.entry, account.balance)
         ]
-        return found + [
-            f"Round {number} of table {table.state.id} left {len(round_.standing)} bet(s) unpaid."
-            " A worker pays them now."
-            for table in self._tables.values()
-            for number, round_ in table.rounds.items()
-            if round_.is_settled
-        ]
+        for table in self._tables.values():
+            for number, round_ in table.rounds.items():
+                left, unpaid = f"Round {number} of table {table.state.id} left", round_.standing.keys()
+                if round_.is_settled and (count := len(unpaid - self._adjusted)):
+                    found.append(f"{left} {count} bet(s) unpaid. A worker pays them now.")
+                found += (
+                    f"{left} bet {bet} unpaid, and the bet has an adjustment. Only --pay-adjusted pays it."
+                    for bet in sorted(unpaid & self._adjusted)
+                    if round_.is_settled
+                )
+        return found

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from redis import ResponseError
+from redis.exceptions import LockError
 
 from sabot.errors import Unusable
 from sabot.house.events import TableRegistered
@@ -33,39 +34,56 @@ def operators_with_a_log(store: Store) -> list[str]:
 
 
 class Rebuild:
-    def __init__(self, store: Store, operator: str, bet_key_ms: int) -> None:
+    def __init__(self, store: Store, operator: str, bet_key_ms: int, pay_adjusted: bool = False) -> None:
         self.keys = Keys(operator)
         self.events = 0
-        self.derivation = Derivation(operator, self._write, bet_key_ms, store.now_ms(operator))
+        self.derivation = Derivation(operator, self._write, bet_key_ms, store.now_ms(operator), pay_adjusted)
         self._store = store
-        self._pipeline = store.of(operator).pipeline(transaction=False)
+        self._commands: list[tuple[object, ...]] = []
+        self._lock_token: bytes | None = None
 
-    def _write(self, *command: str) -> None:
-        self._pipeline.execute_command(*command)
-        if len(self._pipeline) >= _WRITES_AT_ONCE:
+    def _write(self, *command: object) -> None:
+        self._commands.append(command)
+        if len(self._commands) >= _WRITES_AT_ONCE:
             self._flush()
 
     def _flush(self) -> None:
-        self._pipeline.expire(self.keys.rebuilding, _LOCK_SECONDS).execute()
+        """Write only while the lock is still ours. A stalled rebuild would otherwise undo the play after it."""
+        with self._store.of(self.keys.operator).pipeline() as writing:
+            if self._lock_token:
+                writing.watch(self.keys.rebuilding)
+                if writing.get(self.keys.rebuilding) != self._lock_token:
+                    raise Unusable(
+                        f"the rebuild of {self.keys.operator} stalled and lost its lock; run it again"
+                    )
+                writing.multi()
+                writing.expire(self.keys.rebuilding, _LOCK_SECONDS)
+            for command in self._commands:
+                writing.execute_command(*command)
+            self._commands = []
+            writing.execute()
 
     @contextmanager
     def rebuilding(self) -> Iterator[None]:
         """Refuse all appends during the block. If it is interrupted, they stay refused until a rebuild finishes."""
-        redis, deadline = self._store.of(self.keys.operator), time.monotonic() + _LOCK_SECONDS + 1
-        while not redis.set(self.keys.rebuilding, "1", nx=True, ex=_LOCK_SECONDS):
-            if time.monotonic() > deadline:
-                raise Unusable(f"operator {self.keys.operator} is being rebuilt by another process")
-            time.sleep(0.2)
+        redis, token = self._store.of(self.keys.operator), secrets.token_hex(8)
+        lock = redis.lock(self.keys.rebuilding, _LOCK_SECONDS, sleep=0.2, blocking_timeout=_LOCK_SECONDS + 1)
+        if not lock.acquire(token=token):
+            raise Unusable(f"operator {self.keys.operator} is being rebuilt by another process")
+        self._lock_token = token.encode()
         try:
             if redis.type(self.keys.house) not in (b"hash", b"none"):
-                redis.delete(self.keys.house)
-            redis.hset(self.keys.house, Stop.REBUILDING, "its state is being rebuilt from the log")
+                self._write("DEL", self.keys.house)
+            self._write("HSET", self.keys.house, Stop.REBUILDING, "its state is being rebuilt from the log")
+            self._flush()
             yield
             # The new generation refuses every append that was decided before or during the rebuild.
-            ending = redis.pipeline().hset(self.keys.house, "generation", secrets.token_hex(8))
-            ending.hdel(self.keys.house, Stop.REBUILDING).execute()
+            self._write("HSET", self.keys.house, "generation", token)
+            self._write("HDEL", self.keys.house, Stop.REBUILDING)
+            self._flush()
         finally:
-            redis.delete(self.keys.rebuilding)
+            with suppress(LockError):
+                lock.release()
 
     def streams(self) -> list[str]:
         """List the streams, and check every line first, so that nothing is deleted if the log cannot be replayed."""
