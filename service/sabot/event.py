@@ -1,5 +1,6 @@
 """What every event and stored value has in common."""
 
+import sys
 from typing import ClassVar
 
 from msgspec import Struct
@@ -17,3 +18,10 @@ class Event(Value, frozen=True):
     """The `data` of one line of a stream."""
 
     type: ClassVar[str]
+
+
+def events_defined_in(module: str) -> tuple[type[Event], ...]:
+    """Every event class with a `type` that the module has defined so far, in order of definition."""
+    defined = (each for each in vars(sys.modules[module]).values() if isinstance(each, type))
+    events = (each for each in defined if issubclass(each, Event) and each.__module__ == module)
+    return tuple(each for each in events if hasattr(each, "type"))

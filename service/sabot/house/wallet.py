@@ -6,7 +6,7 @@ to the wallet, a credit or the rollback of an aborted debit, is sent until it is
 
 from typing import Literal
 
-from sabot.event import Event
+from sabot.event import Event, events_defined_in
 from sabot.ids import BetId, Count, Ordinal, PlayerId
 
 Call = Literal["bet", "win", "rollback"]
@@ -85,10 +85,4 @@ class TransferClosed(WalletEvent, frozen=True):
     reason: str | None = None
 
 
-WALLET_EVENTS: tuple[type[Event], ...] = (
-    DebitRequested,
-    DebitReceived,
-    DebitAborted,
-    CreditQueued,
-    TransferClosed,
-)
+WALLET_EVENTS = events_defined_in(__name__)

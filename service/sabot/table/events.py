@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
-from sabot.event import Event
+from sabot.event import Event, events_defined_in
 from sabot.game.beacon import Signature
 from sabot.game.cards import Card
 from sabot.game.coup import Winner
@@ -217,28 +217,4 @@ class ShoeRetired(Event, frozen=True):
     seed: Hash | None
 
 
-TABLE_EVENTS: tuple[type[Event], ...] = (
-    TableOpened,
-    RulesChanged,
-    TablePaused,
-    TableResumed,
-    TableClosed,
-    PlayerSeated,
-    PlayerLeft,
-    ShoePassed,
-    ShoeCommitted,
-    ClientSeedAdded,
-    ShoeShuffled,
-    RoundOpened,
-    BetPlaced,
-    BetCancelled,
-    BettingClosed,
-    BeaconReceived,
-    CardDrawn,
-    RoundResolved,
-    RoundVoided,
-    RoundAbandoned,
-    BetSettled,
-    RoundSettled,
-    ShoeRetired,
-)
+TABLE_EVENTS = events_defined_in(__name__)
