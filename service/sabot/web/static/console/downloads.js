@@ -1,6 +1,7 @@
 // Files. A link cannot carry the key, so they are fetched and then handed to the browser.
 
-import { h, show } from "../common/dom.js";
+import { h } from "../common/dom.js";
+import { whileBusy } from "./forms.js";
 
 const KEPT_MS = 60000;
 
@@ -20,18 +21,7 @@ export async function download({ api, signedIn }, name, path, query) {
 
 export function downloadButton(context, label, name, path, query) {
   const note = h("span", { class: "note", role: "status" });
+  const onclick = () => whileBusy(button, note, "Downloading…", () => download(context, name, path, query));
   const button = h("button", { type: "button", onclick }, h("span", { "aria-hidden": "true" }, "↓ "), label);
-  async function onclick() {
-    if (button.ariaDisabled === "true") return;
-    button.ariaDisabled = "true";
-    show(note, "Downloading…");
-    try {
-      await download(context, name, path, query);
-      show(note);
-    } catch (error) {
-      show(note, h("span", { class: "wrong" }, `✕ ${error.message}`));
-    }
-    button.ariaDisabled = null;
-  }
   return h("span", { class: "download" }, button, note);
 }

@@ -20,19 +20,27 @@ export const tableField = (label, list, tables, attributes) => [
 export function form(action, fields, submit) {
   const note = h("p", { class: "note", role: "status" });
   const button = h("button", { class: "primary" }, action);
-  async function onsubmit(event) {
+
+  function onsubmit(event) {
     event.preventDefault();
-    if (button.ariaDisabled === "true") return;
     const values = [...new FormData(event.target)].map(([name, value]) => [name, value.trim()]);
-    button.ariaDisabled = "true";
-    show(note, "Working…");
-    try {
-      await submit(Object.fromEntries(values.filter(([, value]) => value)), (words) => show(note, words));
-      show(note);
-    } catch (error) {
-      show(note, h("span", { class: "wrong" }, `✕ ${error.message}`));
-    }
-    button.ariaDisabled = null;
+    const filledIn = Object.fromEntries(values.filter(([, value]) => value));
+    whileBusy(button, note, "Working…", () => submit(filledIn, (words) => show(note, words)));
   }
+
   return h("form", { onsubmit }, fields, button, note);
+}
+
+// Runs a button's action, and ignores more clicks until the action ends. `note` shows `words`, and then any error.
+export async function whileBusy(button, note, words, action) {
+  if (button.ariaDisabled === "true") return;
+  button.ariaDisabled = "true";
+  show(note, words);
+  try {
+    await action();
+    show(note);
+  } catch (error) {
+    show(note, h("span", { class: "wrong" }, `✕ ${error.message}`));
+  }
+  button.ariaDisabled = null;
 }
