@@ -1,5 +1,7 @@
 """The two ways in which Sabot says no: to a request, and to a file, setting or store."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum, auto
 
 
@@ -108,3 +110,12 @@ def invalid(field: str, detail: str) -> Refusal:
 
 class Unusable(Exception):
     """A file, setting or store that a command cannot work with. The message is for its user."""
+
+
+@contextmanager
+def as_unusable(*kinds: type[Exception], prefix: str = "") -> Iterator[None]:
+    """Turn an error of one of these kinds into `Unusable`, with `prefix` before its message."""
+    try:
+        yield
+    except kinds as error:
+        raise Unusable(f"{prefix}{error}") from None

@@ -11,7 +11,7 @@ from typing import IO, TypeVar
 import msgspec
 
 from sabot import canonical
-from sabot.errors import Unusable
+from sabot.errors import Unusable, as_unusable
 
 T = TypeVar("T")
 
@@ -49,13 +49,17 @@ def sync_folder(path: Path) -> None:
         os.close(folder)
 
 
+def require_parent(path: Path) -> None:
+    if not path.absolute().parent.is_dir():
+        raise Unusable(f"there is no folder {path.parent} to write into")
+
+
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
     """A hidden folder to fill, which takes this name only if nothing goes wrong."""
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise Unusable(f"{path} exists and is not an empty folder")
-    if not path.parent.is_dir():
-        raise Unusable(f"there is no folder {path.parent} to write into")
+    require_parent(path)
     partial = Path(tempfile.mkdtemp(dir=path.parent, prefix=f".{path.name}."))
     try:
         yield partial
@@ -73,7 +77,5 @@ def read_json(path: Path, kind: type[T], most_bytes: int = 1 << 20) -> T:
         content = file.read(most_bytes + 1)
     if len(content) > most_bytes:
         raise Unusable(f"{path} is larger than {most_bytes} bytes")
-    try:
+    with as_unusable(canonical.BadJson, msgspec.ValidationError, prefix=f"{path} cannot be read: "):
         return msgspec.convert(canonical.parse(content), kind)
-    except (canonical.BadJson, msgspec.ValidationError) as error:
-        raise Unusable(f"{path} cannot be read: {error}") from None

@@ -86,7 +86,7 @@ class StreamReplay:
         ):
             self.examiner.find(Fault.ROOT_MISMATCH, "the slice's hashes do not tie it to its checkpoint")
         elif checkpoint.size != header.last_seq:
-            self._hold_to_others(checkpoint.size, checkpoint.root, None)
+            self._compare_roots(checkpoint.size, checkpoint.root, None)
         return proven_record(header.opening, checkpoint, self.examiner)
 
     def _start(self, after: int, opening: Record | None) -> None:
@@ -103,9 +103,9 @@ class StreamReplay:
 
     def _compare(self, tree: Tree, export: Export) -> None:
         # The file's own end has a finding of its own.
-        self._hold_to_others(tree.size, tree.root(), export.end[1] if tree.size == export.end[0] else None)
+        self._compare_roots(tree.size, tree.root(), export.end[1] if tree.size == export.end[0] else None)
 
-    def _hold_to_others(self, size: int, root: bytes, own: bytes | None) -> None:
+    def _compare_roots(self, size: int, root: bytes, own: bytes | None) -> None:
         self.confirmed_sizes.add(size)
         for expected, source in self.roots.get(size, {}).items():
             if expected not in (root, own):

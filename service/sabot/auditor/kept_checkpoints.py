@@ -10,7 +10,7 @@ from sabot.audit.checks.signatures import check_signature
 from sabot.audit.report import Examiner, Fault, Gap, Report
 from sabot.auditor.downloads import checked_id, route_of
 from sabot.auditor.scratch import DiskScratch
-from sabot.errors import Unusable
+from sabot.errors import Unusable, as_unusable
 from sabot.files import write_durably
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.documents import read_note
@@ -23,11 +23,8 @@ SUFFIX = ".checkpoint"
 
 
 def read_kept(path: Path) -> SignedCheckpoint:
-    try:
-        with path.open("rb") as file:
-            return SignedCheckpoint.parse(read_note(file))
-    except (BadNote, Unusable) as error:
-        raise Unusable(f"{path}: {error}") from None
+    with as_unusable(BadNote, Unusable, prefix=f"{path}: "), path.open("rb") as file:
+        return SignedCheckpoint.parse(read_note(file))
 
 
 @contextmanager
@@ -91,12 +88,10 @@ def keep(
 
 
 def _fetch(client: Client, stream: str) -> SignedCheckpoint:
-    try:
+    with as_unusable(BadNote, prefix=f"the server's checkpoint of {stream} cannot be read: "):
         signed = SignedCheckpoint.parse(
             client.fetch("GET", f"{route_of(stream)}/checkpoint").decode(errors="replace")
         )
-    except BadNote as error:
-        raise Unusable(f"the server's checkpoint of {stream} cannot be read: {error}") from None
     if signed.origin.stream != stream:
         raise Unusable(f"the server sent a checkpoint of {signed.origin.stream} for {stream}")
     return signed
@@ -117,8 +112,5 @@ def _fault(client: Client, kept: SignedCheckpoint, new: SignedCheckpoint) -> str
         proof = []
     except (KeyError, TypeError, ValueError):
         proof = []
-    return (
-        None
-        if check_consistency(old_size, old_root, size, root, proof)
-        else "the new checkpoint does not extend the kept one"
-    )
+    extends = check_consistency(old_size, old_root, size, root, proof)
+    return None if extends else "the new checkpoint does not extend the kept one"

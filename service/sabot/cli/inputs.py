@@ -9,12 +9,13 @@ from typing import TypeVar, cast
 
 import click
 import msgspec
+from click.decorators import FC
 
 from sabot import canonical
 from sabot.audit.checks.observer import Observer
 from sabot.audit.run import Audit, reading_order
 from sabot.auditor.scratch import DiskScratch
-from sabot.errors import Unusable
+from sabot.errors import Unusable, as_unusable
 from sabot.log import closings
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.documents import Document, open_document, read_note
@@ -30,23 +31,16 @@ EXPORT_PATTERNS = ("*.jsonl", "*.ndjson", "*.gz", "manifest*")
 _KEY_HELP = "A verifier key (name+id+base64) or a file of them. May repeat."
 
 
-def key_option(required: bool = True) -> Callable[[T], T]:
-    return cast(
-        Callable[[T], T],
-        click.option("--key", "keys", metavar="K", multiple=True, required=required, help=_KEY_HELP),
-    )
+def key_option(required: bool = True) -> Callable[[FC], FC]:
+    return click.option("--key", "keys", metavar="K", multiple=True, required=required, help=_KEY_HELP)
 
 
 @contextmanager
 def reading(name: str) -> Iterator[BufferedReader]:
     """A file, or standard input for `-`. An error from reading it gets its name."""
-    with (
-        nullcontext(cast(BufferedReader, sys.stdin.buffer)) if name == "-" else Path(name).open("rb") as file
-    ):
-        try:
-            yield file
-        except Unusable as error:
-            raise Unusable(f"{'standard input' if name == '-' else name}: {error}") from None
+    source = nullcontext(cast(BufferedReader, sys.stdin.buffer)) if name == "-" else Path(name).open("rb")  # noqa: SIM115
+    with source as file, as_unusable(Unusable, prefix=f"{'standard input' if name == '-' else name}: "):
+        yield file
 
 
 def text_lines(file: BufferedReader, most: int) -> Iterator[tuple[int, str]]:
@@ -65,17 +59,13 @@ def load_keys(given: Sequence[str]) -> list[VerifierKey]:
 def _keys_from(given: str) -> list[VerifierKey]:
     # No error quotes what was given: it may be a secret passed by mistake.
     if len(given) > 1000 or not Path(given).exists():
-        try:
+        with as_unusable(BadKey, prefix="--key is neither a file nor a verifier key: "):
             return [VerifierKey.parse(given.strip())]
-        except BadKey as error:
-            raise Unusable(f"--key is neither a file nor a verifier key: {error}") from None
     keys = []
     with reading(given) as file:
         for number, line in text_lines(file, MAX_KEY_LINES):
-            try:
+            with as_unusable(BadKey, prefix=f"line {number} is not a verifier key: "):
                 keys.append(VerifierKey.parse(line))
-            except BadKey as error:
-                raise Unusable(f"line {number} is not a verifier key: {error}") from None
         if not keys:
             raise Unusable("it holds no verifier key")
     return keys
@@ -103,26 +93,25 @@ def _notes(
     names: Sequence[str], patterns: Sequence[str], parse: Callable[[Note], T], what: str
 ) -> Iterator[T]:
     for name in expand(names, patterns, what):
-        with reading(name) as file:
-            try:
-                yield parse(read_note(file))
-            except BadNote as error:
-                raise Unusable(f"not a {what}: {error}") from None
+        with reading(name) as file, as_unusable(BadNote, prefix=f"not a {what}: "):
+            yield parse(read_note(file))
 
 
 def _announce_kept(audit: Audit, names: Sequence[str]) -> None:
     followed = [name for name in names if name.lower().endswith(closings.SUFFIX)]
-    for kept in _notes(
-        [name for name in names if name not in followed], [], SignedCheckpoint.parse, "checkpoint"
-    ):
+    checkpoints = [name for name in names if name not in followed]
+    for kept in _notes(checkpoints, [], SignedCheckpoint.parse, "checkpoint"):
         audit.announce_kept(kept)
     for name in followed:
         with reading(name) as file:
             for number, line in read_lines(file):
-                try:
+                with as_unusable(
+                    canonical.BadJson,
+                    msgspec.ValidationError,
+                    BadNote,
+                    prefix=f"line {number} is not a follower's note: ",
+                ):
                     audit.announce_arrival(msgspec.convert(canonical.parse(line), closings.Arrival))
-                except (canonical.BadJson, msgspec.ValidationError, BadNote) as error:
-                    raise Unusable(f"line {number} is not a follower's note: {error}") from None
 
 
 def audit_files(

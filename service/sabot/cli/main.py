@@ -24,7 +24,7 @@ class _Commands(click.Group):
         return cast(click.Command, getattr(import_module(f"sabot.cli.commands.{cmd_name}"), cmd_name))
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
 @click.version_option(package_name="sabot-baccarat")
 def sabot() -> None:
     """Punto Banco whose every card and cent can be re-derived offline.

@@ -4,27 +4,16 @@ import os
 from pathlib import Path
 
 import click
+from click.decorators import FC
 
 from sabot.app.settings import Settings
 from sabot.stack.folder import DataFolder
 
-host = click.option(
-    "--host", default="127.0.0.1", envvar="SABOT_HOST", show_default=True, help="Address to listen on."
-)
+host = click.option("--host", default="127.0.0.1", envvar="SABOT_HOST", help="Address to listen on.")
 port = click.option(
-    "--port",
-    type=click.IntRange(0, 65535),
-    default=8416,
-    envvar="SABOT_PORT",
-    show_default=True,
-    help="0 picks a free one.",
+    "--port", type=click.IntRange(0, 65535), default=8416, envvar="SABOT_PORT", help="0 picks a free one."
 )
-processes = click.option(
-    "--processes", type=click.IntRange(1, 256), default=2, show_default=True, help="API processes."
-)
-data = click.option(
-    "--data", type=click.Path(path_type=Path), help="Use the running `sabot up` of this folder."
-)
+processes = click.option("--processes", type=click.IntRange(1, 256), default=2, help="API processes.")
 accept_unsafe_store = click.option(
     "--accept-unsafe-store", is_flag=True, help="Run on a Redis that could lose or evict writes."
 )
@@ -35,6 +24,14 @@ secrets_lost = click.option(
 )
 
 
+def store(command: FC) -> FC:
+    """Add the two options that `chosen_settings` takes."""
+    data = click.option(
+        "--data", type=click.Path(path_type=Path), help="Use the running `sabot up` of this folder."
+    )
+    return data(accept_unsafe_store(command))
+
+
 def production_settings(accept_unsafe_store: bool) -> Settings:
     if accept_unsafe_store:
         # Through the environment, which is all that the server's processes and the jobs get.
@@ -43,8 +40,6 @@ def production_settings(accept_unsafe_store: bool) -> Settings:
 
 
 def chosen_settings(data: Path | None, accept_unsafe_store: bool) -> Settings:
-    return (
-        Settings.from_environment(**DataFolder(data).variables())
-        if data
-        else production_settings(accept_unsafe_store)
-    )
+    if data:
+        return Settings.from_environment(**DataFolder(data).variables())
+    return production_settings(accept_unsafe_store)

@@ -32,6 +32,14 @@ def say_json(value: object) -> None:
     click.echo(msgspec.json.encode(value))
 
 
+def say_result(as_json: bool, value: object, *lines: str) -> None:
+    """Print a command's result: `value` with --json, and otherwise `lines`."""
+    if as_json:
+        say_json(value)
+    else:
+        say(*lines)
+
+
 def run(command: click.Command, name: str) -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -4,23 +4,22 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
 from urllib.parse import quote
 
 import click
+from click.decorators import FC
 
 from sabot import ids
 from sabot.audit.explain.search import Complaint, Period
 from sabot.auditor import downloads
-from sabot.errors import Unusable
+from sabot.errors import Unusable, as_unusable
 from sabot.house.wallet import bets_behind
 from sabot.log.streams import CASHIER, table_stream
 from sabot.log.times import parse_moment, parse_zone
 from sabot.remote.client import Client, Refused, is_url
 
-Command = TypeVar("Command", bound=Callable[..., object])
 Fetch = Callable[[Client, Path], object]
 
 
@@ -40,24 +39,20 @@ player_option = click.option(
 )
 
 
-def period_options(command: Command) -> Command:
-    zone = click.option(
-        "--tz", default="UTC", show_default=True, help="The time zone of times that name no offset."
-    )
+def period_options(command: FC) -> FC:
+    start = click.option("--from", "start", metavar="TIME", help="From this ISO 8601 date or time.")
     end = click.option("--to", "end", metavar="TIME", help="Up to, but not at, this date or time.")
-    return click.option("--from", "start", metavar="TIME", help="From this ISO 8601 date or time.")(
-        end(zone(command))
-    )
+    zone = click.option("--tz", default="UTC", help="The time zone of times that name no offset.")
+    return start(end(zone(command)))
 
 
 def chosen_period(start: str | None, end: str | None, tz: str) -> Period:
-    flag = "--tz"
-    try:
-        zone, flag = parse_zone(tz), "--from"
-        first, flag = parse_moment(start, zone) if start else 0, "--to"
-        period = Period(max(first, 0), max(parse_moment(end, zone), 0) if end else Period().end)
-    except ValueError as error:
-        raise Unusable(f"{flag} {error}") from None
+    with as_unusable(ValueError, prefix="--tz "):
+        zone = parse_zone(tz)
+    with as_unusable(ValueError, prefix="--from "):
+        first = max(parse_moment(start, zone), 0) if start else 0
+    with as_unusable(ValueError, prefix="--to "):
+        period = Period(first, max(parse_moment(end, zone), 0) if end else Period().end)
     if period.start >= period.end:
         raise Unusable("--to must be after --from: a period includes its start but not its end")
     return period
@@ -74,17 +69,12 @@ def connect(url: str) -> Client:
 @contextmanager
 def local(sources: Sequence[str], fetch: Fetch) -> Iterator[list[str]]:
     """The sources, with a folder in place of each URL."""
-    with (
-        tempfile.TemporaryDirectory(prefix="sabot-")
-        if any(map(is_url, sources))
-        else nullcontext("") as scratch
-    ):
+    with ExitStack() as cleanup:
         names = list(sources)
         for index, url in enumerate(sources):
             if is_url(url):
-                (folder := Path(scratch) / str(index)).mkdir()
-                fetch(connect(url), folder)
-                names[index] = str(folder)
+                names[index] = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="sabot-"))
+                fetch(connect(url), Path(names[index]))
         yield names
 
 

@@ -88,15 +88,12 @@ def _exact_odds(encoded: bytes) -> ExactOdds:
 def gain_moments(rules: Rules, wagers: Mapping[str, int]) -> tuple[float, float]:
     """The mean and variance of what these wagers gain together. Pairs are taken as independent of the result."""
     mean = variance = 0.0
-    for counts, on_pairs in zip(
-        _counts(canonical.encode(rules.drawing), rules.decks), (False, True), strict=True
-    ):
+    results, pairs = _counts(canonical.encode(rules.drawing), rules.decks)
+    sequences = all_sequences(rules.decks)
+    for counts, on_pairs in ((results, False), (pairs, True)):
         stakes = [(spot, stake) for spot, stake in wagers.items() if (spot in PAIR_SPOTS) == on_pairs]
         outcomes = [
-            (
-                sum(stake * float(gain_of(rules, coup, spot)) for spot, stake in stakes),
-                count / all_sequences(rules.decks),
-            )
+            (sum(stake * float(gain_of(rules, coup, spot)) for spot, stake in stakes), count / sequences)
             for coup, count in counts.items()
         ]
         part = sum(gain * chance for gain, chance in outcomes)

@@ -44,6 +44,5 @@ class Simulation:
         """The number of wagers, and the share of them that the house kept."""
         taken = [(coup, count) for (coup, closed), count in self._seen.items() if spot not in closed]
         wagers = sum(count for _, count in taken)
-        return wagers, -sum(
-            (gain_of(self._rules, coup, spot) * count for coup, count in taken), Fraction()
-        ) / wagers
+        gained = sum((gain_of(self._rules, coup, spot) * count for coup, count in taken), Fraction())
+        return wagers, -gained / wagers

@@ -16,10 +16,8 @@ def _seeds_and_salts(decks: int, entropy: Entropy) -> Iterator[tuple[bytes, byte
     for number in count(1):
         dealer = Dealer("lab/table/rng", entropy(16).hex(), masters)
         shoe = dealer.commit(number, decks)
-        yield (
-            bytes.fromhex(dealer.retire(shoe, "finished").seed or ""),
-            mix_salt(bytes.fromhex(shoe.commitment), []),
-        )
+        seed = bytes.fromhex(dealer.retire(shoe, "finished").seed or "")
+        yield seed, mix_salt(bytes.fromhex(shoe.commitment), [])
 
 
 def shuffles(decks: int, entropy: Entropy) -> Iterator[list[Card]]:

@@ -29,9 +29,9 @@ def _rows(report: PeriodReport) -> Iterator[Mapping[str, object]]:
     yield {"section": "period"} | {
         name: getattr(report, name) for name in ("start", "end", "time_zone", "player_id", "verdict")
     }
-    notes = ["Nothing happened in this period."] * report.empty + [
-        f"{report.omitted} rows are left out."
-    ] * bool(report.omitted)
+    notes = ["Nothing happened in this period."] if report.empty else []
+    if report.omitted:
+        notes.append(f"{report.omitted} rows are left out.")
     for section, texts in (("note", notes), ("alert", report.alerts), ("unchecked", report.unchecked)):
         yield from ({"section": section, "detail": text} for text in texts)
     for section in ("totals", "days", "spots", "held", "large_wins", "significant_events", "history"):

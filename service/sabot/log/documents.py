@@ -5,7 +5,7 @@ from io import BufferedReader
 from itertools import chain, islice
 
 from sabot import canonical
-from sabot.errors import Unusable
+from sabot.errors import Unusable, as_unusable
 from sabot.log import coup_proof, export
 from sabot.log.manifest import MANIFEST, MAX_STREAMS, SignedManifest
 from sabot.log.notes import MAX_SIGNATURES, BadNote, Note
@@ -16,11 +16,8 @@ _Lines = Iterator[tuple[int, bytes]]
 
 
 def open_document(file: BufferedReader) -> Document:
-    lines = _one_object_a_line(read_lines(file))
-    first = next(lines, None)
-    if first is None:
-        raise Unusable("the file is empty")
-    try:
+    first, lines = _first_and_rest(file)
+    with as_unusable(BadNote, prefix="its checkpoint or manifest cannot be read: "):
         if first[1] == MANIFEST.encode():
             return SignedManifest.parse(_note(chain([first], lines), MAX_STREAMS + MAX_SIGNATURES))
         header = _header(first[1])
@@ -29,17 +26,12 @@ def open_document(file: BufferedReader) -> Document:
                 raise Unusable("something follows the coup's proof")
             return coup_proof.parse(header)
         return export.parse(header, lines)
-    except BadNote as error:
-        raise Unusable(f"its checkpoint or manifest cannot be read: {error}") from None
 
 
 def read_note(file: BufferedReader) -> Note:
     """A checkpoint or receipt: bare, or in the JSON that it came in."""
-    lines = _one_object_a_line(read_lines(file))
-    first = next(lines, None)
-    if first is None:
-        raise Unusable("the file is empty")
-    try:
+    first, lines = _first_and_rest(file)
+    with as_unusable(BadNote, canonical.BadJson, prefix="not a signed note: "):
         if not first[1].lstrip().startswith((b"{", b'"')):
             return _note(chain([first], lines), 2 * MAX_SIGNATURES)
         held = canonical.parse(first[1])
@@ -47,8 +39,13 @@ def read_note(file: BufferedReader) -> Note:
         if not isinstance(note, str):
             raise Unusable("the JSON holds no receipt or checkpoint")
         return Note.parse(note)
-    except (BadNote, canonical.BadJson) as error:
-        raise Unusable(f"not a signed note: {error}") from None
+
+
+def _first_and_rest(file: BufferedReader) -> tuple[tuple[int, bytes], _Lines]:
+    lines = _one_object_a_line(read_lines(file))
+    if (first := next(lines, None)) is None:
+        raise Unusable("the file is empty")
+    return first, lines
 
 
 def _note(lines: _Lines, most: int) -> Note:

@@ -5,6 +5,7 @@ import gzip
 import zlib
 from collections.abc import Iterator
 from io import BufferedReader
+from itertools import chain
 from json import detect_encoding
 
 from sabot.errors import Unusable
@@ -54,12 +55,8 @@ def _as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
         yield first.removeprefix(codecs.BOM_UTF8)
         yield from chunks
         return
-    decoder = codecs.getincrementaldecoder(encoding)()
     try:
-        yield decoder.decode(first).encode()
-        for chunk in chunks:
-            yield decoder.decode(chunk).encode()
-        decoder.decode(b"", final=True)
+        yield from map(str.encode, codecs.iterdecode(chain([first], chunks), encoding))
     except UnicodeError:
         raise CutShort(f"the text starts as {encoding.upper()} but is cut short or damaged") from None
 

@@ -34,11 +34,7 @@ def parse_moment(text: str, zone: tzinfo = UTC) -> int:
 
 def show_moment(at: int, zone: tzinfo = UTC) -> str:
     try:
-        return (
-            (_EPOCH + at * _MILLISECOND)
-            .astimezone(zone)
-            .isoformat(timespec="milliseconds")
-            .replace("+00:00", "Z")
-        )
+        moment = (_EPOCH + at * _MILLISECOND).astimezone(zone)
+        return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
     except OverflowError:
         return f"{at} ms after 1970"

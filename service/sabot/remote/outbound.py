@@ -17,6 +17,9 @@ from urllib3.exceptions import HTTPError, NewConnectionError
 
 Networks = Sequence[IPv4Network | IPv6Network]
 
+# Only for an address that the host's own administrator gave. Never for a tenant's.
+ANYWHERE = (ip_network("0.0.0.0/0"), ip_network("::/0"))
+
 MAX_REPLY_BYTES = 64 * 1024
 MAX_POOLS = 32
 MAX_POOL_CONNECTIONS = 128

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from ipaddress import ip_network
 
 import msgspec
 
 from sabot.game.beacon import Chain, Signature
-from sabot.remote.outbound import Unreachable, get
+from sabot.remote.outbound import ANYWHERE, Unreachable, get
 
 _QUICKNET_HASH = "52db9ba70e0cc0f6eaf7803dd07447a1f5477735fd3f661792ba94600c84e971"
 QUICKNET_RELAYS = tuple(
@@ -15,9 +14,6 @@ QUICKNET_RELAYS = tuple(
     for host in ("api.drand.sh", "api2.drand.sh", "api3.drand.sh", "drand.cloudflare.com")
 )
 TIMEOUT_SECONDS = 3
-
-# The deployment names its relays, not a tenant.
-_ANYWHERE = (ip_network("0.0.0.0/0"), ip_network("::/0"))
 
 
 class NoBeacon(Exception):
@@ -47,7 +43,8 @@ def fetch_beacon(relays: Sequence[str], chain: Chain, beacon_round: int) -> str:
 
 def _ask(relay: str, chain: Chain, beacon_round: int) -> str:
     try:
-        status, body = get(f"{relay}/public/{beacon_round}", TIMEOUT_SECONDS, _ANYWHERE)
+        # Any address is allowed, because relays come from the deployment's settings and not from a tenant.
+        status, body = get(f"{relay}/public/{beacon_round}", TIMEOUT_SECONDS, ANYWHERE)
         if status != 200:
             raise NoBeacon(
                 "does not have it yet" if status in (404, 425) else f"answers with status {status}"

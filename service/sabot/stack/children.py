@@ -6,6 +6,7 @@ import subprocess
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 STOP_SECONDS = 8
 
@@ -16,21 +17,15 @@ _STEADY_SECONDS = 10
 _LIFELINE = ("/bin/sh", "-c", "read _; kill -s KILL 0")
 
 
+@dataclass(eq=False)
 class Child:
-    def __init__(
-        self,
-        name: str,
-        command: Sequence[str],
-        environment: Mapping[str, str] | None = None,
-        keep_open: Sequence[int] = (),
-    ) -> None:
-        self.name = name
-        self._command = command
-        self._environment = environment
-        self._keep_open = keep_open
-        self._process: subprocess.Popen[bytes] | None = None
-        self._lifeline: subprocess.Popen[bytes] | None = None
-        self._started_at = self._restart_at = self._backoff = 0.0
+    name: str
+    command: Sequence[str]
+    environment: Mapping[str, str] | None = field(default=None, repr=False)
+    keep_open: Sequence[int] = ()
+    _process: subprocess.Popen[bytes] | None = None
+    _lifeline: subprocess.Popen[bytes] | None = None
+    _started_at = _restart_at = _backoff = 0.0
 
     @property
     def has_exited(self) -> bool:
@@ -40,11 +35,11 @@ class Child:
         # A group of its own also keeps Ctrl-C from it, so that the supervisor decides the order of stopping.
         self._lifeline = subprocess.Popen(_LIFELINE, stdin=subprocess.PIPE, process_group=0)
         self._process = subprocess.Popen(
-            self._command,
-            env=self._environment,
+            self.command,
+            env=self.environment,
             stdin=subprocess.DEVNULL,
             stdout=2,
-            pass_fds=self._keep_open,
+            pass_fds=self.keep_open,
             process_group=self._lifeline.pid,
         )
         self._started_at = time.monotonic()

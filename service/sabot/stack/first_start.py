@@ -7,7 +7,6 @@ from sabot.app.recovery.deployment import initialise
 from sabot.app.service import open_store
 from sabot.app.settings import Settings
 from sabot.files import read_json, write_durably, write_json
-from sabot.house.keys import Role
 from sabot.stack.folder import OPERATOR, Credentials, DataFolder
 from sabot.store.log.freeze import freeze
 from sabot.store.registry import list_operators
@@ -24,7 +23,7 @@ def prepare(folder: DataFolder, settings: Settings, url: str, secrets_lost: bool
     is_new = read_epoch(store, OPERATOR) is None
     # The keys are on disk before the store accepts them, so no crash can lose them.
     if is_new:
-        keys: dict[Role, str] = new_keys(OPERATOR)
+        keys = new_keys(OPERATOR)
         write_json(
             folder.credentials,
             Credentials(url, keys["admin"], keys["integrator"], keys["auditor"], verifier_key),

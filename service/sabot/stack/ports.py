@@ -3,15 +3,14 @@
 import ipaddress
 import socket
 import time
+from contextlib import suppress
 
 from sabot.errors import Unusable
 
 
 def resolve(host: str) -> str:
-    try:
+    with suppress(ValueError):
         return str(ipaddress.ip_address(host))
-    except ValueError:
-        pass
     try:
         return socket.gethostbyname(host)
     except (OSError, UnicodeError):

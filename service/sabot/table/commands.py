@@ -71,10 +71,8 @@ def open_round(table: Table, dealer: Dealer, now: int) -> list[Event]:
         raise Refusal(Code.ROUND_IN_PLAY, f"round {table.round.number} has not been dealt or voided")
     shoe = table.live
     burned = _burn(shoe, dealer) if shoe.rules.burn and shoe.drawn == 0 else []
-    closes_at, chain = (
-        now + table.betting_seconds * 1000 if table.betting_seconds else None,
-        shoe.rules.beacon,
-    )
+    closes_at = now + table.betting_seconds * 1000 if table.betting_seconds else None
+    chain = shoe.rules.beacon
     opened = e.RoundOpened(
         round=table.round.number + 1,
         shoe=shoe.committed.shoe,

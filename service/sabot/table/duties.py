@@ -48,11 +48,9 @@ def _replace_waiting_shoe(table: Table, dealer: Dealer, restarted: bool) -> list
     ):
         return []
     retired = dealer.retire(waiting.committed, reason)
-    return (
-        [retired]
-        if table.status == "closed"
-        else [retired, dealer.commit(table.shoes + 1, table.rules.decks)]
-    )
+    if table.status == "closed":
+        return [retired]
+    return [retired, dealer.commit(table.shoes + 1, table.rules.decks)]
 
 
 def _unfit(table: Table, shoe: e.ShoeCommitted, dealer: Dealer, restarted: bool) -> e.RetireReason | None:

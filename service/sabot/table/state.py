@@ -162,11 +162,8 @@ def evolve(table: Table, event: Event) -> Table:
         case e.RoundAbandoned():
             return _round_over(table, replace(table.live, ending="round_abandoned"))
         case e.ShoeRetired():
-            return (
-                replace(table, next_shoe=None)
-                if event.shoe == table.shoes
-                else replace(table, live_shoe=None)
-            )
+            is_waiting = event.shoe == table.shoes
+            return replace(table, next_shoe=None) if is_waiting else replace(table, live_shoe=None)
     return table
 
 

@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from sabot.errors import Unusable
@@ -23,20 +23,18 @@ class _Broken(Exception):
     pass
 
 
+@dataclass
 class Conformance:
-    def __init__(
-        self,
-        client: WalletClient,
-        player: str,
-        token: str,
-        currency: str,
-        game: str,
-        expired_token: str | None = None,
-    ) -> None:
-        self._client = client
-        self._who = {"token": token, "supplier_user": player, "game_code": game}
-        self._currency = currency
-        self._expired_token = expired_token
+    client: WalletClient
+    player: str
+    token: str = field(repr=False)
+    currency: str
+    game: str
+    expired_token: str | None = field(default=None, repr=False)
+
+    @property
+    def _who(self) -> dict[str, object]:
+        return {"token": self.token, "supplier_user": self.player, "game_code": self.game}
 
     def run(self) -> Iterator[Verdict]:
         try:
@@ -55,7 +53,7 @@ class Conformance:
             self._loss,
             self._orphan,
             self._signature,
-            *([self._expired] if self._expired_token else []),
+            *([self._expired] if self.expired_token else []),
         ]
         for rule in rules:
             try:
@@ -65,7 +63,7 @@ class Conformance:
                 yield Verdict(rule.__doc__ or "", str(error))
 
     def _balance(self) -> int:
-        answer = self._client.call("balance", **self._who)
+        answer = self.client.call("balance", **self._who)
         if answer.status != OK or answer.balance is None:
             raise _Broken(f"a balance call got {answer.detail}")
         return answer.balance
@@ -73,20 +71,13 @@ class Conformance:
     def _call(
         self, call: str, bet: str, amount: int = STAKE, client: WalletClient | None = None, **changes: object
     ) -> Answer:
-        fields: dict[str, object] = {
-            **self._who,
-            "round": bet,
-            "round_closed": call != "bet",
-            "transaction_uuid": bet,
-        }
+        fields = self._who | {"round": bet, "round_closed": call != "bet", "transaction_uuid": bet}
         if call != "bet":
-            fields |= {
-                "transaction_uuid": str(uuid.uuid5(uuid.UUID(bet), call)),
-                "reference_transaction_uuid": bet,
-            }
+            fields["transaction_uuid"] = str(uuid.uuid5(uuid.UUID(bet), call))
+            fields["reference_transaction_uuid"] = bet
         if call != "rollback":
-            fields |= {"amount": amount, "currency": self._currency, "is_free": False}
-        return (client or self._client).call(call, **fields | changes)
+            fields |= {"amount": amount, "currency": self.currency, "is_free": False}
+        return (client or self.client).call(call, **fields | changes)
 
     def _expect(self, what: str, action: Callable[[], Answer], status: str | None, change: int) -> None:
         """A status of None is any refusal."""
@@ -159,7 +150,7 @@ class Conformance:
 
     def _loss(self, bet: str) -> None:
         """A win of 0 gets RS_OK"""
-        self._expect("a bet", lambda: self._call("bet", bet), OK, -STAKE)
+        self._bet(bet)
         self._expect("a win of 0", lambda: self._call("win", bet, 0), OK, 0)
         self._bet(other := str(uuid.uuid4()))
         self._call("win", other, 2 * STAKE)
@@ -170,7 +161,7 @@ class Conformance:
 
     def _signature(self, bet: str) -> None:
         """A call signed with another key is refused"""
-        stranger = replace(self._client, key=load_private_key(new_private_key()))
+        stranger = replace(self.client, key=load_private_key(new_private_key()))
         try:
             self._expect("such a bet", lambda: self._call("bet", bet, client=stranger), None, 0)
         finally:
@@ -179,4 +170,4 @@ class Conformance:
     def _expired(self, bet: str) -> None:
         """A win is paid after its token has expired"""
         self._bet(bet)
-        self._expect("such a win", lambda: self._call("win", bet, token=self._expired_token), OK, STAKE)
+        self._expect("such a win", lambda: self._call("win", bet, token=self.expired_token), OK, STAKE)

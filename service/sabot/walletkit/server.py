@@ -86,11 +86,8 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(content, 200) if self.path == "/books" else self._send(b"{}", 404)
 
     def do_POST(self) -> None:
-        call, length, server = (
-            self.path.removeprefix("/wallet/"),
-            self.headers.get("Content-Length", ""),
-            self.server,
-        )
+        server, call = self.server, self.path.removeprefix("/wallet/")
+        length = self.headers.get("Content-Length", "")
         if call not in REQUIRED or not length.isdecimal() or int(length[:9]) > _MAX_BODY_BYTES:
             return self._send(b"{}", 400)
         body, request = self.rfile.read(int(length)), {}

@@ -41,7 +41,7 @@ class BetAudit:
         if bet.bet in self.bets or key in self._keys:
             message = f"bet {bet.bet} repeats the id or the retry key of an earlier bet"
             self._examiner.find(Fault.BET_REPEATED, message, at_stake={bet.currency: bet.stake})
-        self._hold_to_terms(bet, 1)
+        self._check_terms(bet, 1)
         self._keys.add(key)
         self.bets.setdefault(bet.bet, ReplayedBet(bet, seq, at))
         self._checked["bets"] += 1
@@ -53,10 +53,10 @@ class BetAudit:
             self._examiner.agrees(
                 Fault.WRONG_PAYOUT, f"the refund of bet {event.bet}", stake, event.refund, off_by
             )
-            self._hold_to_terms(bet.placed, -1)
+            self._check_terms(bet.placed, -1)
             self._examiner.count("bets_cancelled")
 
-    def _hold_to_terms(self, bet: e.BetPlaced, sign: int) -> None:
+    def _check_terms(self, bet: e.BetPlaced, sign: int) -> None:
         self.staked[bet.currency] = self.staked.get(bet.currency, 0) + sign * sum(bet.wagers.values())
         try:
             self._terms.check(bet)

@@ -10,7 +10,7 @@ from sabot.audit.report import Finding
 from sabot.auditor.follower import ROUND_SECONDS, Follower, News
 from sabot.auditor.kept_checkpoints import keep_all, locked
 from sabot.cli.inputs import key_option, load_keys
-from sabot.cli.outcome import DISCREPANCY, interrupt_once, json_option, say, say_json
+from sabot.cli.outcome import DISCREPANCY, interrupt_once, json_option, say, say_json, say_result
 from sabot.cli.sources import connect
 from sabot.cli.verdicts import describe_finding
 from sabot.errors import Unusable
@@ -49,19 +49,11 @@ def checkpoints(url: str, keep: Path, keys: tuple[str, ...], follow: bool, quiet
         report = keep_all(client, keep, trusted)
     counts = {"new": report.checked["new"], "extended": report.checked["extended"]}
     if as_json:
-        say_json(
-            {
-                "verdict": "pass" if report.passes() else "fail",
-                "findings": report.findings,
-                "signatures_checked": bool(keys),
-            }
-            | counts
-        )
+        result = {"verdict": "pass" if report.passes() else "fail", "findings": report.findings}
+        say_json(result | {"signatures_checked": bool(keys)} | counts)
     elif report.findings:
-        say(
-            f"FAIL: {len(report.findings)} finding(s).",
-            *(f"  {describe_finding(each)}" for each in report.findings),
-        )
+        say(f"FAIL: {len(report.findings)} finding(s).")
+        say(*(f"  {describe_finding(each)}" for each in report.findings))
     elif not quiet:
         say(f"PASS: {counts['extended']} checkpoint(s) extend the kept ones, and {counts['new']} are new.")
         if not keys:
@@ -79,7 +71,7 @@ def _follow(client: Client, keep: Path, keys: list[VerifierKey], quiet: bool, as
         text = describe_finding(news) if isinstance(news, Finding) else _describe(news)
         is_fault = isinstance(news, Finding) or not news.in_time
         if text not in faults and (is_fault or not quiet):
-            say_json(news) if as_json else say(text)
+            say_result(as_json, news, text)
         faults.update([text] * is_fault)
 
     interrupt_once()

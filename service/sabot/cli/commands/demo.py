@@ -22,13 +22,14 @@ from sabot.remote.client import Client
 from sabot.stack.folder import Credentials
 from sabot.stack.supervisor import Plan, running
 
+_STREAMS = {"table": TABLE, "cashier": "/v1/cashier", "house": "/v1/house"}
+
 
 @click.command()
 @click.option(
     "--out",
     type=click.Path(path_type=Path, file_okay=False),
     default="sabot-demo",
-    show_default=True,
     help="Folder for the exports.",
 )
 @json_option
@@ -37,10 +38,7 @@ def demo(out: Path, as_json: bool) -> int:
     interrupt_once()
     out.mkdir(parents=True, exist_ok=True)
     tell = (lambda *_: None) if as_json else say
-    table, cashier, house, forged, key = (
-        str(out / name)
-        for name in ("table.jsonl", "cashier.jsonl", "house.jsonl", "forged-copy.txt", "verifier.pub")
-    )
+    exports, key = [str(out / f"{name}.jsonl") for name in _STREAMS], str(out / "verifier.pub")
     number, files = _play(tell)
     # Not named .jsonl, so that verifying the folder passes it over.
     files["forged-copy.txt"], change = _change_a_card(files["table.jsonl"], number)
@@ -48,7 +46,7 @@ def demo(out: Path, as_json: bool) -> int:
         write_durably(out / name, content, mode=0o644)
 
     search = Search(Complaint(round=number))
-    audit = audit_files([table, cashier, house], [key], [search])
+    audit = audit_files(exports, [key], [search])
     tell(
         "",
         "3. The stack is gone. Verifying its exports, with only the public key",
@@ -56,24 +54,15 @@ def demo(out: Path, as_json: bool) -> int:
     )
     stories = search.stories()
     tell("", f"4. Replaying round {number}", *(line for story in stories for line in narrate(story)))
-    refusal = audit_files([forged], [key])
+    refusal = audit_files([str(out / "forged-copy.txt")], [key])
     tell("", f"5. Verifying a copy in which {change}", *describe(refusal))
 
     # ops/run names itself here, since `sabot` is then not on the PATH.
-    command = shlex.join(
-        [os.environ.get("SABOT_COMMAND", "sabot"), "verify", table, cashier, house, "--key", key]
-    )
+    command = shlex.join([os.environ.get("SABOT_COMMAND", "sabot"), "verify", *exports, "--key", key])
     tell("", f"The exports are in {out}. Verify them yourself:", f"  {command}")
     if as_json:
-        say_json(
-            verdict(audit, True)
-            | {
-                "exports": [table, cashier, house],
-                "key": key,
-                "forgery": verdict(refusal),
-                "command": command,
-            }
-        )
+        more = {"exports": exports, "key": key, "forgery": verdict(refusal), "command": command}
+        say_json(verdict(audit, True) | more)
     return (
         0 if audit.report.passes(complete=True) and stories and not refusal.report.passes() else DISCREPANCY
     )
@@ -88,12 +77,8 @@ def _play(tell: Callable[..., None]) -> tuple[int, dict[str, bytes]]:
         tell(f"2. {len(PLAYERS)} players bet through a shoe over HTTP")
         rounds = list(play_shoe(client))
         tell(f"{len(rounds)} coups: {''.join(each['winner'][0].upper() for each in rounds)}")
-        files = {
-            "table.jsonl": client.fetch("GET", f"{TABLE}/export"),
-            "cashier.jsonl": client.fetch("GET", "/v1/cashier/export"),
-            "house.jsonl": client.fetch("GET", "/v1/house/export"),
-            "verifier.pub": f"{credentials.verifier_key}\n".encode(),
-        }
+        files = {f"{name}.jsonl": client.fetch("GET", f"{path}/export") for name, path in _STREAMS.items()}
+        files["verifier.pub"] = f"{credentials.verifier_key}\n".encode()
     longest = max(
         rounds,
         key=lambda each: (len(each["player"]["cards"] + each["banker"]["cards"]), each["winner"] == "banker"),

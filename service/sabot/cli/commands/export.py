@@ -7,10 +7,10 @@ import click
 
 from sabot.audit.explain.search import Period
 from sabot.auditor import downloads
-from sabot.cli.outcome import json_option, say, say_json
+from sabot.cli.outcome import json_option, say_result
 from sabot.cli.sources import chosen_period, connect, period_options, table_option
 from sabot.errors import Unusable
-from sabot.files import new_folder
+from sabot.files import new_folder, require_parent
 from sabot.log.streams import table_stream
 from sabot.remote.client import Client
 
@@ -50,23 +50,17 @@ def export(
     Needs an auditor's key in SABOT_API_KEY. Play can go on meanwhile.
     """
     client, period, numbers = connect(url), chosen_period(start, end, tz), _round_query(rounds, table)
-    if not out.absolute().parent.is_dir():
-        raise Unusable(f"there is no folder {out.parent} to write into")
+    require_parent(out)
     if table:
         path = out / downloads.file_name(table_stream(table), zipped) if out.is_dir() else out
         if zipped and path.suffix != ".gz":
             path = path.with_name(path.name + ".gz")
-        files = [
-            downloads.download_stream(
-                client, table_stream(table), path, **numbers, **downloads.period_query(period)
-            )
-        ]
+        query = numbers | downloads.period_query(period)
+        files = [downloads.download_stream(client, table_stream(table), path, **query)]
     else:
         files = _export_folder(client, out.absolute(), period, zipped)
-    if as_json:
-        say_json({"files": list(map(str, files))})
-    else:
-        say(f"Wrote {files[0]}." if table else f"Wrote {len(files)} files to {out}.")
+    text = f"Wrote {files[0]}." if table else f"Wrote {len(files)} files to {out}."
+    say_result(as_json, {"files": list(map(str, files))}, text)
 
 
 def _round_query(rounds: str | None, table: str | None) -> dict[str, object]:

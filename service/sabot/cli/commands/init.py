@@ -7,7 +7,7 @@ import click
 from sabot import ids
 from sabot.app.recovery.deployment import initialise
 from sabot.cli import options
-from sabot.cli.outcome import json_option, say, say_json
+from sabot.cli.outcome import json_option, say_result
 from sabot.errors import Unusable
 
 
@@ -24,16 +24,13 @@ def init(name: str | None, secrets_lost: bool, accept_unsafe_store: bool, as_jso
         raise Unusable(f"--name must be {ids.DEPLOYMENT_RULE}")
     settings = options.production_settings(accept_unsafe_store)
     identity = initialise(settings, name, secrets_lost)
-    if as_json:
-        say_json(
-            {
-                "name": identity.name,
-                "verifier_key": identity.verifier_key,
-                "secrets_file": str(settings.secrets_file),
-            }
-        )
-        return
-    say(
+    say_result(
+        as_json,
+        {
+            "name": identity.name,
+            "verifier_key": identity.verifier_key,
+            "secrets_file": str(settings.secrets_file),
+        },
         f"The store is set up as {identity.name}.",
         f"Secrets, to back up and keep private: {settings.secrets_file}",
         f"Verifier key, to give to auditors:    {identity.verifier_key}",

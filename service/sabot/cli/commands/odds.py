@@ -21,32 +21,20 @@ def odds(preset: str | None, decks: int | None, rules_file: str | None, as_json:
         say_json(figures)
         return
     say(f"{rules.decks} decks, {figures.sequences:,} ordered six-card sequences:")
-    say(
-        *(
-            f"  {winner:<6} {count:>21,}  {count / figures.sequences:>8.4%}"
-            for winner, count in figures.counts.items()
-        ),
-        "",
-    )
-    print_table(
-        ["Spot", "Wins %", "Returned %", "House edge %", "Return %", "Std dev"],
-        (
-            [
-                spot,
-                *(
-                    f"{x:.4f}"
-                    for x in (
-                        each.win * 100,
-                        each.returned * 100,
-                        each.house_edge,
-                        each.return_,
-                        each.standard_deviation,
-                    )
-                ),
-            ]
-            for spot, each in figures.spots.items()
-        ),
-    )
+    for winner, count in figures.counts.items():
+        say(f"  {winner:<6} {count:>21,}  {count / figures.sequences:>8.4%}")
+    say("")
+    rows = []
+    for spot, each in figures.spots.items():
+        numbers = (
+            each.win * 100,
+            each.returned * 100,
+            each.house_edge,
+            each.return_,
+            each.standard_deviation,
+        )
+        rows.append([spot, *(f"{number:.4f}" for number in numbers)])
+    print_table(["Spot", "Wins %", "Returned %", "House edge %", "Return %", "Std dev"], rows)
     for spot, each in figures.spots.items():
         if each.warning:
             say(f"Warning: {spot} {each.warning}. A table must acknowledge that to offer it.")

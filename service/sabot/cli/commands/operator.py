@@ -10,7 +10,7 @@ from sabot.app.operators.operators import create_operator, issue_admin_key, new_
 from sabot.app.recovery.deployment import check_deployment
 from sabot.app.service import open_store
 from sabot.cli import options
-from sabot.cli.outcome import json_option, say, say_json
+from sabot.cli.outcome import json_option, say_result
 from sabot.errors import Unusable
 
 
@@ -22,8 +22,7 @@ def operator() -> None:
 @operator.command()
 @click.argument("operator_id", metavar="ID")
 @click.option("--sandbox", is_flag=True, help="Let its tables take a known seed. Never for real money.")
-@options.data
-@options.accept_unsafe_store
+@options.store
 @json_option
 def create(
     operator_id: str, sandbox: bool, data: Path | None, accept_unsafe_store: bool, as_json: bool
@@ -36,19 +35,15 @@ def create(
     create_operator(open_store(settings), operator_id, keys, sandbox)
     result = {"operator": operator_id, **{f"{role}_key": key for role, key in keys.items()}}
     result["verifier_key"] = identity.verifier_key
-    if as_json:
-        say_json(result)
-    else:
-        say(*(f"{name:<15} {value}" for name, value in result.items()))
+    say_result(as_json, result, *(f"{name:<15} {value}" for name, value in result.items()))
 
 
 @operator.command("admin-key")
 @click.argument("operator_id", metavar="ID")
-@options.data
-@options.accept_unsafe_store
+@options.store
 @json_option
 def admin_key(operator_id: str, data: Path | None, accept_unsafe_store: bool, as_json: bool) -> None:
     """Issue another admin key, for an operator that has lost its own."""
     check_deployment(settings := options.chosen_settings(data, accept_unsafe_store))
     key = issue_admin_key(open_store(settings), operator_id)
-    say_json({"admin_key": key}) if as_json else say(key)
+    say_result(as_json, {"admin_key": key}, key)

@@ -23,8 +23,7 @@ from sabot.store.derived.outbox import WalletTransfer
     type=click.IntRange(2, 999_999_999),
     help="The new epoch, if another copy has already been promoted.",
 )
-@options.data
-@options.accept_unsafe_store
+@options.store
 @json_option
 def promote(
     operator: str | None, epoch: int | None, data: Path | None, accept_unsafe_store: bool, as_json: bool

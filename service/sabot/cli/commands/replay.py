@@ -97,15 +97,12 @@ def replay(
         )
         say_json(found | verdict(audit))
     else:
-        warning = [
-            "WARNING: the log fails verification. Below is what its links and rules give; see the findings."
-        ]
-        say(
-            *warning * (not passes),
-            *(f"At the wallet: {each}" for each in unplaced),
-            *_tell(stories, refusals, parse_zone(tz)),
-            *describe(audit),
-        )
+        if not passes:
+            say(
+                "WARNING: the log fails verification. Below is what its links and rules give; see the findings."
+            )
+        say(*(f"At the wallet: {each}" for each in unplaced))
+        say(*_tell(stories, refusals, parse_zone(tz)), *describe(audit))
     return 0 if passes else DISCREPANCY
 
 

@@ -8,7 +8,7 @@ from sabot.cli.inputs import audit_files, key_option
 from sabot.cli.outcome import DISCREPANCY, json_option, say
 from sabot.cli.sources import chosen_period, fetch_all, local, period_options, player_option
 from sabot.errors import Unusable
-from sabot.files import write_durably
+from sabot.files import require_parent, write_durably
 from sabot.lab.formats import FORMATS
 from sabot.lab.reporter import Reporter, Scope
 from sabot.log.times import parse_zone
@@ -20,11 +20,7 @@ from sabot.log.times import parse_zone
 @period_options
 @player_option
 @click.option(
-    "--large-win",
-    type=click.IntRange(min=0),
-    default=1000,
-    show_default=True,
-    help="In major units, beyond the stake.",
+    "--large-win", type=click.IntRange(min=0), default=1000, help="In major units, beyond the stake."
 )
 @click.option(
     "--format", "form", type=click.Choice(list(FORMATS)), help="By default that of --out's ending, or json."
@@ -52,8 +48,8 @@ def report(
     form = form or (out.suffix[1:].lower() if out and not as_json else "json")
     if form not in FORMATS:
         raise Unusable(f"give --format, or end --out in one of {', '.join(FORMATS)}")
-    if out and not out.absolute().parent.is_dir():
-        raise Unusable(f"there is no folder {out.parent} to write into")
+    if out:
+        require_parent(out)
     reporter = Reporter(Scope(chosen_period(start, end, tz), parse_zone(tz), player, large_win))
     with local(sources, fetch_all(None)) as names:
         figures = reporter.finish(audit_files(names, keys, [reporter]).report)
@@ -62,13 +58,9 @@ def report(
         write_durably(out, content, mode=0o644)
     else:
         click.echo(content, nl=False)
-    notes = [f"Alert: {alert}." for alert in figures.alerts] + [
-        "Nothing happened in this period."
-    ] * figures.empty
-    say(
-        *notes,
-        *[f"The log fails verification with {figures.findings} finding(s); run `sabot verify`."]
-        * bool(figures.findings),
-        err=True,
-    )
+    say(*(f"Alert: {alert}." for alert in figures.alerts), err=True)
+    if figures.empty:
+        say("Nothing happened in this period.", err=True)
+    if figures.findings:
+        say(f"The log fails verification with {figures.findings} finding(s); run `sabot verify`.", err=True)
     return DISCREPANCY if figures.findings or figures.alerts else 0

@@ -38,11 +38,10 @@ def restore(
     events, findings = (source := Backup(folder, load_keys(keys))).check(), []
     if not check:
         with ExitStack() as cleanup:
-            settings = (
-                start_redis(DataFolder(data), cleanup)[1]
-                if data
-                else options.production_settings(accept_unsafe_store)
-            )
+            if data:
+                _, settings = start_redis(DataFolder(data), cleanup)
+            else:
+                settings = options.production_settings(accept_unsafe_store)
             findings = restoring.restore(settings, source)
     if as_json:
         say_json({"events": events, "findings": findings})

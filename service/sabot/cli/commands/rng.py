@@ -9,15 +9,15 @@ from secrets import token_bytes
 import click
 
 from sabot.cli.inputs import reading, text_lines
-from sabot.cli.outcome import DISCREPANCY, json_option, say, say_json
-from sabot.errors import Unusable
+from sabot.cli.outcome import DISCREPANCY, json_option, say_result
+from sabot.errors import Unusable, as_unusable
 from sabot.game.cards import DECK, Card, NotACard, parse_cards
 from sabot.lab import shuffles as source
 from sabot.lab.randomness import FALSE_ALARM, MIN_SHUFFLES, ShuffleTests
 
 MAX_SHUFFLES = 10**8
 
-_decks = click.option("--decks", type=click.Choice([6, 8]), default=8, show_default=True)
+_decks = click.option("--decks", type=click.Choice([6, 8]), default=8)
 
 
 @click.group()
@@ -26,7 +26,7 @@ def rng() -> None:
 
 
 @rng.command()
-@click.option("--count", type=click.IntRange(1, MAX_SHUFFLES), default=1000, show_default=True)
+@click.option("--count", type=click.IntRange(1, MAX_SHUFFLES), default=1000)
 @_decks
 def shuffles(count: int, decks: int) -> None:
     """Write whole shuffled shoes, one a line."""
@@ -47,9 +47,7 @@ def raw_bytes(count: int | None) -> None:
 
 
 @rng.command()
-@click.option(
-    "--count", type=click.IntRange(MIN_SHUFFLES, MAX_SHUFFLES), default=5000, show_default=True, help="Shoes."
-)
+@click.option("--count", type=click.IntRange(MIN_SHUFFLES, MAX_SHUFFLES), default=5000, help="Shoes.")
 @_decks
 @click.option(
     "--file", metavar="F", help="Test the shoes in a file, one a line, instead; - is standard input."
@@ -60,24 +58,16 @@ def raw_bytes(count: int | None) -> None:
 @json_option
 def test(count: int, decks: int, file: str | None, biased: bool, as_json: bool) -> int:
     """Run card-by-position, runs and serial-correlation tests."""
-    shoes = (
-        _read(file)
-        if file
-        else islice((source.biased_shuffles if biased else source.shuffles)(decks, token_bytes), count)
-    )
-    tests = _run(shoes)
+    shuffle = source.biased_shuffles if biased else source.shuffles
+    tests = _run(_read(file) if file else islice(shuffle(decks, token_bytes), count))
     results = tests.results()
     passed = all(result.passed for result in results)
-    if as_json:
-        say_json({"verdict": "pass" if passed else "fail", "shuffles": tests.shuffles, "tests": results})
-    else:
-        say(
-            *(
-                f"{each.test:<20} z {each.z:>9.3f}   p {each.p:.4f}   {'pass' if each.passed else 'FAIL'}"
-                for each in results
-            )
-        )
-        say(f"{tests.shuffles} shoes. A fair shuffle fails each test once in {1 / FALSE_ALARM:.0f} runs.")
+    say_result(
+        as_json,
+        {"verdict": "pass" if passed else "fail", "shuffles": tests.shuffles, "tests": results},
+        *(f"{r.test:<20} z {r.z:>9.3f}   p {r.p:.4f}   {'pass' if r.passed else 'FAIL'}" for r in results),
+        f"{tests.shuffles} shoes. A fair shuffle fails each test once in {1 / FALSE_ALARM:.0f} runs.",
+    )
     return 0 if passed else DISCREPANCY
 
 
@@ -96,10 +86,8 @@ def _read(name: str) -> Iterator[list[Card]]:
     whole: dict[Card, int] | None = None
     with reading(name) as file:
         for number, line in text_lines(file, MAX_SHUFFLES):
-            try:
+            with as_unusable(NotACard, prefix=f"line {number}: "):
                 shoe = parse_cards(line)
-            except NotACard as error:
-                raise Unusable(f"line {number}: {error}") from None
             whole = whole or dict.fromkeys(DECK, max(len(shoe) // len(DECK), 1))
             if Counter(shoe) != whole:
                 raise Unusable(f"line {number} is not {whole[DECK[0]]} whole deck(s)")

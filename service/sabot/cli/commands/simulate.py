@@ -29,9 +29,7 @@ class Comparison(Struct):
 
 
 @click.command()
-@click.option(
-    "--shoes", type=click.IntRange(1, 10**8), default=2000, show_default=True, help="Shoes to play."
-)
+@click.option("--shoes", type=click.IntRange(1, 10**8), default=2000, help="Shoes to play.")
 @click.option("--seed", help="Any text; the same seed plays the same shoes. Random by default.")
 @preset_option
 @decks_option
@@ -49,39 +47,19 @@ def simulate(
         material = sha512(f"{number} {seed}".encode(errors="surrogateescape")).digest()
         simulation.add_shoe(seed=material[:32], salt=material[32:])
     spots = {spot: _compare(simulation, spot, odds) for spot, odds in exact_odds(rules).spots.items()}
-    coups, counts = (
-        simulation.winners.total(),
-        {each: simulation.winners[each] for each in ("player", "banker", "tie")},
-    )
+    coups = simulation.winners.total()
+    counts = {each: simulation.winners[each] for each in ("player", "banker", "tie")}
     if as_json:
-        say_json(
-            {
-                "seed": seed.encode(errors="replace").decode(),
-                "shoes": shoes,
-                "coups": coups,
-                "counts": counts,
-                "house_edge": spots,
-            }
-        )
+        seed = seed.encode(errors="replace").decode()
+        say_json({"seed": seed, "shoes": shoes, "coups": coups, "counts": counts, "house_edge": spots})
         return
-    say(
-        f"{shoes:,} shoes, {coups:,} coups, seed {seed}: "
-        + ", ".join(f"{k} {n / coups:.2%}" for k, n in counts.items()),
-        "",
-    )
-    print_table(
-        ["Spot", "Exact edge %", "Simulated %", "95% interval", ""],
-        (
-            [
-                spot,
-                f"{each.exact:.4f}",
-                f"{each.simulated:.4f}",
-                f"{each.low:.2f} to {each.high:.2f}",
-                "" if each.contains_exact else "outside",
-            ]
-            for spot, each in spots.items()
-        ),
-    )
+    shares = ", ".join(f"{winner} {count / coups:.2%}" for winner, count in counts.items())
+    say(f"{shoes:,} shoes, {coups:,} coups, seed {seed}: {shares}", "")
+    rows = []
+    for spot, each in spots.items():
+        interval, remark = f"{each.low:.2f} to {each.high:.2f}", "" if each.contains_exact else "outside"
+        rows.append([spot, f"{each.exact:.4f}", f"{each.simulated:.4f}", interval, remark])
+    print_table(["Spot", "Exact edge %", "Simulated %", "95% interval", ""], rows)
     say("", "By chance alone, about one interval in twenty misses its exact edge.")
 
 

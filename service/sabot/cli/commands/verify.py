@@ -6,7 +6,7 @@ import click
 
 from sabot.audit.verdict import verdict
 from sabot.cli.inputs import audit_files, key_option
-from sabot.cli.outcome import DISCREPANCY, json_option, say, say_json
+from sabot.cli.outcome import DISCREPANCY, json_option, say_result
 from sabot.cli.sources import fetch_all, local, table_option
 from sabot.cli.verdicts import describe
 from sabot.remote.client import is_url
@@ -53,8 +53,5 @@ def verify(
     gc.set_threshold(100_000)
     with local(sources, fetch_all(table)) as names:
         audit = audit_files(names, keys, since=since, receipts=receipts)
-    if as_json:
-        say_json(verdict(audit, complete))
-    else:
-        say(*describe(audit, complete))
+    say_result(as_json, verdict(audit, complete), *describe(audit, complete))
     return 0 if audit.report.passes(complete) else DISCREPANCY

@@ -2,30 +2,28 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from ipaddress import ip_network
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import click
 
 from sabot.cli.inputs import reading
-from sabot.cli.outcome import DISCREPANCY, json_option, say, say_json
-from sabot.errors import Unusable
+from sabot.cli.outcome import DISCREPANCY, json_option, say, say_result
+from sabot.errors import Unusable, as_unusable
 from sabot.files import write_durably
 from sabot.house.wallet import to_wallet_units
 from sabot.log.textfile import read_lines
 from sabot.remote import wallet as protocol
+from sabot.remote.outbound import ANYWHERE
 from sabot.walletkit.books import Books
 from sabot.walletkit.conformance import Conformance
 from sabot.walletkit.server import FAULTS, WalletServer
 
 T = TypeVar("T")
 
-_header = click.option(
-    "--header", default=protocol.DEFAULT_HEADER, show_default=True, help="The signature's header."
-)
-_currency = click.option("--currency", default="EUR", show_default=True)
+_header = click.option("--header", default=protocol.DEFAULT_HEADER, help="The signature's header.")
+_currency = click.option("--currency", default="EUR")
 
 
 @click.group()
@@ -34,11 +32,8 @@ def wallet() -> None:
 
 
 def _key(name: str, load: Callable[[bytes], T]) -> T:
-    with reading(name) as file:
-        try:
-            return load(b"\n".join(line for _, line in islice(read_lines(file), 500)))
-        except ValueError as error:
-            raise Unusable(str(error)) from None
+    with reading(name) as file, as_unusable(ValueError):
+        return load(b"\n".join(line for _, line in islice(read_lines(file), 500)))
 
 
 def _faults(given: tuple[str, ...]) -> dict[str, float]:
@@ -53,15 +48,9 @@ def _faults(given: tuple[str, ...]) -> dict[str, float]:
 
 
 @wallet.command(epilog="\b\n" + "\n".join(f"{name}: the wallet {what}" for name, what in FAULTS.items()))
-@click.option("--port", type=click.IntRange(0, 65535), default=8417, show_default=True)
+@click.option("--port", type=click.IntRange(0, 65535), default=8417)
 @_currency
-@click.option(
-    "--balance",
-    type=click.IntRange(min=0),
-    default=1000,
-    show_default=True,
-    help="Each player's, in major units.",
-)
+@click.option("--balance", type=click.IntRange(min=0), default=1000, help="Each player's, in major units.")
 @click.option(
     "--public-key",
     metavar="PEM",
@@ -111,27 +100,15 @@ def keygen(path: Path) -> None:
 )
 @click.option("--expired-token", help="An expired one of theirs, to check that wins are still paid.")
 @_currency
-@click.option("--game", default="sabot", show_default=True, help="A game_code that the wallet knows.")
+@click.option("--game", default="sabot", help="A game_code that the wallet knows.")
 @_header
 @json_option
-def check(
-    url: str,
-    private_key: str,
-    player: str,
-    token: str,
-    expired_token: str | None,
-    currency: str,
-    game: str,
-    header: str,
-    as_json: bool,
-) -> int:
+def check(url: str, private_key: str, header: str, as_json: bool, **account: Any) -> int:
     """Say which rules of the protocol a wallet breaks. It moves the player's money, so use a test system."""
-    anywhere = [ip_network("0.0.0.0/0"), ip_network("::/0")]
-    client = protocol.WalletClient(url, _key(private_key, protocol.load_private_key), anywhere, header)
-    verdicts = list(Conformance(client, player, token, currency, game, expired_token).run())
+    client = protocol.WalletClient(url, _key(private_key, protocol.load_private_key), ANYWHERE, header)
+    verdicts = list(Conformance(client, **account).run())
     passed = not any(each.broken for each in verdicts)
-    if as_json:
-        say_json({"verdict": "pass" if passed else "fail", "rules": [each._asdict() for each in verdicts]})
-    else:
-        say(*(f"BROKEN  {rule}: {broken}" if broken else f"kept    {rule}" for rule, broken in verdicts))
+    result = {"verdict": "pass" if passed else "fail", "rules": [each._asdict() for each in verdicts]}
+    lines = (f"BROKEN  {rule}: {broken}" if broken else f"kept    {rule}" for rule, broken in verdicts)
+    say_result(as_json, result, *lines)
     return 0 if passed else DISCREPANCY
