@@ -28,7 +28,7 @@ class BadJson(ValueError):
 
 
 class DuplicateKey(BadJson):
-    """Parsers disagree on which of two values counts, so neither does."""
+    """An object has the same key twice. It is refused, because parsers disagree on which value counts."""
 
 
 class _Members(list[tuple[str, Any]]):
@@ -37,7 +37,7 @@ class _Members(list[tuple[str, Any]]):
 
 def parse(data: bytes) -> Any:
     """Read JSON, refusing duplicate keys, deep nesting, NaN and lone surrogates."""
-    # Nothing is wrong with text that is written again byte for byte, as that of most clients is.
+    # Fast path: text that encodes back to the same bytes has no duplicate key. Most clients send such text.
     with suppress(msgspec.DecodeError, ValueError, RecursionError):
         if msgspec.json.encode(plain := msgspec.json.decode(data)) == data and _is_modest(plain):
             return plain
@@ -53,7 +53,7 @@ def parse(data: bytes) -> Any:
 
 
 def _is_modest(value: Any) -> bool:
-    """In depth, and in the length of its numbers."""
+    """Whether the value is within the limits on nesting depth and integer size."""
     level = [value]
     for _ in range(MAX_DEPTH):
         if any(type(each) is int and each.bit_length() > 64 for each in level):
@@ -67,7 +67,7 @@ def _is_modest(value: Any) -> bool:
 
 
 def _integer(digits: str) -> int:
-    # Converting thousands of digits is slow. The first few are already past every limit.
+    # Converting thousands of digits is slow. Truncating is safe: 40 digits already exceed every limit.
     return int(digits[:_MAX_DIGITS])
 
 

@@ -1,4 +1,4 @@
-"""The two ways in which Sabot says no: to a request, and to a file, setting or store."""
+"""Sabot's two kinds of error: `Refusal` for a request, and `Unusable` for a file, setting or store."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -98,7 +98,7 @@ class Refusal(Exception):
 
 
 class RebuildNeeded(Refusal):
-    """A derived key that must exist is missing. Going on would take its absence for a fact."""
+    """A derived key that must exist is missing. To continue would treat lost data as if it had never existed."""
 
     def __init__(self, operator: str, what: str) -> None:
         super().__init__(Code.REBUILD_NEEDED, f"the store has lost {what}; run `sabot rebuild {operator}`")

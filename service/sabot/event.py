@@ -9,8 +9,8 @@ from msgspec import Struct
 class Value(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """Immutable and stored as JSON.
 
-    A field at its default is left out, so adding an optional field changes the bytes of no earlier value.
-    An unknown field is refused, so an old reader never passes over what a newer writer meant.
+    A field at its default is left out, so adding an optional field does not change the bytes of earlier values. An
+    unknown field is refused, so old code never silently ignores what newer code wrote.
     """
 
 

@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 @contextmanager
 def new_file(path: Path, mode: int = 0o600) -> Iterator[IO[bytes]]:
-    """A hidden file to fill. It is fsynced and takes this name only if nothing goes wrong."""
+    """Yield a temporary file to write. On success it is fsynced and renamed to `path`; on error it is removed."""
     descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with os.fdopen(descriptor, "w+b") as file:
@@ -56,7 +56,7 @@ def require_parent(path: Path) -> None:
 
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
-    """A hidden folder to fill, which takes this name only if nothing goes wrong."""
+    """Yield a temporary folder to fill. On success it is renamed to `path`; on error it is removed."""
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise Unusable(f"{path} exists and is not an empty folder")
     require_parent(path)

@@ -1,1 +1,1 @@
-"""Replays a log and believes nothing that it can derive. Pure: it needs no server and no secret."""
+"""Replays a log and recomputes every result in it. Pure: it needs no server and no secret."""

@@ -1,4 +1,4 @@
-"""Turns a line as it was saved into the line that was signed, and into its event."""
+"""Restores the canonical form of a saved line, which is what was signed, and decodes its event."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,7 @@ _BLOCK_BYTES = 1 << 17
 
 
 def in_blocks(lines: Iterator[tuple[int, bytes]]) -> Iterator[list[tuple[int, bytes]]]:
-    """An error in reading comes after the lines before it."""
+    """Group lines into blocks. If reading fails, yield the lines read so far before raising the error."""
     block, size = [], 0
     try:
         for numbered in lines:
@@ -32,12 +32,12 @@ def in_blocks(lines: Iterator[tuple[int, bytes]]) -> Iterator[list[tuple[int, by
 
 
 def as_signed(saved: bytes) -> bytes:
-    """Raises `BadJson`."""
+    """Return the canonical form of a saved line. Raises `BadJson`."""
     return saved if decode_lines([saved], canonical_only=True) else canonical.encode(canonical.parse(saved))
 
 
 def read_event(saved: bytes, number: int, examiner: Examiner) -> tuple[bytes, Record | None]:
-    """The Merkle leaf, and the event unless it cannot be understood, which is then a finding."""
+    """Return a line's Merkle leaf and its event. If the event cannot be read, add a finding and give None for it."""
     if records := decode_lines([saved], canonical_only=True):
         return saved, records[0]
     try:

@@ -13,7 +13,7 @@ from sabot.table.events import BetSettled
 
 MAX_FINDINGS = 1000
 MAX_LATE_PAYOUTS = 1000
-# What a house owes within seconds is a finding once it has been owed for this long.
+# A payout or seed is normally logged within seconds. After this long, a missing one is a finding.
 OVERDUE_MS = 86_400_000
 
 
@@ -115,7 +115,7 @@ class LatePayout(Struct, frozen=True):
     bet: str
     currency: str
     payout: int
-    # Since its `round_settled`. None if the replay holds no such round, as with a round before a slice.
+    # The time since `round_settled`. None if the round was not replayed, such as a round before a slice.
     after_ms: int | None
 
 
@@ -140,7 +140,8 @@ class Report:
     late_payouts: dict[tuple[str, int | None], LatePayout] = field(default_factory=dict)
     # The tables that a house stream names, and at which `seq`.
     registered: dict[Origin, int] = field(default_factory=dict)
-    # From a follower, by stream without its epoch and by round: each closing checkpoint's size and arrival.
+    # The size and arrival time of each closing checkpoint that a follower received, by stream (without its epoch)
+    # and round.
     witnessed: dict[tuple[Origin, int], list[tuple[int, int]]] = field(default_factory=dict)
 
     @property
@@ -157,7 +158,7 @@ class Report:
 
 @dataclass
 class Examiner:
-    """Writes to a report about the event in hand."""
+    """Adds findings to a report, labelled with the stream, `seq` and round that are being checked."""
 
     report: Report
     stream: str
@@ -171,7 +172,7 @@ class Examiner:
         return self.now - since > OVERDUE_MS
 
     def used_elsewhere(self, value: str) -> bool:
-        """Whether an event other than this one, in any export of the audit, has had this unique value."""
+        """Record a value that must be unique. Returns whether another event in this audit has used it."""
         here = f"{self.stream} {self.seq}"
         return self.scratch.claim(value, here) != here
 

@@ -1,4 +1,4 @@
-"""Says in a line what rules a table plays by, since a log is replayed by its own and they may be unusual."""
+"""Describes a table's rules in one line. A log is checked against its own rules, so the auditor must see them."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -25,7 +25,9 @@ from sabot.table.events import BetPlaced
 
 
 class Audit:
-    """First `announce` every document and all that the auditor kept, then `read` them by `reading_order`."""
+    """Use in three steps: `announce` every document, kept checkpoint and receipt; `read` the documents in
+    `reading_order`; then `finish`.
+    """
 
     def __init__(self, keys: Sequence[VerifierKey], scratch: Scratch, observers: Observers = ()) -> None:
         self.report = Report()
@@ -47,14 +49,17 @@ class Audit:
         return Examiner(self.report, str(stream), self._scratch)
 
     def _history(self, origin: Origin) -> StreamReplay:
-        """One for all epochs of a stream, so that a new epoch escapes nothing that was signed before."""
+        """The replay of a stream.
+
+        All epochs share one, so a new epoch is checked against all that was signed before.
+        """
         key = origin.in_any_epoch
         if key not in self._histories:
             self._histories[key] = StreamReplay(origin, self.examiner(origin), self.ledger, self._observers)
         return self._histories[key]
 
     def _latest(self, origin: Origin) -> Origin:
-        """Under the highest epoch that any document has for its operator."""
+        """The same origin, with the highest epoch that any document shows for its operator."""
         return origin._replace(epoch=self._epochs.get(origin[:2], origin.epoch))
 
     def announce(self, document: Document) -> None:
@@ -96,7 +101,7 @@ class Audit:
         if isinstance(document, SignedManifest):
             return
         (note, checkpoint, origin), examiner = document.signed, self.examiner(document.signed.origin)
-        # Finishing one stream before the next lets go of its rounds.
+        # Finish one stream before the next, to free the memory of its rounds.
         if self._reading and self._reading is not self._history(origin):
             self._reading.finish()
             self._reading = None

@@ -1,4 +1,4 @@
-"""What an audit must remember of years of play. Its caller supplies a store that need not fit in memory."""
+"""The interface of an audit's temporary storage. Years of play may not fit in memory, so the caller supplies it."""
 
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol
@@ -14,7 +14,7 @@ class EntryRange(NamedTuple):
     last_entry: int
     balance_after: int
     last_at: int
-    # Of the first entry.
+    # The remaining fields describe the first entry.
     stream: str
     seq: int
     round: int | None
@@ -24,9 +24,9 @@ class EntryRange(NamedTuple):
 
 class Scratch(Protocol):
     def claim(self, value: str, owner: str) -> str:
-        """Who first claimed the value."""
+        """Give `value` to `owner`, unless it has an owner already. Returns its first owner."""
 
     def add_range(self, run: EntryRange) -> None: ...
 
     def ranges(self) -> Iterator[EntryRange]:
-        """By account and first entry."""
+        """All ranges, sorted by account and first entry."""

@@ -1,4 +1,4 @@
-"""One stream's replay, carried on through every export and slice of it, and held to all that is known of it."""
+"""Replays one stream across all its exports and slices, and compares it with checkpoints and receipts."""
 
 from collections import defaultdict
 
@@ -33,12 +33,12 @@ class StreamReplay:
         self._is_midway = self._has_stopped = False
         self._seq = self._at = 0
         self._epoch = 1
-        # What others say that this stream holds: roots by size, with who says so, and lines by `seq`.
+        # What other documents claim about this stream: roots by size, each with its source, and lines by `seq`.
         self.roots: dict[int, dict[bytes, str]] = defaultdict(dict)
         self.lines: dict[int, set[bytes]] = defaultdict(set)
         self.confirmed_sizes: set[int] = {0}
         self.confirmed_lines: set[bytes] = set()
-        # By size: a later time at which a manifest shows the stream no longer than that.
+        # By size: the time of a manifest that shows the stream still had that size.
         self.still_at: dict[int, int] = {}
         self._unreadable_bytes = 0
         self.replayed_to = 0
@@ -102,7 +102,7 @@ class StreamReplay:
             self._replay(opening)
 
     def _compare(self, tree: Tree, export: Export) -> None:
-        # The file's own end has a finding of its own.
+        # A wrong root at the end of this file is reported by `read`, so do not report it twice.
         self._compare_roots(tree.size, tree.root(), export.end[1] if tree.size == export.end[0] else None)
 
     def _compare_roots(self, size: int, root: bytes, own: bytes | None) -> None:
@@ -113,7 +113,11 @@ class StreamReplay:
                 self.examiner.find(Fault.HISTORY_REWRITTEN, message, expected.hex(), root.hex())
 
     def _take_block(self, lines: list[bytes], tree: Tree, size: int) -> bool:
-        """The quick way, for new and well-formed lines of which nobody expects anything in particular."""
+        """The fast path: process a block of lines at once.
+
+        Returns False, having changed nothing, unless all lines are new and canonical, and no checkpoint or receipt
+        refers to any of them.
+        """
         report, seqs = self.examiner.report, range(tree.size + 1, tree.size + len(lines) + 1)
         is_plain = self.roots.keys().isdisjoint(seqs) and self.lines.keys().isdisjoint(seqs)
         if not (is_plain and tree.size == self.replayed_to and seqs.stop <= size) or report.is_full:
@@ -127,7 +131,7 @@ class StreamReplay:
         return True
 
     def _take_each(self, block: list[tuple[int, bytes]], tree: Tree, export: Export) -> bool:
-        """Whether to read on."""
+        """The slow path: process a block line by line. Returns whether to continue reading."""
         examiner, (size, _) = self.examiner, export.end
         for number, line in block:
             examiner.seq, examiner.round = tree.size + 1, None

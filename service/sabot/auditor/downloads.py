@@ -1,4 +1,4 @@
-"""Fetches exports from a server into files. A file takes its name only once it is whole."""
+"""Downloads exports from a server. A file gets its final name only when it is complete."""
 
 import gzip
 import io
@@ -37,7 +37,7 @@ def file_name(stream: str, zipped: bool = False) -> str:
 
 
 def download_stream(client: Client, stream: str, path: Path, **query: object) -> Path:
-    """Gzipped if the name says so."""
+    """Download one stream's export to `path`. The file is compressed if its name ends in .gz."""
     with new_file(path, 0o644) as file:
         lines = 0
         with (
@@ -55,7 +55,7 @@ def download_stream(client: Client, stream: str, path: Path, **query: object) ->
 
 
 def download_operator(client: Client, folder: Path, zipped: bool = False) -> Iterator[Path]:
-    """Every stream as it was at the manifest's instant, however much is played meanwhile."""
+    """Download a manifest, and every stream at the size that the manifest lists. Play can continue meanwhile."""
     note = client.fetch("GET", "/v1/manifest")
     signed = open_document(io.BufferedReader(io.BytesIO(note)))
     if not isinstance(signed, SignedManifest):
@@ -88,7 +88,7 @@ def download_refusals(client: Client, folder: Path, period: Period, player_id: s
 
 
 def checked_id(table_id: object) -> str:
-    """The server is not trusted to name files."""
+    """Validate a table id from the server, because the id becomes part of a file name."""
     if not isinstance(table_id, str) or not re.fullmatch(ID, table_id):
         raise Unusable("the server named a table whose id is outside the grammar")
     return table_id

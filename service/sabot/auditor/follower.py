@@ -1,4 +1,4 @@
-"""Holds each beacon round's closing checkpoint, and notes by this machine's clock whether it came in time."""
+"""Saves each beacon round's closing checkpoint, and records by this machine's clock whether it came in time."""
 
 import os
 import threading
@@ -48,7 +48,7 @@ class Follower:
     def look_round(self) -> None:
         """Keeps every stream's checkpoint, and starts to follow each timed table that is new."""
         for table in self._client.pages("/v1/tables", "tables"):
-            # Any timed table can become a beacon table between two looks.
+            # Follow every timed table, because any of them can become a beacon table before the next poll.
             is_timed = table["status"] != "closed" and table.get("betting_seconds")
             if is_timed and (table_id := checked_id(table["id"])) not in self._followed:
                 self._followed.add(table_id)
@@ -58,7 +58,7 @@ class Follower:
                 self._tell(finding)
 
     def _follow(self, table_id: str) -> None:
-        """From where it broke off, so that a round that was missed is noted as late."""
+        """Read a table's feed forever. Reconnect at the last event seen, so that a missed round is recorded as late."""
         after, unwitnessed = None, set[int]()
         while True:
             try:
@@ -82,7 +82,10 @@ class Follower:
                 fields = {}
 
     def take(self, table_id: str, kind: str, data: bytes, unwitnessed: set[int]) -> None:
-        """`unwitnessed` holds the beacon rounds that were seen to open, until their closing checkpoint comes."""
+        """Handle one message of the feed.
+
+        `unwitnessed` is the set of beacon rounds that have opened and whose closing checkpoint has not come yet.
+        """
         if kind == closings.TYPE:
             unwitnessed.discard(self._receive(table_id, data, int(time.time() * 1000)))
         elif kind in (RoundOpened.type, BettingClosed.type, RoundVoided.type):
@@ -96,7 +99,7 @@ class Follower:
                     self._tell(Finding(Fault.CLOSING_MISSING, message, table_stream(table_id), round=number))
 
     def _receive(self, table_id: str, data: bytes, arrived_at: int) -> int:
-        """Returns its round."""
+        """Check and save a closing checkpoint. Returns its round number, or 0 if it cannot be read."""
         report, number = Report(), 0
         with closing(DiskScratch()) as scratch:
             examiner = Examiner(report, table_stream(table_id), scratch)
@@ -140,7 +143,7 @@ class Follower:
             try:
                 keep(self._client, self._folder, signed, examiner, may_be_older=True)
             except Unusable as error:
-                # It is on file all the same, and `verify --since` holds an export to it.
+                # The checkpoint is saved anyway, and `verify --since` will check an export against it.
                 self._tell(
                     Unusable(f"round {sent.round}'s checkpoint is not yet tied to the kept one: {error}")
                 )
@@ -149,7 +152,10 @@ class Follower:
 def _beacon_of(
     sent: closings.Closing, signed: SignedCheckpoint, examiner: Examiner
 ) -> tuple[Chain, int] | None:
-    """Its chain and when it is due. From signed lines alone, or the house could claim a later one."""
+    """The round's beacon chain, and the time when its beacon is due.
+
+    Only signed lines are used, because otherwise the house could claim a later beacon.
+    """
     records = [proven_record(each, signed.checkpoint, examiner) for each in sent.events[:4]]
     match [record and record.event for record in records]:
         case [ShoeShuffled() as shoe, RoundOpened() as opened, BettingClosed() | RoundVoided() as end] if (

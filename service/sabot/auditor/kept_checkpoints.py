@@ -36,7 +36,10 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def keep_all(client: Client, folder: Path, keys: Sequence[VerifierKey]) -> Report:
-    """A folder follows one operator: a kept stream that the server no longer shows is a finding."""
+    """Fetch and keep the checkpoint of every stream.
+
+    A folder is for one operator, so a kept stream that the server no longer shows is a finding.
+    """
     report, unseen = Report(), set(folder.rglob(f"*{SUFFIX}"))
     tables = [table_stream(checked_id(table["id"])) for table in client.pages("/v1/tables", "tables")]
     with closing(DiskScratch()) as scratch:
@@ -54,7 +57,7 @@ def keep_all(client: Client, folder: Path, keys: Sequence[VerifierKey]) -> Repor
 
 
 def _kept_paths(folder: Path, origin: Origin) -> set[Path]:
-    """One for each epoch."""
+    """The files of a stream's kept checkpoints, one for each epoch."""
     return set(folder.glob(f"{origin.deployment}/{origin.operator}/*/{origin.stream}{SUFFIX}"))
 
 

@@ -9,7 +9,10 @@ from rich.text import Text
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """The first column is text and the others are numbers. A narrow terminal wraps lines; no digit is cut."""
+    """Print a table whose first column is text and whose others are numbers.
+
+    A narrow terminal wraps the lines, so no digit is lost.
+    """
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for index, heading in enumerate(headings):
         table.add_column(heading, justify="right" if index else "left")

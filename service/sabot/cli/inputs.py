@@ -37,7 +37,7 @@ def key_option(required: bool = True) -> Callable[[FC], FC]:
 
 @contextmanager
 def reading(name: str) -> Iterator[BufferedReader]:
-    """A file, or standard input for `-`. An error from reading it gets its name."""
+    """Open a file, or standard input for `-`. Its name is added to any `Unusable` error."""
     source = nullcontext(cast(BufferedReader, sys.stdin.buffer)) if name == "-" else Path(name).open("rb")  # noqa: SIM115
     with source as file, as_unusable(Unusable, prefix=f"{'standard input' if name == '-' else name}: "):
         yield file
@@ -72,7 +72,7 @@ def _keys_from(given: str) -> list[VerifierKey]:
 
 
 def expand(names: Sequence[str], patterns: Sequence[str], what: str) -> list[str]:
-    """Each folder gives the files below it that match, except hidden ones."""
+    """Replace each folder in `names` with the matching files below it, except hidden files."""
     files = []
     for name in names:
         if name == "-" or not Path(name).is_dir():
@@ -127,7 +127,8 @@ def audit_files(
         for receipt in _notes(receipts, ["*"], Receipt.parse, "receipt"):
             audit.announce_receipt(receipt)
         files, order = expand(names, EXPORT_PATTERNS, "export"), {}
-        # A pipe cannot be read twice, so it stays open after its header. A file does not: there may be thousands.
+        # Each document is read twice: its header first, and later its events. A pipe cannot be reopened, so it
+        # stays open. Files are closed in between, because there may be thousands.
         pipes = {
             name: open_document(cleanup.enter_context(reading(name)))
             for name in files

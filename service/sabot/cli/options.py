@@ -34,7 +34,7 @@ def store(command: FC) -> FC:
 
 def production_settings(accept_unsafe_store: bool) -> Settings:
     if accept_unsafe_store:
-        # Through the environment, which is all that the server's processes and the jobs get.
+        # Set it in the environment, because API processes and jobs read their settings only from there.
         os.environ["SABOT_ACCEPT_UNSAFE_STORE"] = "1"
     return Settings.from_environment()
 

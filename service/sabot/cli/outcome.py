@@ -1,4 +1,4 @@
-"""How a command prints and ends. No traceback reaches a user, and no text from a file drives the terminal."""
+"""Output and exit status of commands. Users see no traceback, and control characters are escaped."""
 
 import io
 import os
@@ -20,7 +20,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print the re
 
 
 def say(*lines: str, err: bool = False) -> None:
-    """Each argument is one line; control characters in it are shown, not obeyed."""
+    """Print each argument as one line, with its control characters escaped."""
     for line in lines:
         shown = (
             line if line.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
@@ -64,7 +64,7 @@ def _explain(error: Exception) -> str:
         return str(error)
     if isinstance(error, OSError):
         return f"{os.fsdecode(error.filename)}: {error.strerror}" if error.filename else str(error)
-    # By name, so that the offline commands need not import redis.
+    # Recognise these errors by module name, so that the offline commands need not import redis.
     if type(error).__module__ == "sabot.store.backends.folder":
         return str(error)
     if type(error).__module__.startswith("redis."):
@@ -73,7 +73,7 @@ def _explain(error: Exception) -> str:
 
 
 def interrupt_once() -> None:
-    """The first signal unwinds the stack like Ctrl-C. Later ones are ignored, so that it stops in order."""
+    """Make the first stop signal raise `KeyboardInterrupt`. Ignore later ones, so that clean-up can finish."""
     stopping = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     # nohup asks for SIGHUP to be ignored.
     wanted = [each for each in stopping if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN]

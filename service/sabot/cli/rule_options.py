@@ -18,7 +18,7 @@ rules_option = click.option(
 
 
 def chosen_rules(preset: str | None, decks: int | None, rules_file: str | None) -> Rules:
-    """Without a file, every side bet is on offer."""
+    """Build the rules from a command's options. Without a rules file, every side bet is offered."""
     settings = _read_settings(rules_file) if rules_file else {"side_bets": list(SIDE_BETS)}
     flags = {"preset": preset, "decks": decks}
     return build_rules(settings | {name: value for name, value in flags.items() if value is not None})
@@ -33,7 +33,7 @@ def _read_settings(name: str) -> dict[str, Any]:
 
     given = read_json(Path(name), dict[str, Any])
     try:
-        # A whole table, as it is opened or read, will do too.
+        # Also accept a whole table, as the API takes or returns it.
         return dict(RulesSchema().load(given.get("rules", {} if "id" in given else given)))
     except ValidationError as error:
         causes = "; ".join(f"{field}: {cause}" for field, cause in faults(error.messages, ("rules",)))

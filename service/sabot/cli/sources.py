@@ -1,4 +1,4 @@
-"""A server's URL in place of a file: what is needed is fetched into a temporary folder and checked from there."""
+"""Lets a command take a server's URL in place of a file, by downloading into a temporary folder."""
 
 import os
 import re

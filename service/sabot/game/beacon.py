@@ -10,7 +10,7 @@ from py_arkworks_bls12381 import GT, G1Point, G2Point
 from sabot.errors import invalid
 from sabot.event import Value
 
-# That of drand's scheme bls-unchained-g1-rfc9380.
+# The domain separation tag of drand's scheme bls-unchained-g1-rfc9380.
 DOMAIN = b"BLS_SIG_BLS12381G1_XMD:SHA-256_SSWU_RO_NUL_"
 MAX_PERIOD_SECONDS = 60
 MAX_MARGIN_SECONDS = 60
@@ -36,7 +36,7 @@ class Chain(Value, frozen=True):
         return "drand quicknet" if self.is_quicknet else f"the chain with the key {self.public_key[:16]}…"
 
     def round_for(self, closes_at: int) -> int:
-        """The first that is due at or after the deadline plus the margin."""
+        """The first beacon round that is due at or after the deadline plus the margin."""
         since_genesis = max(closes_at + 1000 * (self.margin_seconds - self.genesis), 0)
         return -(-since_genesis // (1000 * self.period_seconds)) + 1
 
@@ -78,7 +78,7 @@ def _is_signed(public_key: str, beacon_round: int, signature: str) -> bool:
         point = G1Point.from_compressed_bytes(bytes.fromhex(signature))
     except ValueError:
         return False
-    # A second spelling of the same point would give the house a second randomness to choose from.
+    # Accept only the canonical encoding. A second encoding would let the house choose between two random values.
     if point.to_compressed_bytes().hex() != signature or (key := _key_point(public_key)) is None:
         return False
     return GT.pairing_check([point, -message_point(beacon_round)], [G2Point(), key])
@@ -90,7 +90,7 @@ def check_chain(chain: Chain) -> None:
             "rules.beacon.public_key", "must be a BLS12-381 key in G2, as 192 lower-case hex digits"
         )
     if chain.public_key == QUICKNET.public_key and not chain.is_quicknet:
-        # With a later genesis, a round's beacon would be out while betting is open.
+        # With a later genesis, a round's beacon would be public while betting is still open.
         raise invalid("rules.beacon", "has quicknet's key, but not its genesis and period")
     for name, least, most in (
         ("genesis", 0, 1 << 32),

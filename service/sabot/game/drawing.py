@@ -1,4 +1,4 @@
-"""Who takes a third card. The drawing table is data, so a log is replayed by its own."""
+"""The rules for drawing a third card. They are data, so each log is replayed with the rules that it records."""
 
 from collections.abc import Iterable
 

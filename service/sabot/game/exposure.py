@@ -1,4 +1,4 @@
-"""The coups that could be a table's worst, whatever is staked."""
+"""Finds the coups that can cause a table's largest loss, for any set of stakes."""
 
 from functools import lru_cache
 from operator import ge
@@ -13,7 +13,10 @@ from sabot.game.rules import Rules
 
 
 def worst_cases(rules: Rules) -> list[Paytable]:
-    """In a fixed order. A coup that pays no spot more than another coup does is left out."""
+    """The paytables of those coups, in a fixed order.
+
+    A coup is left out if another coup pays at least as much on every spot.
+    """
     return _worst_cases(canonical.encode(rules))
 
 

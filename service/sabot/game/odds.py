@@ -111,7 +111,7 @@ def warning_for(odds: SpotOdds) -> str | None:
 
 
 def require_acknowledged(rules: Rules, acknowledged: Collection[str]) -> tuple[str, ...]:
-    """The spots that needed it."""
+    """Refuse rules with an unusual house edge that the admin has not acknowledged. Returns the unusual spots."""
     for spot in acknowledged:
         check_name("acknowledge", spot)
     warnings = {

@@ -1,4 +1,4 @@
-"""Every coup that a full shoe can deal, counted by what the spots can tell apart."""
+"""Counts every coup that a full shoe can deal. Coups that pay the same on every spot are grouped."""
 
 from collections import Counter
 from collections.abc import Iterator

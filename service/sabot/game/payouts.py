@@ -71,7 +71,7 @@ class Paytable:
 
 
 def payout_ceiling(rules: Rules, wagers: dict[str, int]) -> int:
-    """A sum that no coup can pay these wagers more than."""
+    """An upper bound on what any coup can pay for these wagers."""
     ceiling = 0
     for spot, stake in wagers.items():
         ceiling += _best(*rules.pays[spot].values()).payout(stake)

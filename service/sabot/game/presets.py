@@ -59,7 +59,7 @@ SIDE_BETS: dict[str, dict[str, str]] = {
 
 
 def build_rules(settings: dict[str, Any], base: Rules = STANDARD) -> Rules:
-    """`base`, or the preset named, with `settings` merged in. A null removes."""
+    """Merge `settings` into `base`, or into the preset that they name. A null value removes a setting."""
     overrides = dict(settings)
     if (preset := overrides.pop("preset", None)) is not None:
         if preset not in PRESETS:
@@ -69,7 +69,7 @@ def build_rules(settings: dict[str, Any], base: Rules = STANDARD) -> Rules:
     _check_names(overrides)
     is_whole = overrides.keys() >= set(Rules.__struct_fields__) - {"beacon"}
     if is_whole:
-        # Rules as the API shows them mean just that game: what they leave out was left out on purpose.
+        # A complete set of rules, as the API returns it, replaces the base. What it leaves out is not inherited.
         base = replace(base, pays={}, last_coups={}, beacon=None)
     if overrides.get("beacon") is not None:
         base = replace(base, beacon=base.beacon or QUICKNET)
@@ -90,7 +90,7 @@ def build_rules(settings: dict[str, Any], base: Rules = STANDARD) -> Rules:
 
 
 def _check_names(overrides: dict[str, Any]) -> None:
-    """Before nulls are applied, so that a misspelt removal does not pass for one."""
+    """Refuse unknown spots and lines. This runs before nulls are applied, so a misspelt removal is an error."""
     for setting in ("pays", "last_coups"):
         for spot, value in overrides.get(setting, {}).items():
             check_name(f"rules.{setting}", spot)

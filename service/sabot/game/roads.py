@@ -83,7 +83,7 @@ def _road(marks: str) -> Road:
 
 
 def _big_road(results: str, wins: str) -> Road:
-    # Ties that nothing has come after yet wait in a cell of their own.
+    # If the shoe has only ties so far, they get a cell of their own.
     cells = [BigRoadCell(cell.column, cell.row, cell.mark, 0) for cell in _road(wins or results[:1]).cells]
     won = 0
     for result in results:

@@ -34,7 +34,7 @@ class Rules(Value, frozen=True):
     ties: TiePolicy
     rounding: Rounding
     abandon_after_seconds: int
-    # Its randomness goes into each coup, so that nobody knows the cards while betting is open.
+    # If set, this chain's randomness goes into each coup, so nobody knows the cards while betting is open.
     beacon: Chain | None = None
 
     def is_last_coup(self, cards_left: int) -> bool:

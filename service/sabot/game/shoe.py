@@ -45,7 +45,7 @@ def randomness(link: bytes, salt: bytes, beacon: bytes = NO_BEACON, attempt: int
 
 
 def pick(link: bytes, salt: bytes, beacon: bytes, left: int) -> int:
-    """One of `left` places, each as likely as any other."""
+    """Choose a number from 0 to `left` - 1. Rejection sampling makes each equally likely."""
     unbiased = 2**256 - 2**256 % left
     for attempt in range(256):
         x = int.from_bytes(randomness(link, salt, beacon, attempt))
@@ -75,7 +75,7 @@ class Shuffle:
 
 
 def beacon_at(beacons: Beacons, position: int) -> bytes:
-    """That of the coup which the card belongs to."""
+    """The beacon randomness of the coup that contains the card at `position`."""
     return next((bytes.fromhex(value) for first, value in reversed(beacons) if first <= position), NO_BEACON)
 
 

@@ -1,4 +1,4 @@
-"""Plays real shoes with a unit on every spot, to set beside the exact odds."""
+"""Plays real shoes with one unit staked on every spot, to compare with the exact odds."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -1,1 +1,1 @@
-"""An operator's side of things: accounts, currencies, keys and retries. Pure."""
+"""An operator's accounts, currencies, API keys and idempotency keys. Pure."""

@@ -1,4 +1,4 @@
-"""How events move money. The store and the audit both go by this."""
+"""How each event changes a balance. The store and the audit both use this."""
 
 from collections.abc import Callable
 from operator import attrgetter

@@ -26,7 +26,7 @@ class MoneyWithdrawn(CashierEvent, frozen=True):
 
 
 class BalanceAdjusted(CashierEvent, frozen=True):
-    """A credit that makes an upheld complaint good."""
+    """A credit that compensates a player for an upheld complaint."""
 
     type = "balance_adjusted"
     bet: BetId
@@ -47,13 +47,13 @@ class MasterSecretRotated(Event, frozen=True):
 
 
 class LogResumed(Event, frozen=True):
-    """The one event that stands in every kind of stream."""
+    """Marks the start of a new epoch. It is the only event that can be in every kind of stream."""
 
     type = "log_resumed"
     epoch: Ordinal
     cause: str
     checkpoint: str | None = None
-    # The stream does not begin with what that checkpoint signed.
+    # True if the stream lacks some of the events that `checkpoint` signed.
     events_lost: bool = False
 
 
@@ -113,7 +113,7 @@ class WalletConfigured(Event, frozen=True):
     url: str
     signature_header: str
     send_losses: bool
-    # Each operator has a key of its own, or one could aim signed calls at another's wallet.
+    # Each operator has its own key. With a shared key, one operator could send signed calls to another's wallet.
     public_key: str
     sealed_key: str
     by: str

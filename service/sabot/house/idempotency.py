@@ -1,4 +1,4 @@
-"""What makes two requests the same request."""
+"""Recognises a duplicate request by its idempotency key and content."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,10 @@ class Idempotency(NamedTuple):
 
     @classmethod
     def of(cls, key: str, request: object, player_id: str | None = None) -> "Idempotency":
-        """A money key belongs to its player; any other key to the operator."""
+        """Hash a key and its request.
+
+        The key of a request that moves money is scoped to `player_id`, and any other key to the operator.
+        """
         return cls(canonical.digest([player_id, key])[:32], canonical.digest(request)[:32])
 
     @classmethod

@@ -1,7 +1,7 @@
-"""A remote wallet as a cashier in front of the ledger: its events, which stand in the `cashier` stream.
+"""The events of a remote wallet. They are in the `cashier` stream, and act as deposits and withdrawals.
 
-A debit is requested, and then received or aborted. A received one ends in one queued credit. Whatever is owed
-to the wallet, a credit or the rollback of an aborted debit, is sent until it is closed.
+A debit is requested, and then received or aborted. A received debit ends in one queued credit. A credit, or the
+rollback of an aborted debit, is sent to the wallet repeatedly until `transfer_closed` is logged.
 """
 
 from typing import Literal
@@ -16,13 +16,16 @@ WALLET_EXPONENT = 5
 
 
 def transaction_id(bet: str, call: Call) -> str:
-    """A bet's three ids differ only in their last two bits, so each leads back to the bet without an index."""
+    """The transaction id of a bet's debit, win or rollback.
+
+    The three differ only in their last two bits, so the bet can be found from any of them without an index.
+    """
     digits = f"{int(bet, 16) ^ CALLS.index(call):032x}"
     return "-".join((digits[:8], digits[8:12], digits[12:16], digits[16:20], digits[20:]))
 
 
 def bets_behind(transaction: str) -> list[str]:
-    """The three ids of which one is the bet's."""
+    """The three bet ids that a transaction id can come from."""
     return [f"{int(transaction.replace('-', ''), 16) ^ flip:032x}" for flip in range(len(CALLS))]
 
 
@@ -33,7 +36,7 @@ def to_wallet_units(amount: int, exponent: int) -> int:
 
 
 def from_wallet_units(amount: int, exponent: int) -> int | None:
-    """None if it is no whole number of minor units."""
+    """Convert a wallet's amount to minor units. None if the result is not a whole number."""
     minor, rest = divmod(amount * 10**exponent, 10**WALLET_EXPONENT)
     return None if rest else int(minor)
 
@@ -79,7 +82,7 @@ class CreditQueued(WalletMovement, frozen=True):
 class TransferClosed(WalletEvent, frozen=True):
     type = "transfer_closed"
     transaction: str
-    # False for a loss that the operator does not want to hear of, and for one that an admin closed by hand.
+    # False if the operator has chosen not to receive losses, or if an admin closed the transfer by hand.
     sent: bool
     by: str | None = None
     reason: str | None = None

@@ -1,4 +1,4 @@
-"""How far a table's recent return is from the exact one, in standard deviations, kept in a few numbers."""
+"""Running statistics of how far a table's recent return is from the exact return, in standard deviations."""
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
@@ -15,7 +15,7 @@ from sabot.game.rules import Rules
 from sabot.lab.returns import LEAST_EXPECTED
 from sabot.table.events import BetPlaced, BetSettled
 
-# Older rounds fade, so that years of honest play cannot hide last week's.
+# Older rounds get exponentially less weight, so that years of honest play cannot hide a recent change.
 MEMORY_ROUNDS = 10_000
 
 _FADE = 1 - 1 / MEMORY_ROUNDS
@@ -30,10 +30,10 @@ class Staked(Value, frozen=True):
 
 
 class Drift(Value, frozen=True):
-    # Paid beyond the expectation, and the variance of that.
+    # The amount paid above the expected amount, and its variance.
     excess: float = 0.0
     variance: float = 0.0
-    # Fourth moments. They are large beside the variance while a few stakes or long odds decide the sum.
+    # The sum of fourth moments. It is large relative to the variance if a few big stakes or long odds dominate.
     lumps: float = 0.0
 
     @property
@@ -46,7 +46,7 @@ class Drift(Value, frozen=True):
 
 
 class Returns(Value, frozen=True):
-    """A table's, by currency. A large round is paid in parts, which gather in `parts` until it is whole."""
+    """A table's drift, by currency. A large round is paid in batches, which add up in `parts` until the last."""
 
     drifts: dict[str, Drift] = {}
     round: int = 0
@@ -72,11 +72,14 @@ class Returns(Value, frozen=True):
 
 
 def _add_round(before: Drift, rules: Rules, coup: Coup, spots: Mapping[str, Staked]) -> Drift:
-    """One coup decides all its wagers, so they count as one, and those on opposite hands offset each other."""
+    """Add a round to the drift.
+
+    One coup decides all its wagers, so they count as one sample, and wagers on opposite hands offset each other.
+    """
     encoded, excess, variance, lumps = canonical.encode(rules), 0.0, 0.0, 0.0
     for spot, each in spots.items():
         moments = _moments(encoded, spot)
-        # What rounding down kept is no matter of luck.
+        # Add back what was lost by rounding payouts down, because that part is not random.
         rounding = min(max(float(each.staked * (1 + gain_of(rules, coup, spot)) - each.paid), 0), each.wagers)
         excess += each.paid + rounding - each.staked * moments.return_
         variance += sum(

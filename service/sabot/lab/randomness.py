@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from sabot.game.cards import DECK, Card
 
-# A fair shuffle fails each test about once in this many runs.
+# The probability that a fair shuffle fails one test.
 FALSE_ALARM = 0.001
 # Below this, some cells of the card-by-position table expect fewer than five cards.
 MIN_SHUFFLES = 260

@@ -99,6 +99,6 @@ class PeriodReport(Struct):
     held: list[Held]
     large_wins: list[LargeWin]
     significant_events: list[SignificantEvent]
-    # Rows of the two lists above that were left out for their number.
+    # How many rows the two lists above leave out because of their size limit.
     omitted: int
     history: list[Entry]

@@ -1,4 +1,4 @@
-"""Actual against exact return on one spot, with the band in which chance keeps it."""
+"""Compares the actual return on one spot with the exact return and the range that chance explains."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -8,7 +8,7 @@ from sabot.lab.report import SpotReturn
 
 # Honest play leaves the band about three times in a thousand.
 BAND_DEVIATIONS = 3
-# With fewer expected wins or losses than this, the result is too lumpy for a band to mean that.
+# With fewer expected wins or losses than this, the normal approximation behind the band is not valid.
 LEAST_EXPECTED = 10
 
 
@@ -28,7 +28,7 @@ class ReturnTally:
         self.wagers += wagers
         self.staked += staked
         self.paid += paid
-        # What rounding down kept is no matter of luck, so it comes off the expectation too.
+        # Rounding payouts down is not random, so subtract it from the expected return too.
         rounding = min(max(staked * (1 + gain) - paid, Fraction(0)), Fraction(wagers))
         self._expected += staked * odds.return_ - float(rounding)
         self._variance += (staked * odds.standard_deviation) ** 2

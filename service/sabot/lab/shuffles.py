@@ -1,4 +1,4 @@
-"""Shuffles and raw bytes for a lab, made as a table makes them, from a master secret that is then forgotten."""
+"""Shuffles and raw bytes for a test lab. They come from the production code, with a throwaway master secret."""
 
 from collections.abc import Callable, Iterator
 from itertools import count
@@ -33,7 +33,10 @@ def raw_bytes(decks: int, entropy: Entropy) -> Iterator[bytes]:
 
 
 def biased_shuffles(decks: int, entropy: Entropy) -> Iterator[list[Card]]:
-    """A control for the tests: each card is swapped with any place, not only a later one, and a tenth stay put."""
+    """Biased shuffles, which the tests must reject.
+
+    Each card is swapped with any place instead of a later one, and the last tenth of the shoe is not shuffled.
+    """
     while True:
         shoe = list(DECK) * decks
         for here in range(len(shoe) * 9 // 10):

@@ -57,5 +57,5 @@ def _cell(name: str, value: object) -> object:
     if not isinstance(value, str):
         return value
     text = "".join(each if each.isprintable() else " " for each in value)
-    # A quote mark before anything that could start a cell keeps a spreadsheet from running it.
+    # Prevent formula injection: put an apostrophe before a formula sign wherever a cell could start.
     return re.sub(rf"(^|[;,])([\"\s]*[{re.escape(''.join(_FORMULA_STARTS))}])", r"\1'\2", text)

@@ -32,7 +32,7 @@ class Checkpoint(NamedTuple):
 
 
 class SignedCheckpoint(NamedTuple):
-    """One of a Sabot stream, whose signature has yet to be checked."""
+    """A checkpoint of a Sabot stream, with its note. Parsing does not check the signature."""
 
     note: Note
     checkpoint: Checkpoint

@@ -9,14 +9,14 @@ SUFFIX = ".closings.jsonl"
 
 class Closing(Value, frozen=True):
     round: int
-    # Its last event is the round's close or void.
+    # A signed checkpoint whose last event is the round's close or void.
     checkpoint: str
     # The shoe's shuffle, the round's opening and that last event, from which the beacon's time follows.
     events: list[ProvenLine] = []
 
 
 class Arrival(Value, frozen=True):
-    """A follower's note of one, by its own clock."""
+    """A follower's record of when a closing checkpoint arrived, by the follower's own clock."""
 
     table: str
     round: int

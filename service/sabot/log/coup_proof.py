@@ -16,9 +16,9 @@ class ProofFile(Value, frozen=True):
     checkpoint: str
     format: str
     events: list[ProvenLine]
-    # These need no proof of their own: no others give the logged salt.
+    # The client seeds' hashes need no inclusion proof, because only the right ones give the logged salt.
     seed_hashes: list[Hash]
-    # Nor do these, the shoe's earlier beacons: no others give the round's `beacons_hash`.
+    # The shoe's earlier beacons need none either, because only the right ones give the round's `beacons_hash`.
     beacons: Annotated[list[tuple[Ordinal, Hash]], Meta(max_length=200)] = []
 
 

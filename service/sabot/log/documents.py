@@ -29,7 +29,7 @@ def open_document(file: BufferedReader) -> Document:
 
 
 def read_note(file: BufferedReader) -> Note:
-    """A checkpoint or receipt: bare, or in the JSON that it came in."""
+    """Read a checkpoint or receipt, as plain text or inside the API's JSON reply."""
     first, lines = _first_and_rest(file)
     with as_unusable(BadNote, canonical.BadJson, prefix="not a signed note: "):
         if not first[1].lstrip().startswith((b"{", b'"')):
@@ -49,7 +49,10 @@ def _first_and_rest(file: BufferedReader) -> tuple[tuple[int, bytes], _Lines]:
 
 
 def _note(lines: _Lines, most: int) -> Note:
-    """Saving may have changed the line endings, and reading drops the blank line, so both are put back."""
+    """Parse a signed note from at most `most` lines.
+
+    This restores the signed text: saving may have changed the line endings, and `read_lines` drops the blank line.
+    """
     text: list[str] = []
     signatures: list[str] = []
     size = 0

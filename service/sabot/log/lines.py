@@ -79,7 +79,7 @@ def decode_line(line: bytes) -> Record:
         whole = _decode_by_ending[line[line.rfind(b',"') + 1 :]](line)
         return Record(whole.seq, whole.at, whole.data, whole.ledger, line)
     except (KeyError, msgspec.DecodeError):
-        # In two passes, for an error that names the field within the data.
+        # Decode the envelope and the data separately, so that the error names the field within the data.
         envelope = _decode_envelope(line)
     if envelope.type not in _decode_data:
         raise UnknownEvent(envelope.type)
@@ -89,9 +89,10 @@ def decode_line(line: bytes) -> Record:
 
 
 def decode_lines(lines: Sequence[bytes], canonical_only: bool = False) -> list[Record] | None:
-    """Many at once, or None if any of them needs a closer look.
+    """Decode many lines quickly. Returns None if any line fails; use `decode_line` to learn why.
 
-    Without `canonical_only` a duplicate key passes, so that is for lines that are trusted or checked elsewhere.
+    Without `canonical_only`, a duplicate JSON key is not detected. Omit it only for lines that are trusted or
+    checked elsewhere.
     """
     try:
         read = [_decode_by_ending[line[line.rfind(b',"') + 1 :]](line) for line in lines]

@@ -30,7 +30,7 @@ class Tree:
         self.size += 1
 
     def extend(self, leaves: Sequence[bytes]) -> None:
-        """As `append` for each, a level at a time."""
+        """Append many leaves. The result is that of `append` for each, but hashing a level at a time is faster."""
         nodes, size, lower_edge = [sha256(b"\x00" + leaf).digest() for leaf in leaves], self.size, []
         while nodes:
             if size & 1:

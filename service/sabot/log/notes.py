@@ -57,7 +57,7 @@ class VerifierKey(NamedTuple):
 
 class Signer:
     def __init__(self, name: str, private: bytes) -> None:
-        # libsodium signs in 60% of OpenSSL's time. Verifying needs neither it nor the time to load it.
+        # libsodium signs in 60% of OpenSSL's time. It is imported here so that verifying does not load it.
         from nacl.bindings import crypto_sign, crypto_sign_seed_keypair
 
         public, secret = crypto_sign_seed_keypair(private)
@@ -81,7 +81,7 @@ class Signature(NamedTuple):
 
 
 class Note(NamedTuple):
-    """A note taken apart. Nothing in it is trusted until `signer` has returned a key."""
+    """A parsed note. Do not trust its text until `signer` has returned a key."""
 
     text: str
     signatures: tuple[Signature, ...]
@@ -105,7 +105,10 @@ class Note(NamedTuple):
         return f"{self.text}\n{''.join(lines)}"
 
     def signer(self, keys: Iterable[VerifierKey]) -> VerifierKey | None:
-        """The given key that signed this, if any. Raises `BadNote` if one is named but did not."""
+        """Return the key among `keys` that signed this note, if any.
+
+        Raises `BadNote` if a signature names one of the keys but does not match the text.
+        """
         found = None
         for key in keys:
             for name, key_id, signature in self.signatures:

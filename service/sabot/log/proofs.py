@@ -10,7 +10,9 @@ _Step = tuple[int, int, bool]
 
 
 def _descend(goal: int, size: int, to_leaf: bool) -> tuple[list[_Step], int]:
-    """Walk from the root to a node that ends with leaf number `goal` (from 1): that leaf, or the highest.
+    """Walk from the root to a node whose last leaf is number `goal` (from 1).
+
+    With `to_leaf` that node is the leaf itself, and otherwise the highest such node.
 
     Returns the siblings passed, lowest first, each as (start, end, is on the left), and the node's start.
     """

@@ -10,14 +10,14 @@ from json import detect_encoding
 
 from sabot.errors import Unusable
 
-# Blank lines count towards the line after them, so a bomb of newlines meets this limit too.
+# Blank lines count towards the line after them, so a file of endless newlines also reaches this limit.
 MAX_LINE_BYTES = 1 << 20
 
 _CHUNK_BYTES = 1 << 16
 
 
 class CutShort(Unusable):
-    """The bytes end, or stop making sense, before the text does."""
+    """The file is truncated, or its compression or encoding is damaged."""
 
 
 def read_lines(file: BufferedReader) -> Iterator[tuple[int, bytes]]:

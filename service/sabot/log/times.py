@@ -1,4 +1,4 @@
-"""Moments as people and programs write them, in the log's milliseconds."""
+"""Converts between written dates or times and the log's milliseconds since 1970."""
 
 import re
 from datetime import UTC, datetime, timedelta, tzinfo

@@ -56,7 +56,7 @@ class Client:
         return _json(self.fetch("GET", with_query(path, query)))
 
     def pages(self, path: str, name: str, **query: object) -> Iterator[Any]:
-        """Every item of a list."""
+        """Yield every item of a paginated list."""
         after = None
         while True:
             page = self.get(path, **query, after=after, limit=1000)
@@ -77,7 +77,7 @@ class Client:
         return bytes(content)
 
     def lines(self, path: str, **query: object) -> Iterator[bytes]:
-        """Each as soon as it has come."""
+        """Yield each line of a streamed reply as soon as it arrives."""
         rest = b""
         for chunk in self.stream("GET", with_query(path, query)):
             *whole, rest = (rest + chunk).split(b"\n")

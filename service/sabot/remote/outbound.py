@@ -1,4 +1,7 @@
-"""Calls to addresses that an admin has set. It never reaches a private network unasked, nor follows a redirect."""
+"""HTTP calls to URLs that an admin has set.
+
+Private networks are refused unless they are allowed, and redirects are not followed.
+"""
 
 import logging
 import socket
@@ -32,7 +35,7 @@ _TUNNELS = tuple(map(ip_network, ("::/96", "::ffff:0:0/96", "64:ff9b::/96", "200
 # This thread's call: its `deadline`, and whether it `may_resend`. urllib3 cannot pass them down to the socket.
 _current = threading.local()
 
-# Its warning about a malformed reply shows the URL's path and query, where a webhook may have a secret.
+# Silence urllib3's warning about a malformed reply. It shows the URL, which may contain a webhook's secret.
 logging.getLogger("urllib3.connection").setLevel(logging.ERROR)
 
 
@@ -41,7 +44,7 @@ class Unreachable(Exception):
 
 
 def resolve(url: str, allowed: Networks) -> list[tuple[str, int]]:
-    """The addresses to connect to, IPv4 first, once every address of the host has passed."""
+    """Return the addresses of the URL's host, IPv4 first. Raises `Unreachable` if any of them is not allowed."""
     try:
         parts = urlsplit(url)
         if (
@@ -100,7 +103,7 @@ def _call(
         except HTTPError:
             if not _current.may_resend or time.monotonic() >= _current.deadline:
                 raise
-        # Not from the kept pool, because the peer may have closed its other connections too.
+        # Use a new pool, because the peer may have closed the other kept connections too.
         with _new_pool(origin, allowed) as pool:
             return send(pool)
     except (HTTPError, ValueError) as error:
@@ -131,7 +134,7 @@ _kept_pool = lru_cache(MAX_POOLS)(_new_pool)
 
 
 def _connect(origin: str, allowed: Networks) -> socket.socket:
-    # Connecting to an address that was checked leaves a name no chance to change in between.
+    # Connect to the checked IP address and not to the name, so that DNS rebinding cannot bypass the check.
     addresses, parts = resolve(origin, allowed), urlsplit(origin)
     while True:
         address = addresses.pop(0)
@@ -155,7 +158,7 @@ def _seconds_left() -> float:
 
 
 class _Socket(socket.socket):
-    """Keeps the call's deadline. A socket's own timeout starts again with every byte."""
+    """A socket that enforces the deadline of the whole call. A normal timeout restarts with every byte."""
 
     def sendall(self, *arguments: Any) -> None:
         self.settimeout(_seconds_left())

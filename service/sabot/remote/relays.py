@@ -17,7 +17,7 @@ TIMEOUT_SECONDS = 3
 
 
 class NoBeacon(Exception):
-    """Players see its text, so it names relays by their place in the list."""
+    """No relay gave the beacon. Players see the message, so it names relays by number and not by URL."""
 
 
 class _Reply(msgspec.Struct):
@@ -25,7 +25,7 @@ class _Reply(msgspec.Struct):
 
 
 def fetch_beacon(relays: Sequence[str], chain: Chain, beacon_round: int) -> str:
-    """Its signature. All relays are asked at once, so that one that hangs delays nothing."""
+    """Return a beacon's verified signature. All relays are asked at once, so a slow relay causes no delay."""
     if not (relays := relays or (QUICKNET_RELAYS if chain.is_quicknet else ())):
         raise NoBeacon("no relay is set for its chain")
     pool, failures = ThreadPoolExecutor(len(relays)), []

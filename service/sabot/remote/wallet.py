@@ -68,7 +68,7 @@ def is_signed(key: rsa.RSAPublicKey, body: bytes, signature: str) -> bool:
 
 
 class Answer(NamedTuple):
-    """Whatever cannot be believed has the status `UNKNOWN`, and `detail` says why."""
+    """A wallet's reply. A missing or invalid reply has the status `UNKNOWN`, and `detail` says why."""
 
     status: str
     detail: str

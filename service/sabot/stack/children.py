@@ -12,8 +12,9 @@ STOP_SECONDS = 8
 
 _MAX_BACKOFF_SECONDS = 5.0
 _STEADY_SECONDS = 10
-# Its standard input is a pipe that only the supervisor holds open, so it reads the end of it when the
-# supervisor dies, however that happens. It then kills its process group: the child and the child's own.
+# A watchdog that runs in each child's process group. Its standard input is a pipe that only the supervisor holds
+# open, so it reads end-of-file when the supervisor dies for any reason. It then kills the whole group: the child
+# and the child's descendants.
 _LIFELINE = ("/bin/sh", "-c", "read _; kill -s KILL 0")
 
 
@@ -32,7 +33,7 @@ class Child:
         return self._process is None or self._process.poll() is not None
 
     def start(self) -> None:
-        # A group of its own also keeps Ctrl-C from it, so that the supervisor decides the order of stopping.
+        # A separate process group does not receive Ctrl-C, so the supervisor decides the order of stopping.
         self._lifeline = subprocess.Popen(_LIFELINE, stdin=subprocess.PIPE, process_group=0)
         self._process = subprocess.Popen(
             self.command,
@@ -45,7 +46,7 @@ class Child:
         self._started_at = time.monotonic()
 
     def revive(self) -> str | None:
-        """Start it again if it has died, after a pause that grows while it keeps dying. Returns news of a death."""
+        """Restart the child if it has died, with exponential backoff. Returns a message when a death is first seen."""
         now = time.monotonic()
         if self._process is None:
             if now >= self._restart_at:
@@ -65,7 +66,7 @@ class Child:
             self._process.terminate()
 
     def reap(self, deadline: float = 0) -> None:
-        """Wait until `deadline` for it to exit, then kill whatever is left of its group."""
+        """Wait until `deadline` for the child to exit, then kill whatever is left of its process group."""
         if self._process:
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(max(0, deadline - time.monotonic()))

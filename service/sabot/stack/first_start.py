@@ -36,7 +36,7 @@ def prepare(folder: DataFolder, settings: Settings, url: str, secrets_lost: bool
 
 
 def publish(folder: DataFolder, verifier_key: str) -> None:
-    """Earlier keys stay, because receipts and exports were signed with them."""
+    """Add a key to the folder's verifier.pub. Earlier keys stay, to verify older receipts and exports."""
     published = folder.verifier_key.read_bytes() if folder.verifier_key.exists() else b""
     if verifier_key.encode() not in published:
         write_durably(folder.verifier_key, f"{verifier_key}\n".encode() + published, mode=0o644)

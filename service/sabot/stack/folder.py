@@ -52,7 +52,7 @@ class DataFolder:
         return descriptor
 
     def choose_socket(self, cleanup: ExitStack) -> Path:
-        """Inside the folder, or in a private temporary one if that path would be too long for a socket."""
+        """Choose the path of Redis's socket: in the folder, or in a private temporary folder if that is too long."""
         socket = self.redis / "redis.sock"
         if len(bytes(socket)) > _MAX_SOCKET_BYTES:
             is_short = len(os.fsencode(tempfile.gettempdir())) < _MAX_SOCKET_BYTES - 30
@@ -64,7 +64,7 @@ class DataFolder:
 
     def variables(self) -> dict[str, str]:
         """The settings that point a process at this folder's stack."""
-        # A copy's note names the original's socket until it has chosen its own.
+        # In a copied folder, the saved path is the original's socket until `choose_socket` has run.
         if not self._socket_note.exists() or (self.is_a_copy() and not self._has_chosen):
             raise Unusable(f"{self.path} is not the data folder of a running `sabot up`")
         url = "unix://" + quote(self._socket_note.read_bytes())
@@ -76,7 +76,10 @@ class DataFolder:
         }
 
     def is_a_copy(self) -> bool:
-        """A move keeps the inode, and a file system that renumbers keeps the path."""
+        """Whether the folder is a copy, which means that both its inode and its path have changed.
+
+        A move changes only the path, and a file system that renumbers changes only the inode.
+        """
         was = self._home_note.read_bytes().split(b" ", 1) if self._home_note.exists() else self._home()
         return not set(was) & set(self._home())
 
@@ -88,7 +91,10 @@ class DataFolder:
 
 
 def take_lock(descriptor: int, patience_seconds: float) -> bool:
-    """The system frees such a lock when the last process that holds it ends, so none is ever stale."""
+    """Try to lock a file, for up to `patience_seconds`.
+
+    The system releases the lock when its last holder exits, so a lock is never stale.
+    """
     deadline = time.monotonic() + patience_seconds
     while True:
         with suppress(BlockingIOError):

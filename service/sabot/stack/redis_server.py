@@ -45,7 +45,7 @@ def _is_recent(program: str) -> bool:
 
 
 def server_command(program: str, folder: Path, socket: Path) -> list[str]:
-    """No TCP port: only a socket that no other user can reach."""
+    """The command that starts Redis. It opens no TCP port, only a Unix socket that no other user can reach."""
     settings = DURABLE_SETTINGS | {
         "port": "0",
         "unixsocket": str(socket),

@@ -39,7 +39,10 @@ class Links(NamedTuple):
 
 
 def close_showroom(folder: DataFolder, service: Service) -> None:
-    """Before the API listens, so that no link of an earlier demo works, however that one ended."""
+    """Revoke the keys of an earlier demo and pause its table.
+
+    Call before the API listens, so that old links never work, even if that demo crashed.
+    """
     if not folder.demo_operator.exists():
         return
     operator = folder.demo_operator.read_text().strip()

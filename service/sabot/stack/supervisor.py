@@ -41,7 +41,7 @@ class Stack(NamedTuple):
     demo: Links | None
 
     def supervise(self, tell: Callable[[str], None]) -> NoReturn:
-        """Until interrupted."""
+        """Restart any child that dies, until interrupted."""
         while True:
             time.sleep(_TICK_SECONDS)
             for child in self.children:
@@ -74,7 +74,7 @@ def running(plan: Plan) -> Iterator[Stack]:
 
 
 def start_redis(folder: DataFolder, cleanup: ExitStack) -> tuple[Child, Settings]:
-    """Takes the folder, and runs its Redis until `cleanup` ends."""
+    """Lock the data folder, and run its Redis until `cleanup` ends."""
     program = find_server()
     folder.create()
     if not take_lock(folder.open_lock("supervisor", cleanup), patience_seconds=1):
@@ -90,7 +90,10 @@ def start_redis(folder: DataFolder, cleanup: ExitStack) -> tuple[Child, Settings
 
 
 def _evict_leftover_redis(folder: DataFolder, cleanup: ExitStack) -> int:
-    """Redis inherits this lock, so two servers never write to one file, even if one outlived its supervisor."""
+    """Stop any Redis that outlived its supervisor, and return the lock on its files.
+
+    The new Redis inherits the lock, so two servers never write to the same file.
+    """
     lock = folder.open_lock("redis", cleanup)
     deadline = time.monotonic() + 15
     while not take_lock(lock, patience_seconds=0.5):
@@ -102,7 +105,7 @@ def _evict_leftover_redis(folder: DataFolder, cleanup: ExitStack) -> int:
 
 
 def _await_redis(redis: Child, folder: DataFolder, store: Store) -> None:
-    """For as long as it takes: loading a large file is slow."""
+    """Wait until Redis answers. There is no timeout, because loading a large file is slow."""
     while not redis.has_exited:
         with suppress(StoreError):
             store.ping()

@@ -42,7 +42,10 @@ def require_not_closed(table: Table) -> None:
 def change_rules(
     table: Table, rules: Rules, limits: Limits, acknowledged: Collection[str], by: str
 ) -> list[Event]:
-    """The live shoe keeps its own. The waiting one was seeded under the old rules, so a duty then retires it."""
+    """Change the rules and limits for later shoes.
+
+    The live shoe keeps its own. The waiting shoe was committed under the old rules, so a duty then retires it.
+    """
     require_not_closed(table)
     if (rules, limits) == (table.rules, table.limits):
         return []
@@ -65,5 +68,5 @@ def resume(table: Table, by: str, reason: str | None) -> list[Event]:
 
 
 def close(table: Table, by: str, reason: str | None) -> list[Event]:
-    """For good. Duties then deal a round under way, and retire the shoes."""
+    """Close the table permanently. Duties then deal any round under way, and retire the shoes."""
     return [] if table.status == "closed" else [e.TableClosed(by, reason)]

@@ -35,7 +35,7 @@ class Tally(NamedTuple):
 
 
 class RefusedBet(Struct):
-    """Not an event: it is kept apart from the log, for complaints."""
+    """A refused bet, kept for complaints. It is not an event, and is stored outside the log."""
 
     table: str
     round: int
@@ -47,7 +47,7 @@ class RefusedBet(Struct):
 
 
 class Terms(NamedTuple):
-    """What a round's bets are held to."""
+    """The rules and limits that apply to a round's bets."""
 
     currency: str
     rules: Rules
@@ -79,7 +79,7 @@ class Terms(NamedTuple):
         return not self.limits.both_hands or any(each.max or each.spots or each.max_loss for each in every)
 
     def tallies(self, bet: BetPlaced, sign: int = 1) -> Iterator[Tally]:
-        """With a `sign` of -1, those of taking the bet back."""
+        """The bounded sums that a bet changes. A `sign` of -1 gives the changes for cancelling the bet."""
         limits = limits_in(self.limits, self.currency, bet.currency)
         for spot, stake in bet.wagers.items():
             field = f"wagers.{spot}"
@@ -105,7 +105,7 @@ class Acceptance(NamedTuple):
 
     tallies: list[Tally]
     allowances: list[Allowance]
-    # The account must keep room for this.
+    # The largest possible payout, which the account must reserve room for.
     most_payable: int
 
 

@@ -1,4 +1,4 @@
-"""What play asks of a table. Each function returns the events of one append, or refuses."""
+"""The commands of play. Each function returns the events of one append, or raises a `Refusal`."""
 
 from collections.abc import Callable
 
@@ -30,10 +30,10 @@ def add_client_seed(table: Table, seed: str, commitment: str | None) -> list[Eve
 
 
 def shuffle_if_needed(table: Table, dealer: Dealer, seed_hashes: Callable[[], list[str]]) -> list[Event]:
-    """Fix the salt, in an append of its own.
+    """Shuffle the waiting shoe if no shoe is live. This fixes the salt, and must be a separate append.
 
-    Were the burn sent with it, a racing client seed could refuse both and shorten the burn. Links already
-    sent as burn cards would then belong to the first coup.
+    If the burn were in the same append, a concurrent client seed could make Redis refuse it. The new salt could
+    give a shorter burn, and links already sent to Redis as burn cards would then belong to the first coup.
     """
     _require_active(table)
     if table.live_shoe:
@@ -103,7 +103,7 @@ def phase_of(table: Table, number: int) -> str:
 
 
 def close_betting(table: Table, number: int, player_id: str | None = None) -> list[Event]:
-    """The cards follow as a duty, once this is durable."""
+    """Close betting on a round. A duty deals the cards once this event is durable."""
     if phase_of(table, number) != "open":
         return []
     require_untimed(table)

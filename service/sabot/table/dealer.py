@@ -47,7 +47,7 @@ class Dealer:
         return ShoeRetired(shoe.shoe, reason, None if self.has_lost(shoe) else self._seed(shoe).hex())
 
     def _seed(self, shoe: ShoeCommitted) -> bytes:
-        # A secret that is merely missing here is not lost: another process may hold it.
+        # Do not treat a secret that this process lacks as lost, because another process may have it.
         if not self.sandbox_seed and shoe.secret_id not in self.master_secrets:
             raise Refusal(Code.SECRET_UNAVAILABLE, f"this process lacks master secret {shoe.secret_id}")
         return self._derive(shoe.secret_id, shoe.shoe, shoe.nonce)

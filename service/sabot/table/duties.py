@@ -1,4 +1,4 @@
-"""What a table owes without being asked: closing on time, dealing a closed round, and retiring shoes.
+"""Duties: what a table must do without a request. It closes betting on time, deals, and retires shoes.
 
 A refused append can leave its arguments in Redis's slow log. So a link or seed is sent only in a duty,
 when the durable log already guarantees that nobody can bet on it.
@@ -14,7 +14,7 @@ from sabot.table.dealer import Dealer
 from sabot.table.seats import shoe_moves_on
 from sabot.table.state import Table, evolve
 
-# Of beacons that have been fetched and checked, by beacon round.
+# The signatures of beacons that have been fetched and checked, by beacon round.
 Signatures = Mapping[int, str] | None
 
 
@@ -34,7 +34,7 @@ def next_duty(
             return [e.BettingClosed(round_.number)]
         if round_.phase == "closed":
             dealt = [] if dealer.has_lost(shoe.committed) else _deal_if_possible(table, dealer, signatures)
-            # After a restart both shoes go together, once this round has ended.
+            # After a restart, both shoes are retired together, but only once this round has ended.
             return dealt or _replace_waiting_shoe(table, dealer, restarted=False)
         if reason := shoe.ending or unfit:
             return [dealer.retire(shoe.committed, reason)]

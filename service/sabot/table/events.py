@@ -34,7 +34,7 @@ class TableOpened(Event, frozen=True):
     betting_seconds: Annotated[int, Meta(ge=1, le=MAX_SECONDS)] | None = None
     pause_seconds: Annotated[int, Meta(ge=0, le=MAX_SECONDS)] | None = None
     seats: Seat | None = None
-    # Everyone can work out this table's cards.
+    # If set, the table is for testing: anyone can compute its cards from this seed.
     sandbox_seed: str | None = None
 
 
@@ -119,7 +119,7 @@ class RoundOpened(Event, frozen=True):
     rules_hash: Hash
     closes_at: Count | None = None
     beacon_round: Ordinal | None = None
-    # So that a receipt, or a coup's proof, fixes the order of the cards that are left.
+    # The hash of the shoe's earlier beacons. With it, a receipt or a coup's proof fixes the remaining cards' order.
     beacons_hash: Hash | None = None
 
 
@@ -152,7 +152,7 @@ class BetCancelled(Event, frozen=True):
 class BettingClosed(Event, frozen=True):
     type = "betting_closed"
     round: Ordinal
-    # That of the shoe's holder, if it was they who dealt.
+    # The seat of the shoe's holder, if that player asked for the deal.
     seat: Seat | None = None
 
 

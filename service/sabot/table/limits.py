@@ -17,7 +17,7 @@ class CurrencyLimits(Value, frozen=True):
     min: Amount = 1
     # The most that one player may have on one spot in one round, over all of their bets.
     max: Amount | None = None
-    # In place of the two above, for single spots.
+    # Overrides of `min` and `max` for single spots.
     spots: dict[str, SpotLimits] = {}
     # The most that the house could lose in one round, on its worst coup.
     max_loss: Amount | None = None
@@ -30,7 +30,7 @@ class CurrencyLimits(Value, frozen=True):
 
 
 class Limits(CurrencyLimits, frozen=True):
-    """The amounts are those of the table's own currency."""
+    """A table's limits. The inherited amounts are in the table's own currency."""
 
     other_currencies: dict[str, CurrencyLimits] = {}
     # Whether a player may back Player and Banker in the same round.

@@ -1,4 +1,4 @@
-"""What holds a player back: exclusion, suspension, and limits on stakes and losses per calendar period in UTC."""
+"""Player protection: exclusion, suspension, and limits on stakes and losses per calendar period in UTC."""
 
 from collections.abc import Iterator
 from datetime import date, timedelta
@@ -48,7 +48,7 @@ def exclude(protection: Protection, until: int, now: int) -> Protection:
 
 
 def require_admitted(protection: Protection, now: int) -> None:
-    """For bets and deposits. Nothing here stops a player from taking money out."""
+    """Refuse a bet or deposit of an excluded or suspended player. Withdrawals are always allowed."""
     if now < (protection.excluded_until or 0):
         raise Refusal(Code.PLAYER_EXCLUDED, "the player is excluded", "player_id")
     if protection.suspended:
@@ -56,7 +56,10 @@ def require_admitted(protection: Protection, now: int) -> None:
 
 
 def allowances(protection: Protection, currency: str, now: int) -> Iterator[Allowance]:
-    """An open bet counts as lost until it is paid, so a loss limit holds whatever the cards do."""
+    """The player's limits that apply to a bet now.
+
+    An open bet counts as lost until it is paid, so no result can take the player past a loss limit.
+    """
     if (limits := protection.limits.get(currency)) is None:
         return
     today = now // DAY_MS

@@ -30,7 +30,7 @@ def not_seated(player_id: str) -> Refusal:
 
 
 def sit(seating: Seating, player_id: str, seat: int | None) -> list[Event]:
-    """In the seat asked for, or the lowest free one. The first to sit gets the shoe."""
+    """Seat a player in the given seat, or in the lowest free one. The first player to sit gets the shoe."""
     if seat is not None and seat > seating.seats:
         raise invalid("seat", f"this table has {seating.seats} seats")
     if own := seating.seat_of(player_id):
@@ -47,7 +47,7 @@ def sit(seating: Seating, player_id: str, seat: int | None) -> list[Event]:
 
 
 def leave(seating: Seating, player_id: str) -> list[Event]:
-    """The player's bets stand."""
+    """Free a player's seat. Bets that the player has placed stay in play."""
     seat = seating.seat_of(player_id)
     if seat is None:
         return []
@@ -56,7 +56,7 @@ def leave(seating: Seating, player_id: str) -> list[Event]:
 
 
 def require_holder(seating: Seating, player_id: str) -> int:
-    """Returns the seat."""
+    """Refuse a player who does not hold the shoe. Returns the holder's seat."""
     if seating.holder is None or seating.players[seating.holder] != player_id:
         raise Refusal(Code.NOT_SHOE_HOLDER, f"{player_id} does not hold the shoe", "player_id")
     return seating.holder
@@ -68,7 +68,7 @@ def pass_shoe(seating: Seating, player_id: str) -> list[Event]:
 
 
 def shoe_moves_on(seating: Seating | None, reason: e.PassReason) -> list[Event]:
-    """To the next seat that is taken, going round."""
+    """Pass the shoe to the next occupied seat. After the last seat comes the first."""
     if seating is None or (holder := seating.holder) is None:
         return []
     seat = min(seating.players, key=lambda each: (each <= holder, each))

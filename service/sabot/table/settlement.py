@@ -1,4 +1,4 @@
-"""What the log says about the rounds that are not settled yet. Payouts are decided on this, and on no index."""
+"""Reads the unsettled rounds from the log. Payouts depend only on this, and never on an index."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field

@@ -15,7 +15,7 @@ from sabot.table import events as e
 from sabot.table.limits import Limits
 from sabot.table.seats import Seating, evolve_seating
 
-# A deadline is worked out just before its round opens, so betting can be this much shorter than the table says.
+# A deadline is computed just before its round opens, so betting can be up to this much shorter than configured.
 MAX_OPENING_DELAY_MS = 500
 
 
@@ -23,7 +23,7 @@ class WaitingShoe(Value, frozen=True):
     """Committed, and open to client seeds."""
 
     committed: e.ShoeCommitted
-    # Only their number: this state is written again with every append.
+    # Only the count is kept, because this state is written again with every append.
     client_seeds: int = 0
     ending: e.RetireReason | None = None
 
@@ -79,14 +79,14 @@ class Table(Value, frozen=True):
 
     @property
     def waiting(self) -> WaitingShoe:
-        """The next shoe. Until the table closes, the append that takes one away commits another."""
+        """The next shoe. An open table always has one: the append that shuffles or retires it commits another."""
         if self.next_shoe is None:
             raise LookupError(f"table {self.id} has no shoe waiting")
         return self.next_shoe
 
     @property
     def live(self) -> LiveShoe:
-        """The live shoe, for where there must be one."""
+        """The live shoe. Raises `LookupError` if there is none."""
         if self.live_shoe is None:
             raise LookupError(f"table {self.id} has no live shoe")
         return self.live_shoe

@@ -1,4 +1,7 @@
-"""The reference wallet's rules. A player exists from their first call; a token that starts `expired` has."""
+"""The reference wallet's rules.
+
+A player is created on first use. A token that starts with `expired` is treated as expired.
+"""
 
 from typing import Any
 
@@ -73,7 +76,7 @@ class Books:
         return None
 
     def rollback(self, rollback: Request) -> str | None:
-        """It may come before its bet, which is then refused."""
+        """Undo a bet. A rollback may arrive before its bet, and that bet is then refused."""
         reference = rollback["reference_transaction_uuid"]
         bet = self.transactions.get(reference)
         if bet and bet["call"] == "bet" and reference not in self.rolled_back:

@@ -1,4 +1,4 @@
-"""Holds a wallet to the rules that Sabot relies on. It moves a test player's money, and puts it back."""
+"""Checks that a wallet follows the rules that Sabot relies on. It moves a test player's money and puts it back."""
 
 import uuid
 from collections.abc import Callable, Iterator
@@ -80,7 +80,7 @@ class Conformance:
         return (client or self.client).call(call, **fields | changes)
 
     def _expect(self, what: str, action: Callable[[], Answer], status: str | None, change: int) -> None:
-        """A status of None is any refusal."""
+        """Run `action`, and check its status and the change in balance. A `status` of None accepts any refusal."""
         before, answer = self._balance(), action()
         if answer.status != status and (status or answer.status == OK):
             raise _Broken(f"{what} got {answer.detail}, not {status or 'a refusal'}")

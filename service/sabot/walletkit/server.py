@@ -1,4 +1,4 @@
-"""Serves the reference wallet, in memory, and misbehaves as often as it is told to."""
+"""Serves the reference wallet from memory, and injects faults with the configured probabilities."""
 
 import json
 import random
@@ -67,12 +67,12 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def parse_request(self) -> bool:
-        """A wallet that has been closed hangs up on the connections that it kept."""
+        """Once the server is closed, drop its keep-alive connections instead of answering."""
         self.close_connection = self.server.socket.fileno() < 0
         return not self.close_connection and super().parse_request()
 
     def log_message(self, format: str, *args: object) -> None:
-        """Quiet: a line for every call would drown the faults."""
+        """Log nothing, because a line for every call would hide the faults."""
 
     def do_GET(self) -> None:
         books = self.server.books

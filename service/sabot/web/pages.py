@@ -43,7 +43,7 @@ def docs() -> Response:
 
 @blueprint.get("/static/<path:name>")
 def static(name: str) -> Response:
-    """A page's own file can be opened here too, and must then do nothing."""
+    """Serve a static file. A page's HTML can be opened by this route too, so the policy forbids everything."""
     return _page(name, "default-src 'none'; frame-ancestors 'none'")
 
 

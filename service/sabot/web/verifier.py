@@ -16,7 +16,10 @@ blueprint = Blueprint("verifier", __name__)
 
 
 def _modules(path: Path, found: dict[Path, str]) -> dict[Path, str]:
-    """Each module after those that it imports. They come to share a scope, so top-level names must differ."""
+    """Collect a module's source after those of its imports.
+
+    The modules are joined into one scope, so their top-level names must be unique.
+    """
     if path not in found:
         source = path.read_text("utf-8")
         for name in _IMPORT.findall(source):

@@ -1,4 +1,4 @@
-"""Holds each beacon to its chain and to its round's deadline."""
+"""Checks that each beacon is signed by its chain, and is the one that its round's deadline selects."""
 
 from collections import Counter
 
@@ -18,7 +18,7 @@ class BeaconAudit:
         self._closes: Counter[str] = Counter()
 
     def open(self, event: e.RoundOpened, shoe: LiveShoe) -> int | None:
-        """Returns the beacon round that the rules give."""
+        """Check the beacon fields of a round's opening. Returns the beacon round that the rules give."""
         examiner, chain = self._examiner, shoe.rules.beacon
         if chain and event.closes_at is None:
             examiner.find(Fault.WRONG_DEADLINE, "a beacon table's round has no deadline")
@@ -32,7 +32,10 @@ class BeaconAudit:
         return expected
 
     def end_betting(self, round_: ReplayedRound) -> None:
-        """At a round's close or void. A checkpoint that this log does not extend has a finding of its own."""
+        """Count whether a follower received the round's closing checkpoint before the beacon was due.
+
+        Call when a round closes or is voided. If the log does not extend that checkpoint, another check reports it.
+        """
         examiner, chain = self._examiner, round_.shoe.rules.beacon
         origin = Origin.parse(examiner.stream)
         if chain and round_.beacon_round and origin:

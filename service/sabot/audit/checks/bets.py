@@ -1,4 +1,4 @@
-"""Re-derives what every bet of a round was allowed to be, and what it was owed."""
+"""Checks each bet of a round against the limits, and recomputes its payout."""
 
 from collections import Counter
 
@@ -86,7 +86,7 @@ class BetAudit:
         return None
 
     def owed(self, bet: e.BetPlaced) -> dict[str, int] | None:
-        """By spot. None while the round is undecided, or if the rules do not price the bet."""
+        """The payout that the rules give, by spot. None if the round has not ended, or a spot has no odds."""
         try:
             return self.paytable.payouts(bet.wagers) if self.paytable else None
         except KeyError:
@@ -110,7 +110,7 @@ class BetAudit:
         self._checked["payouts"] += 1
 
     def standing(self) -> list[e.BetPlaced]:
-        """The bets that were not cancelled, as far as the rules price them."""
+        """The bets that were not cancelled, except those on a spot that has no odds."""
         spots = self._terms.rules.pays.keys()
         placed = (bet.placed for bet in self.bets.values() if not bet.cancelled)
         return [bet for bet in placed if bet.wagers.keys() <= spots]

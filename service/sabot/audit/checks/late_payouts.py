@@ -6,7 +6,7 @@ from sabot.audit.checks.observer import ReplayedRound
 from sabot.audit.report import Examiner, Fault
 from sabot.table.events import BetSettled
 
-# For one table. Observers need whole rounds, so the paid bets of a kept round take memory too.
+# Memory limits for one table. Observers need whole rounds, so a kept round keeps its paid bets too.
 MAX_OWED_BETS = 100_000
 MAX_KEPT_BETS = 500_000
 
@@ -31,7 +31,7 @@ class LatePayoutAudit:
         return True
 
     def pay(self, event: BetSettled, at: int) -> bool:
-        """Returns False if the round is not kept. The caller then judges the payout like any other."""
+        """Check a late payout. Returns False if its round is not kept; the caller then checks it as a normal payout."""
         round_, _, settled_at = self._kept.get(event.round, (None, None, at))
         self._examiner.list_late_payout(event, at - settled_at if round_ else None)
         if round_:

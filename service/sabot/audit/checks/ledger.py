@@ -1,7 +1,8 @@
 """Checks that every balance follows from its account's entries, across streams read in any order.
 
-Entries that follow on within a stream are joined into a run as they are read. Runs go to the scratch space,
-and at the end each account's must join up from entry 1 and a balance of 0.
+An account's entries are spread over several streams. Consecutive entries in one stream are joined into an
+`EntryRange` and saved in the scratch space. At the end, each account's ranges must form one chain that starts at
+entry 1 with a balance of 0.
 """
 
 from collections import defaultdict
@@ -62,7 +63,11 @@ class LedgerAudit:
         self._open[account] = _OpenRange(start, ledger.entry, ledger.balance, record.at)
 
     def finish(self, complete_to: Mapping[str, int]) -> None:
-        """`complete_to` is, by stream, the `seq` up to which a manifest says that no earlier entry is missing."""
+        """Join each account's ranges.
+
+        `complete_to` gives, for each stream, the `seq` up to which a manifest proves that the audit has seen every
+        earlier entry.
+        """
         while self._open:
             self._scratch.add_range(self._open.popitem()[1].closed())
         unproven: dict[str, list[str]] = defaultdict(list)
@@ -78,7 +83,10 @@ class LedgerAudit:
             Examiner(self._report, operator, self._scratch).leave_unchecked(Gap.STREAMS_NOT_SUPPLIED, message)
 
     def _join(self, account: str, ranges: Iterable[EntryRange], complete_to: Mapping[str, int]) -> int:
-        """Returns how many entries are missing without that being a finding."""
+        """Check that an account's ranges form a chain.
+
+        Returns the number of missing entries that could be in exports that were not given.
+        """
         _, player_id, currency = account.split(" ", 2)
         entry = balance = missing = at = 0
         for run in ranges:

@@ -1,4 +1,4 @@
-"""How reports and searches follow an audit without being part of it, and the rounds that it hands them."""
+"""The interface through which reports and searches receive an audit's events and replayed rounds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -48,15 +48,15 @@ class ReplayedRound:
 
 
 class Observer:
-    """Sees each event and round once, however many exports hold it. Override what is of interest."""
+    """Receives each event and round once, even if several exports contain it. Override the methods you need."""
 
     def on_record(self, stream: str, record: Record) -> None: ...
 
     def on_round(self, round_: ReplayedRound) -> None:
-        """It is settled, or the log has nothing more on it."""
+        """Called when a round is settled, or when the log ends before that."""
 
     def on_void(self, round_: ReplayedRound, coup: Coup | None) -> None:
-        """`coup` is what would have been dealt, if the log has revealed it."""
+        """Called for a voided round. `coup` is what would have been dealt, if the log has revealed it."""
 
 
 Observers = Sequence[Observer]

@@ -1,4 +1,4 @@
-"""A `log_resumed` event: the house's own word that events before it may be missing."""
+"""Checks a `log_resumed` event, in which the house declares that earlier events may be missing."""
 
 from sabot.audit.report import Examiner, Fault, Gap
 from sabot.house.events import LogResumed

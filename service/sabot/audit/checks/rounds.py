@@ -148,11 +148,11 @@ class RoundAudit:
                 Fault.WRONG_DRAW, f"the coup ends though {side} must draw", side, "neither", staked
             )
         self._examiner.agrees(Fault.WRONG_WINNER, "the winner", round_.coup.winner, event.winner, staked)
-        # Too few cards decide no wager, and have their finding already.
+        # Fewer than four cards decide no wager. The missing draw was reported above.
         is_coup = round_.coup.size >= 4
         round_.status = "resolved"
         round_.bets.paytable = Paytable(shoe.rules, round_.coup if is_coup else None)
-        # On a beacon table a void's own beacon would have given other cards.
+        # On a beacon table, the voided round had a different beacon, so its cards stay unknown.
         self._disclose_voids(round_.coup if is_coup and not shoe.rules.beacon else None)
         shoe.coups += 1
         if shoe.rules.is_last_coup(shoe.size - round_.position + 1):
@@ -211,7 +211,7 @@ class RoundAudit:
             observer.on_round(round_)
 
     def _require_settled_before(self, number: int) -> None:
-        """Rounds settle in order, so one that is passed over has been left behind for good."""
+        """Report every earlier round that is still unsettled. Rounds settle in order, so it never will be."""
         while (first := next(iter(self._unsettled))) < number:
             self._examiner.round = first
             self._examiner.find(Fault.PAYOUT_MISSING, f"round {first} is never reported settled")
@@ -230,7 +230,7 @@ class RoundAudit:
             )
 
     def hand_over_rounds(self) -> None:
-        """The log has no more to say on them."""
+        """Pass all remaining rounds to the observers. Call at the end of the log."""
         self._beacons.finish()
         self._disclose_voids(None)
         self.late_payouts.finish()

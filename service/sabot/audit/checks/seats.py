@@ -11,7 +11,7 @@ class SeatAudit:
     def __init__(self, examiner: Examiner, count: int | None) -> None:
         self._examiner = examiner
         self._seating = seats.Seating(count or 0)
-        # What the event before makes the very next one.
+        # The event that must come next, if the previous event requires one.
         self._owed: list[Event] = []
 
     def check(self, event: Event) -> None:

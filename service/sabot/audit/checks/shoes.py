@@ -21,7 +21,7 @@ class ReplayedShoe:
     committed: e.ShoeCommitted
     committed_seq: int | None
     seed_hashes: list[bytes] = field(default_factory=list)
-    # Once it is revealed and leads to the commitment.
+    # Set once the seed is revealed and matches the commitment.
     seed: bytes | None = None
     is_outdated: bool = False
 
@@ -39,12 +39,12 @@ class LiveShoe:
         self.rules_hash = canonical.digest(rules)
         self.limits = limits
         self.salt = shoe.salt
-        # The log's own count, which runs ahead of the proven cards after a false link.
+        # The number of cards drawn according to the log. After a false link, fewer cards than this are proven.
         self.drawn = 0
         self.burn_size = 1 if rules.burn else 0
         self.coups = 0
         self.beacons: list[tuple[int, str]] = []
-        # Only what also retires the shoe may close a timed round before its deadline.
+        # A timed round may close before its deadline only for a reason that also retires the shoe.
         self.closed_early = False
         self.ending: e.RetireReason | None = None
         self._shuffle = Shuffle(shoe.committed.decks, self.salt)
@@ -66,14 +66,14 @@ class LiveShoe:
         return self._cards[-1]
 
     def skip_to(self, position: int, beacons: list[tuple[int, str]]) -> None:
-        """For a coup's proof: take the shoe as dealt up to here. The next link still proves every card before it."""
+        """Treat the cards before `position` as dealt, for a coup's proof. The next link still proves all of them."""
         self.drawn, self.burn_size, self.beacons = position - 1, 0, list(beacons)
-        # One bet alone can pass the table's cap on losses, which other bets offset.
+        # Ignore `max_loss`: the proof lacks the other bets of the round, which may offset this one.
         others = {code: replace(each, max_loss=None) for code, each in self.limits.other_currencies.items()}
         self.limits = replace(self.limits, max_loss=None, other_currencies=others)
 
     def coup_at(self, position: int) -> Coup | None:
-        """From the revealed seed, if there is one."""
+        """The coup that starts at `position`, computed from the revealed seed. None if it cannot be known."""
         if self.shoe.seed is None or self.rules.beacon or position + MAX_COUP_CARDS > self.size:
             return None
         cards = deal_shoe(self.shoe.seed, self.shoe.committed.decks, self.salt)
@@ -83,7 +83,7 @@ class LiveShoe:
 class ShoeAudit:
     def __init__(self, examiner: Examiner, opened: e.TableOpened, midway: bool) -> None:
         self._examiner = examiner
-        # Midway through a log, the first shoe's number and rules are taken as they come.
+        # When the replay starts midway through a log, accept the first shoe's number and rules unchecked.
         self._settings = None if midway else (opened.rules, opened.limits)
         self._shoes = None if midway else 0
         self._waiting: ReplayedShoe | None = None

@@ -7,8 +7,8 @@ from sabot.log.notes import BadNote, Note, VerifierKey
 
 
 def check_signature(note: Note, what: str, keys: Sequence[VerifierKey], examiner: Examiner) -> str | None:
-    """The signer's name and key id. Without one, there is a finding."""
-    # Where the auditor holds the deployment's own key, another casino's does not vouch for it.
+    """Return the signer's name and key id. If no trusted key signed the note, add a finding and return None."""
+    # If the auditor has a key for this deployment, do not accept the key of another casino.
     deployment = examiner.stream.partition("/")[0]
     keys = [key for key in keys if key.name == deployment] or keys
     try:

@@ -5,11 +5,11 @@ from sabot.table.events import BetSettled, RoundOpened, RoundSettled, ShoeCommit
 
 
 class SliceStart:
-    """Tells the events of earlier shoes, which a slice cannot replay, from its own.
+    """Recognises the events in a slice that belong to earlier shoes, and so cannot be replayed.
 
-    Earlier play ends before the slice's first shuffle, and earlier payouts before its first own. Past those
-    points nothing counts as earlier, or a forger could hide anything under an old number. The one exception is a
-    late payout, which can come at any time, and which the audit therefore lists.
+    Play from earlier shoes must end before the slice's first shuffle, and their payouts before the slice's first
+    payout. After that, every event is checked. Otherwise a forger could hide any event by giving it an old round
+    number. A late payout is the exception: it can come at any time, so the audit lists it.
     """
 
     def __init__(self) -> None:
@@ -20,7 +20,7 @@ class SliceStart:
 
     def holds(self, event: Event) -> bool:
         if self._first_shoe is None:
-            # A slice that starts anywhere else has no lead-in, so every event of it is judged.
+            # If the slice does not start at a commitment, no event counts as earlier, and all are checked.
             self._first_shoe = event.shoe if isinstance(event, ShoeCommitted) else 0
             self._is_playing = self._is_paying = not self._first_shoe
         if isinstance(event, BetSettled | RoundSettled):

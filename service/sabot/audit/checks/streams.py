@@ -9,7 +9,7 @@ from sabot.log.streams import CASHIER, Origin, table_stream
 
 
 class MembershipAudit:
-    """For the cashier and the house. The money in them is the ledger audit's to check."""
+    """Checks the events of the cashier or house stream. `LedgerAudit` checks the balances."""
 
     def __init__(self, examiner: Examiner, stream: str) -> None:
         self._examiner = examiner
@@ -20,7 +20,7 @@ class MembershipAudit:
         if not isinstance(record.event, self._kinds):
             self._examiner.misplaced(record.event)
         elif isinstance(event := record.event, CashierEvent):
-            # A cashier key never expires, so it can move money only once.
+            # The idempotency key of a deposit or withdrawal never expires, so it can move money only once.
             operator = self._examiner.stream.rsplit("/", 2)[0]
             if self._examiner.used_elsewhere(f"{operator} {event.request.partition(':')[0]}"):
                 message = f"the {event.type} of {event.player_id} has the retry key of an earlier transfer"

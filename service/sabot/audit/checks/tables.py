@@ -34,7 +34,7 @@ class TableAudit:
         self._slice_start = SliceStart() if midway else None
         self.shoes = ShoeAudit(examiner, opened, midway)
         self.rounds = RoundAudit(examiner, opened, self.shoes, observers, midway)
-        # Who sat where before a slice begins is not in it.
+        # A slice does not show who was seated before it began, so its seating cannot be checked.
         self._seats = None if midway and opened.seats else SeatAudit(examiner, opened.seats)
         self._has_seats = bool(opened.seats)
         if opened.sandbox_seed is not None:

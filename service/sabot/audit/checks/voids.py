@@ -1,6 +1,6 @@
 """What voided rounds would have paid, and whether calling them off has favoured the house.
 
-A void uses no card, so the coup that it would have had is the next one that the log reveals.
+A voided round uses no card, so its coup would have been the next coup that the log reveals.
 """
 
 from collections import Counter, defaultdict
@@ -14,7 +14,7 @@ from sabot.game.odds import gain_moments
 from sabot.game.payouts import Paytable
 
 MAX_LISTED = 1000
-# Honest voids go further than this in the house's favour about one time in a hundred.
+# By chance, honest voids favour the house by more than this about one time in a hundred.
 SUSPICIOUS_DEVIATIONS = 2.33
 
 
@@ -53,7 +53,7 @@ class VoidAudit(Observer):
         self._summary = VoidSummary(0, 0, {}, [])
         self._mean: dict[str, float] = defaultdict(float)
         self._variance: dict[str, float] = defaultdict(float)
-        # Voids in a row share one coup, so their luck is not independent: they count as one wager.
+        # Consecutive voids share one coup, so their results are not independent. They count as one wager.
         self._coup_key: tuple[str, int, int] | None = None
         self._stakes: dict[str, Counter[str]] = defaultdict(Counter)
 

@@ -35,7 +35,7 @@ class WalletAudit:
         expected = (debit.player_id, debit.currency, event.amount if is_win else debit.amount)
         recorded = (event.player_id, event.currency, event.amount)
         examiner.agrees(Fault.WRONG_TRANSFER, f"the transfer for bet {event.bet}", expected, recorded)
-        # Money only passes through such an account. Whatever stays in it was kept from the wallet.
+        # With a remote wallet, the account must return to 0. Any money left in it was not sent to the wallet.
         passing = event.amount if isinstance(event, w.DebitReceived) else 0
         kept = (record.ledger.balance if record.ledger else 0) - passing
         what = f"what is left in the account of {event.player_id}"

@@ -21,7 +21,7 @@ MAX_ROUNDS = 5000
 
 
 class Period(NamedTuple):
-    """Half-open, in milliseconds."""
+    """A time range in milliseconds. It includes `start` but not `end`."""
 
     start: int = 0
     end: int = MAX_INTEGER
@@ -46,7 +46,7 @@ class Search(Observer):
     def __init__(self, complaint: Complaint) -> None:
         self._complaint = complaint
         self._found: list[tuple[ReplayedRound, list[str]]] = []
-        # How each bet's money stands at a remote wallet.
+        # By bet: the state of its transfer at a remote wallet, in words.
         self.transfers: dict[str, str] = {}
         self._adjustments: dict[str, list[BalanceAdjusted]] = {}
 
@@ -90,7 +90,7 @@ class Search(Observer):
         self._found.append((round_, bet_ids))
 
     def stories(self) -> list[Story]:
-        """Once the audit has finished, when each shoe's seed is known."""
+        """The rounds that were found. Call after the audit has finished, so that revealed seeds are included."""
         found = sorted(self._found, key=lambda each: each[0].opened_at)
         return [tell(round_, bet_ids, self._adjustments, self.transfers) for round_, bet_ids in found]
 

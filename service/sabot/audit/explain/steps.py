@@ -1,4 +1,4 @@
-"""A round's events in words, one at a time. It tells what the log says beside the rules, and proves nothing."""
+"""Describes a round's events one by one, with the rules that apply. It does not verify the log."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -21,7 +21,7 @@ class Step(Struct):
     at: int
     type: str
     line: str
-    # None for an event that there are no words for.
+    # None for an event type that has no description.
     says: str | None
     reasons: list[str]
     # The hands once the event has happened.
@@ -30,7 +30,7 @@ class Step(Struct):
 
 
 class Working(Struct):
-    """A wager under the rules. Both are None until its round has ended, and if its bet was cancelled."""
+    """How a wager's payout is calculated. Both fields are None if the round has not ended or the bet was cancelled."""
 
     arithmetic: str | None = None
     due: int | None = None
@@ -43,7 +43,7 @@ def tell_steps(rules: Rules, whole: Coup, records: Iterable[Record]) -> Iterator
         if isinstance(event, e.CardDrawn) and event.to != "burn":
             coup = coup.with_card(event.to, event.card)
             if coup.size > 4:
-                # A hand that stands leaves no event, so its reason goes with the next one.
+                # No event records that a hand stands, so that reason is shown with the next event.
                 count = 1 if event.to == "player" else len(untold)
                 reasons, untold = untold[:count], untold[count:]
         elif isinstance(event, e.RoundResolved):
@@ -88,7 +88,7 @@ def work_out(
     if round_.ended_at is None:
         return {spot: Working() for spot in bet.wagers}
     coup = round_.coup if round_.winner else None
-    # A finding can lead here, so the log may break its own rules.
+    # An auditor may open a round because of a finding, so the bet may be on a spot that has no odds.
     offered = {spot: stake for spot, stake in bet.wagers.items() if spot in rules.pays}
     return {spot: Working("the table has no such spot") for spot in bet.wagers} | {
         spot: Working(explain_wager(rules, coup, spot, offered[spot], bet.currency, money), due)

@@ -1,4 +1,4 @@
-"""One round told for a disputes desk. Every card and sum in it is re-derived, not copied from the log."""
+"""Describes one round for the staff who handle disputes. Every card and amount is recomputed."""
 
 from collections.abc import Iterable, Mapping
 
@@ -37,7 +37,7 @@ class ToldBet(Struct):
     late: bool
     cancelled: bool
     adjustments: list[BalanceAdjusted]
-    # How its money stands at a remote wallet.
+    # The state of the bet's transfer at a remote wallet.
     wallet: str | None
 
 

@@ -40,7 +40,7 @@ def demo(out: Path, as_json: bool) -> int:
     tell = (lambda *_: None) if as_json else say
     exports, key = [str(out / f"{name}.jsonl") for name in _STREAMS], str(out / "verifier.pub")
     number, files = _play(tell)
-    # Not named .jsonl, so that verifying the folder passes it over.
+    # The name does not end in .jsonl, so `sabot verify` on the folder skips this file.
     files["forged-copy.txt"], change = _change_a_card(files["table.jsonl"], number)
     for name, content in files.items():
         write_durably(out / name, content, mode=0o644)
@@ -57,7 +57,7 @@ def demo(out: Path, as_json: bool) -> int:
     refusal = audit_files([str(out / "forged-copy.txt")], [key])
     tell("", f"5. Verifying a copy in which {change}", *describe(refusal))
 
-    # ops/run names itself here, since `sabot` is then not on the PATH.
+    # ops/run sets SABOT_COMMAND to its own path, because `sabot` is then not on the PATH.
     command = shlex.join([os.environ.get("SABOT_COMMAND", "sabot"), "verify", *exports, "--key", key])
     tell("", f"The exports are in {out}. Verify them yourself:", f"  {command}")
     if as_json:
@@ -69,7 +69,7 @@ def demo(out: Path, as_json: bool) -> int:
 
 
 def _play(tell: Callable[..., None]) -> tuple[int, dict[str, bytes]]:
-    """A round worth replaying, and the files to keep."""
+    """Play a shoe. Returns the number of a round with the most cards, and the files to save."""
     tell("1. Starting Redis, the API and a worker")
     with tempfile.TemporaryDirectory(prefix="sabot-demo-") as data, running(Plan(Path(data))) as stack:
         credentials = read_json(stack.folder.credentials, Credentials)

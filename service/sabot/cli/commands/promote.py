@@ -46,7 +46,7 @@ def promote(
         for name, cause in frozen.items():
             done.append(promotion.promote(service, name, cause, epoch))
     finally:
-        # What to reconcile cannot be asked for again.
+        # Print even after an error, because no later command can show this list again.
         if not as_json:
             say(*(line for each in done for line in _describe(each)))
         elif done:

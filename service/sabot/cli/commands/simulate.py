@@ -65,7 +65,7 @@ def simulate(
 
 def _compare(simulation: Simulation, spot: str, odds: SpotOdds) -> Comparison:
     wagers, edge = simulation.house_edge(spot)
-    # The exact deviation, because a short run may never see a rare win and would then claim certainty.
+    # Use the exact standard deviation. A short run may see no rare win, and so underestimate it.
     margin = _Z_95 * odds.standard_deviation / wagers**0.5 * 100
     exact, simulated = float(odds.house_edge * 100), float(edge * 100)
     return Comparison(

@@ -49,7 +49,7 @@ def verify(
         raise click.UsageError(
             "--table chooses what to fetch from a server; with files, name the table's own"
         )
-    # A replay makes millions of small objects, and hardly a cycle for the collector to find.
+    # Collect garbage less often: a replay makes millions of small objects and almost no reference cycles.
     gc.set_threshold(100_000)
     with local(sources, fetch_all(table)) as names:
         audit = audit_files(names, keys, since=since, receipts=receipts)

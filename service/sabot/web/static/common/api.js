@@ -10,7 +10,7 @@ export class Problem extends Error {
     this.code = code;
   }
 
-  // The request may or may not have been carried out, and sending it again is the way to know.
+  // True for a temporary failure. The request may or may not have been carried out; send it again to find out.
   get isPassing() {
     return this.status === 0 || this.status === 429 || this.status >= 500;
   }
@@ -51,7 +51,7 @@ export class Api {
     return this.json(path, { query });
   }
 
-  // Again with the same key until there is an answer, so that it happens once.
+  // Retries with the same idempotency key until there is an answer, so the request takes effect only once.
   async post(path, body = {}, key = newKey(), onRetry = () => {}) {
     for (let wait = 250; ; wait = Math.min(2 * wait, 4000)) {
       try {

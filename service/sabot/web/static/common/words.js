@@ -5,7 +5,7 @@ import { h } from "./dom.js";
 const SUITS = { S: ["♠", "spades"], H: ["♥", "hearts"], D: ["♦", "diamonds"], C: ["♣", "clubs"] };
 const RANKS = { A: "ace", T: "10", J: "jack", Q: "queen", K: "king" };
 
-// By its digits: a balance can be too large to divide exactly.
+// Formats minor units as major units. It works on the digits, because a balance can be too large to divide exactly.
 export function amount(minor, exponent) {
   const digits = String(minor).replace("-", "").padStart(exponent + 1, "0");
   const whole = digits.slice(0, digits.length - exponent).replace(/\B(?=(\d{3})+$)/g, ",");

@@ -1,4 +1,4 @@
-// Files. A link cannot carry the key, so they are fetched and then handed to the browser.
+// Downloads. A link cannot carry the API key, so each file is fetched first and then handed to the browser.
 
 import { h } from "../common/dom.js";
 import { whileBusy } from "./forms.js";
@@ -15,7 +15,7 @@ export async function download({ api, signedIn }, name, path, query) {
   // No time limit: an export may be long.
   const response = await api.send(path, { query, signal: signedIn });
   const blob = await response.blob().catch(() => Promise.reject(new Error("The download broke off.")));
-  // As a report's own type it would be a page of this origin, if someone opened it in a tab.
+  // Drop the media type. Otherwise an HTML report that is opened in a tab would run as a page of this origin.
   save(name, blob.slice(0, blob.size, "application/octet-stream"));
 }
 

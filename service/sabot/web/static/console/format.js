@@ -8,7 +8,7 @@ export const NONE = "–";
 export const count = (number) => amount(number, 0);
 export const percent = (number) => `${number.toFixed(2)}%`;
 
-// UTC, so that two people who read one link read one time.
+// Times are shown in UTC, so that everyone who opens a link sees the same time.
 export function time(ms, precisely = false) {
   if (ms == null) return NONE;
   const date = new Date(ms);

@@ -16,7 +16,7 @@ export const tableField = (label, list, tables, attributes) => [
   h("datalist", { id: list }, tables.map(({ id }) => h("option", { value: id }))),
 ];
 
-// `submit` gets the fields that were filled in, and a way to say how it is going.
+// `submit` gets the fields that were filled in, and a function that shows a progress message.
 export function form(action, fields, submit) {
   const note = h("p", { class: "note", role: "status" });
   const button = h("button", { class: "primary" }, action);

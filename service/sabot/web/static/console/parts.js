@@ -41,14 +41,14 @@ export function grid(label, columns, rows, whenEmpty) {
         h("td", { role: "cell", class: kind, "data-title": title }, cell(row)))))));
 }
 
-// Focus comes here when a page is turned.
+// One page of a list, with links to other pages. It gets the focus after a change of page.
 export const paged = (name, content, turns, note) =>
   h("div", { class: "paged", tabindex: -1, "data-paged": name }, content,
     (turns.some(Boolean) || note != null) &&
       h("nav", { class: "pager", "aria-label": `Pages of ${name}` }, h("span", { class: "muted" }, note),
         turns.filter(Boolean).map(([text, changes]) => h("a", { class: "button", href: hereWith(changes) }, text))));
 
-// For a route whose `next` is the `before` of an older page.
+// Page links for a route whose `next` value is the `before` parameter of the next older page.
 export const olderTurns = (query, next) => [
   query.before != null && ["Newest", { before: null }],
   next != null && ["Older", { before: next }],
@@ -67,7 +67,7 @@ export function windowOf(first, last, before) {
   return { low, high, turns, query: { after: low - 1, limit: high - low + 1 } };
 }
 
-// For a list that the API gives whole.
+// Splits a list into pages in the browser, for routes that return the whole list.
 export function pagedHere(name, rows, given, draw) {
   const pages = Math.ceil(rows.length / PAGE);
   const page = Math.max(1, Math.min(Math.trunc(given) || 1, pages));

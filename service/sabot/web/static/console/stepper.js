@@ -11,7 +11,7 @@ const hand = (side, { cards, total }) =>
     h("h3", {}, named(side), total != null && h("span", { class: "total" }, h("span", { class: "unseen" }, " total "), String(total))),
     h("div", { class: "cards" }, cards.length ? cards.map(card) : h("span", { class: "muted" }, "No cards")));
 
-// `more` gives what else to show at a step.
+// `more(step)` returns extra content to show at a step.
 export function stepper(table, steps, firstSeq, more) {
   const last = steps.length - 1;
   let at = Math.max(0, steps.findIndex((step) => step.seq === firstSeq));

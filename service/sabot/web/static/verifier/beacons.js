@@ -1,4 +1,4 @@
-// A beacon table's rounds, as docs/beacon.md has them. WebCrypto has no BLS, so signatures are taken as they come.
+// Checks a beacon table's rounds (docs/beacon.md). WebCrypto has no BLS, so beacon signatures are not verified.
 
 import { fromHex, sha256, toHex, utf8 } from "./bytes.js";
 import { canonical } from "./json.js";
@@ -20,7 +20,7 @@ export const beaconDueAt = (chain, round) => 1000 * (chain.genesis + (round - 1)
 const beaconRoundFor = (chain, closesAt) =>
   Math.ceil(Math.max(closesAt + 1000 * (chain.margin_seconds - chain.genesis), 0) / (1000 * chain.period_seconds)) + 1;
 
-// Those of one shoe.
+// The beacons of one shoe.
 export class Beacons {
   // Each coup's first position and randomness.
   received = [];

@@ -1,4 +1,4 @@
-// Bytes, their spellings, and SHA-256.
+// Hex, base64 and UTF-8 conversions, and SHA-256.
 
 const ENCODER = new TextEncoder();
 const HEX_PAIRS = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
@@ -11,7 +11,7 @@ export function fromHex(text) {
   return new Uint8Array(text.length / 2).map((_, i) => parseInt(text.slice(2 * i, 2 * i + 2), 16));
 }
 
-// Null unless the text is the one standard spelling of some bytes.
+// Returns null unless the text is canonical base64.
 export function fromBase64(text) {
   try {
     const raw = atob(text);

@@ -1,4 +1,4 @@
-// Verifies a file of either kind, and leaves the page time to draw meanwhile.
+// Verifies an export or a coup's proof. It pauses regularly so that the page can redraw.
 
 import { checkCoup } from "./coup.js";
 import { readJson } from "./json.js";
@@ -10,7 +10,7 @@ import { Stream } from "./stream.js";
 const TURN_MS = 40;
 const NOT_OURS = "This is neither an export nor a coup's proof.";
 
-// A message, because timers slow to one a second in a hidden tab.
+// Yields to the event loop. It uses a message, because timers slow to one a second in a hidden tab.
 const nextTurn = () =>
   new Promise((resolve) => {
     const { port1, port2 } = new MessageChannel();
@@ -48,7 +48,7 @@ export async function verifyFile(file, keysText, { signal, onProgress } = {}) {
         signal?.throwIfAborted();
         turnStarted = performance.now();
       }
-      // Or the hashes still owed could pile up without bound.
+      // Wait for the pending hashes, so that their number stays bounded.
       if (stream) await Promise.all(stream.tree.peaks);
     }
     if (!header) throw new Unusable("The file is empty.");

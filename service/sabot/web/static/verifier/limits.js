@@ -1,4 +1,4 @@
-// A round's standing bets, held to the table's spots and limits.
+// Checks a round's bets against the table's spots and limits.
 
 import { possibleOutcomes } from "./drawing.js";
 import { canonical } from "./json.js";
@@ -24,7 +24,8 @@ export class Book {
   #staked = new Map();
   #losses = new Map();
 
-  // `whole` is false when other bets of the round are out of sight, which could offset these.
+  // `whole` is false if the file lacks some of the round's bets. Those could offset a loss, so max_loss is not
+  // checked.
   constructor({ rules, limits, coups }, currency, whole) {
     Object.assign(this, { rules, coups, whole, bothHands: limits.both_hands ?? true });
     this.limits = new Map([...Object.entries(limits.other_currencies ?? {}), [currency, limits]]);

@@ -9,7 +9,7 @@ const MAX_KEY_FILE = 2 ** 16;
 
 let running = null;
 
-// A result must never stand beside a file or key that it is not about, so every change comes through here.
+// Every change of state goes through here, so a result is never shown beside a different file or key.
 function enter(state, ...result) {
   running?.abort();
   running = null;

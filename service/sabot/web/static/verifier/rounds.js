@@ -32,7 +32,7 @@ export class Rounds {
     }
   }
 
-  // A slice holds play from the shoe before its first, without what it takes to replay that.
+  // Whether an event belongs to the shoe before a slice's first. The slice lacks the data to replay such events.
   #isBeforeSlice(type, data) {
     if (this.view !== "slice" || !this.shoes?.firstShoe) return false;
     if (type === "bet_settled" || type === "round_settled") return data.round < (this.firstRound ?? Infinity);
@@ -59,7 +59,7 @@ export class Rounds {
     this.paused = false;
   }
 
-  // Seating watches these three.
+  // `Seating.watch` checks these three events.
   player_seated() {}
   player_left() {}
   shoe_passed() {}

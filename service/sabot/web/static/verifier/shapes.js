@@ -1,4 +1,4 @@
-// Every member of every document and event. A shape throws a Finding for anything else.
+// Schemas of all documents and events. A shape is a function that throws a Finding if its value does not match.
 
 import { fromBase64 } from "./bytes.js";
 import { canonical, isObject, readJson } from "./json.js";

@@ -17,7 +17,7 @@ export class Shoes {
   closedAt = null;
   firstShoe = null;
 
-  // In the middle of a log, the first shoe's number and terms are taken as they come.
+  // When the replay starts in the middle of a log, the first shoe's number and terms are accepted unchecked.
   constructor(opening, isWhole, report) {
     Object.assign(this, { opening, report, terms: isWhole ? termsOf(opening) : null, lastShoe: isWhole ? 0 : null });
   }

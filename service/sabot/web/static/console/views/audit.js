@@ -28,7 +28,7 @@ export async function auditView(context, id) {
       if (total) Object.assign(bar, { max: total, value: checked });
       show(words, total ? `${count(checked)} of ${count(total)} events checked` : status === "queued" ? "Waiting for a worker…" : "Starting…");
     }
-    // Only on a change, since a screen reader says it each time.
+    // Update the status only when it changes, because a screen reader announces every update.
     if (standing.dataset.status !== status) show(standing, auditStanding(audit)).dataset.status = status;
     return isOver(audit);
   }

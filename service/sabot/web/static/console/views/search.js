@@ -1,4 +1,4 @@
-// Finds a round, a bet or a player. What is not there is said beside the form, which keeps what was typed.
+// Finds a round, a bet or a player. If there is no match, the form shows the error and keeps what was typed.
 
 import { href, path, roundHref } from "../addresses.js";
 import { field, form, periodFields, tableField } from "../forms.js";

@@ -14,7 +14,7 @@ export const signInView = (why, onSignedIn) =>
     why && h("p", { class: "wrong", role: "alert" }, `✕ ${why}`),
     h("p", { class: "muted" }, "Use an auditor's API key. It stays in this tab until you sign out or close it."),
     form("Sign in", field("Auditor key", "key", { type: "password", required: true }), async ({ key = "" }) => {
-      // Anything else cannot go in a header, and would look like a server that is down.
+      // Other characters cannot go in a header. The request would fail as if the server were down.
       if (!/^[!-~]+$/.test(key)) throw new Error(NOT_VALID);
       await new Api(key).get("/play").catch((error) => Promise.reject(error.status === 401 ? new Error(NOT_VALID) : error));
       keepKey(key);
