@@ -1,4 +1,4 @@
--- For wrk. Arguments: the API key, a prefix for retry keys, bets a request (0 for the floor), players, and paths.
+-- For wrk. Arguments: the API key, a prefix for idempotency keys, bets a request (0 for the floor), players, and paths.
 
 local threads = {}
 

@@ -8,7 +8,7 @@ from tests.support.api import standard_payout
 class Model:
     def __init__(self):
         self.deposited = Counter()
-        # By player and retry key: the table, round and wagers.
+        # By player and idempotency key: the table, round and wagers.
         self.bets = {}
         # By table and round: the winner, or None for a void.
         self.results = {}

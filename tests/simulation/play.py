@@ -46,7 +46,7 @@ class Play:
         self.dice, self.model = random.Random(f"{seed} {self.operator}"), Model()
         # All that happened, in order. Two runs of one seed are compared by it.
         self.history = []
-        # By player and retry key: the request and the receipt of every bet that was taken.
+        # By player and idempotency key: the request and the receipt of every bet that was taken.
         self.taken = {}
         # By table: the last round that is known to be settled.
         self.settled = Counter()

@@ -39,7 +39,7 @@ class BetAudit:
     def place(self, bet: e.BetPlaced, seq: int, at: int) -> None:
         key = bet.request.partition(":")[0]
         if bet.bet in self.bets or key in self._keys:
-            message = f"bet {bet.bet} repeats the id or the retry key of an earlier bet"
+            message = f"bet {bet.bet} repeats the id or the idempotency key of an earlier bet"
             self._examiner.find(Fault.BET_REPEATED, message, at_stake={bet.currency: bet.stake})
         self._check_terms(bet, 1)
         self._keys.add(key)

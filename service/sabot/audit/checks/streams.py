@@ -23,7 +23,9 @@ class MembershipAudit:
             # The idempotency key of a deposit or withdrawal never expires, so it can move money only once.
             operator = self._examiner.stream.rsplit("/", 2)[0]
             if self._examiner.used_elsewhere(f"{operator} {event.request.partition(':')[0]}"):
-                message = f"the {event.type} of {event.player_id} has the retry key of an earlier transfer"
+                message = (
+                    f"the {event.type} of {event.player_id} has the idempotency key of an earlier transfer"
+                )
                 self._examiner.find(Fault.TRANSFER_REPEATED, message, at_stake={event.currency: event.amount})
         elif isinstance(event, WalletEvent):
             self._wallet.check(record, event)

@@ -17,7 +17,7 @@ from sabot.cli.outcome import json_option, say, say_json
 def rebuild(
     operator: str | None, pay_adjusted: bool, data: Path | None, accept_unsafe_store: bool, as_json: bool
 ) -> None:
-    """Restore balances, projections, indexes, retry keys and trees from the log, for one operator or all.
+    """Restore balances, projections, indexes, idempotency keys and trees from the log, for one operator or all.
 
     An operator's calls get 503 until its turn is over. If this is interrupted, run it again.
     """

@@ -42,7 +42,7 @@ export class Accounts {
     }
     if (ONCE_ONLY.has(type)) {
       const [retryKey] = data.request.split(":");
-      report.check(!this.#retryKeys.has(retryKey), "transfer_repeated", "Two transfers have one retry key.");
+      report.check(!this.#retryKeys.has(retryKey), "transfer_repeated", "Two transfers have one idempotency key.");
       this.#retryKeys.add(retryKey);
     }
   }

@@ -19,7 +19,7 @@ export class Bets {
   place(bet) {
     const [retryKey] = bet.request.split(":");
     need(!this.ids.has(bet.bet), "bet_repeated", `Bet ${bet.bet} is placed twice.`);
-    this.report.check(!this.#retryKeys.has(retryKey), "bet_repeated", `Bet ${bet.bet} repeats another's retry key.`);
+    this.report.check(!this.#retryKeys.has(retryKey), "bet_repeated", `Bet ${bet.bet} repeats another's idempotency key.`);
     this.ids.add(bet.bet);
     this.#retryKeys.add(retryKey);
     this.unpaid.set(bet.bet, bet);
