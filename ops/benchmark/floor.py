@@ -1,11 +1,13 @@
-"""The floor: a bare Flask route that does one XADD, on Sabot's own server settings."""
+"""The floor: a bare Flask route that does one XADD, on granian, which serves it faster than Sabot's own server."""
 
 import os
 import sys
 
 from flask import Flask
+from granian.constants import Interfaces
+from granian.log import LogLevels
+from granian.server.mp import MPServer
 
-from sabot.api.server import server_for
 from sabot.store.topology import open_redis
 
 
@@ -21,4 +23,13 @@ def create_app():
 
 
 if __name__ == "__main__":
-    server_for("ops.benchmark.floor:create_app", "127.0.0.1", int(sys.argv[1]), 2).serve()
+    MPServer(
+        "ops.benchmark.floor:create_app",
+        factory=True,
+        interface=Interfaces.WSGI,
+        port=int(sys.argv[1]),
+        workers=2,
+        blocking_threads=64,
+        websockets=False,
+        log_level=LogLevels.error,
+    ).serve()

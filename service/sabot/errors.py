@@ -85,6 +85,7 @@ class Code(StrEnum):
     REBUILD_NEEDED = auto(), 503
     WALLET_UNAVAILABLE = auto(), 503
     TOO_MANY_WATCHERS = auto(), 503
+    OVERLOADED = auto(), 503
 
 
 class Refusal(Exception):

@@ -42,7 +42,8 @@ def create_app(service: Service | None = None) -> Flask:
     app = _Application(__name__, static_folder=None)
     app.url_map.merge_slashes = False
     app.extensions["sabot"] = service
-    serve_metrics(app, service, Observer(app, timed=service.settings.metrics_token is not None))
+    observer = app.extensions["observer"] = Observer(app, timed=service.settings.metrics_token is not None)
+    serve_metrics(app, service, observer)
     app.config.update(
         API_TITLE="Sabot",
         API_VERSION=version("sabot-baccarat"),
@@ -62,28 +63,28 @@ def create_app(service: Service | None = None) -> Flask:
     app.register_blueprint(pages.blueprint)
     app.register_blueprint(verifier.blueprint)
     answer_with_problems(app)
-    app.after_request(_harden)
-    app.after_request(_allow_origin)
+    app.after_request(_add_edge_headers)
     # Flask runs these hooks in reverse order. This one must run first, because it may replace the reply.
     app.after_request(once_durable)
     return app
 
 
-def _harden(response: Response) -> Response:
-    response.headers.add("X-Content-Type-Options", "nosniff")
+def _add_edge_headers(response: Response) -> Response:
     if "Cache-Control" not in response.headers:
         response.headers.add("Cache-Control", "no-store")
+    response.headers.extend(edge_headers(current_service().settings, request.environ))
     return response
 
 
-def _allow_origin(response: Response) -> Response:
-    response.headers.add("Vary", "Origin")
-    origin = request.environ.get("HTTP_ORIGIN")
-    if origin and origin in current_service().settings.allowed_origins:
-        response.headers["Access-Control-Allow-Origin"] = origin
-        response.headers["Access-Control-Allow-Headers"] = (
-            f"Authorization, Content-Type, Idempotency-Key, Last-Event-ID, {ID_HEADER}"
-        )
-        response.headers["Access-Control-Expose-Headers"] = f"Retry-After, {ID_HEADER}"
-        response.headers["Access-Control-Max-Age"] = "600"
-    return response
+def edge_headers(settings: Settings, environ: dict[str, Any]) -> list[tuple[str, str]]:
+    """The security and CORS headers of every reply."""
+    headers = [("X-Content-Type-Options", "nosniff"), ("Vary", "Origin")]
+    if (origin := environ.get("HTTP_ORIGIN")) and origin in settings.allowed_origins:
+        allowed = f"Authorization, Content-Type, Idempotency-Key, If-None-Match, Last-Event-ID, {ID_HEADER}"
+        headers += [
+            ("Access-Control-Allow-Origin", origin),
+            ("Access-Control-Allow-Headers", allowed),
+            ("Access-Control-Expose-Headers", f"ETag, Retry-After, {ID_HEADER}"),
+            ("Access-Control-Max-Age", "600"),
+        ]
+    return headers

@@ -3,7 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
 from typing import Any, Literal, TypeVar, cast
 
 import flask_smorest
@@ -51,10 +51,14 @@ def current_service() -> Service:
     return cast(Service, current_app.extensions["sabot"])
 
 
-class _WholeResponse(Response):
-    def get_app_iter(self, environ: Any) -> Any:
-        """Return the body as a list. granian sends a list in one write, and other iterables piece by piece."""
-        return list(super().get_app_iter(environ))
+@cache
+def _built(schema: type[Schema]) -> Schema:
+    """Building a schema costs more than using it."""
+    return schema()
+
+
+def dump(schema: type[Schema], value: object) -> Any:
+    return _built(schema).dump(value)
 
 
 def json_reply(value: object, status: int = 200) -> Response:
@@ -62,7 +66,7 @@ def json_reply(value: object, status: int = 200) -> Response:
 
     A view that returns this response skips its reply schema. For a bet, that saves a tenth of the request's time.
     """
-    return _WholeResponse(canonical.encode(value) + b"\n", status, content_type="application/json")
+    return Response(canonical.encode(value) + b"\n", status, content_type="application/json")
 
 
 class Routes:
@@ -98,9 +102,7 @@ class Routes:
         blueprint = self.blueprint
 
         def declare(view: View) -> View:
-            # Built once: building a schema costs more than using it.
-            query_schema, body_schema = query(), body() if method == "POST" else None
-            reply_schema = None if isinstance(reply, dict) else reply()
+            query_schema, body_schema = _built(query), _built(body) if method == "POST" else None
 
             def call(service: Service, caller: Caller, given: dict[str, str]) -> Response:
                 path = {each: f.load_named(each, _PATH_FIELDS[each], given[each]) for each in path_names}
@@ -116,7 +118,7 @@ class Routes:
                 result = view(service, caller, *path.values(), **named)
                 if isinstance(result, Response):
                     return result
-                return json_reply(reply_schema.dump(result) if reply_schema else result, status)
+                return json_reply(result if isinstance(reply, dict) else dump(reply, result), status)
 
             @wraps(view)
             def guarded(**path: str) -> Response:

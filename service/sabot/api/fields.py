@@ -121,6 +121,19 @@ class Map(fields.Dict):
             ) from None
 
 
+class Items(fields.List[Any]):
+    """A list that is counted before any item is validated, so that a long one is refused quickly."""
+
+    def __init__(self, item: fields.Field[Any], least: int | None, most: int, **options: Any) -> None:
+        self._count = validate.Length(least, most)
+        super().__init__(item, validate=self._count, **options)
+
+    def _deserialize(self, value: Any, *arguments: Any, **options: Any) -> list[Any]:
+        return super()._deserialize(
+            self._count(value) if type(value) is list else value, *arguments, **options
+        )
+
+
 def faults(messages: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
     """Flatten the messages of a `ValidationError` into pairs of a dotted path and a cause."""
     if isinstance(messages, dict):
@@ -149,9 +162,7 @@ def one_of(*choices: str, **options: Any) -> fields.String:
 
 
 def names(**options: Any) -> fields.List[str]:
-    return fields.List(
-        Text(r"[\s\S]{1,64}", "a spot's name"), validate=validate.Length(max=Map.MAX_MEMBERS), **options
-    )
+    return Items(Text(r"[\s\S]{1,64}", "a spot's name"), None, Map.MAX_MEMBERS, **options)
 
 
 def amount(**options: Any) -> Whole:

@@ -44,6 +44,11 @@ class Observer:
             return list(MultiProcessCollector(None).collect())  # type: ignore[no-untyped-call]
         return list(self._seconds.collect())
 
+    def count_overload(self, method: str) -> None:
+        """Count a request that was refused before it reached Flask."""
+        if self._timed:
+            self._seconds.labels(method if method in _METHODS else "other", "overloaded", 503).observe(0)
+
     def _begin(self) -> None:
         g.began, given = time.perf_counter(), request.environ.get("HTTP_X_REQUEST_ID", "")
         request_id.set(given if _ID.fullmatch(given) else f"{random.getrandbits(128):032x}")

@@ -11,6 +11,7 @@ from sabot.house.idempotency import Idempotency
 from sabot.house.keys import is_session
 
 MAX_BODY_BYTES = 64 * 1024
+MAX_BATCH_BYTES = 1 << 20
 IDEMPOTENCY_HEADER = "Idempotency-Key"
 IDEMPOTENCY_KEY = r"[\x20-\x7e]{1,255}"
 

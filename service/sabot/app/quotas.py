@@ -2,10 +2,18 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 from sabot.errors import Code, Refusal
+
+
+class _ThisThread(threading.local):
+    # Gives the thread's turn to the next request. Call it before waiting for someone else, and only under a quota.
+    step_aside: Callable[[], object] = staticmethod(lambda: None)
+
+
+this_thread = _ThisThread()
 
 
 class Quotas:
@@ -27,4 +35,7 @@ class Quotas:
             yield
         finally:
             with self._lock:
-                self._taken -= Counter(most_by_holder.keys())
+                for holder in most_by_holder:
+                    self._taken[holder] -= 1
+                    if not self._taken[holder]:
+                        del self._taken[holder]

@@ -20,7 +20,7 @@ def resolve(host: str) -> str:
 def claim_port(address: str, port: int, patience_seconds: float = 0) -> int:
     """Check that nothing listens there; port 0 finds a free one.
 
-    granian shares its port among processes, so without this check it would silently share it with another Sabot.
+    The API's processes share their port, so without this check they would silently share it with another Sabot.
     """
     deadline = time.monotonic() + patience_seconds
     while True:

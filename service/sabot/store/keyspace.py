@@ -57,6 +57,8 @@ class Keys:
         self.bets = self._prefix + "bets"
         # Hash: the files that index archived bets, with the number of records in each.
         self.archived_bets = self._prefix + "shelved:bets"
+        # String: a time at or after that of every archived bet.
+        self.archived_until = self._prefix + "shelved:until"
         # Set: the account and tally keys that must exist. It tells a lost key from one that is not made yet.
         self.expected = self._prefix + "expected"
         # Sorted set: the streams that have work, by when the work is due.
@@ -187,6 +189,14 @@ class Keys:
     def session(self, token_hash: str) -> str:
         """String: a player's session, until it expires."""
         return f"{self._prefix}session:{token_hash}"
+
+    def shuffled_seeds(self, commitment: str) -> str:
+        """String: a copy of a shoe's seed hashes, so that its proofs need not search the log. It expires."""
+        return f"{self._prefix}shuffled-seeds:{commitment}"
+
+    def wallet_balance(self, player_id: str) -> str:
+        """String: the balance that a remote wallet last gave with a win or rollback. It expires."""
+        return f"{self._prefix}wallet-balance:{player_id}"
 
     def seeds_given(self, commitment: str) -> str:
         """Hash: how many client seeds each player's sessions gave this shoe. It expires."""

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from marshmallow import Schema, ValidationError, fields, validate
+from marshmallow import Schema, ValidationError, fields
 
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes, json_reply
-from sabot.api.parsing import IDEMPOTENCY_KEY, idempotency_key, optional_idempotency
+from sabot.api.parsing import IDEMPOTENCY_KEY, MAX_BATCH_BYTES, idempotency_key, optional_idempotency
 from sabot.api.problems import ProblemSchema, problem_body
 from sabot.app.bets import cancelling, lookup, placing
 from sabot.app.service import Caller, Service
@@ -47,9 +47,7 @@ class _OrFault(fields.Nested):
 
 
 class BatchSchema(f.Input):
-    bets = fields.List(
-        _OrFault(KeyedBetSchema), required=True, validate=validate.Length(1, placing.MAX_BATCH)
-    )
+    bets = f.Items(_OrFault(KeyedBetSchema), 1, placing.MAX_BATCH, required=True)
 
 
 class BetReceiptSchema(Schema):
@@ -158,7 +156,7 @@ def _request(table_id: str, number: int, bet: dict[str, Any]) -> placing.BetRequ
     "integrator",
     BatchResultsSchema,
     body=BatchSchema,
-    max_body_bytes=1 << 20,
+    max_body_bytes=MAX_BATCH_BYTES,
 )
 def place_batch(service: Service, caller: Caller, table_id: str, number: int, body: dict[str, Any]) -> object:
     """Place up to 1,000 bets, each with its own idempotency key and its own result."""

@@ -1,22 +1,34 @@
 """Notifications of new events: the live feed and webhooks."""
 
+from contextlib import ExitStack
 from typing import Any
 
 from flask import Response, request
-from marshmallow import Schema, fields, validate
+from marshmallow import Schema, fields
 
 from sabot import ids
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
-from sabot.api.parsing import bearer_key, optional_idempotency
-from sabot.app.history import feed, webhooks
-from sabot.app.operators.authentication import authenticate
+from sabot.api.live.feed import Feed
+from sabot.api.live.hub import WATCH, Watch
+from sabot.api.live.view import View
+from sabot.api.parsing import optional_idempotency
+from sabot.app.history import webhooks
+from sabot.app.quotas import Quotas
 from sabot.app.service import Caller, Service
+from sabot.errors import Code, Refusal, invalid
 from sabot.log.lines import EVENT_TYPES
+from sabot.log.streams import table_stream
+from sabot.store.log.streams import Stream
 
 routes = Routes("notifications", "The live feed, and webhooks to the Standard Webhooks specification.")
 
+# In one process. An operator's keys have a share apart from its players.
+MAX_WATCHERS, OPERATOR_WATCHERS, PLAYER_WATCHERS = 15_000, 10_000, 8
+
+_EVENT_STREAM = "text/event-stream"
 _SEQ = f.WholeInUrl(0, ids.MAX_INTEGER)
+_watchers = Quotas(Code.TOO_MANY_WATCHERS, "watchers")
 
 
 class FeedQuery(f.Input):
@@ -29,7 +41,7 @@ class FeedQuery(f.Input):
 
 class NewWebhookSchema(f.Input):
     url = f.url(required=True)
-    events = fields.List(f.one_of(*EVENT_TYPES), required=True, validate=validate.Length(1, 100))
+    events = f.Items(f.one_of(*EVENT_TYPES), 1, 100, required=True)
 
 
 class WebhookSchema(Schema):
@@ -64,21 +76,44 @@ class FailuresSchema(Schema):
     "auditor",
     {"type": "string"},
     query=FeedQuery,
-    media_type="text/event-stream",
+    media_type=_EVENT_STREAM,
     players=True,
 )
 def watch_table(service: Service, caller: Caller, table_id: str, query: dict[str, Any]) -> Response:
     """Follow a table with server-sent events. A player's session receives nothing about other players."""
-    last_id, credential = request.headers.get("Last-Event-ID"), bearer_key()
-    after = f.load_named("Last-Event-ID", _SEQ, last_id) if last_id else query.get("after")
-    events = feed.watch(
-        service,
-        caller,
-        table_id,
-        after,
-        lambda: authenticate(service.store, credential, "auditor", players_too=True),
+    last_id, size = request.headers.get("Last-Event-ID"), _size_of(service, caller, table_id)
+    after = f.load_named("Last-Event-ID", _SEQ, last_id) if last_id else query.get("after", size)
+    if after > size:
+        raise invalid("Last-Event-ID", f"the table has only {size} events")
+    return _event_stream(Watch(caller, table_id, Feed, size, after))
+
+
+@routes.add("GET /tables/<table>/view", "auditor", {"type": "string"}, media_type=_EVENT_STREAM, players=True)
+def view_table(service: Service, caller: Caller, table_id: str) -> Response:
+    """Follow all that a player's screen shows, with server-sent events.
+
+    It begins with the present, and then pushes the table, its roads, each coup and its proof. A session also gets
+    its own bets, their proofs and its balance.
+    """
+    return _event_stream(Watch(caller, table_id, View, _size_of(service, caller, table_id), None))
+
+
+def _size_of(service: Service, caller: Caller, table_id: str) -> int:
+    if size := Stream(service.store, caller.operator, table_stream(table_id)).size():
+        return size
+    raise Refusal(Code.TABLE_NOT_FOUND, f"there is no table {table_id}", "table")
+
+
+def _event_stream(watch: Watch) -> Response:
+    """Only the head of the reply. The gateway writes the events, and closes the reply when the watcher leaves."""
+    slot = ExitStack()
+    slot.enter_context(
+        _watchers.acquire(watch.caller.quotas(MAX_WATCHERS, OPERATOR_WATCHERS, PLAYER_WATCHERS))
     )
-    return Response(events, mimetype="text/event-stream", headers={"X-Accel-Buffering": "no"})
+    request.environ[WATCH] = watch
+    response = Response(iter(()), mimetype=_EVENT_STREAM, headers={"X-Accel-Buffering": "no"})
+    response.call_on_close(slot.close)
+    return response
 
 
 @routes.add("POST /webhooks", "admin", AddedWebhookSchema, status=201, body=NewWebhookSchema)

@@ -6,10 +6,11 @@ from typing import Any
 import msgspec
 from marshmallow import Schema, fields
 
-from sabot import ids
+from sabot import canonical, ids
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
 from sabot.api.routes.logs import STREAMS, SizeQuery
+from sabot.api.versioned import with_etag
 from sabot.app.history import proofs
 from sabot.app.service import Caller, Service
 
@@ -88,4 +89,6 @@ for each in STREAMS:
 )
 def prove_coup(service: Service, caller: Caller, table_id: str, number: int, query: dict[str, Any]) -> object:
     """Get a small proof of one coup, for `sabot verify` and `sabot replay`."""
-    return msgspec.to_builtins(proofs.coup(service, caller, table_id, number, query.get("bet")))
+    return with_etag(
+        canonical.encode(proofs.coup(service, caller, table_id, number, query.get("bet"))) + b"\n"
+    )

@@ -1,9 +1,13 @@
 """A shoe's roads and statistics."""
 
+from functools import partial
+from typing import Any
+
 from marshmallow import Schema, fields
 from msgspec.structs import asdict
 
 from sabot.api.endpoint import Routes
+from sabot.api.versioned import once_per_version
 from sabot.app.service import Caller, Service
 from sabot.app.tables import roads
 
@@ -44,6 +48,10 @@ class RoadsSchema(Schema):
     statistics = fields.Dict(values=fields.Integer(), required=True)
 
 
+def show_roads(board: roads.Scoreboard) -> dict[str, Any]:
+    return board._asdict() | asdict(board.roads)
+
+
 @routes.add("GET /tables/<table>/roads", "auditor", RoadsSchema, players=True)
 def read_roads(service: Service, caller: Caller, table_id: str) -> object:
     """Get the roads of the latest round's shoe."""
@@ -53,5 +61,5 @@ def read_roads(service: Service, caller: Caller, table_id: str) -> object:
 @routes.add("GET /tables/<table>/shoes/<shoe>/roads", "auditor", RoadsSchema, players=True)
 def read_shoe_roads(service: Service, caller: Caller, table_id: str, shoe: int | None) -> object:
     """Get the roads of any shoe."""
-    board = roads.read_roads(service, caller, table_id, shoe)
-    return board._asdict() | asdict(board.roads)
+    read = partial(roads.read_roads, service, caller, table_id, shoe)
+    return once_per_version(service, caller, table_id, RoadsSchema, lambda: show_roads(read()))

@@ -1,5 +1,6 @@
 """Rounds: open, deal, void, abandon, read."""
 
+from functools import partial
 from typing import Any
 
 from flask import g
@@ -8,6 +9,7 @@ from marshmallow import Schema, fields, validate
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
 from sabot.api.parsing import optional_idempotency
+from sabot.api.versioned import once_per_version
 from sabot.app.service import Caller, Service
 from sabot.app.tables import rounds
 from sabot.audit.explain.story import show_hand
@@ -73,7 +75,8 @@ class ReasonSchema(f.Input):
     reason = f.reason(required=True)
 
 
-def show_round(record: RoundRecord) -> dict[str, object]:
+def show_round(record: RoundRecord, viewer: str | None = None) -> dict[str, object]:
+    """`viewer` is the player who will see it. By default that is the caller."""
     opened = record.opened
     return {
         "round": opened.round,
@@ -93,7 +96,7 @@ def show_round(record: RoundRecord) -> dict[str, object]:
         "void_reason": record.void_reason,
         "abandoned": record.abandoned,
         # At a small table the totals would give away the other players' bets.
-        "totals": None if g.caller.session else record.totals,
+        "totals": None if viewer is not None or g.caller.session else record.totals,
     }
 
 
@@ -122,7 +125,10 @@ def list_rounds(service: Service, caller: Caller, table_id: str, query: dict[str
 @routes.add("GET /tables/<table>/rounds/<round>", "auditor", RoundSchema, players=True, query=WaitQuery)
 def read_round(service: Service, caller: Caller, table_id: str, number: int, query: dict[str, Any]) -> object:
     """Read a round."""
-    return _shown(service, caller, table_id, rounds.read_round(service, caller, table_id, number), query)
+    read = partial(rounds.read_round, service, caller, table_id, number)
+    if query:
+        return _shown(service, caller, table_id, read(), query)
+    return once_per_version(service, caller, table_id, RoundSchema, lambda: show_round(read()))
 
 
 @routes.add(

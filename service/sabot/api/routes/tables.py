@@ -1,5 +1,6 @@
 """Tables and their client seeds."""
 
+from functools import partial
 from typing import Any
 
 from flask import g
@@ -10,6 +11,7 @@ from sabot.api.endpoint import Routes
 from sabot.api.parsing import optional_idempotency
 from sabot.api.routes.rounds import RoundSchema, show_round
 from sabot.api.rule_schemas import LimitsSchema, RulesSchema
+from sabot.api.versioned import once_per_version
 from sabot.app.service import Caller, Service
 from sabot.app.tables import tables
 from sabot.ids import HASH
@@ -76,7 +78,9 @@ class ClientSeedSchema(Schema):
     receipt = fields.String(required=True)
 
 
-def show_table(view: tables.TableView) -> dict[str, object]:
+def show_table(view: tables.TableView, viewer: str | None = None) -> dict[str, object]:
+    """`viewer` is the player who will see it. By default that is the caller."""
+    may_see = g.caller.may_see if viewer is None else viewer.__eq__
     table, live, waiting = view.table, view.table.live_shoe, view.table.next_shoe
     seating = table.seating
     return {
@@ -91,16 +95,14 @@ def show_table(view: tables.TableView) -> dict[str, object]:
             {
                 "seat": seat,
                 "taken": seat in seating.players,
-                "player_id": seating.players.get(seat)
-                if g.caller.may_see(seating.players.get(seat))
-                else None,
+                "player_id": seating.players.get(seat) if may_see(seating.players.get(seat, "")) else None,
                 "holds_shoe": seat == seating.holder,
             }
             for seat in range(1, seating.seats + 1)
         ],
         "rules": (live or table).rules,
         "limits": (live or table).limits,
-        "round": view.round and show_round(view.round),
+        "round": view.round and show_round(view.round, viewer),
         "waiting_for": view.waiting_for,
         "live_shoe": live
         and {
@@ -131,7 +133,8 @@ def list_tables(service: Service, caller: Caller, query: dict[str, Any]) -> obje
 @routes.add("GET /tables/<table>", "auditor", TableSchema, players=True)
 def read_table(service: Service, caller: Caller, table_id: str) -> object:
     """Read a table's rules, latest round and commitments."""
-    return show_table(tables.read_table(service, caller, table_id))
+    read = partial(tables.read_table, service, caller, table_id)
+    return once_per_version(service, caller, table_id, TableSchema, lambda: show_table(read()))
 
 
 @routes.add(

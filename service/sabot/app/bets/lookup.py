@@ -24,7 +24,7 @@ class BetView(NamedTuple):
 
 
 def read_bet(service: Service, caller: Caller, bet_id: str) -> BetView:
-    found = _views_of(service, caller, read_bets(service.store, caller.operator, [bet_id]))
+    found = views_of(service, caller, read_bets(service.store, caller.operator, [bet_id]))
     if found and caller.may_see(found[0].placed.player_id):
         return found[0]
     raise Refusal(Code.BET_NOT_FOUND, f"there is no bet {bet_id}", "bet")
@@ -59,10 +59,10 @@ def list_player_bets(
 
 def require_views(service: Service, caller: Caller, bet_ids: list[str]) -> list[BetView]:
     """Read bets that are known to exist."""
-    return _views_of(service, caller, require_bets(service.store, caller.operator, bet_ids))
+    return views_of(service, caller, require_bets(service.store, caller.operator, bet_ids))
 
 
-def _views_of(service: Service, caller: Caller, stored: list[StoredBet]) -> list[BetView]:
+def views_of(service: Service, caller: Caller, stored: list[StoredBet]) -> list[BetView]:
     statuses: dict[tuple[str, int], str] = {}
 
     def view(bet: StoredBet) -> BetView:

@@ -18,6 +18,7 @@ from sabot.app.bets.appending import Intent, Outcome, Placed, append_bets
 from sabot.app.money import wallets
 from sabot.app.money.wallet_outbox import abort
 from sabot.app.operators.house import exponent_of
+from sabot.app.quotas import this_thread
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal, invalid
 from sabot.house import wallet as w
@@ -42,15 +43,22 @@ def place_through_wallet(
     outcomes: list[Outcome] = [too_slow] * len(debits)
     waiting = list(range(len(debits)))
     deadline = time.monotonic() + (_BATCH_SECONDS if len(debits) > 1 else _BET_SECONDS)
-    while waiting and time.monotonic() < deadline:
-        now, waiting = waiting[:_CALLS_AT_ONCE], waiting[_CALLS_AT_ONCE:]
-        results = _place(service, caller, table_id, [debits[n] for n in now])
-        for index, outcome in zip(now, results, strict=True):
-            if isinstance(outcome, AtTheWallet):
-                waiting.append(index)
-                time.sleep(0.02)
-            else:
-                outcomes[index] = outcome
+    with ExitStack() as slots:
+        try:
+            for _ in debits[:_CALLS_AT_ONCE]:
+                slots.enter_context(wallets.acquire_call(caller))
+        except Refusal as refusal:
+            return [refusal] * len(debits)
+        while waiting and time.monotonic() < deadline:
+            now, waiting = waiting[:_CALLS_AT_ONCE], waiting[_CALLS_AT_ONCE:]
+            results = _place(service, caller, table_id, [debits[n] for n in now])
+            for index, outcome in zip(now, results, strict=True):
+                if isinstance(outcome, AtTheWallet):
+                    waiting.append(index)
+                    this_thread.step_aside()
+                    time.sleep(0.02)
+                else:
+                    outcomes[index] = outcome
     return outcomes
 
 
@@ -70,23 +78,16 @@ def _with_debit(service: Service, caller: Caller, table_id: str, intent: Intent,
 
 
 def _place(service: Service, caller: Caller, table_id: str, intents: Sequence[Intent]) -> list[Outcome]:
-    with ExitStack() as calling:
-        try:
-            for _ in intents:
-                calling.enter_context(wallets.acquire_call(caller))
-        except Refusal as refusal:
-            return [refusal] * len(intents)
-        outcomes = append_bets(service, caller, table_id, intents)
-        debits = {
-            n: event_of(it.record, w.DebitRequested)
-            for n, it in enumerate(outcomes)
-            if isinstance(it, Placed)
-        }
-        if not debits:
-            return outcomes
-        wallet = read_wallet(service.store, caller.operator)
-        call = partial(wallets.call_about, service, caller.operator, wallet)
-        each = calling.enter_context(ThreadPoolExecutor(len(debits))).map if len(debits) > 1 else map
+    outcomes = append_bets(service, caller, table_id, intents)
+    debits = {
+        n: event_of(it.record, w.DebitRequested) for n, it in enumerate(outcomes) if isinstance(it, Placed)
+    }
+    if not debits:
+        return outcomes
+    call = partial(wallets.call_about, service, caller.operator, read_wallet(service.store, caller.operator))
+    this_thread.step_aside()
+    with ThreadPoolExecutor(len(debits)) as threads:
+        each = threads.map if len(debits) > 1 else map
         answers = list(each(lambda debit: call(debit, "bet", debit.amount), debits.values()))
     give_up = partial(abort, Outbox(service.store, caller.operator), caller.standing.generation)
     debited = {}

@@ -1,6 +1,9 @@
 """Proofs that need no export: of one event, of one checkpoint extending another, and of one coup."""
 
+from functools import lru_cache
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from sabot.app.bets.lookup import read_bet
 from sabot.app.checkpoints import proven_line, signed_tree
@@ -8,8 +11,11 @@ from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal, invalid
 from sabot.game.beacon import randomness_of
 from sabot.log.coup_proof import FORMAT, ProofFile
-from sabot.log.proofs import prove_consistency
+from sabot.log.export import ProvenLine
+from sabot.log.lines import Record
+from sabot.log.proofs import prove_consistency, prove_inclusion
 from sabot.store.derived.rounds import Rounds
+from sabot.store.derived.tables import read_version
 
 
 class Inclusion(NamedTuple):
@@ -38,33 +44,53 @@ def consistency(service: Service, caller: Caller, name: str, old_size: int, size
     return Consistency(note, prove_consistency(stored.subtree, old_size, size))
 
 
+class CoupProver:
+    """A coup's proof against the present checkpoint, and the means to prove its bets against the same one."""
+
+    def __init__(self, service: Service, caller: Caller, table_id: str, number: int) -> None:
+        rounds = Rounds(service.store, caller.operator, table_id)
+        record = rounds.replay(span := rounds.require_span(number))
+        if record.winner is None or span.closed is None or span.ended is None:
+            raise Refusal(
+                Code.ROUND_NOT_DEALT, f"round {number} is {record.status}, so it has no coup", "round"
+            )
+        committed, shuffled = rounds.shoe_span(record.opened.shoe)
+        dealing = range(span.ended - record.coup.size - bool(record.beacon_signature), span.ended + 1)
+        # The next shoe's commitment follows the shuffle.
+        seqs = sorted({1, committed, shuffled, shuffled + 1, span.opened, span.closed, *dealing})
+        earlier = rounds.of_shoe(record.opened.shoe, number - 1) if record.beacon_signature else ()
+        signed = {each.opened.position: each.beacon_signature for each in earlier if each.beacon_signature}
+        beacons = [(position, randomness_of(signature)) for position, signature in signed.items()]
+        self._tree, self.size, note = signed_tree(service, caller, rounds.stream.name)
+        self.lines = {seq: proven_line(self._tree, seq, self.size) for seq in seqs}
+        self.proof = ProofFile(
+            note, FORMAT, [*self.lines.values()], rounds.seed_hashes(record.opened), beacons
+        )
+
+    def prove(self, record: Record) -> ProvenLine:
+        return ProvenLine(
+            record.line.decode(), prove_inclusion(self._tree.subtree, record.seq - 1, self.size)
+        )
+
+
+@lru_cache(maxsize=64)
+def _shared_prover(service: Service, caller: Caller, table_id: str, number: int, _: object) -> CoupProver:
+    return CoupProver(service, caller, table_id, number)
+
+
 def coup(service: Service, caller: Caller, table_id: str, number: int, bet_id: str | None) -> ProofFile:
-    rounds = Rounds(service.store, caller.operator, table_id)
-    record = rounds.replay(span := rounds.require_span(number))
-    if record.winner is None or span.closed is None or span.ended is None:
-        raise Refusal(Code.ROUND_NOT_DEALT, f"round {number} is {record.status}, so it has no coup", "round")
-    committed, shuffled = rounds.shoe_span(record.opened.shoe)
-    # The next shoe's commitment follows the shuffle.
-    seqs = {
-        1,
-        committed,
-        shuffled,
-        shuffled + 1,
-        span.opened,
-        span.closed,
-        *range(span.ended - record.coup.size - bool(record.beacon_signature), span.ended + 1),
-    }
-    if bet_id:
-        bet = read_bet(service, caller, bet_id)
-        if (bet.table_id, bet.placed.round) != (table_id, number):
-            raise invalid("bet", "was placed on another round")
-        seqs |= {each.seq for each in (bet.record, bet.ended) if each}
-        # A payout that follows its round's settlement is late, and a verifier must see both to accept it.
-        if bet.ended and (settled := rounds.settlement(number)) and settled.seq < bet.ended.seq:
-            seqs.add(settled.seq)
-    seeds = rounds.seed_hashes(record.opened.shoe, shuffled)
-    earlier = rounds.of_shoe(record.opened.shoe, number - 1) if record.beacon_signature else ()
-    signed = {each.opened.position: each.beacon_signature for each in earlier if each.beacon_signature}
-    beacons = [(position, randomness_of(signature)) for position, signature in signed.items()]
-    stored, size, note = signed_tree(service, caller, rounds.stream.name)
-    return ProofFile(note, FORMAT, [proven_line(stored, seq, size) for seq in sorted(seqs)], seeds, beacons)
+    anyone, records = Caller(caller.operator, caller.standing, ""), list[Record]()
+    bet = read_bet(service, caller, bet_id) if bet_id else None
+    # The version is read after the bet, so its checkpoint covers the bet's payout.
+    version = read_version(service.store, caller.operator, table_id)
+    prover = _shared_prover(service, anyone, table_id, number, version)
+    if bet is None:
+        return prover.proof
+    if (bet.table_id, bet.placed.round) != (table_id, number):
+        raise invalid("bet", "was placed on another round")
+    records += filter(None, (bet.record, bet.ended))
+    # A payout that follows its round's settlement is late, and a verifier must see both to accept it.
+    if getattr(records[-1].event, "late", False):
+        records += filter(None, [Rounds(service.store, caller.operator, table_id).settlement(number)])
+    lines = prover.lines | {each.seq: prover.prove(each) for each in records}
+    return replace(prover.proof, events=[lines[seq] for seq in sorted(lines)])

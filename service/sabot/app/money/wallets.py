@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from sabot.app.operators.house import commit_once, exponent_of
-from sabot.app.quotas import Quotas
+from sabot.app.quotas import Quotas, this_thread
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal, invalid
 from sabot.house import wallet as w
@@ -18,12 +18,14 @@ from sabot.store.derived.house import read_setting, read_wallet
 from sabot.store.log.streams import Stream
 
 # Limits on the wallet calls that one process has open: in total, for one operator, and for one player. They stop a
-# dead wallet from taking every thread.
+# dead wallet from taking every thread. Balances have a smaller quota of their own, so they never displace a bet.
 MAX_CALLS = 640
 OPERATOR_CALLS = 128
 PLAYER_CALLS = 4
+MAX_BALANCE_CALLS, OPERATOR_BALANCE_CALLS = 256, 64
 
 _calls = Quotas(Code.WALLET_UNAVAILABLE, "calls waiting for the wallet")
+_balance_calls = Quotas(Code.WALLET_UNAVAILABLE, "balances waiting for the wallet")
 _load_key = lru_cache(maxsize=1000)(protocol.load_private_key)
 
 
@@ -109,8 +111,9 @@ def read_balance(service: Service, caller: Caller, player_id: str, token: str | 
         token = service.secrets.unseal(operator, session.sealed_token)
     if not token:
         raise invalid("Wallet-Token", "is required with a remote wallet")
-    with acquire_call(caller):
+    with _balance_calls.acquire(caller.quotas(MAX_BALANCE_CALLS, OPERATOR_BALANCE_CALLS, PLAYER_CALLS)):
         client = client_for(service, operator, read_wallet(service.store, operator))
+        this_thread.step_aside()
         answer = client.call("balance", token=token, supplier_user=player_id, game_code="sabot")
     if answer.status != protocol.OK:
         raise refusal_for(answer)

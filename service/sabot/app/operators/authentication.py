@@ -68,26 +68,44 @@ _lately_seen: dict[tuple[Store, str], _Holder] = {}
 
 
 def _look_up(store: Store, credential: str) -> _Holder:
-    operator, digest = keys.operator_of(credential), keys.hash_key(credential)
-    _lately_seen.pop((store, digest), None)
-    if operator is None:
+    digest = keys.hash_key(credential)
+    if (holder := _read_holder(store, credential, digest)) is None:
+        _lately_seen.pop((store, digest), None)
         raise Refusal(Code.UNAUTHORIZED, _SEND_CREDENTIAL, "Authorization")
-    session = find_session(store, operator, digest) if keys.is_session(credential) else None
-    key_id = session.key_id if session else keys.key_id(digest)
-    key, expires_at, standing = find_key(store, operator, key_id)
-    is_current = key is not None and (expires_at is None or time.time() * 1000 < expires_at)
-    if session:
-        is_valid = is_current or not session.key_id
-    else:
-        is_valid = key is not None and is_current and hmac.compare_digest(key.key_hash, digest)
-    if not is_valid:
-        raise Refusal(Code.UNAUTHORIZED, _SEND_CREDENTIAL, "Authorization")
-    grant = Grant(standing, key_id, expires_at, session.expires_at if session else None)
-    holder = _Holder(Caller(operator, standing, key_id, session), grant, None if session else key)
     if len(_lately_seen) >= _MOST_REMEMBERED:
         _lately_seen.clear()
     _lately_seen[store, digest] = holder
     return holder
+
+
+def _read_holder(store: Store, credential: str, digest: str) -> _Holder | None:
+    if (operator := keys.operator_of(credential)) is None:
+        return None
+    session = find_session(store, operator, digest) if keys.is_session(credential) else None
+    key_id = session.key_id if session else keys.key_id(digest)
+    key, expires_at, standing = find_key(store, operator, key_id)
+    is_current = _is_current(key, expires_at)
+    if session:
+        is_valid = is_current or not session.key_id
+    else:
+        is_valid = key is not None and is_current and hmac.compare_digest(key.key_hash, digest)
+    grant = Grant(standing, key_id, expires_at, session.expires_at if session else None)
+    caller = Caller(operator, standing, key_id, session)
+    return _Holder(caller, grant, None if session else key) if is_valid else None
+
+
+def _is_current(key: KeyIssued | None, expires_at: int | None) -> bool:
+    return key is not None and (expires_at is None or time.time() * 1000 < expires_at)
+
+
+def key_is_current(store: Store, operator: str, key_id: str) -> bool:
+    """A session that no key made has an empty `key_id`, which cannot be revoked."""
+    return _is_current(*find_key(store, operator, key_id)[:2]) or not key_id
+
+
+def recognise(store: Store, credential: str) -> Caller | None:
+    """Return who last used this credential, without asking Redis. It chooses a queue, and grants nothing."""
+    return (holder := _lately_seen.get((store, keys.hash_key(credential)))) and holder.caller
 
 
 def authenticate(

@@ -4,7 +4,7 @@ import time
 from contextlib import ExitStack
 from functools import partial
 
-from sabot.app.quotas import Quotas
+from sabot.app.quotas import Quotas, this_thread
 from sabot.app.service import Caller, Service
 from sabot.app.tables.beacons import deal_with_beacon
 from sabot.app.tables.commands import carry_out, do_duties
@@ -119,6 +119,7 @@ def wait_until_settled(service: Service, caller: Caller, table_id: str, record: 
         except Refusal:
             return record
         while record.totals is None and time.monotonic() < deadline:
+            this_thread.step_aside()
             time.sleep(_POLL_SECONDS)
             record = read_round(service, caller, table_id, record.opened.round)
         return record

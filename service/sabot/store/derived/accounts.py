@@ -1,5 +1,10 @@
 """Deposits, withdrawals and balances."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+
 from sabot.errors import Code, RebuildNeeded, Refusal
 from sabot.house.events import CashierEvent, MoneyDeposited
 from sabot.house.idempotency import Idempotency
@@ -7,7 +12,7 @@ from sabot.log.streams import CASHIER
 from sabot.store.connection import Store
 from sabot.store.derived.house import guard_protection, read_protections
 from sabot.store.keyspace import Keys
-from sabot.store.log.append import Append
+from sabot.store.log.append import Append, Spliced
 from sabot.table.protection import require_admitted
 
 
@@ -36,3 +41,36 @@ def read_balances(store: Store, operator: str, player_id: str) -> dict[str, int]
     if len(fields) != 3 * len(currencies) or (is_expected and not fields):
         raise RebuildNeeded(operator, f"accounts:{player_id}")
     return {currency.decode(): int(fields[currency + b":balance"]) for currency in currencies}
+
+
+class Balance(NamedTuple):
+    currency: str
+    amount: int | None
+    # Higher for a later balance: the account's entry, or for a remote wallet the time.
+    order: int
+
+
+def latest_balances(
+    store: Store, operator: str, player_ids: Sequence[str], is_remote: bool
+) -> list[list[Balance]]:
+    """Return each player's balances in one round trip. For a remote wallet, only what it has said lately."""
+    keys, reading = Keys(operator), store.of(operator).pipeline(transaction=False)
+    if is_remote:
+        said = store.of(operator).mget(list(map(keys.wallet_balance, player_ids))) if player_ids else []
+        return [[msgspec.json.decode(each, type=Balance)] if each else [] for each in said]
+    for player_id in player_ids:
+        reading.hgetall(keys.accounts(player_id))
+    return [
+        [
+            Balance(name[:-8].decode(), int(amount), int(fields.get(name[:-8] + b":entry", 0)))
+            for name, amount in fields.items()
+            if name.endswith(b":balance")
+        ]
+        for fields in reading.execute()
+    ]
+
+
+def keep_wallet_balance(append: Append, player_id: str, currency: str, amount: int) -> None:
+    """Keep it just long enough for the player's page to be told."""
+    balance = Spliced(f'["{currency}",{amount},', "at", 0, "]")
+    append.write("SET", append.keys.wallet_balance(player_id), balance, "EX", "60")

@@ -52,8 +52,10 @@ def read_history(
     """The cursor and id of a player's bets in a half-open period, oldest first."""
     start, end = (f"{min(max(moment, 0), 10**13 - 1):013}" for moment in period_ms)
     start = max(start, after or "")
-    found = store.of(operator).zrangebylex(
-        Keys(operator).history(player_id), f"({start}", f"({end}", 0, limit
-    )
-    cursors = {*map(bytes.decode, found), *find_cursors(store, operator, player_id, start, end, limit)}
+    keys, reading = Keys(operator), store.of(operator).pipeline(transaction=False)
+    reading.zrangebylex(keys.history(player_id), f"({start}", f"({end}", 0, limit)
+    found, archived_until, has_files = reading.get(keys.archived_until).exists(keys.archived_bets).execute()
+    cursors = set(map(bytes.decode, found))
+    if has_files and (archived_until is None or int(start[:13]) <= int(archived_until)):
+        cursors.update(find_cursors(store, operator, player_id, start, end, limit))
     return [(cursor, cursor.rpartition(":")[2]) for cursor in sorted(cursors)[:limit]]

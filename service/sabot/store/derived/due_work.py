@@ -54,6 +54,11 @@ def mark_count(store: Store, operator: str, stream: str) -> int:
     return int(store.of(operator).hget(Keys(operator).mark_counts, stream) or 0)
 
 
+def mark_counts(store: Store, operator: str, streams: list[str]) -> list[bytes | None]:
+    """Each value changes whenever its stream grows."""
+    return list(store.of(operator).hmget(Keys(operator).mark_counts, streams))
+
+
 def clear_mark(store: Store, operator: str, stream: str, count: int) -> None:
     """Remove a stream's mark, unless the stream has been marked again since `count` was read."""
     store.run("marks", [Keys(operator).marks, Keys(operator).mark_counts], "clear", stream, count)

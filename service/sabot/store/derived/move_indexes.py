@@ -51,7 +51,13 @@ def move_indexes(store: Store, operator: str, table_id: str, through: int, rebui
             for each in rounds.stream.records(first, last)
             if isinstance(each.event, BetPlaced)
         }
+        # Without a stored time, nothing is known of the bets in earlier files.
+        moving.watch(keys.archived_until)
+        until = redis.get(keys.archived_until) or (
+            redis.exists(keys.archived_bets) and store.now_ms(operator)
+        )
         moving.multi()
+        moving.set(keys.archived_until, max(int(until), rounds.stream.record(last).at))
         moving.zadd(keys.archived("rounds", table_id), {file: numbers[-1]})
         if shoes:
             moving.zadd(keys.archived("shoes", table_id), {file: shoes[-1]})

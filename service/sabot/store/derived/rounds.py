@@ -10,6 +10,7 @@ import msgspec
 from sabot.errors import Code, RebuildNeeded, Refusal
 from sabot.game.coup import MAX_COUP_CARDS
 from sabot.game.rules import Rules
+from sabot.game.shoe import mix_salt
 from sabot.log.lines import Record, decode_line, endings_of, event_of
 from sabot.log.streams import table_stream
 from sabot.store.archive.round_index import PROJECTION, RoundIndex
@@ -22,6 +23,7 @@ from sabot.table.state import Round
 
 _ROUNDS_AT_ONCE = 100
 _OUTLINE_REACH = 200
+_SEEDS_SECONDS = 86_400
 _decode_round = msgspec.json.Decoder(RoundRecord).decode
 
 
@@ -198,7 +200,22 @@ class Rounds:
         """Return the `seq` of a played shoe's commitment and of its shuffle."""
         return self._landmark(f"committed:{shoe}").seq, self._landmark(f"shuffled:{shoe}").seq
 
-    def seed_hashes(self, shoe: int, through: int) -> list[str]:
+    def seed_hashes(self, opened: e.RoundOpened) -> list[str]:
+        """Return the hashes of the client seeds of a round's shoe. The kept ones count only if they give its salt."""
+        kept = self._store.of(self._keys.operator).get(self._keys.shuffled_seeds(opened.commitment)) or b""
+        hashes = [kept[at : at + 32] for at in range(0, len(kept), 32)]
+        if mix_salt(bytes.fromhex(opened.commitment), hashes).hex() == opened.salt:
+            return [each.hex() for each in hashes]
+        found = self.search_seed_hashes(opened.shoe, self.shoe_span(opened.shoe)[1])
+        self.keep_seed_hashes(opened.commitment, found)
+        return found
+
+    def keep_seed_hashes(self, commitment: str, hashes: list[str]) -> None:
+        if hashes:
+            key = self._keys.shuffled_seeds(commitment)
+            self._store.of(self._keys.operator).set(key, bytes.fromhex("".join(hashes)), ex=_SEEDS_SECONDS)
+
+    def search_seed_hashes(self, shoe: int, through: int) -> list[str]:
         """Return the hashes of a shoe's client seeds up to the event `through`.
 
         This is slow: it scans every event since the shoe's commitment, which includes the previous shoe's play.

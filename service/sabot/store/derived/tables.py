@@ -82,6 +82,17 @@ def load_table(store: Store, operator: str, table_id: str) -> Snapshot:
     )
 
 
+def read_version(store: Store, operator: str, table_id: str) -> tuple[object, ...]:
+    """Return a value that changes with every event of the table, except for bets and their cancellations.
+
+    It holds only within one generation of the operator.
+    """
+    keys, node = Keys(operator), store.node(operator)
+    reading = node.redis.pipeline(transaction=False).hlen(keys.unpaid(table_id))
+    unpaid, fields = reading.hmget(keys.table(table_id), "version", "settled", "waiting_for").execute()
+    return node.incarnation, unpaid, *fields
+
+
 def note_wait(store: Store, seen: Snapshot, reason: str) -> None:
     """Record why the table's beacon is late. Raises `Conflict` if the table has changed since `seen`."""
     append = Append(store, seen.operator, seen.generation)
@@ -99,15 +110,17 @@ def clear_alarm(store: Store, seen: Snapshot) -> None:
 
 
 def read_seed_hashes(store: Store, seen: Snapshot) -> list[str]:
-    """Return the hashes of the waiting shoe's client seeds, in log order.
+    """Return the hashes of the waiting shoe's client seeds, in log order, and keep them for its proofs.
 
     A seed that is added meanwhile also changes the table's version, so the caller's append will conflict.
     """
     stored = store.of(seen.operator).hgetall(Keys(seen.operator).client_seeds(seen.table.id))
-    if len(stored) != seen.table.waiting.client_seeds:
-        rounds = Rounds(store, seen.operator, seen.table.id)
-        return rounds.seed_hashes(seen.table.shoes, rounds.stream.size())
-    return [stored[seq].decode() for seq in sorted(stored, key=int)]
+    rounds, shoe = Rounds(store, seen.operator, seen.table.id), seen.table.waiting
+    hashes = [stored[seq].decode() for seq in sorted(stored, key=int)]
+    if len(hashes) != shoe.client_seeds:
+        hashes = rounds.search_seed_hashes(seen.table.shoes, rounds.stream.size())
+    rounds.keep_seed_hashes(shoe.committed.commitment, hashes)
+    return hashes
 
 
 def list_table_ids(store: Store, operator: str, after: str | None = None, limit: int = -1) -> list[str]:

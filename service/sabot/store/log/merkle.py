@@ -48,7 +48,7 @@ class StoredTree:
         self._store = store
         self._operator = operator
         self._key, self._nodes_key = Keys(operator).tree(name), Keys(operator).nodes(name)
-        self._tiles: dict[int, list[bytes]] = {}
+        self._known: dict[tuple[int, int], bytes] = {}
 
     def grow(self, afresh: bool = False) -> tuple[Tree, bool]:
         """Extend the tree over every durable event. Returns the tree, and whether it is larger than the checkpoint."""
@@ -87,12 +87,16 @@ class StoredTree:
         return Tree(size, self.edge(size)).root()
 
     def subtree(self, start: int, end: int) -> bytes:
-        width = end - start
-        if width == 1:
+        if (node := self._known.get((start, end))) is None:
+            node = self._known[start, end] = self._find_subtree(start, end)
+        return node
+
+    def _find_subtree(self, start: int, end: int) -> bytes:
+        if (width := end - start) == 1:
             tile = start - start % TILE
-            if tile not in self._tiles:
-                self._tiles[tile] = list(map(leaf_hash, self.stream.page(tile, TILE)))
-            return self._tiles[tile][start - tile]
+            leaves = map(leaf_hash, self.stream.page(tile, TILE))
+            self._known.update(((index, index + 1), leaf) for index, leaf in enumerate(leaves, tile))
+            return self._known[start, end]
         is_stored = width >= TILE and width.bit_count() == 1
         if is_stored and (node := self._store.of(self._operator).hget(self._nodes_key, f"{start}-{end}")):
             return bytes(node)

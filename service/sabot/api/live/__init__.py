@@ -1,0 +1,1 @@
+"""Server-sent events: a table's raw feed, its ready-made view, and the hub that writes both to their watchers."""
