@@ -6,27 +6,39 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ops.benchmark import betting, history, offline, settling
+from ops.benchmark import betting, evening, history, offline, overload, settling
 from ops.benchmark.rig import Rig
 from ops.benchmark.timing import FULL, QUICK
 
 ON_A_STACK = {
+    "evening": evening.with_the_ledger,
+    "wallet": evening.with_a_wallet,
     "bets": betting.throughput,
     "latency": betting.latency,
     "settle": settling.one_large_round,
     "timed": settling.timed_tables,
     "history": history.old_table,
+    "overload": overload.three_times_the_peak,
+    "idle": overload.idle_operators,
 }
 OFFLINE = {"verify": offline.speed, "memory": offline.memory}
 AT_LEAST = {
-    "bet_vs_floor": 0.6,
+    "evening_vs_floor": 0.6,
+    "wallet_evening_vs_floor": 0.3,
+    "overload_vs_peak": 0.6,
+    "bet_vs_floor": 0.5,
     "batch_vs_floor": 3,
     "one_table_vs_many": 0.9,
     "settle_vs_floor": 4,
     "verify_vs_eventsourcing": 3,
     "old_table_vs_new": 0.9,
 }
-AT_MOST = {"verify_memory_10x": 1.2}
+AT_MOST = {
+    "verify_memory_10x": 1.2,
+    "idle_10000_vs_10": 1.5,
+    "overload_acknowledged_lost": 0,
+    "overload_quiet_caller_ms": 1000,
+}
 
 
 def measure(parts, scale):

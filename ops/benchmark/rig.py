@@ -26,12 +26,18 @@ class Rig(ExitStack):
         command = [sys.executable, "-m", "ops.benchmark.floor", port]
         self.callback(Process(command, folder / "floor.log", PYTHONPATH=ROOT, **self.up.variables).kill)
         self._floor = Operator("", f"http://127.0.0.1:{port}", {"admin": ""}, "")
-        self.api = self.up.operator()
-        self.api.keys["admin"] = self.api.post("/keys", {"role": "admin", "rate": 10**6}).ok()["key"]
+        self._operators = []
+        self.api = self.operator()
         self.desk = Desk(self.up.service, self.api.name, self.api.keys)
         for number in range(PLAYERS):
             self.desk.deposit(f"p{number}", 10**9)
         until(self._floor_answers)
+
+    def operator(self):
+        """A new one, whose admin key has no rate to speak of. Its log is audited at the end."""
+        self._operators.append(api := self.up.operator())
+        api.keys["admin"] = api.post("/keys", {"role": "admin", "rate": 10**6}).ok()["key"]
+        return api
 
     def _floor_answers(self):
         with suppress(OSError):
@@ -77,6 +83,9 @@ class Rig(ExitStack):
 
     def audit(self):
         command = [BIN / "sabot", "verify", self.up.url, "--key", self.api.verifier_key, "--json"]
-        key = environment(SABOT_API_KEY=self.api.keys["auditor"])
-        result = json.loads(subprocess.run(command, env=key, stdout=subprocess.PIPE).stdout)
-        return {"audit": result["verdict"], "audited_events": result["checked"]["events"]}
+        keys = (environment(SABOT_API_KEY=each.keys["auditor"]) for each in self._operators)
+        results = [
+            json.loads(subprocess.run(command, env=key, stdout=subprocess.PIPE).stdout) for key in keys
+        ]
+        verdict = next((each["verdict"] for each in results if each["verdict"] != "pass"), "pass")
+        return {"audit": verdict, "audited_events": sum(each["checked"]["events"] for each in results)}

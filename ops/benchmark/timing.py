@@ -10,9 +10,11 @@ class Scale(NamedTuple):
     seconds: int
     # Of the old table. The verified logs have a fifth of this, this, and twice this.
     events: int
+    # How many rounds in a row a crowd must hold.
+    crowd_rounds: int
 
 
-FULL, QUICK = Scale(5, 3, 1_000_000), Scale(3, 2, 200_000)
+FULL, QUICK = Scale(5, 3, 1_000_000, 2), Scale(3, 2, 200_000, 1)
 
 
 class Repeats:
