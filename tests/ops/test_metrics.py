@@ -14,7 +14,8 @@ from sabot.app.settings import Settings
 from sabot.app.tables import rounds
 from sabot.game.odds import gain_moments
 from sabot.game.presets import STANDARD
-from sabot.store.derived.settlement import Settlements
+from sabot.store.derived.settlement import decode_returns
+from sabot.store.keyspace import Keys
 from sabot.store.log.freeze import freeze
 from sabot.store.recovery.rebuild import Rebuild
 from sabot_workers.jobs import catch_up_stream
@@ -58,7 +59,7 @@ def test_vitals_follow_a_backlog_with_no_worker_and_its_payment(desk):
     assert (done.unsettled, done.settlement_lag_seconds, done.checkpoint_age_seconds) == ({"EUR": 3}, 0, 0)
 
     # The round that two jobs paid counts once and whole, and the void one not at all.
-    drift = Settlements(desk.store, desk.operator, "t").returns().drifts["EUR"]
+    drift = decode_returns(desk.store.redis.get(Keys(desk.operator).returns("t"))).drifts["EUR"]
     mean, variance = gain_moments(STANDARD, {"banker": 204 * 20, "player": 204 * 10})
     gain = desk.balance("ann") + 3 - 10**6
     assert (drift.excess, drift.variance) == pytest.approx((gain - mean, variance))

@@ -6,12 +6,11 @@ from importlib.metadata import version
 from typing import Any
 
 import flask_smorest
-from flask import Flask, Response, request
+from flask import Flask
 
 from sabot.api.durability import once_durable
-from sabot.api.endpoint import current_service
 from sabot.api.metrics import serve_metrics
-from sabot.api.observing import ID_HEADER, Observer
+from sabot.api.observing import Observer
 from sabot.api.problems import MEDIA_TYPE, ProblemSchema, answer_with_problems
 from sabot.api.routes import games, health
 from sabot.app.diagnostics import log_as_json
@@ -63,28 +62,6 @@ def create_app(service: Service | None = None) -> Flask:
     app.register_blueprint(pages.blueprint)
     app.register_blueprint(verifier.blueprint)
     answer_with_problems(app)
-    app.after_request(_add_edge_headers)
     # Flask runs these hooks in reverse order. This one must run first, because it may replace the reply.
     app.after_request(once_durable)
     return app
-
-
-def _add_edge_headers(response: Response) -> Response:
-    if "Cache-Control" not in response.headers:
-        response.headers.add("Cache-Control", "no-store")
-    response.headers.extend(edge_headers(current_service().settings, request.environ))
-    return response
-
-
-def edge_headers(settings: Settings, environ: dict[str, Any]) -> list[tuple[str, str]]:
-    """The security and CORS headers of every reply."""
-    headers = [("X-Content-Type-Options", "nosniff"), ("Vary", "Origin")]
-    if (origin := environ.get("HTTP_ORIGIN")) and origin in settings.allowed_origins:
-        allowed = f"Authorization, Content-Type, Idempotency-Key, If-None-Match, Last-Event-ID, {ID_HEADER}"
-        headers += [
-            ("Access-Control-Allow-Origin", origin),
-            ("Access-Control-Allow-Headers", allowed),
-            ("Access-Control-Expose-Headers", f"ETag, Retry-After, {ID_HEADER}"),
-            ("Access-Control-Max-Age", "600"),
-        ]
-    return headers

@@ -61,12 +61,18 @@ def dump(schema: type[Schema], value: object) -> Any:
     return _built(schema).dump(value)
 
 
+class _PlainResponse(Response):
+    def get_wsgi_response(self, environ: Any) -> Any:
+        """Skip Werkzeug's handling of redirects, empty statuses and streams. uvicorn leaves out a HEAD's body."""
+        return self.response, self.status, self.headers.to_wsgi_list()
+
+
 def json_reply(value: object, status: int = 200) -> Response:
     """Build a JSON response.
 
     A view that returns this response skips its reply schema. For a bet, that saves a tenth of the request's time.
     """
-    return Response(canonical.encode(value) + b"\n", status, content_type="application/json")
+    return _PlainResponse(canonical.encode(value) + b"\n", status, content_type="application/json")
 
 
 class Routes:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any
 
-from marshmallow import Schema, ValidationError, fields, validate, validates_schema
+from marshmallow import Schema, ValidationError, fields, missing, validate, validates_schema
 
 from sabot import ids
 from sabot.house.currencies import EXPONENTS
@@ -26,13 +26,38 @@ _JSON_TYPES = {
 class Input(Schema):
     error_messages = {"unknown": "unknown field", "type": "must be an object"}
 
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        loaded = self.load_fields.values()
+        self._required = {each.name for each in loaded if each.required}
+        is_plain = all(each.data_key is None and each.load_default is missing for each in loaded)
+        self._is_plain = is_plain and not any(self._hooks.values())
+
+    def load(self, data: Any, **options: Any) -> Any:
+        """Valid input to a schema without hooks or defaults goes straight to its fields, in half the time."""
+        if self._is_plain and type(data) is dict and self._required <= data.keys() <= self.load_fields.keys():
+            try:
+                return {name: self.load_fields[name].deserialize(value) for name, value in data.items()}
+            except ValidationError:
+                pass
+        return super().load(data, **options)
+
 
 def _require_type(value: object, kind: type, wanted: str) -> None:
     if type(value) is not kind:
         raise ValidationError(f"must be {wanted}, not {_JSON_TYPES[type(value)]}")
 
 
-class Whole(fields.Integer):
+class _Quick:
+    validators: list[Callable[[Any], object]]
+
+    def _validate(self, value: Any) -> None:
+        """marshmallow would wrap the validators in a new object for each value."""
+        for validator in self.validators:
+            validator(value)
+
+
+class Whole(_Quick, fields.Integer):
     def __init__(self, least: int, most: int, **options: Any) -> None:
         super().__init__(validate=validate.Range(least, most, error="must be from {min} to {max}"), **options)
 
@@ -54,7 +79,7 @@ class Flag(fields.Boolean):
         return bool(value)
 
 
-class Text(fields.String):
+class Text(_Quick, fields.String):
     """A string that must match `pattern` in full. `rule` describes the pattern in error messages."""
 
     def __init__(self, pattern: str, rule: str, **options: Any) -> None:
@@ -98,7 +123,7 @@ class Moment(fields.Field[int]):
             raise ValidationError(str(error)) from None
 
 
-class Map(fields.Dict):
+class Map(_Quick, fields.Dict):
     """An object with arbitrary member names. An error's path names the member, such as `wagers.banker`."""
 
     MAX_MEMBERS = 64
@@ -112,13 +137,16 @@ class Map(fields.Dict):
         _require_type(value, dict, "an object")
         if not self._least <= len(value) <= self.MAX_MEMBERS:
             raise ValidationError(f"must have {self._least} to {self.MAX_MEMBERS} members")
-        try:
-            return dict(super()._deserialize(value, None, None))  # type: ignore[no-untyped-call]
-        except ValidationError as error:
-            by_name = error.normalized_messages().items()
-            raise ValidationError(
-                {name: each.get("key") or each["value"] for name, each in by_name}
-            ) from None
+        loaded, errors = {}, {}
+        for name, member in value.items():
+            try:
+                key = self.key_field.deserialize(name) if self.key_field else name
+                loaded[key] = self.value_field.deserialize(member) if self.value_field else member
+            except ValidationError as error:
+                errors[name] = error.messages
+        if errors:
+            raise ValidationError(errors)
+        return loaded
 
 
 class Items(fields.List[Any]):

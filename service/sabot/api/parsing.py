@@ -40,15 +40,11 @@ def query_of_request() -> dict[str, str]:
 
 def request_body() -> bytes:
     if (body := g.get("body")) is None:
-        body, most, stated = b"", g.get("max_body_bytes", MAX_BODY_BYTES), request.content_length or 0
-        # A chunked body states no length.
-        while max(len(body), stated) <= most and (more := request.stream.read(stated or most + 1)):
-            body += more
-            if len(body) == stated:
-                break
-        if max(len(body), stated) > most:
+        environ, most = request.environ, g.get("max_body_bytes", MAX_BODY_BYTES)
+        # The gateway has read the body, unless its stated length was too large.
+        body = g.body = environ["wsgi.input"].read(most + 1)
+        if max(len(body), int(environ.get("CONTENT_LENGTH") or 0)) > most:
             raise Refusal(Code.BODY_TOO_LARGE, f"must be at most {most} bytes", "body")
-        g.body = body
     return bytes(body)
 
 
@@ -58,9 +54,9 @@ def bearer_key() -> str:
     A link or an EventSource cannot set a header, so a GET may carry a session token in its URL. An API key in the
     URL is never accepted.
     """
-    scheme, _, key = request.headers.get("Authorization", "").partition(" ")
+    scheme, _, key = request.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
     if scheme.lower() == "bearer":
-        return key.strip()
+        return str(key.strip())
     token = request.args.get("token", "")
     return token if request.method == "GET" and is_session(token) else ""
 

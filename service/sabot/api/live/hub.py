@@ -85,7 +85,7 @@ class _Watcher:
 
 class _Channel:
     def __init__(self, source: Source, table_id: str) -> None:
-        self.source, self.stream = source, table_stream(table_id)
+        self.source, self.stream, self.name = source, table_stream(table_id), (table_id, type(source))
         # By player; the keys are under None.
         self.watchers = defaultdict[str | None, set[_Watcher]](set)
         self.newcomers: set[str] = set()
@@ -172,7 +172,11 @@ class Hub:
             if not channel.watchers[watcher.player_id]:
                 del channel.watchers[watcher.player_id]
             if not channel.watchers:
-                del self._channels[operator][name]
+                self._forget(operator, channel)
+
+    def _forget(self, operator: str, channel: _Channel) -> None:
+        if self._channels.get(operator, {}).get(channel.name) is channel:
+            del self._channels[operator][channel.name]
 
     @staticmethod
     async def _drain(watcher: _Watcher) -> AsyncGenerator[bytes, None]:
@@ -221,6 +225,7 @@ class Hub:
             # The source may have got halfway, so its watchers reconnect to a new one.
             if not isinstance(error, StoreError | Refusal):
                 log.exception("%s/%s cannot be read for its watchers", operator, channel.stream)
+            self._forget(operator, channel)
             for watcher in channel.everyone():
                 watcher.end()
             return False

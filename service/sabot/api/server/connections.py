@@ -5,7 +5,7 @@ import resource
 import time
 from collections import OrderedDict
 from collections.abc import Callable
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
@@ -19,10 +19,39 @@ IDLE_SECONDS = 75
 # A client that takes none of its reply for this long is cut off.
 STALLED_SECONDS = 30
 
+_CORKED_BYTES = 16 * 1024
+
 
 def _most_connections() -> int:
     files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
     return min(MAX_CONNECTIONS, max(files - SPARE_FILES, files // 2)) if files > 0 else MAX_CONNECTIONS
+
+
+class _Corked:
+    """A transport that sends a reply's head and body in one packet. Two cost a tenth of a bet's time."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport, self._unsent = transport, list[bytes]()
+        self.is_closing = transport.is_closing
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._transport, name)
+
+    def write(self, data: bytes) -> None:
+        if not self._unsent:
+            asyncio.get_running_loop().call_soon(self._flush)
+        self._unsent.append(data)
+        if len(data) >= _CORKED_BYTES:
+            self._flush()
+
+    def _flush(self) -> None:
+        if self._unsent and not self.is_closing():
+            self._transport.write(b"".join(self._unsent))
+        self._unsent.clear()
+
+    def close(self) -> None:
+        self._flush()
+        self._transport.close()
 
 
 class Connection(HttpToolsProtocol):
@@ -33,7 +62,7 @@ class Connection(HttpToolsProtocol):
     _stalled: asyncio.TimerHandle | None = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
+        super().connection_made(cast(asyncio.Transport, _Corked(transport)))
         self._idle[self] = now = time.monotonic()
         # A full process makes room by dropping the longest idle, so silent clients cannot keep others out.
         excess = len(self.connections) - _most_connections()

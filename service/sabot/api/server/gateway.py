@@ -16,11 +16,11 @@ from urllib.parse import unquote_to_bytes
 
 from flask import Flask
 
-from sabot.api.application import edge_headers
 from sabot.api.live.hub import WATCH, Hub, Watch
 from sabot.api.observing import Observer
 from sabot.api.parsing import MAX_BATCH_BYTES, MAX_BODY_BYTES
 from sabot.api.problems import problem
+from sabot.api.server.headers import Headers, with_edge_headers
 from sabot.api.server.scheduler import PLAYER_WAITING, Busy, Lane, Place, Scheduler
 from sabot.app.operators.authentication import recognise
 from sabot.app.service import Service
@@ -49,7 +49,6 @@ _ENVIRON = {
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
-Headers = list[tuple[bytes, bytes]]
 
 
 class Gateway:
@@ -69,10 +68,12 @@ class Gateway:
             status, headers, body = await self._answer(place, environ, receive)
         except (Busy, TimeoutError):
             self._observer.count_overload(scope["method"])
-            named = [*self._overloaded.headers, *edge_headers(self._service.settings, environ)]
-            status, headers, body = 503, _encoded(named), self._overloaded.get_data()
+            status, headers, body = 503, _encoded(self._overloaded.headers), self._overloaded.get_data()
         except ConnectionError:
             return
+        headers = with_edge_headers(
+            headers, environ.get("HTTP_ORIGIN"), self._service.settings.allowed_origins
+        )
         await send({"type": "http.response.start", "status": status, "headers": headers})
         if not isinstance(body, bytes):
             watch = environ.get(WATCH) if scope["method"] == "GET" else None

@@ -1,6 +1,7 @@
 """Starts the server's processes."""
 
 import fcntl
+import gc
 import os
 import resource
 import socket
@@ -91,4 +92,7 @@ def start_process() -> object:
 
     gateway = Gateway(create_app())
     Connection.on_shutdown = gateway.end_streams
+    # Each full collection stops every request, and thousands of connections make it long. So collect rarely.
+    gc.freeze()
+    gc.set_threshold(50_000)
     return gateway
