@@ -1,5 +1,8 @@
+import json
 import re
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -14,6 +17,25 @@ pytestmark = pytest.mark.browser
 expect.set_options(timeout=20_000)
 
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
+# Playwright's routes cannot change a stream, so this does it in the page. `cutView()` breaks the connection.
+BETWEEN = """(truth, lie) => {
+  const realFetch = fetch;
+  window.fetch = async (url, options) => {
+    const reply = await realFetch(url, options);
+    if (!url.endsWith("/view") || !reply.ok) return reply;
+    let rest = "";
+    const changing = new TransformStream({
+      start: (stream) => (window.cutView = () => stream.error(new TypeError("cut"))),
+      transform(text, stream) {
+        const frames = (rest + text).split("\\n\\n");
+        rest = frames.pop();
+        for (const frame of frames) stream.enqueue(`${frame.replaceAll(truth, lie)}\\n\\n`);
+      },
+    });
+    const text = reply.body.pipeThrough(new TextDecoderStream()).pipeThrough(changing);
+    return new Response(text.pipeThrough(new TextEncoderStream()));
+  };
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +69,106 @@ def sandbox(stack):
 def press(page, name, role="button"):
     page.get_by_role(role, name=re.compile(name)).first.focus()
     page.keyboard.press("Space")
+
+
+def come_between(page, true="", false=""):
+    page.add_init_script(f"({BETWEEN})({json.dumps(true)}, {json.dumps(false)})")
+
+
+def requests_of(page):
+    """A list that grows with each request to the API."""
+    made = []
+    page.on(
+        "request", lambda each: "/v1/" in each.url and made.append(f"{each.method} {urlsplit(each.url).path}")
+    )
+    return made
+
+
+def bet_on_banker(page, number):
+    expect(page.locator("#phase")).to_have_text("Place your bets")
+    page.locator("[data-spot=banker]").click()
+    page.locator("#place").click()
+    expect(page.locator("#notice")).to_have_text(f"Bet of 1.00 EUR placed on round {number}.")
+
+
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_after_opening_a_round_costs_one_request(page, sandbox, is_remote):
+    made, session = requests_of(page), {"player_id": "ann", "currency": "EUR", "table": "t"}
+    with peers.wallet() as wallet:
+        if is_remote:
+            peers.connect(sandbox, wallet)
+            session["wallet_token"] = "token"
+        else:
+            sandbox.deposit("ann", 100_000)
+        sandbox.table(sandbox_seed="s1")
+        sandbox.settled(sandbox.deal(sandbox.open())["round"])
+        page.goto(sandbox.post("/sessions", session).ok()["url"])
+        expect(page.locator("#mark")).to_have_text("✓ Verified")
+        expect(page.locator("#balance")).to_have_text("1,000.00 EUR")
+        expect(page.locator("#history")).to_have_text("No bets in this time.")
+        opening = ["currencies", "session", "tables/t/view", "players/ann/bets"]
+        opening += ["players/ann/balances"] * is_remote
+        assert sorted(made) == sorted(f"GET /v1/{path}" for path in opening)
+        for played in (1, 2, 3):
+            bet_on_banker(page, number := sandbox.open())
+            sandbox.deal(number)
+            expect(page.locator("#history .mark")).to_have_text(["✓ Verified"] * played)
+            expect(page.locator("#result")).to_contain_text(f"Round {number}:")
+            expect(page.locator("#mark")).to_have_text("✓ Verified")
+    assert made[len(opening) :] == [f"POST /v1/tables/t/rounds/{number}/bets" for number in (2, 3, 4)]
+
+
+def test_nothing_gives_the_result_away_during_the_deal_and_the_next_round_takes_bets(page, sandbox):
+    page.emulate_media(reduced_motion="no-preference")
+    page.clock.install()
+    page.goto(seated(sandbox))
+    bet_on_banker(page, sandbox.open())
+    expect(page.locator("#balance")).to_have_text("99.00 EUR")
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 1)
+    sandbox.settled(sandbox.deal(1)["round"])
+    expect(page.locator("#phase")).to_have_text("Dealing")
+    bet_on_banker(page, sandbox.open())
+    expect(page.locator("#hands .card")).to_have_count(1)
+    expect(page.locator("#result")).to_be_empty()
+    expect(page.locator("#balance")).to_have_text("99.00 EUR")
+    expect(page.locator("#history strong")).to_have_text(["In play", "In play"])
+    expect(page.get_by_role("img", name="Big road: empty")).to_be_visible()
+    page.clock.resume()
+    expect(page.locator("#result")).to_have_text("Round 1: Banker wins 9 to 6 · You are paid 1.95 EUR")
+    expect(page.locator("#balance")).to_have_text("99.95 EUR")
+    expect(page.locator("#mark")).to_have_text("✓ Verified")
+    expect(page.get_by_role("img", name="Big road: B")).to_be_visible()
+
+
+def test_after_a_break_it_waits_as_told_and_catches_up_on_coups_bets_and_balance(page, sandbox):
+    come_between(page)
+    page.goto(seated(sandbox))
+    bet_on_banker(page, sandbox.open())
+    held, made = [], requests_of(page)
+    page.route("**/view", lambda route: held.append(route))
+    with page.expect_request("**/view"):
+        page.evaluate("cutView()")
+    expect(page.locator("#connection")).to_contain_text("Reconnecting")
+    sandbox.deal(1)
+    sandbox.bet(sandbox.open(), "ann", {"tie": 100}).ok()
+    sandbox.deal(2)
+    sandbox.deal(sandbox.open())
+    for number in (1, 2, 3):
+        sandbox.settled(number)
+    refused_at = time.monotonic()
+    with page.expect_request("**/view"):
+        held[0].fulfill(status=503, headers={"Retry-After": "1"}, json={})
+    assert time.monotonic() - refused_at >= 1
+    until(lambda: page.title() and len(held) == 2)
+    held[1].continue_()
+    expect(page.locator("#result")).to_contain_text("Round 3:")
+    expect(page.locator("#history .mark")).to_have_text(["✓ Verified"] * 2)
+    expect(page.locator(".bead_plate .badge")).to_have_count(3)
+    expect(page.locator("#balance")).to_have_text(f"{sandbox.balance('ann') / 100:.2f} EUR")
+    expect(page.locator("#connection")).to_be_hidden()
+    proofs = ["tables/t/rounds/1/proof", "tables/t/rounds/2/proof"] * 2
+    paths = ["tables/t/view", "tables/t/view", "players/ann/bets", *proofs]
+    assert sorted(made) == sorted(f"GET /v1/{path}" for path in paths)
 
 
 def test_a_bet_by_keyboard_is_paid_and_verified_and_a_void_s_reason_stays_text(page, sandbox):
@@ -104,19 +226,21 @@ def test_a_double_click_lost_replies_and_a_reload_place_one_bet(page, sandbox):
 
 
 def test_it_reconnects_and_refuses_to_mark_cards_that_the_log_lacks(page, sandbox):
-    def show_other_cards(route):
-        route.fulfill(response=(reply := route.fetch()), body=reply.text().replace('"JH"', '"KH"'))
-
-    page.route("**/feed", lambda route: route.abort())
-    page.route("**/v1/tables/t", show_other_cards)
-    page.goto(url := seated(sandbox))
+    come_between(page, '"JH"', '"KH"')
+    page.goto(seated(sandbox))
+    expect(page.locator("#balance")).to_have_text("100.00 EUR")
+    page.route("**/view", lambda route: route.abort())
+    page.evaluate("cutView()")
     expect(page.locator("#connection")).to_contain_text("Reconnecting")
     sandbox.deal(sandbox.open())
-    page.unroute("**/feed")
+    page.unroute("**/view")
     expect(page.locator("#mark")).to_have_text("✗ Does not verify: other cards were shown")
     expect(page.locator("#connection")).to_be_hidden()
-    page.unroute_all(behavior="wait")
 
+
+def test_a_bad_link_says_what_is_wrong(page, sandbox):
+    url = seated(sandbox)
+    sandbox.deal(sandbox.open())
     other_key = (GOLDEN / "v1" / "verifier.pub").read_text().strip().replace("+", "%2B")
     for link, shown in (
         (f"{url}&key={other_key}", "Does not verify"),
@@ -130,19 +254,33 @@ def test_it_reconnects_and_refuses_to_mark_cards_that_the_log_lacks(page, sandbo
 
 
 @pytest.mark.parametrize(
-    ("route", "true", "false", "fault"),
+    ("true", "false", "fault"),
     [
-        ("**/players/ann/bets*", '"payout":195', '"payout":14', "the log has another payout"),
-        ("**/v1/tables/t", '"total":9', '"total":1', "another total was shown"),
+        ('"payout":195', '"payout":14', "the log has another payout"),
+        ('"total":9', '"total":1', "another total was shown"),
+        ('"JH"', '"KH"', "other cards were shown"),
+        ('"winner":"banker"', '"winner":"player"', "another winner was shown"),
+        (r"\"payout\":195", r"\"payout\":14", "The event is not in the log that was signed."),
     ],
 )
-def test_a_false_figure_takes_the_mark_off_the_felt(page, sandbox, route, true, false, fault):
-    page.route(route, lambda each: each.fulfill(body=each.fetch().text().replace(true, false)))
+def test_a_false_figure_in_a_frame_takes_the_mark_off_the_felt(page, sandbox, true, false, fault):
+    come_between(page, true, false)
+    page.goto(seated(sandbox))
+    bet_on_banker(page, sandbox.open())
+    sandbox.deal(1)
+    expect(page.locator("#mark")).to_have_text(f"✗ Does not verify: {fault}")
+
+
+def test_a_false_payout_in_the_history_takes_the_mark_off_the_felt(page, sandbox):
+    def pay_less(route):
+        route.fulfill(body=route.fetch().text().replace('"payout":195', '"payout":14'))
+
+    page.route("**/players/ann/bets*", pay_less)
     url = seated(sandbox)
     sandbox.bet(sandbox.open(), "ann", {"banker": 100}).ok()
     sandbox.settled(sandbox.deal(1)["round"])
     page.goto(url)
-    expect(page.locator("#mark")).to_have_text(f"✗ Does not verify: {fault}")
+    expect(page.locator("#mark")).to_have_text("✗ Does not verify: the log has another payout")
     page.unroute_all(behavior="wait")
 
 

@@ -24,10 +24,9 @@ export class Checks {
   #commitments = new Map();
   #seeds = [];
   #receipts = new Map();
-  #queue = Promise.resolve();
 
-  constructor(api, keys, closings, onChange) {
-    Object.assign(this, { api, keys, closings, onChange });
+  constructor(proofs, keys, closings, onChange) {
+    Object.assign(this, { proofs, keys, closings, onChange });
   }
 
   // Keep the first values seen for a shoe or an open round, so that the server cannot change them later.
@@ -61,32 +60,26 @@ export class Checks {
     return this.mark(table, round, names.sort((a, b) => rank(a) - rank(b))[0]);
   }
 
-  async proof(table, round, bet) {
-    return (await this.api.send(`/tables/${table}/rounds/${round}/proof`, { query: { bet } })).text();
-  }
-
-  // Checks run one at a time, to stay within the rate limit. `round` is the round as shown, or only its number.
-  check(table, round, bet) {
+  // `round` is the round as shown, or only its number. `isComing` means that the view should push the proof.
+  async check(table, round, bet, isComing) {
     const name = `${table} ${round.round} ${bet?.bet ?? ""}`;
     if (![undefined, "unchecked"].includes(this.#marks.get(name)?.state)) return;
     const set = (state, why) => {
       this.#marks.set(name, { state, why });
       this.onChange();
     };
+    if (!crypto.subtle) return set("unchecked", "this needs https");
     set("checking");
-    this.#queue = this.#queue.then(async () => {
-      if (!crypto.subtle) return set("unchecked", "this needs https");
-      try {
-        const text = await this.proof(table, round.round, bet?.bet);
-        const verified = await verifyCoup(text, this.keys);
-        const wrong = await this.#fault(table, round, bet, text, verified);
-        const judged = wrong ? {} : await this.closings.judge(table, round.round, JSON.parse(text), verified.events);
-        const { fault = wrong, remark, isDoubtful } = judged;
-        set(fault ? "failed" : isDoubtful ? "doubtful" : "verified", fault ?? remark);
-      } catch (error) {
-        set("unchecked", error.message);
-      }
-    });
+    try {
+      const text = await this.proofs.get(table, round.round, bet?.bet, isComing);
+      const verified = await verifyCoup(text, this.keys);
+      const wrong = await this.#fault(table, round, bet, text, verified);
+      const judged = wrong ? {} : await this.closings.judge(table, round.round, JSON.parse(text), verified.events);
+      const { fault = wrong, remark, isDoubtful } = judged;
+      set(fault ? "failed" : isDoubtful ? "doubtful" : "verified", fault ?? remark);
+    } catch (error) {
+      set("unchecked", error.message);
+    }
   }
 
   async #fault(table, round, bet, proof, { findings, origin, events }) {

@@ -5,6 +5,7 @@ import { fromBase64 } from "../verifier/bytes.js";
 import { openNote } from "../verifier/notes.js";
 import { isConsistent } from "../verifier/tree.js";
 import { remember, remembered } from "./launch.js";
+import { patiently } from "./requests.js";
 
 const MOST_KEPT = 500;
 
@@ -14,6 +15,8 @@ function parse(text) {
 }
 
 export class Closings {
+  #asked = {};
+
   constructor(api, keys, operator) {
     Object.assign(this, { api, keys, name: `closings ${operator}` });
     this.kept = remembered(this.name) ?? [];
@@ -30,6 +33,15 @@ export class Closings {
     return this.kept.findLast((each) => each.table === table && each.round === round && each.checkpoint.startsWith(origin));
   }
 
+  // A coup and its bets are proved against the same checkpoint, so they share one request.
+  #consistency(table, old, now) {
+    const [name, query] = [`${now.origin} ${old.size} ${now.size}`, { old_size: old.size, size: now.size }];
+    if (this.#asked.name !== name) {
+      this.#asked = { name, reply: patiently(() => this.api.get(`/tables/${table}/proofs/consistency`, query)) };
+    }
+    return this.#asked.reply;
+  }
+
   // Compares a coup's verified proof with the checkpoint that arrived before the coup's beacon.
   async judge(table, round, proof, events) {
     const the = (type) => events.find((event) => event.type === type);
@@ -40,7 +52,7 @@ export class Closings {
     if (!kept) return remark("no checkpoint was held before the beacon");
     const [old, now] = [parse(await openNote(kept.checkpoint, this.keys).catch(() => "\n\n")), parse(proof.checkpoint)];
     const isOfThisClose = old.origin === now.origin && old.size >= the("betting_closed").seq && old.size <= now.size;
-    const path = isOfThisClose && (await this.api.get(`/tables/${table}/proofs/consistency`, { old_size: old.size, size: now.size }));
+    const path = isOfThisClose && (await this.#consistency(table, old, now));
     if (!path || !(await isConsistent(old, path.proof.map(fromBase64), now))) {
       return { fault: "the log is not that of the closing checkpoint" };
     }

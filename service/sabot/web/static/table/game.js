@@ -1,18 +1,20 @@
-// Keeps the page up to date. The feed only triggers a new read of the table, so a disconnection loses nothing.
+// Keeps the page up to date from the frames of the table's view. docs/players.md lists the frames.
 
-import { pause } from "../common/api.js";
+import { Problem } from "../common/api.js";
 import { byId, h, show } from "../common/dom.js";
 import { amount } from "../common/words.js";
 import { Checks } from "./checks.js";
 import { Closings } from "./closings.js";
 import { History } from "./history.js";
 import { chosenChip, layOut, least, limitsOf, most, showStakes } from "./layout.js";
-import { showRoads } from "./roads.js";
+import { Proofs } from "./proofs.js";
+import { patiently } from "./requests.js";
+import { changedRoads, showRoads } from "./roads.js";
 import { showSeats } from "./seats.js";
 import { Slip, sum, total } from "./slip.js";
 import { deal, phaseOf, resultOf, showCountdown, showCoup } from "./stage.js";
 
-const isOver = (round) => Boolean(round?.winner) || round?.status === "voided";
+const WALLET_RETRY_MS = 30000;
 
 // Write only changed text, because a screen reader announces every write to a live region.
 function say(id, text) {
@@ -24,14 +26,21 @@ export class Game {
   // The latest round that is over and has been shown.
   coup = null;
   #isDealing = false;
-  #isStale = false;
-  #isReading = false;
-  #watched = new Set();
+  // True once the first connection has given the present. Later coups are dealt card by card.
+  hasOpened = false;
+  #isInStep = false;
+  // The number of the latest round that is over, shown or not, and that number when the page opened.
+  #ended = 0;
+  #endedAtOpening = Infinity;
+  #turns = Promise.resolve();
+  #hasWallet = false;
+  #balancesPushed = 0;
 
   constructor(api, tableId, session, exponents, keys, onRefused) {
     Object.assign(this, { api, tableId, session, onRefused, path: `/tables/${encodeURIComponent(tableId)}` });
     this.exponent = exponents[session.currency];
-    this.checks = new Checks(api, keys, new Closings(api, keys, session.operator), () => this.draw());
+    this.proofs = new Proofs(api, tableId);
+    this.checks = new Checks(this.proofs, keys, new Closings(api, keys, session.operator), () => this.draw());
     this.history = new History(api, session, exponents, this.checks);
     this.slip = new Slip(api, this.path, session);
     this.skew = session.now - Date.now();
@@ -54,90 +63,129 @@ export class Game {
   money = (minor) => `${amount(minor, this.exponent)} ${this.session.currency}`;
   tell = (text) => say("notice", text);
 
-  async refresh() {
-    this.#isStale = true;
-    if (this.#isReading) return;
-    this.#isReading = true;
-    while (this.#isStale) {
-      this.#isStale = false;
-      try {
-        await this.#read();
-      } catch (error) {
-        this.isRefused = !error.isPassing;
-        if (this.isRefused) return this.onRefused(error);
-        this.#isStale = true;
-        await pause(1000);
-      }
-    }
-    this.#isReading = false;
+  take({ type, data }) {
+    const takers = {
+      table: () => this.#takeTable(data),
+      coup: () => this.#takeCoup(data),
+      roads: () => this.#inTurn(() => this.#takeRoads(data)),
+      seeds: () => this.proofs.takeSeeds(data),
+      proof: () => this.proofs.takeCoup(data),
+      bet_proof: () => this.proofs.takeBet(data),
+      closing_checkpoint: () => this.checks.closings.keep(this.tableId, data),
+      bet: () => this.#takeBet(data),
+      balances: () => this.#takeBalances(data.balances),
+      balance: () => data.currency === this.session.currency && this.#takeBalance(data.balance),
+    };
+    takers[type]?.();
   }
 
-  async #read() {
-    const before = this.table?.round;
-    await this.#readTable();
-    const { round } = this.table;
-    let last = isOver(round) ? round : null;
-    if (!last && round?.round > 1 && this.coup?.round !== round.round - 1) {
-      last = await this.api.get(`${this.path}/rounds/${round.round - 1}`);
-    }
-    if (last && last.round !== this.coup?.round) await this.#reveal(last, before !== undefined);
-    if (!this.board || (round && this.board.shoe !== round.shoe) || this.boardAfter !== this.coup?.round) {
-      [this.board, this.boardAfter] = [await this.api.get(`${this.path}/roads`), this.coup?.round];
-    }
-    await this.history.update();
-    this.#followBets();
-    if (round?.round !== before?.round && before && !this.slip.sending) this.tell("");
-    this.draw();
-    await this.#readBalance();
+  noteBreak() {
+    this.#isInStep = false;
   }
 
-  #followBets() {
-    const bets = [...this.history.bets.values()];
-    const ended = bets.filter((bet) => bet.status !== "placed" && this.#watched.delete(bet.bet));
-    for (const bet of bets) if (bet.status === "placed") this.#watched.add(bet.bet);
-    for (const bet of [...ended, ...this.history.on(this.tableId, this.coup?.round)]) {
-      if (bet.status === "settled") this.checks.check(bet.table, bet, bet);
-    }
-    // A remote wallet is paid after the round's last event, so read the balance again a few times.
-    for (const ms of ended.length ? [700, 2500, 8000] : []) setTimeout(() => this.refresh(), ms);
+  // Whatever could give away a result waits here, in order, until the cards before it have been dealt.
+  #inTurn(change) {
+    this.#turns = this.#turns.then(change).then(() => this.draw()).catch(reportError);
   }
 
-  async #readTable() {
-    const table = await this.api.get(this.path);
+  #takeTable(table) {
+    const before = this.table;
     const terms = (of) => JSON.stringify([of?.rules, of?.limits]);
-    const isNew = terms(table) !== terms(this.table);
+    if (!limitsOf(table, this.session.currency)) {
+      throw new Problem(409, "wrong_currency", `This table does not play in ${this.session.currency}.`);
+    }
     this.table = table;
-    if (!this.limits) throw new Error(`This table does not play in ${this.session.currency}.`);
-    if (isNew) {
+    if (terms(table) !== terms(before)) {
       this.slip.chips = [];
       layOut(table, this.limits, this.exponent, (spot) => this.addChip(spot));
     }
     this.checks.noteTable(table);
-    // No event says why a beacon is late, so poll for the reason.
-    clearTimeout(this.waiting);
-    if (table.waiting_for) this.waiting = setTimeout(() => this.refresh(), 2000);
+    if (before?.round && table.round?.round !== before.round.round && !this.slip.sending) this.tell("");
+    this.draw();
   }
 
-  async #readBalance() {
-    try {
-      const { balances } = await this.api.get(`/players/${encodeURIComponent(this.session.player_id)}/balances`);
-      say("balance", this.money(balances[this.session.currency]));
-    } catch (error) {
-      // Keep showing the table while a remote wallet is down.
-      if (!error.code?.startsWith("wallet_")) throw error;
-      say("balance", "unavailable");
-    }
+  #takeCoup(round) {
+    // A new connection repeats the latest coup. It begins with an earlier one only after a restore.
+    if (round.round === this.#ended || (this.#isInStep && round.round < this.#ended)) return;
+    this.#ended = round.round;
+    const isLive = this.hasOpened;
+    this.#inTurn(async () => {
+      if (isLive && round.winner) {
+        this.#isDealing = true;
+        this.draw();
+        await deal(round).finally(() => (this.#isDealing = false));
+      }
+      showCoup((this.coup = round));
+      if (round.winner) this.checks.check(this.tableId, round, null, true);
+    });
   }
 
-  async #reveal(round, isLive) {
-    if (isLive && round.winner) {
-      this.#isDealing = true;
-      this.draw();
-      await deal(round);
-      this.#isDealing = false;
+  #takeRoads(frame) {
+    this.board = changedRoads(this.board, frame);
+    // Coups that were dealt during a break arrive only as beads.
+    this.verifyShoe(this.#endedAtOpening);
+  }
+
+  #takeBet(bet) {
+    // The next round can open during a deal, so show its stakes at once.
+    if (bet.status === "placed" || bet.status === "cancelled") {
+      this.history.keep(bet);
+      return this.draw();
     }
-    showCoup((this.coup = round));
-    if (round.winner) this.checks.check(this.tableId, round);
+    this.#inTurn(() => {
+      this.history.keep(bet);
+      if (bet.status === "settled") this.checks.check(bet.table, bet, bet, true);
+    });
+  }
+
+  // From this frame on, the view pushes every change to the player's bets. The history has the earlier ones.
+  #takeBalances(balances) {
+    this.#hasWallet = !balances;
+    if (balances) this.#takeBalance(balances[this.session.currency] ?? 0);
+    // The frame comes again when the player opens another tab.
+    if (this.#isInStep) return;
+    if (!this.hasOpened) this.#endedAtOpening = this.#ended;
+    this.#isInStep = this.hasOpened = true;
+    this.readHistory();
+    this.askWallet();
+  }
+
+  #takeBalance(balance) {
+    this.#balancesPushed++;
+    // Null means that a remote wallet moved money and gave no balance.
+    if (balance === null) this.askWallet();
+    else this.#inTurn(() => say("balance", this.money(balance)));
+  }
+
+  async readHistory() {
+    const found = await patiently(() => this.history.read()).catch(this.onRefused);
+    if (!found) return;
+    this.#inTurn(() => {
+      for (const bet of found) {
+        const known = this.history.bets.get(bet.bet);
+        this.history.keep(bet);
+        const isHere = bet.table === this.tableId;
+        const wasMissed = known ? known.status === "placed" : isHere && bet.round > this.#endedAtOpening;
+        const isOnFelt = !known && isHere && bet.round === this.coup?.round;
+        if (bet.status === "settled" && (wasMissed || isOnFelt)) this.checks.check(bet.table, bet, bet);
+      }
+      this.history.isRead = true;
+    });
+  }
+
+  // The view cannot know a remote wallet's balance until money moves.
+  async askWallet() {
+    if (!this.#hasWallet) return;
+    clearTimeout(this.walletRetry);
+    const [path, pushed] = [`/players/${encodeURIComponent(this.session.player_id)}/balances`, this.#balancesPushed];
+    // Keep showing the table while the wallet is down.
+    const ask = () => this.api.get(path).catch((error) => (error.code?.startsWith("wallet_") ? {} : Promise.reject(error)));
+    const reply = await patiently(ask).catch(this.onRefused);
+    if (!reply || pushed !== this.#balancesPushed) return;
+    const text = reply.balances ? this.money(reply.balances[this.session.currency]) : "unavailable";
+    this.#inTurn(() => say("balance", text));
+    if (reply.balances) return;
+    this.walletRetry = setTimeout(() => pushed === this.#balancesPushed && this.askWallet(), WALLET_RETRY_MS);
   }
 
   takes(spot) {
@@ -184,10 +232,17 @@ export class Game {
         this.tell(`${cause}. Asking again; your bet counts only once.`);
       });
       this.checks.noteReceipt(receipt);
-      this.#watched.add(receipt.bet);
+      this.#showPlaced(receipt, wagers);
       this.lastWagers = wagers;
       return `Bet of ${this.money(total(wagers))} placed on round ${receipt.round}.`;
     }, "Not placed");
+  }
+
+  // Show the bet from its receipt, because its frame comes a moment later, or not at all during a break.
+  #showPlaced({ bet, round, currency, receipt }, wagers) {
+    if (this.history.bets.has(bet)) return;
+    const { at } = JSON.parse(receipt.split("\n")[3]);
+    this.history.keep({ bet, table: this.tableId, round, currency, wagers, status: "placed", payout: null, placed_at: at });
   }
 
   async takeBack() {
@@ -199,12 +254,15 @@ export class Game {
 
   async act(action, failure = "Not done") {
     this.tell(await action().catch((error) => `${failure}: ${error.message.replace(/^[\w.]+: /, "")}`));
-    this.refresh();
+    this.draw();
   }
 
-  verifyShoe() {
-    const winners = [...(this.board?.bead_plate.marks.toLowerCase() ?? "")];
-    winners.forEach((winner, at) => this.checks.check(this.tableId, { round: this.board.rounds[at], winner }));
+  // Checks the beads after a round. The latest coup is left out, because it is checked with its cards.
+  verifyShoe(after = 0) {
+    [...(this.board?.bead_plate.marks.toLowerCase() ?? "")].forEach((winner, at) => {
+      const round = this.board.rounds[at];
+      if (after < round && round < this.coup?.round) this.checks.check(this.tableId, { round, winner });
+    });
   }
 
   // Called often, to update the countdown.
@@ -216,8 +274,8 @@ export class Game {
   }
 
   draw() {
+    if (!this.table) return;
     const { table, slip, isOpen } = this;
-    if (!table) return;
     this.wasOpen = isOpen;
     if (!isOpen && slip.chips.splice(0).length) this.tell("Betting closed before your chips were placed.");
     say("table-name", `${table.id}${table.sandbox ? " · sandbox: the cards are known" : ""}`);

@@ -7,6 +7,7 @@ const [DAY_MS, MOST_SHOWN] = [86400000, 200];
 
 export class History {
   bets = new Map();
+  isRead = false;
   #start = 0;
   #from = 0;
 
@@ -19,8 +20,8 @@ export class History {
     this.#start = this.#from;
   }
 
-  // Reads the bets again, starting at the oldest one that may still change.
-  async update() {
+  // Returns the bets from the oldest one that may have changed since the last reading.
+  async read() {
     const [path, from] = [`/players/${encodeURIComponent(this.session.player_id)}/bets`, this.#from];
     const found = [];
     for (let after; after !== null; ) {
@@ -28,9 +29,14 @@ export class History {
       found.push(...page.bets);
       after = page.next;
     }
-    for (const bet of found) this.bets.set(bet.bet, bet);
     const next = found.find((bet) => bet.status === "placed") ?? found.at(-1);
     if (next && from === this.#from) this.#from = next.placed_at;
+    return found;
+  }
+
+  // A bet that has ended never changes, so a reply that was overtaken by a frame does no harm.
+  keep(bet) {
+    if ((this.bets.get(bet.bet)?.status ?? "placed") === "placed") this.bets.set(bet.bet, bet);
   }
 
   on(table, round) {
@@ -46,7 +52,7 @@ export class History {
     // Redraw only after a change, and keep the reader's place.
     if (rows.length && old?.isEqualNode(list)) return;
     const scrolled = old?.scrollTop;
-    show(byId("history"), rows.length ? list : h("p", { class: "muted" }, "No bets in this time."));
+    show(byId("history"), rows.length ? list : h("p", { class: "muted" }, this.isRead ? "No bets in this time." : "Loading…"));
     if (bets.length > MOST_SHOWN) byId("history").append(h("p", { class: "muted" }, `The latest ${MOST_SHOWN}.`));
     list.scrollTop = scrolled;
     if (focused.startsWith("bet-")) byId(focused)?.focus({ preventScroll: true });
@@ -76,7 +82,7 @@ export class History {
         this.checks.mark(bet.table, bet.round, bet.bet),
         !ending && [
           [undefined, "unchecked"].includes(state) && link("Verify", () => this.checks.check(bet.table, bet, bet)),
-          link("Proof", () => this.checks.proof(bet.table, bet.round, bet.bet).then(save("json"), onError)),
+          link("Proof", () => this.checks.proofs.fetch(bet.table, bet.round, bet.bet).then(save("json"), onError)),
           closing && link("Checkpoint", () => save("checkpoint")(JSON.stringify(closing))),
         ],
       ),

@@ -1,11 +1,11 @@
 // Opens the table of a launch link, and wires the controls to it.
 
-import { Api, pause } from "../common/api.js";
 import { byId, h, show } from "../common/dom.js";
-import { follow } from "./feed.js";
 import { Game } from "./game.js";
 import { readLink } from "./launch.js";
+import { PlayerApi, patiently } from "./requests.js";
 import { showCoup } from "./stage.js";
+import { follow } from "./view.js";
 
 const ENDED = "Your session has ended. Open the game again from the casino. Any bet that you placed stands.";
 
@@ -16,17 +16,8 @@ function curtain(text) {
 
 const refused = (error) => curtain(error.status === 401 ? ENDED : `The table cannot be shown: ${error.message}`);
 
-async function patiently(request) {
-  for (;;) {
-    try {
-      return await request();
-    } catch (error) {
-      if (!error.isPassing) throw error;
-      curtain("The table cannot be reached. Trying again…");
-      await pause(1500);
-    }
-  }
-}
+const unreachable = () => curtain("The table cannot be reached. Trying again…");
+const connection = (text) => (show(byId("connection"), text).hidden = !text);
 
 async function addSeed(game) {
   const [field, waiting] = [byId("seed"), game.table.next_shoe];
@@ -47,40 +38,40 @@ function wire(game) {
   for (const [id, action] of Object.entries(clicks)) byId(id).onclick = () => game[action]();
   byId("days").onchange = () => {
     game.history.startAt(game.now);
-    game.refresh();
+    game.readHistory();
   };
   byId("seed-form").onsubmit = (event) => {
     event.preventDefault();
     addSeed(game);
   };
   setInterval(() => game.tick(), 100);
-  // The balance can also change outside this table.
-  const catchUp = () => document.hidden || game.refresh();
-  setInterval(catchUp, 30000);
-  document.addEventListener("visibilitychange", catchUp);
+  // A remote wallet does not report a deposit, which the player may have made in another tab.
+  document.addEventListener("visibilitychange", () => document.hidden || game.askWallet());
 }
 
 async function open() {
   const { table, token, key } = readLink();
   if (!table || !token) return curtain("This link names no table or session. Open the game from the casino.");
-  const api = new Api(token);
-  const { currencies } = await patiently(() => api.get("/currencies"));
-  const session = await patiently(() => api.get("/session"));
+  const api = new PlayerApi(token);
+  const read = (path) => patiently(() => api.get(path), unreachable);
+  const [{ currencies }, session] = await Promise.all([read("/currencies"), read("/session")]);
   const game = new Game(api, table, session, currencies, key ?? session.verifier_key, refused);
   showCoup(null);
   wire(game);
-  await game.refresh();
-  if (game.isRefused) return;
-  curtain(null);
-  if (game.slip.sending) game.send();
-  const connection = (text) => (show(byId("connection"), text).hidden = !text);
   await follow(api, game.path, {
-    onOpen() {
-      connection(null);
-      game.refresh();
+    onFrame(frame) {
+      const hadOpened = game.hasOpened;
+      game.take(frame);
+      if (frame.type === "balances") connection(null);
+      if (hadOpened || !game.hasOpened) return;
+      curtain(null);
+      if (game.slip.sending) game.send();
     },
-    onBreak: () => connection("Connection lost. Reconnecting…"),
-    onEvent: ({ type, data }) => (type === "closing_checkpoint" ? game.checks.closings.keep(table, data) : game.refresh()),
+    onBreak() {
+      game.noteBreak();
+      if (game.hasOpened) connection("Connection lost. Reconnecting…");
+      else unreachable();
+    },
   });
 }
 

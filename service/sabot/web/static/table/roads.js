@@ -52,6 +52,12 @@ function road(name, board, isVerified) {
   );
 }
 
+// Applies a `roads` frame, which has each road's cells from the index `from`.
+export function changedRoads(board, frame) {
+  const whole = (name, { marks, from, cells }) => ({ marks, cells: [...(board?.[name].cells.slice(0, from) ?? []), ...cells] });
+  return { ...frame, ...Object.fromEntries(Object.keys(ROADS).map((name) => [name, whole(name, frame[name])])) };
+}
+
 export function showRoads(board, isVerified) {
   const { coups, player, banker, tie } = board.statistics;
   const counts = coups ? `Player ${player} · Banker ${banker} · Tie ${tie}` : "no coup yet";
