@@ -170,8 +170,9 @@ class View:
         found = latest_balances(self._service.store, self._operator, players, caller.standing.has_wallet)
         for player_id, balances in zip(players, found, strict=True):
             if player_id in audience.newcomers:
+                # Keep what the player's other views were told, so that they still get a newer balance.
+                self._told.setdefault(player_id, {each.currency: each.order for each in balances})
                 # A remote wallet's balance is known only by asking it, which is left to the watcher.
-                self._told[player_id] = {each.currency: each.order for each in balances}
                 shown = (
                     None if caller.standing.has_wallet else {each.currency: each.amount for each in balances}
                 )
