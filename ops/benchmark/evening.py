@@ -13,8 +13,6 @@ from sabot.table.events import BetSettled
 LIMITS = {"min": 100, "max": 10**8, "max_loss": 10**10}
 COUPS_IN_A_SHOE = 80
 BET_P99_MS, SHOWN_P99_MS, PAID_MS, WALLET_PAID_MS = 400, 500, 2000, 5000
-# Crowds are tried in steps of a quarter of the target, up to twice the target.
-STEPS_TO_TARGET, MOST_STEPS = 4, 8
 
 
 def with_the_ledger(rig):
@@ -27,7 +25,7 @@ def with_a_wallet(rig):
 
 def _measure(rig, name, target, api, paid_at=None):
     floor = median(rig.floor() for _ in range(3))
-    step = int(target * floor / STEPS_TO_TARGET) + 1
+    step = int(target * floor / rig.scale.crowd_steps) + 1
     best = run(_Evening(rig, api, paid_at).largest_crowd(step))
     return {f"{name}_{key}": value for key, value in best.items()} | {
         f"{name}_vs_floor": best["players"] / floor
@@ -48,19 +46,20 @@ class _Evening:
         self._rounds = Rounds(rig.up.service.store, api.name, "t")
 
     async def largest_crowd(self, step):
-        """Start at the target. Go up while the crowd holds, or else down until one does."""
+        """Start at the target. Go up to twice the target while the crowd holds, or else down until one holds."""
         if self._paid_at is not None:
             wallet = await asyncio.get_running_loop().create_server(
                 lambda: SlowWallet(self._paid_at), HOST, 0, backlog=1024
             )
             await self._admin.ok("/wallet", {"url": f"http://{HOST}:{wallet.sockets[0].getsockname()[1]}"})
-        await self._crowd.enrol(MOST_STEPS * step)
-        await self._open_table(0 if self._paid_at is not None else COUPS_IN_A_SHOE * STEPS_TO_TARGET * step)
-        best, steps, tried = {"players": 0}, STEPS_TO_TARGET, set()
-        while 0 < steps <= MOST_STEPS and steps not in tried:
+        best, tried, steps = {"players": 0}, set(), self._rig.scale.crowd_steps
+        await self._crowd.enrol((most := 2 * steps) * step)
+        await self._open_table(0 if self._paid_at is not None else COUPS_IN_A_SHOE * steps * step)
+        # The first crowd's first round is not measured. Those who join later are measured at once.
+        self._crowd.resize(steps * step, seconds=6)
+        await self._play_round()
+        while 0 < steps <= most and steps not in tried:
             self._crowd.resize(steps * step, seconds=6)
-            if steps > max(tried, default=0):
-                await self._play_round()
             tried.add(steps)
             for _ in range(self._rig.scale.crowd_rounds):
                 figures = await self._judge(await self._play_round(), steps * step)
@@ -69,7 +68,6 @@ class _Evening:
                     break
             best, steps = (figures, steps + 1) if holds else (best, steps - 1)
         self._crowd.resize(0)
-        await self._play_round()
         await self._admin.ok("/tables/t/close", {})
         return best
 

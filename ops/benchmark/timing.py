@@ -12,9 +12,11 @@ class Scale(NamedTuple):
     events: int
     # How many rounds in a row a crowd must hold.
     crowd_rounds: int
+    # A crowd grows by its target divided by this.
+    crowd_steps: int
 
 
-FULL, QUICK = Scale(5, 3, 1_000_000, 2), Scale(3, 2, 200_000, 1)
+FULL, QUICK = Scale(5, 3, 1_000_000, 2, 4), Scale(3, 2, 200_000, 1, 2)
 
 
 class Repeats:

@@ -16,7 +16,8 @@ PLAYERS_TOO = {
         "read_roads",
         "read_shoe_roads",
     ),
-    *("watch_table", "add_client_seed", "place_bet", "cancel_bet", "sit", "leave", "pass_shoe", "deal_round"),
+    *("watch_table", "view_table"),
+    *("add_client_seed", "place_bet", "cancel_bet", "sit", "leave", "pass_shoe", "deal_round"),
     *(
         "read_bet",
         "list_player_bets",

@@ -68,7 +68,7 @@ def test_requests_are_counted_across_processes_and_logged_without_secrets(api, s
     asked = sum(each["route"] == "/v1/tables/{table}" for each in logged(api.process))
     token = api.session("ann").keys["admin"]
     api.get(f"/tables/t/rounds?token={token}", headers={"Authorization": None})
-    api.call("ODD", f"/{token}")
+    api.call("PURGE", f"/{token}")
     scraped = api.get("//metrics", headers={"Authorization": f"Bearer {TOKEN}"}).content.decode()
     assert f'_count{{method="GET",route="/v1/tables/{{table}}",status="200"}} {asked}.0' in scraped
     assert '_count{method="other",route="unmatched",status="404"} 1.0' in scraped

@@ -4,10 +4,9 @@ const ROOT = new URL("v1", document.baseURI).href;
 const TIMEOUT_MS = 15000;
 
 export class Problem extends Error {
-  constructor(status, code, detail) {
+  constructor(status, code, detail, retryAfterMs = 0) {
     super(detail);
-    this.status = status;
-    this.code = code;
+    Object.assign(this, { status, code, retryAfterMs });
   }
 
   // True for a temporary failure. The request may or may not have been carried out; send it again to find out.
@@ -22,6 +21,25 @@ export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export const newKey = () =>
   Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+
+// Waits at least as long as the server asked. The random part keeps all pages from returning together.
+export function backOff(failures, error) {
+  const usual = Math.min(250 * 2 ** failures, 5000) / 2;
+  return pause(Math.max(usual, error?.retryAfterMs ?? 0) * (1 + 2 * Math.random()));
+}
+
+// Repeats a request until it succeeds or is refused permanently.
+export async function patiently(request, onRetry = () => {}) {
+  for (let failures = 0; ; failures++) {
+    try {
+      return await request();
+    } catch (error) {
+      if (!error.isPassing) throw error;
+      onRetry(error);
+      await backOff(failures, error);
+    }
+  }
+}
 
 export class Api {
   constructor(credential) {
@@ -39,8 +57,8 @@ export class Api {
     const options = { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body), signal };
     const response = await fetch(this.url(path, query), options).catch(() => Promise.reject(noAnswer()));
     if (response.ok) return response;
-    const problem = await response.json().catch(() => ({}));
-    throw new Problem(response.status, problem.code ?? "no_answer", problem.detail ?? `HTTP ${response.status}`);
+    const { code = "no_answer", detail = `HTTP ${response.status}` } = await response.json().catch(() => ({}));
+    throw new Problem(response.status, code, detail, 1000 * Number(response.headers.get("Retry-After")) || 0);
   }
 
   async json(path, options) {
@@ -52,15 +70,7 @@ export class Api {
   }
 
   // Retries with the same idempotency key until there is an answer, so the request takes effect only once.
-  async post(path, body = {}, key = newKey(), onRetry = () => {}) {
-    for (let wait = 250; ; wait = Math.min(2 * wait, 4000)) {
-      try {
-        return await this.json(path, { body, key });
-      } catch (error) {
-        if (!error.isPassing) throw error;
-        onRetry(error);
-        await pause(wait);
-      }
-    }
+  post(path, body = {}, key = newKey(), onRetry = undefined) {
+    return patiently(() => this.json(path, { body, key }), onRetry);
   }
 }

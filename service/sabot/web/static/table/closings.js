@@ -1,11 +1,11 @@
 // Stores each beacon round's closing checkpoint, with its time of arrival on this device's clock.
 
+import { patiently } from "../common/api.js";
 import { beaconDueAt, isQuicknet } from "../verifier/beacons.js";
 import { fromBase64 } from "../verifier/bytes.js";
 import { openNote } from "../verifier/notes.js";
 import { isConsistent } from "../verifier/tree.js";
 import { remember, remembered } from "./launch.js";
-import { patiently } from "./requests.js";
 
 const MOST_KEPT = 500;
 

@@ -1,6 +1,6 @@
 // Keeps the page up to date from the frames of the table's view. docs/players.md lists the frames.
 
-import { Problem } from "../common/api.js";
+import { Problem, patiently } from "../common/api.js";
 import { byId, h, show } from "../common/dom.js";
 import { amount } from "../common/words.js";
 import { Checks } from "./checks.js";
@@ -8,7 +8,6 @@ import { Closings } from "./closings.js";
 import { History } from "./history.js";
 import { chosenChip, layOut, least, limitsOf, most, showStakes } from "./layout.js";
 import { Proofs } from "./proofs.js";
-import { patiently } from "./requests.js";
 import { changedRoads, showRoads } from "./roads.js";
 import { showSeats } from "./seats.js";
 import { Slip, sum, total } from "./slip.js";

@@ -1,9 +1,9 @@
 // Opens the table of a launch link, and wires the controls to it.
 
+import { Api, patiently } from "../common/api.js";
 import { byId, h, show } from "../common/dom.js";
 import { Game } from "./game.js";
 import { readLink } from "./launch.js";
-import { PlayerApi, patiently } from "./requests.js";
 import { showCoup } from "./stage.js";
 import { follow } from "./view.js";
 
@@ -52,7 +52,7 @@ function wire(game) {
 async function open() {
   const { table, token, key } = readLink();
   if (!table || !token) return curtain("This link names no table or session. Open the game from the casino.");
-  const api = new PlayerApi(token);
+  const api = new Api(token);
   const read = (path) => patiently(() => api.get(path), unreachable);
   const [{ currencies }, session] = await Promise.all([read("/currencies"), read("/session")]);
   const game = new Game(api, table, session, currencies, key ?? session.verifier_key, refused);

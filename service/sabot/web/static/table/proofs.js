@@ -1,7 +1,6 @@
 // The proofs of coups and of the player's bets. The view pushes them, and any that it does not push is fetched.
 
-import { pause } from "../common/api.js";
-import { patiently } from "./requests.js";
+import { patiently, pause } from "../common/api.js";
 
 const [MOST_KEPT, WAIT_MS] = [200, 8000];
 

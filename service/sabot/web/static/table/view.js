@@ -1,6 +1,6 @@
 // Follows a table's view while the page is open. EventSource is not used: it cannot detect a silent connection.
 
-import { backOff } from "./requests.js";
+import { backOff } from "../common/api.js";
 
 // The server writes at least every five seconds.
 const SILENCE_MS = 12000;
