@@ -130,7 +130,7 @@ def answer_of(step):
 def work_off(desk):
     """What a worker does by itself: only what is scheduled."""
     reschedule(desk.store, desk.operator)
-    for table in lease(desk.store, desk.operator, "alarms", 1000, 9):
+    for table in lease(desk.store, desk.operator, "alarms", 1000, 9)[0]:
         advance_table(desk.service, desk.operator, table)
     for stream in sorted(map(bytes.decode, desk.store.redis.zrange(Keys(desk.operator).marks, 0, -1))):
         catch_up_stream(desk.service, desk.operator, stream)

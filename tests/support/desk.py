@@ -91,7 +91,7 @@ class Desk:
 
     def send(self):
         """Every win and rollback that is due."""
-        for bet in lease(self.store, self.operator, "debits_due", 0, 10_000):
+        for bet in lease(self.store, self.operator, "debits_due", 0, 10_000)[0]:
             advance_transfer(self.service, self.operator, bet)
 
     def rebuild(self, **options):

@@ -8,8 +8,8 @@ from sabot.app.history.audits import run_audit
 from sabot.app.service import Service
 from sabot.app.settings import Settings
 from sabot.stack.children import Child
-from sabot.store.derived.due_work import lease, operators_due
 from sabot.store.unlogged.audits import LEASE_MS
+from sabot_workers.agenda import ScheduleAgenda
 from sabot_workers.queues import AUDITS, Worker, enqueue, open_queue
 
 
@@ -20,21 +20,23 @@ def audit_job(operator: str, audit_id: str) -> None:
 class AuditLauncher:
     """Queues one due audit at a time, and starts a process that runs until that queue is empty."""
 
-    def __init__(self, service: Service) -> None:
-        self._store = service.store
+    def __init__(self, service: Service, audits: ScheduleAgenda) -> None:
+        self._audits = audits
         self._queue = open_queue(AUDITS, service.settings.queue_url)
         self._child = Child("the audit worker", [sys.executable, "-P", "-m", "sabot_workers.audits"])
-        self._last_served = ""
+        # The operators that are due, in order of arrival.
+        self._waiting: dict[str, float] = {}
 
     def launch(self) -> None:
         if not self._child.has_exited:
             return
         self._child.reap()
-        for operator in operators_due(self._store, "audit_marks", self._last_served):
-            for audit_id in lease(self._store, operator, "audit_marks", LEASE_MS, 1):
+        self._waiting |= self._audits.take(0)
+        for operator in list(self._waiting):
+            del self._waiting[operator]
+            for audit_id in self._audits.lease(operator, LEASE_MS, 1):
                 enqueue(self._queue, audit_job, operator, audit_id, timeout=-1, ttl=3600)
                 self._child.start()
-                self._last_served = operator
                 return
 
 

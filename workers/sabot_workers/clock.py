@@ -5,8 +5,8 @@ import threading
 from sabot.app.service import Service
 from sabot.app.tables.beacons import deal_with_beacon, is_beacon_due
 from sabot.app.tables.clock import advance_table
-from sabot.store.derived.due_work import lease, operators_due
 from sabot.store.derived.tables import Snapshot
+from sabot_workers.agenda import ScheduleAgenda
 from sabot_workers.failures import log, retried_later
 
 # If this clock dies after it has leased an alarm, another clock takes the alarm after this time.
@@ -16,9 +16,9 @@ TABLES_PER_TURN = 20
 _fetching: set[tuple[str, str]] = set()
 
 
-def tick(service: Service) -> None:
-    for operator in operators_due(service.store, "alarms"):
-        for table_id in lease(service.store, operator, "alarms", LEASE_MS, TABLES_PER_TURN):
+def tick(service: Service, alarms: ScheduleAgenda) -> None:
+    for operator in alarms.take():
+        for table_id in alarms.lease(operator, LEASE_MS, TABLES_PER_TURN):
             with retried_later(f"the clock of {operator}/table/{table_id}"):
                 seen = advance_table(service, operator, table_id)
                 # On a thread, so that a slow relay delays no other table.

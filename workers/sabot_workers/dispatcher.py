@@ -1,64 +1,66 @@
-"""Queues a job for the streams that are marked as having work. Any number of dispatchers may run."""
+"""Queues jobs for the streams that are marked as having work. Any number of dispatchers may run.
 
-from contextlib import suppress
+The queue is kept short, and each operator has at most one urgent job in it, so no operator waits behind another's
+backlog. Work that nobody waits for, such as checkpoints, shares one job among many operators.
+"""
+
+import time
+from itertools import islice
 
 from rq import Queue
 
-from sabot.app.service import Service
-from sabot.errors import Refusal
-from sabot.store.connection import StoreError
-from sabot.store.derived.due_work import lease, operators_due
-from sabot.store.log.freeze import admit
-from sabot.store.recovery.rescheduling import reschedule
-from sabot.store.registry import list_operators
+from sabot.store.derived.due_work import is_urgent
+from sabot_workers.agenda import ScheduleAgenda
 from sabot_workers.jobs import catch_up
-from sabot_workers.queues import enqueue
+from sabot_workers.queues import enqueue, owner_tag, waiting_owners
 
 # A stream that still has work after this time is queued again. Recovery relies on this, not on RQ's registries.
 LEASE_MS = 2000
 STREAMS_PER_JOB = 20
-# With this many jobs waiting, more jobs would only be duplicates.
+OPERATORS_PER_JOB = 20
 MAX_WAITING_JOBS = 8
+# An operator that has had a job within `BUSY_SECONDS` gets another only while the queue is shorter than this.
+MAX_WAITING_FOR_BUSY = 3
+BUSY_SECONDS = 1
 
-SWEEP_SECONDS = 5
-
-_OPERATORS_PER_SWEEP = 50
+_SHARED = ""
+_FULL_QUEUE_SECONDS = 0.01
 _JOB_SECONDS = 300
 
 
 class Dispatcher:
-    def __init__(self, service: Service, queue: Queue) -> None:
-        self._service = service
-        self._queue = queue
-        self._last_served = ""
-        self._unswept: list[str] = []
-        self._admitted: dict[str, str] = {}
-
-    def admit_operators(self) -> None:
-        """Admit each operator again after its server has restarted or changed.
-
-        Until then none of its streams is marked, and there may be no request that would admit the operator.
-        """
-        store = self._service.store
-        for operator in list_operators(store):
-            with suppress(Refusal, StoreError):
-                incarnation = store.topology.holder(operator).incarnation
-                if self._admitted.get(operator) != incarnation:
-                    admit(store, operator)
-                    self._admitted[operator] = incarnation
-
-    def sweep(self) -> None:
-        """Check the next few operators for lost marks, and schedule that work again."""
-        store = self._service.store
-        self._unswept = self._unswept or list_operators(store)
-        for operator in (self._unswept.pop() for _ in self._unswept[:_OPERATORS_PER_SWEEP]):
-            with suppress(Refusal, StoreError):
-                reschedule(store, operator)
+    def __init__(self, marks: ScheduleAgenda, queue: Queue) -> None:
+        self._marks, self._queue = marks, queue
+        # The operators that are due and wait for room in the queue, in order of arrival.
+        self._urgent: dict[str, None] = {}
+        self._unhurried: dict[str, None] = {}
+        self._served_at: dict[str, float] = {}
 
     def dispatch(self) -> None:
-        store = self._service.store
-        room = MAX_WAITING_JOBS - self._queue.count
-        for operator in operators_due(store, "marks", self._last_served):
-            if room > 0 and (streams := lease(store, operator, "marks", LEASE_MS, STREAMS_PER_JOB)):
-                enqueue(self._queue, catch_up, operator, streams, timeout=_JOB_SECONDS)
-                room, self._last_served = room - 1, operator
+        seconds = _FULL_QUEUE_SECONDS if self._urgent or self._unhurried else 1
+        for operator, overdue in self._marks.take(seconds).items():
+            (self._urgent if is_urgent(overdue) else self._unhurried)[operator] = None
+        if not (self._urgent or self._unhurried):
+            return
+        waiting, now = waiting_owners(self._queue), time.monotonic()
+        for operator in sorted(self._urgent, key=lambda each: self._served_at.get(each, 0)):
+            is_busy = now - self._served_at.get(operator, 0) < BUSY_SECONDS
+            if len(waiting) >= (MAX_WAITING_FOR_BUSY if is_busy else MAX_WAITING_JOBS):
+                break
+            if owner_tag(operator) not in waiting and self._queue_job(operator, [operator]):
+                waiting.append(owner_tag(operator))
+                self._served_at[operator] = now
+        if owner_tag(_SHARED) not in waiting:
+            others = (each for each in self._unhurried if each not in self._urgent)
+            self._queue_job(_SHARED, list(islice(others, OPERATORS_PER_JOB)))
+
+    def _queue_job(self, owner: str, operators: list[str]) -> bool:
+        work = {}
+        for operator in operators:
+            self._urgent.pop(operator, None)
+            self._unhurried.pop(operator, None)
+            if streams := self._marks.lease(operator, LEASE_MS, STREAMS_PER_JOB):
+                work[operator] = streams
+        if work:
+            enqueue(self._queue, catch_up, work, timeout=_JOB_SECONDS, owner=owner)
+        return bool(work)

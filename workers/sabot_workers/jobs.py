@@ -1,7 +1,11 @@
 """The job that does a stream's pending work. It is safe if the job is lost, repeated or run concurrently."""
 
+import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from functools import cache
+from functools import cache, partial
+
+from rq import Queue
 
 from sabot.app.bets.settlement import settle_table
 from sabot.app.checkpoints import sign_checkpoint
@@ -10,13 +14,18 @@ from sabot.app.service import Service
 from sabot.app.settings import Settings
 from sabot.app.tables.commands import do_duties
 from sabot.log.streams import table_of
-from sabot.store.derived.due_work import clear_mark, mark_count
+from sabot.store.derived.due_work import clear_mark, hand_back, mark_count
+from sabot.store.keyspace import PLAY_QUEUE
 from sabot.store.log.append import Conflict
 from sabot.store.log.freeze import admit
 from sabot_workers.failures import retried_later
+from sabot_workers.keeper import touched
+from sabot_workers.queues import open_queue, owner_tag, waiting_owners
 
-# After this long, a table with more to settle lets the other streams have their turn.
-TURN_SECONDS = 1
+# After this long, a job ends if another operator's job waits.
+TURN_SECONDS = 0.15
+# After this long it ends in any case, so that the operator's other tables get their turn.
+LONG_TURN_SECONDS = 1
 
 
 @cache
@@ -24,24 +33,60 @@ def worker_service() -> Service:
     return Service(Settings.from_environment())
 
 
-def catch_up(operator: str, streams: list[str]) -> None:
-    """Do the pending work of each stream. A stream that fails keeps its mark for a retry, and the others go on."""
-    for stream in streams:
-        with retried_later(f"{operator}/{stream}"):
-            catch_up_stream(worker_service(), operator, stream)
+@cache
+def _play_queue() -> Queue:
+    return open_queue(PLAY_QUEUE, worker_service().settings.queue_url)
 
 
-def catch_up_stream(service: Service, operator: str, stream: str) -> None:
-    count = mark_count(service.store, operator, stream)
+def catch_up(work: dict[str, list[str]]) -> None:
+    """Do the pending work of each operator's streams, and hand back what does not fit in one turn.
+
+    A stream that fails keeps its mark for a retry, and the others go on.
+    """
+    service, began = worker_service(), time.monotonic()
+    for operator, streams in work.items():
+        may_go_on, left, unfinished = partial(_may_go_on, operator, began), list(streams), []
+        with retried_later(f"the job of {operator}"):
+            service.store.unpin()
+            while left:
+                stream = left.pop(0)
+                with retried_later(f"{operator}/{stream}"):
+                    if not catch_up_stream(service, operator, stream, may_go_on):
+                        unfinished.append(stream)
+                touched.add(operator)
+                if unfinished or (left and not may_go_on()):
+                    hand_back(service.store, operator, left + unfinished)
+                    break
+
+
+def _may_go_on(operator: str, began: float) -> bool:
+    if (seconds := time.monotonic() - began) < TURN_SECONDS:
+        return True
+    return seconds < LONG_TURN_SECONDS and set(waiting_owners(_play_queue())) <= {owner_tag(operator)}
+
+
+def catch_up_stream(
+    service: Service, operator: str, stream: str, may_go_on: Callable[[], bool] = lambda: True
+) -> bool:
+    """Returns False if the settlement gave way and has more to pay."""
+    count, is_paid = mark_count(service.store, operator, stream), True
+
+    def settle(table_id: str) -> None:
+        nonlocal is_paid
+        # Ask `may_go_on` soon, because earlier streams may have used most of the turn.
+        is_paid = settle_table(service, operator, table_id, TURN_SECONDS / 3, may_go_on)
+
     if admit(service.store, operator) is None:
-        return
+        return True
     # Each step runs even if an earlier step failed: a table that cannot deal must still pay its earlier rounds. The
     # callbacks run in reverse order.
     with suppress(Conflict), ExitStack() as steps:
         steps.callback(announce, service, operator, stream)
         steps.callback(sign_checkpoint, service, operator, stream)
         if table_id := table_of(stream):
-            steps.callback(settle_table, service, operator, table_id, TURN_SECONDS)
+            steps.callback(settle, table_id)
             do_duties(service, operator, table_id)
         steps.close()
-        clear_mark(service.store, operator, stream, count)
+        if is_paid:
+            clear_mark(service.store, operator, stream, count)
+    return is_paid

@@ -1,8 +1,11 @@
-"""Writes to the archive: external checkpoints within seconds, and finished history less often."""
+"""Writes to the archive: external checkpoints within seconds, and finished history less often.
+
+It looks at the operators whose jobs this process has run. A slow sweep finds what a dead worker left undone.
+"""
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from sabot.app.history.archiving import archive_stream, streams_to_archive
 from sabot.app.service import Service
@@ -11,24 +14,34 @@ from sabot.store.connection import StoreError
 from sabot.store.derived.due_work import archiving
 from sabot.store.log.external_checkpoints import latest_checkpoints
 from sabot.store.log.freeze import save_external
-from sabot.store.registry import list_operators
 from sabot_workers.failures import log
+from sabot_workers.rotation import Rotation
 
 KEEP_SECONDS = 1
 ARCHIVE_SECONDS = 5
 
 _TURN_SECONDS = 5
 _LEASE_MS = 30_000
+_OPERATORS_PER_SWEEP = 10
+
+# The operators that have had a job in this process since the keeper last looked.
+touched: set[str] = set()
+
+
+def _drain(operators: set[str]) -> list[str]:
+    """Empty a set to which another thread may be adding."""
+    return [operators.pop() for _ in range(len(operators))]
 
 
 @contextmanager
-def _isolated(what: str) -> Iterator[None]:
-    """Log an error and do not raise it, so that other work goes on. A refusal, as in a freeze, is not logged."""
+def _isolated(what: str, operator: str, retries: set[str]) -> Iterator[None]:
+    """Log an error and add the operator to `retries`. A refusal, as in a freeze, is neither logged nor retried."""
     try:
         yield
     except Refusal:
         pass
     except Exception as error:
+        retries.add(operator)
         log.warning("%s will be tried again: %s", what, error, exc_info=not isinstance(error, StoreError))
 
 
@@ -36,23 +49,35 @@ class Keeper:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._saved: dict[str, dict[str, str]] = {}
+        self._unarchived: set[str] = set()
+        self._to_save = Rotation(service.store, _OPERATORS_PER_SWEEP)
+        self._to_archive = Rotation(service.store, _OPERATORS_PER_SWEEP)
 
     def save_checkpoints(self) -> None:
-        store = self._service.store
-        for operator in list_operators(store):
-            with _isolated(f"keeping the checkpoints of {operator}"):
+        store, swept = self._service.store, list[str]()
+        # On a Cluster, the list of operators may be unreachable while other servers work.
+        with suppress(StoreError):
+            swept = self._to_save.next_few()
+        self._unarchived.update(operators := _drain(touched))
+        for operator in dict.fromkeys(operators + swept):
+            with _isolated(f"keeping the checkpoints of {operator}", operator, touched):
                 if (latest := latest_checkpoints(store, operator)) != self._saved.get(operator):
                     save_external(store, operator, latest)
                     self._saved[operator] = latest
 
     def archive(self) -> None:
-        for operator in list_operators(self._service.store):
-            with _isolated(f"archiving {operator}"):
+        for operator in dict.fromkeys(self._to_archive.next_few() + _drain(self._unarchived)):
+            with _isolated(f"archiving {operator}", operator, self._unarchived):
                 if streams := streams_to_archive(self._service, operator):
                     self._archive(operator, streams)
 
     def _archive(self, operator: str, streams: list[str]) -> None:
         with archiving(self._service.store, operator, _LEASE_MS) as is_mine:
-            for stream in streams if is_mine else ():
-                with _isolated(f"archiving {operator}/{stream}"):
-                    archive_stream(self._service, operator, stream, time.monotonic() + _TURN_SECONDS)
+            if not is_mine:
+                self._unarchived.add(operator)
+                return
+            for stream in streams:
+                with _isolated(f"archiving {operator}/{stream}", operator, self._unarchived):
+                    if archive_stream(self._service, operator, stream, time.monotonic() + _TURN_SECONDS):
+                        # The turn may have ended before the work did.
+                        self._unarchived.add(operator)

@@ -1,6 +1,7 @@
 """RQ's queues and their worker. Jobs are JSON, never pickle."""
 
 import logging
+import secrets
 from collections.abc import Callable
 
 from rq import Queue, SimpleWorker
@@ -28,9 +29,22 @@ def open_queue(name: str, url: str) -> Queue:
     return Queue(name, connection=open_redis(url), serializer=JSONSerializer)
 
 
-def enqueue(queue: Queue, job: Callable[..., None], *args: object, timeout: int, ttl: int = 300) -> None:
+def enqueue(
+    queue: Queue, job: Callable[..., None], *args: object, timeout: int, ttl: int = 300, owner: str = ""
+) -> None:
     """Queue a job that may run for `timeout` seconds. RQ keeps no result, and keeps a failure for `ttl` seconds."""
-    queue.enqueue(job, *args, job_timeout=timeout, result_ttl=0, failure_ttl=ttl)
+    job_id = f"{owner_tag(owner)}-{secrets.token_hex(16)}"
+    queue.enqueue(job, *args, job_id=job_id, job_timeout=timeout, result_ttl=0, failure_ttl=ttl)
+
+
+def owner_tag(owner: str) -> str:
+    """The start of the id of an owner's jobs. It is in hex, because RQ allows only some characters in an id."""
+    return "for" + owner.encode().hex()
+
+
+def waiting_owners(queue: Queue) -> list[str]:
+    """Return the owner's tag of each waiting job, in one round trip."""
+    return [job_id.partition("-")[0] for job_id in queue.get_job_ids()]
 
 
 class Worker(SimpleWorker):

@@ -1,4 +1,4 @@
-"""One worker process: an RQ worker, and one thread for each polling task."""
+"""One worker process: an RQ worker, and one thread for each background task."""
 
 import os
 import signal
@@ -18,16 +18,17 @@ from sabot.store.connection import StoreError
 from sabot.store.keyspace import PLAY_QUEUE
 from sabot_workers.audits import AuditLauncher
 from sabot_workers.clock import tick
-from sabot_workers.couriers import WalletCourier, WebhookCourier
-from sabot_workers.dispatcher import SWEEP_SECONDS, Dispatcher
+from sabot_workers.dispatcher import Dispatcher
 from sabot_workers.failures import log
 from sabot_workers.keeper import ARCHIVE_SECONDS, KEEP_SECONDS, Keeper
+from sabot_workers.lookout import SWEEP_SECONDS, WATCH_SECONDS, Lookout
 from sabot_workers.queues import Worker, open_queue
+from sabot_workers.wallet_courier import WalletCourier
+from sabot_workers.webhook_courier import WebhookCourier
 
 # Less than the eight seconds that `sabot up` gives a process to stop.
 STOP_SECONDS = 7
 
-_POLL_SECONDS = 0.025
 _RESTART_SECONDS = 0.5
 
 
@@ -73,21 +74,24 @@ def work(service: Service) -> None:
     stop, url = threading.Event(), service.settings.queue_url
     _on_stop_signals(stop)
     threading.Thread(target=_leave_in_time, args=[stop], daemon=True).start()
-    wallets = WalletCourier(service)
-    dispatcher, keeper = Dispatcher(service, open_queue(PLAY_QUEUE, url)), Keeper(service)
+    lookout, keeper = Lookout(service.store), Keeper(service)
+    agendas = lookout.agendas
+    wallets = WalletCourier(service, agendas["debits_due"])
+    # Each task with its pause. A task without a pause waits on its agenda.
     tasks: list[tuple[Callable[[], None], float]] = [
-        (dispatcher.dispatch, _POLL_SECONDS),
-        (dispatcher.admit_operators, 4 * _POLL_SECONDS),
-        (dispatcher.sweep, SWEEP_SECONDS),
-        (partial(tick, service), _POLL_SECONDS),
-        (WebhookCourier(service).dispatch, 4 * _POLL_SECONDS),
-        (AuditLauncher(service).launch, 10 * _POLL_SECONDS),
+        (lookout.watch, WATCH_SECONDS),
+        (lookout.sweep, SWEEP_SECONDS),
+        (lookout.admit_operators, 0),
+        (Dispatcher(agendas["marks"], open_queue(PLAY_QUEUE, url)).dispatch, 0),
+        (partial(tick, service, agendas["alarms"]), 0),
+        (WebhookCourier(service, agendas["deliveries_due"]).dispatch, 0.05),
+        (AuditLauncher(service, agendas["audit_marks"]).launch, 0.25),
     ]
     if service.store.archive:
         tasks += [(keeper.save_checkpoints, KEEP_SECONDS), (keeper.archive, ARCHIVE_SECONDS)]
     for task, seconds in tasks:
         threading.Thread(target=_repeat, args=[task, seconds, stop], daemon=True).start()
-    calling = threading.Thread(target=_repeat, args=[wallets.dispatch, 2 * _POLL_SECONDS, stop], daemon=True)
+    calling = threading.Thread(target=_repeat, args=[wallets.dispatch, 0, stop], daemon=True)
     calling.start()
     while not stop.is_set():
         # RQ's worker can exit during a Redis outage, so this loop starts a new one.

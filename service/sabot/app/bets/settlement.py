@@ -4,7 +4,7 @@ Which rounds are unsettled, their cards, and which bets were cancelled or paid a
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from sabot.app.service import Service
@@ -22,11 +22,17 @@ from sabot.table.settlement import UnsettledRound, unsettled_rounds
 
 # Each job reads the unsettled part of the log again. So that reading does not use up most of its time, a job may run
 # this many times as long as the reading took.
-_PAYING_PER_READING = 4
+_PAYING_PER_READING = 3
 
 
-def settle_table(service: Service, operator: str, table_id: str, seconds: float) -> None:
-    """Pay bets for about `seconds`, and leave the rest to the next job.
+def settle_table(
+    service: Service,
+    operator: str,
+    table_id: str,
+    seconds: float,
+    may_go_on: Callable[[], bool] = lambda: False,
+) -> bool:
+    """Pay bets for about `seconds`, and after that for as long as `may_go_on` allows. Returns whether all are paid.
 
     Raises `Conflict` if another job has already made the same payments.
     """
@@ -36,7 +42,7 @@ def settle_table(service: Service, operator: str, table_id: str, seconds: float)
     for seq in settlements.unpaid:
         _pay_late(rounds, settlements, seq)
     if settlements.next_round > seen.table.rounds_ended:
-        return
+        return True
     bet_ending = endings_of(BetPlaced)
     records = (decode_line(line) for line in rounds.stream.backwards() if not line.endswith(bet_ending))
     unsettled = unsettled_rounds(
@@ -50,9 +56,9 @@ def settle_table(service: Service, operator: str, table_id: str, seconds: float)
         while payment:
             committing = committer.submit(payment.commit)
             payment = next(payments, None)
-            if committing.result() and payment and time.monotonic() > deadline:
-                settlements.give_way()
-                return
+            if committing.result() and payment and time.monotonic() > deadline and not may_go_on():
+                return False
+    return True
 
 
 def _terms(rounds: Rounds, record: RoundRecord) -> tuple[Rules, Paytable]:

@@ -3,40 +3,65 @@
 A mark says that a stream has work. The append writes the mark, so a lost job does not lose the work.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Literal
+from typing import Literal, get_args
 
 from redis.exceptions import LockError
 
-from sabot.store.connection import Store, StoreError
+from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
-from sabot.store.registry import list_operators
+from sabot.store.notices import notify
 from sabot.store.topology import Node
 
 Schedule = Literal["marks", "alarms", "audit_marks", "debits_due", "deliveries_due"]
+SCHEDULES: tuple[Schedule, ...] = get_args(Schedule)
+
+_BY_ENDING = {getattr(Keys(""), schedule).partition("}")[2]: schedule for schedule in SCHEDULES}
+# Redis serves nobody else during a script, so a scan is split into several.
+_OPERATORS_PER_SCRIPT = 200
+_YEAR_SECONDS = 365 * 86_400
 
 
-def lease(store: Store, operator: str, schedule: Schedule, lease_ms: int, limit: int) -> list[str]:
-    """Take work that is due. It comes due again after the lease, unless it is cleared or rescheduled first."""
-    leased = store.run("marks", [getattr(Keys(operator), schedule)], "lease", lease_ms, limit)
-    return list(map(bytes.decode, leased))
+def schedule_of(key: str) -> Schedule | None:
+    return _BY_ENDING.get(key.partition("}")[2])
 
 
-def operators_due(store: Store, schedule: Schedule, after: str = "") -> list[str]:
-    """List the operators that have work due in a schedule, with one round trip to each server.
+def is_urgent(overdue_seconds: float) -> bool:
+    """Whether somebody waits for a mark. Such a mark has a time near zero, so it is overdue by decades."""
+    return overdue_seconds > _YEAR_SECONDS
 
-    The list starts behind the operator `after` and wraps around, so a busy operator is not always first. Frozen
-    operators, and servers or operators that fail, are left out so that they do not delay the others.
+
+def lease(
+    store: Store, operator: str, schedule: Schedule, lease_ms: int, limit: int
+) -> tuple[list[str], int | None]:
+    """Take work that is due. It comes due again after the lease, unless it is cleared or rescheduled first.
+
+    Also returns the milliseconds until the schedule is next due, or None if it is empty or the operator is frozen.
     """
-    by_node, due = defaultdict[Node, list[str]](list), list[str]()
-    for keys in map(Keys, list_operators(store)):
-        by_node[store.topology.holder(keys.operator)] += (getattr(keys, schedule), keys.house)
-    for node, names in by_node.items():
-        with suppress(StoreError):
-            due += (Keys.operator_of(key.decode()) for key in store.run_on(node, "due", names))
-    return sorted(due, key=lambda name: (name <= after, name))
+    keys = Keys(operator)
+    leased, wait_ms = store.run("marks", [getattr(keys, schedule), keys.house], "lease", lease_ms, limit)
+    return list(map(bytes.decode, leased)), wait_ms
+
+
+def scan(store: Store, node: Node, operators: Sequence[str]) -> Iterator[tuple[str, int]]:
+    """Yield each schedule that has work, as its key and the milliseconds until it is due.
+
+    An operator that must be admitted is yielded as the key of its house. Other servers' operators are skipped.
+    """
+    here = [operator for operator in operators if store.topology.holder(operator) is node]
+    names = ("house", *SCHEDULES)
+    for first in range(0, len(here), _OPERATORS_PER_SCRIPT):
+        chunk = map(Keys, here[first : first + _OPERATORS_PER_SCRIPT])
+        arguments = [str(len(names)), *(getattr(keys, name) for keys in chunk for name in names)]
+        yield from ((key.decode(), wait_ms) for key, wait_ms in store.run_on(node, "due", arguments))
+
+
+def hand_back(store: Store, operator: str, streams: Sequence[str]) -> None:
+    """End the lease of streams that a job did not finish. They become urgent in this order, behind new urgent work."""
+    marks = Keys(operator).marks
+    store.of(operator).zadd(marks, {stream: place for place, stream in enumerate(streams, 1)}, lt=True)
+    notify(store, marks, -store.now_ms(operator))
 
 
 @contextmanager

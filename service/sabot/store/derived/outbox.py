@@ -7,8 +7,8 @@ Each change checks the previous state, so recovery cannot race a slow call. The 
 `placed`, which is part of the append that settles or cancels the bet, and relies on that append's guards.
 """
 
-from collections.abc import Container, Iterator
-from typing import Literal
+from collections.abc import Container, Iterator, Sequence
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -17,9 +17,10 @@ from sabot.house import wallet as w
 from sabot.log.lines import decode_line, endings_of, event_of
 from sabot.log.streams import CASHIER
 from sabot.store.connection import Store
+from sabot.store.derived.accounts import keep_wallet_balance
 from sabot.store.derived.indexes import index_wallet_event
 from sabot.store.keyspace import Keys, Stop
-from sabot.store.log.append import Append, Spliced
+from sabot.store.log.append import Append, Conflict, Spliced
 from sabot.store.log.freeze import stopped
 from sabot.store.log.streams import Stream
 from sabot.table.events import BetPlaced
@@ -52,6 +53,23 @@ class WalletTransfer(msgspec.Struct):
         return ("win", int(self.state.split()[1])) if self.state.startswith("win") else None
 
 
+class Closed(NamedTuple):
+    transfer: WalletTransfer
+    event: w.TransferClosed
+    # The player's balance in minor units, if the wallet gave it.
+    balance: int | None
+
+
+class Failed(NamedTuple):
+    transfer: WalletTransfer
+    attempts: Attempts
+    delay_ms: int
+
+
+# What came of sending a transfer.
+Result = Closed | Failed
+
+
 def add_wallet_event(
     append: Append, event: w.WalletEvent, state_before: str, otherwise: Exception | None = None
 ) -> None:
@@ -82,15 +100,54 @@ class Outbox:
         add_wallet_event(append := Append(self._store, self._operator, generation), event, state_before)
         append.commit()
 
+    def record_results(self, results: Sequence[Result]) -> None:
+        """Close or reschedule transfers in one append. A transfer that has changed since it was read is skipped."""
+        if not results:
+            return
+        append = Append(self._store, self._operator, None)
+        for result in results:
+            transfer, debit = result.transfer, result.transfer.debit
+            append.begin_part()
+            append.expect(self._keys.house, "generation", transfer.generation)
+            if isinstance(result, Failed):
+                self._add_retry(append, *result)
+                continue
+            add_wallet_event(append, result.event, transfer.state)
+            if result.balance is not None:
+                keep_wallet_balance(append, debit.player_id, debit.currency, result.balance)
+        for outcome in append.commit_parts():
+            if isinstance(outcome, Exception) and not isinstance(outcome, Conflict):
+                raise outcome
+
     def read(self, bet: str) -> WalletTransfer | None:
+        (transfer,) = self.read_each([bet])
+        if isinstance(transfer, RebuildNeeded):
+            raise transfer
+        return transfer
+
+    def read_each(self, bets: Sequence[str]) -> list[WalletTransfer | RebuildNeeded | None]:
+        """Read transfers in one round trip. A damaged one is returned as its error, so that it stops no other."""
         reading = (
             self._store.of(self._operator).pipeline().hmget(self._keys.house, Stop.REBUILDING, "generation")
         )
         for key in (self._keys.debits, self._keys.debit_states, self._keys.debit_attempts):
-            reading.hget(key, bet)
-        (rebuilding, generation), debit, state, attempts = reading.execute()
+            reading.hmget(key, bets)
+        (rebuilding, generation), *columns = reading.execute()
         if rebuilding:
             raise stopped(self._operator, rebuilding.decode())
+        transfers = list[WalletTransfer | RebuildNeeded | None]()
+        for bet, debit, state, attempts in zip(bets, *columns, strict=True):
+            try:
+                transfers.append(self._decode(bet, debit, state, attempts, (generation or b"").decode()))
+            except RebuildNeeded as error:
+                transfers.append(error)
+            except msgspec.DecodeError:
+                transfers.append(RebuildNeeded(self._operator, f"the debit of bet {bet}"))
+        return transfers
+
+    def _decode(
+        self, bet: str, debit: bytes | None, state: bytes | None, attempts: bytes | None, generation: str
+    ) -> WalletTransfer | None:
         if state is None and debit:
             raise RebuildNeeded(self._operator, f"what the wallet is owed for bet {bet}")
         if state is None:
@@ -99,7 +156,7 @@ class Outbox:
             msgspec.json.decode(debit, type=w.DebitRequested) if debit else self._debit_in_log(bet),
             state.decode(),
             msgspec.json.decode(attempts or b"{}", type=Attempts),
-            (generation or b"").decode(),
+            generation,
         )
 
     def _debit_in_log(self, bet: str) -> w.DebitRequested:
@@ -133,11 +190,15 @@ class Outbox:
         append.commit_parts()
 
     def reschedule(self, transfer: WalletTransfer, attempts: Attempts, delay_ms: int) -> None:
-        append, bet = Append(self._store, self._operator, transfer.generation), transfer.debit.bet
+        append = Append(self._store, self._operator, transfer.generation)
+        self._add_retry(append, transfer, attempts, delay_ms)
+        append.commit()
+
+    def _add_retry(self, append: Append, transfer: WalletTransfer, attempts: Attempts, delay_ms: int) -> None:
+        bet = transfer.debit.bet
         append.expect(self._keys.debit_states, bet, transfer.state)
         append.write("HSET", self._keys.debit_attempts, bet, msgspec.json.encode(attempts).decode())
         if attempts.stuck:
             append.write("ZREM", self._keys.debits_due, bet)
         else:
             append.write("ZADD", self._keys.debits_due, Spliced("", "now", delay_ms), bet)
-        append.commit()

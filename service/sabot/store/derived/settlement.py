@@ -107,12 +107,6 @@ class Settlements:
         self._pay(append, round_, rules, payout)
         append.commit()
 
-    def give_way(self) -> None:
-        """Mark the stream as due now, so that a new job continues after the jobs that are already queued."""
-        append = Append(self._store, self._seen.operator, None)
-        append.hurry(table_stream(self._table_id))
-        append.commit()
-
     def _pay(self, append: Append, round_: RoundRecord, rules: Rules, payout: Payout) -> None:
         (placed, settled), is_refund = payout, round_.status == "voided"
         bet = event_of(placed, BetPlaced)

@@ -14,6 +14,8 @@
 -- ARGV[2]: the incarnation of the server that the caller read from, or empty.
 -- ARGV[3]: 'admitting' skips the check that the operator may play. 'trial' checks the sums but does not save them.
 --
+-- Workers get a notice of each schedule in which the append puts work. See notices.py.
+--
 -- Returns -1 if the operator may not play. Otherwise, for each part: {0, lines} or {refused step, reason}.
 
 local CLOCK, HOUSE, MARKS, MARK_COUNTS, EXPECTED = unpack(KEYS, 1, 5)
@@ -22,6 +24,9 @@ local MAX = 9007199254740991
 local UNHURRIED_MS = 1000
 local KEY_TYPE = {HSET = 'hash', HDEL = 'hash', HINCRBY = 'hash', ZADD = 'zset', ZREM = 'zset', SREM = 'set',
                   SET = 'any', DEL = 'any', PEXPIREAT = 'any'}
+
+-- How the keys of the schedules end, other than the marks.
+local IS_SCHEDULE = {['alarms'] = true, ['audit-marks'] = true, ['debits:due'] = true, ['deliveries:due'] = true}
 
 local incarnation = string.match(redis.call('INFO', 'server'), 'run_id:(%x+)')
 if ARGV[2] ~= '' and ARGV[2] ~= incarnation then return redis.error_reply('ERR the server has been replaced') end
@@ -176,6 +181,14 @@ require_type(MARKS, 'zset')
 require_type(MARK_COUNTS, 'hash')
 require_type(EXPECTED, 'set')
 
+-- By schedule, the earliest time that this append has put in it.
+local notices = {}
+
+local function note_due(key, due)
+  if not notices[key] or due < notices[key] then notices[key] = due end
+end
+
+local schedule_at = #HOUSE - #'house' + 1
 local parts, expiries = unpack(cjson.decode(ARGV[1]))
 local results, is_skipping, has_written, has_events = {}, false, false, false
 for number, part in ipairs(parts) do
@@ -189,7 +202,13 @@ for number, part in ipairs(parts) do
   if refusal then
     for place = #undo, 1, -1 do undo[place][1][undo[place][2]] = undo[place][3] end
   else
-    for _, write in ipairs(writes) do redis.call(unpack(write)) end
+    for place = 1, #writes do
+      local write = writes[place]
+      redis.call(unpack(write))
+      if write[1] == 'ZADD' and IS_SCHEDULE[string.sub(write[2], schedule_at)] then
+        note_due(write[2], tonumber(write[3]) or now)
+      end
+    end
     has_written, has_events = has_written or #writes + #undo > 0, has_events or #lines > 0
   end
   results[number] = refusal or {0, lines}
@@ -211,8 +230,13 @@ for _, account in pairs(accounts) do
 end
 for key, due in pairs(marks) do
   local stream = string.match(key, '}:log:(.*)')
-  redis.call('ZADD', MARKS, 'LT', digits(due), stream)
+  -- Workers already know of a mark that keeps its time.
+  if redis.call('ZADD', MARKS, 'LT', 'CH', digits(due), stream) == 1 then note_due(MARKS, due) end
   redis.call('HINCRBY', MARK_COUNTS, stream, 1)
 end
 for _, expiry in ipairs(expiries) do redis.call('PEXPIREAT', KEYS[expiry[1]], expiry[2]) end
+-- Only a promotion appends while frozen. All the operator's work may then go on.
+if frozen then note_due(HOUSE, now) end
+-- An ACL may forbid PUBLISH, and that must not fail the append.
+for key, due in pairs(notices) do redis.pcall('PUBLISH', 'sabot:due', key .. ' ' .. digits(due - now)) end
 return results

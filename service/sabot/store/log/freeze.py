@@ -13,6 +13,7 @@ from sabot.store.connection import Store, StoreError
 from sabot.store.keyspace import Keys, Stop
 from sabot.store.log.external_checkpoints import conflict, later_of, read_external, write_external
 from sabot.store.log.streams import Stream, stream_names
+from sabot.store.notices import notify
 
 FIELDS = ("epoch", "admitted", Stop.REBUILDING, Stop.FROZEN)
 # The fields of an operator's house that are in no log, and that a rebuild therefore keeps.
@@ -75,10 +76,14 @@ def _admit_or_freeze(store: Store, operator: str) -> None:
         freeze(store, operator, reason)
         return
     admitting = store.of(operator).pipeline().hset(keys.house, mapping=here)
-    # After a restart every table must retire its shoes, so each gets a job.
-    for stream in filter(table_of, stream_names(store, operator)):
-        admitting.zadd(keys.marks, {stream: 0}).hincrby(keys.mark_counts, stream)
+    # After a restart every table must retire its shoes, so each gets a job. These jobs are not urgent, so that idle
+    # tables do not delay a payout.
+    tables, now = list(filter(table_of, stream_names(store, operator))), store.now_ms(operator)
+    for stream in tables:
+        admitting.zadd(keys.marks, {stream: now}, lt=True).hincrby(keys.mark_counts, stream)
     admitting.execute()
+    if tables:
+        notify(store, keys.marks)
 
 
 def admission(store: Store, operator: str) -> dict[str, str]:
@@ -122,5 +127,5 @@ def save_external(store: Store, operator: str, latest: dict[str, str]) -> None:
         # Do not freeze if this store itself was promoted meanwhile.
         if admit(store, operator) == epoch:
             freeze(store, operator, reason)
-    else:
+    elif (epoch, latest) != (external.epoch, external.checkpoints):
         write_external(store, operator, epoch, later_of(external.checkpoints, latest))

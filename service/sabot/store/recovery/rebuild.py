@@ -18,6 +18,7 @@ from sabot.store.derived.move_indexes import index_files, move_indexes
 from sabot.store.keyspace import Keys, Stop
 from sabot.store.log.freeze import UNLOGGED_FIELDS, frozen_for
 from sabot.store.log.streams import Stream
+from sabot.store.notices import notify
 from sabot.store.recovery.derivation import Derivation
 from sabot.store.registry import register_operator
 
@@ -81,6 +82,7 @@ class Rebuild:
             self._write("HSET", self.keys.house, "generation", token)
             self._write("HDEL", self.keys.house, Stop.REBUILDING)
             self._flush()
+            notify(self._store, self.keys.house)
         finally:
             with suppress(LockError):
                 lock.release()

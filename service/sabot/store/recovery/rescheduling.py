@@ -4,6 +4,7 @@ from sabot.store.connection import Store
 from sabot.store.derived.indexes import ABANDONED_DEBIT_MS
 from sabot.store.health.vitals import read_positions
 from sabot.store.keyspace import Keys
+from sabot.store.notices import notify
 
 
 def reschedule(store: Store, operator: str) -> None:
@@ -24,4 +25,5 @@ def reschedule(store: Store, operator: str) -> None:
             adding.zadd(
                 keys.debits_due, {bet: found.now + ABANDONED_DEBIT_MS * (state == b"requested")}, nx=True
             )
-    adding.execute()
+    if any(adding.execute()):
+        notify(store, keys.house)

@@ -7,6 +7,7 @@ import msgspec
 
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
+from sabot.store.notices import notify
 
 
 class Failure(msgspec.Struct):
@@ -30,6 +31,7 @@ class Deliveries:
         """Schedule deliveries. One that is leased or waiting for a retry keeps its time, unless `at_once` is set."""
         if scores := dict.fromkeys(names, 0):
             self._redis.zadd(self._keys.deliveries_due, scores, nx=not at_once)
+            notify(self._store, self._keys.deliveries_due)
 
     def position(self, name: str) -> int:
         return int(self._redis.zscore(self._keys.delivered, name) or 0)
@@ -49,6 +51,8 @@ class Deliveries:
     def fail(self, name: str, failure: Failure) -> None:
         failing = self._redis.pipeline().zadd(self._keys.deliveries_due, {name: failure.next_attempt_at})
         failing.hset(self._keys.delivery_failures, name, msgspec.json.encode(failure)).execute()
+        # The retry may come before the end of the lease, which is the time that workers know.
+        notify(self._store, self._keys.deliveries_due)
 
     def failures(self) -> dict[str, Failure]:
         stored = self._redis.hgetall(self._keys.delivery_failures)
