@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -30,6 +31,9 @@ from sabot_workers.webhook_courier import WebhookCourier
 STOP_SECONDS = 7
 
 _RESTART_SECONDS = 0.5
+# How long a computing thread may keep the GIL from another. With Python's 5 ms, a settlement could not send one
+# payment to Redis while it calculates the next, and each of the clock's round trips would wait that long.
+_SWITCH_SECONDS = 0.0002
 
 
 class _Worker(Worker):
@@ -72,6 +76,7 @@ def _on_stop_signals(stop: threading.Event) -> None:
 def work(service: Service) -> None:
     """Work until SIGINT or SIGTERM. Then finish the current job and the running wallet calls."""
     stop, url = threading.Event(), service.settings.queue_url
+    sys.setswitchinterval(_SWITCH_SECONDS)
     _on_stop_signals(stop)
     threading.Thread(target=_leave_in_time, args=[stop], daemon=True).start()
     lookout, keeper = Lookout(service.store), Keeper(service)
@@ -82,6 +87,7 @@ def work(service: Service) -> None:
         (lookout.watch, WATCH_SECONDS),
         (lookout.sweep, SWEEP_SECONDS),
         (lookout.admit_operators, 0),
+        (wallets.dispatch, 0),
         (Dispatcher(agendas["marks"], open_queue(PLAY_QUEUE, url)).dispatch, 0),
         (partial(tick, service, agendas["alarms"]), 0),
         (WebhookCourier(service, agendas["deliveries_due"]).dispatch, 0.05),
@@ -89,10 +95,12 @@ def work(service: Service) -> None:
     ]
     if service.store.archive:
         tasks += [(keeper.save_checkpoints, KEEP_SECONDS), (keeper.archive, ARCHIVE_SECONDS)]
-    for task, seconds in tasks:
-        threading.Thread(target=_repeat, args=[task, seconds, stop], daemon=True).start()
-    calling = threading.Thread(target=_repeat, args=[wallets.dispatch, 0, stop], daemon=True)
-    calling.start()
+    threads = {
+        task: threading.Thread(target=_repeat, args=[task, seconds, stop], daemon=True)
+        for task, seconds in tasks
+    }
+    for thread in threads.values():
+        thread.start()
     while not stop.is_set():
         # RQ's worker can exit during a Redis outage, so this loop starts a new one.
         with suppress(StoreError, StopRequested):
@@ -101,5 +109,9 @@ def work(service: Service) -> None:
         # Do not use `stop.wait`: the signal handler runs on this thread, and would deadlock on the event's lock.
         time.sleep(0 if stop.is_set() else _RESTART_SECONDS)
     lifecycle.info("sabot-worker: stopping")
-    calling.join()
+    threads[wallets.dispatch].join()
     wallets.finish()
+    if service.store.archive:
+        # Only this process knows which operators its last jobs have touched.
+        threads[keeper.save_checkpoints].join()
+        keeper.save_checkpoints()

@@ -18,6 +18,9 @@
 --
 -- Returns -1 if the operator may not play. Otherwise, for each part: {0, lines} or {refused step, reason}.
 
+-- Locals are faster than globals.
+local KEYS, call, format, type, unpack = KEYS, redis.call, string.format, type, unpack
+
 local CLOCK, HOUSE, MARKS, MARK_COUNTS, EXPECTED = unpack(KEYS, 1, 5)
 local MAX = 9007199254740991
 -- The delay before a job is made for work that nobody waits for, such as a checkpoint.
@@ -25,70 +28,81 @@ local UNHURRIED_MS = 1000
 local KEY_TYPE = {HSET = 'hash', HDEL = 'hash', HINCRBY = 'hash', ZADD = 'zset', ZREM = 'zset', SREM = 'set',
                   SET = 'any', DEL = 'any', PEXPIREAT = 'any'}
 
+-- The most arguments that are gathered into one command, because `unpack` fails near 8,000.
+local MAX_ARGUMENTS = 1000
 -- How the keys of the schedules end, other than the marks.
 local IS_SCHEDULE = {['alarms'] = true, ['audit-marks'] = true, ['debits:due'] = true, ['deliveries:due'] = true}
 
-local incarnation = string.match(redis.call('INFO', 'server'), 'run_id:(%x+)')
+local incarnation = string.match(call('INFO', 'server'), 'run_id:(%x+)')
 if ARGV[2] ~= '' and ARGV[2] ~= incarnation then return redis.error_reply('ERR the server has been replaced') end
 
-local epoch, admitted, rebuilding, frozen = unpack(redis.call('HMGET', HOUSE, 'epoch', 'admitted', 'frozen', 'held'))
+local epoch, admitted, rebuilding, frozen = unpack(call('HMGET', HOUSE, 'epoch', 'admitted', 'frozen', 'held'))
 if rebuilding or ARGV[3] ~= 'admitting' and (frozen or not epoch or admitted ~= incarnation) then return -1 end
 
 -- tostring would round to 14 digits. %d is exact on the 64-bit servers that Sabot asks for.
-local function digits(number) return string.format('%d', number) end
+local function digits(number) return format('%d', number) end
 
-local time = redis.call('TIME')
+local time = call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
-local at = math.max(now, tonumber(redis.call('HGET', CLOCK, 'at')) or 0)
+local at = math.max(now, tonumber(call('HGET', CLOCK, 'at')) or 0)
 local line_start = '{"at":' .. digits(at) .. ',"data":'
 
 -- State of the whole append. Sums, accounts and marks are saved once, at the end.
 local sizes, sums, accounts, marks, types = {}, {}, {}, {}, {}
--- State of the current part. `undo` lists its changes to the tables above, to revert them if the part is refused.
-local writes, lines, undo, seq, entry
+-- State of the current part. `undo` lists its changes to the tables above, to revert them if the part is refused:
+-- three items for each, which are the table, the name and the old value. `seq` is that of the last event, in digits.
+local writes, lines, seq, entry
+local undo, undo_size = {}, 0
 
 local function change(values, name, value)
-  undo[#undo + 1] = {values, name, values[name]}
+  undo[undo_size + 1], undo[undo_size + 2], undo[undo_size + 3] = values, name, values[name] or false
+  undo_size = undo_size + 3
   values[name] = value
 end
 
 local function require_type(key, wanted)
-  types[key] = types[key] or redis.call('TYPE', key).ok
+  types[key] = types[key] or call('TYPE', key).ok
   if types[key] ~= 'none' and types[key] ~= wanted then error('WRONGTYPE ' .. key) end
 end
 
 -- An absent account or tally normally counts as zero. The list of expected keys tells a lost one from a new one.
 local function is_lost(key)
-  return redis.call('SISMEMBER', EXPECTED, key) == 1 and redis.call('EXISTS', key) == 0
+  return call('SISMEMBER', EXPECTED, key) == 1 and call('EXISTS', key) == 0
 end
 
 local function size_of(stream)
   if not sizes[stream] then
-    local last = redis.call('XREVRANGE', stream, '+', '-', 'COUNT', 1)[1]
+    local last = call('XREVRANGE', stream, '+', '-', 'COUNT', 1)[1]
     if last and tonumber(string.match(last[2][2], '%d+')) > at then return nil end
     sizes[stream] = last and tonumber(string.match(last[1], '%d+')) or 0
   end
   return sizes[stream]
 end
 
+local fields_of = {}
+
 local function load_account(key, currency)
   local name = key .. ' ' .. currency
-  if not accounts[name] then
-    local fields = {currency .. ':balance', currency .. ':pending', currency .. ':entry'}
-    local balance, pending, entries = unpack(redis.call('HMGET', key, unpack(fields)))
+  local account = accounts[name]
+  if not account then
+    local fields = fields_of[currency] or {currency .. ':balance', currency .. ':pending', currency .. ':entry'}
+    fields_of[currency] = fields
+    local balance, pending, entries = unpack(call('HMGET', key, fields[1], fields[2], fields[3]))
     if not (balance and pending and entries) and (balance or pending or entries or is_lost(key)) then return nil end
-    accounts[name] = {key = key, fields = fields}
-    accounts[name].stored = {balance = balance or 0, pending = pending or 0, entry = entries or 0}
+    account = {key = key, fields = fields, changed = false,
+               stored = {balance = balance or 0, pending = pending or 0, entry = entries or 0}}
+    accounts[name] = account
   end
-  return accounts[name]
+  return account
 end
 
 -- Resolves an argument {prefix, name, offset, suffix}, which stands for a value that only this script knows.
 local function spliced(argument)
   local name, value = argument[2], nil
   if name == 'line' then value = lines[#lines]
-  elseif name == 'stamp' then value = string.format('%013d-%012d', at, entry)
-  else value = digits((name == 'seq' and seq or name == 'at' and at or now) + argument[3]) end
+  elseif name == 'stamp' then value = format('%013d-%012d', at, entry)
+  elseif name == 'seq' then value = argument[3] == 0 and seq or digits(seq + argument[3])
+  else value = digits((name == 'at' and at or now) + argument[3]) end
   return argument[1] .. value .. argument[4]
 end
 
@@ -97,10 +111,10 @@ local plan = {}
 
 function plan.refuse() return 'refused' end
 
-function plan.absent(key) return redis.call('GET', key) or nil end
+function plan.absent(key) return call('GET', key) or nil end
 
 function plan.expect(key, field, value, if_absent)
-  if (redis.call('HGET', key, field) or if_absent or '') ~= value then return 'differs' end
+  if (call('HGET', key, field) or if_absent or '') ~= value then return 'differs' end
 end
 
 function plan.incarnation(_, run_id)
@@ -116,14 +130,14 @@ function plan.size(key, size)
 end
 
 function plan.fewer(key, most)
-  if redis.call('ZCARD', key) >= most + 0 then return 'full' end
+  if call('ZCARD', key) >= most + 0 then return 'full' end
 end
 
 function plan.sum(_, most, terms)
   local sum = 0
   for _, term in ipairs(terms) do
     local key, field = KEYS[term[1]], term[2]
-    sum = sum + term[3] * (sums[key] and sums[key][field] or redis.call('HGET', key, field) or 0)
+    sum = sum + term[3] * (sums[key] and sums[key][field] or call('HGET', key, field) or 0)
   end
   if sum > most + 0 then return 'exceeds' end
 end
@@ -131,7 +145,7 @@ end
 function plan.add(key, field, amount, most)
   if not sums[key] and is_lost(key) then return 'lost ' .. key end
   sums[key] = sums[key] or {}
-  local sum = (sums[key][field] or redis.call('HGET', key, field) or 0) + amount
+  local sum = (sums[key][field] or call('HGET', key, field) or 0) + amount
   if sum > most + 0 or sum < -MAX then return 'exceeds' end
   change(sums[key], field, sum)
 end
@@ -149,22 +163,25 @@ function plan.event(key, kind, data, account_key, currency, amount, reserved)
     if balance + pending > MAX then return 'overflow' end
     entry = before.entry + 1
     change(account, 'changed', {balance = balance, pending = pending, entry = entry})
-    ledger = string.format(',"ledger":{"balance":%d,"entry":%d}', balance, entry)
+    ledger = format(',"ledger":{"balance":%d,"entry":%d}', balance, entry)
   end
-  if not size_of(key) then return 'lost ' .. CLOCK end
-  seq = sizes[key] + 1
-  change(sizes, key, seq)
+  local size = sizes[key] or size_of(key)
+  if not size then return 'lost ' .. CLOCK end
+  change(sizes, key, size + 1)
+  seq = format('%d', size + 1)
   if not marks[key] then change(marks, key, now + UNHURRIED_MS) end
-  lines[#lines + 1] = line_start .. data .. ledger .. ',"seq":' .. digits(seq) .. ',"type":"' .. kind .. '"}'
-  writes[#writes + 1] = {'XADD', key, digits(seq) .. '-0', 'line', lines[#lines]}
+  local line = line_start .. data .. ledger .. ',"seq":' .. seq .. ',"type":"' .. kind .. '"}'
+  lines[#lines + 1] = line
+  writes[#writes + 1] = {'XADD', key, seq .. '-0', 'line', line}
 end
 
 local function plan_part(steps)
-  for number, step in ipairs(steps) do
+  for number = 1, #steps do
+    local step = steps[number]
     local key, wanted = KEYS[step[2]], KEY_TYPE[step[1]]
     if wanted then
       -- A write, such as {'HSET', 7, field, value}, is turned into its command in place.
-      if wanted ~= 'any' then require_type(key, wanted) end
+      if wanted ~= 'any' and types[key] ~= wanted then require_type(key, wanted) end
       step[2] = key
       for place = 3, #step do
         if type(step[place]) == 'table' then step[place] = spliced(step[place]) end
@@ -193,48 +210,52 @@ local parts, expiries = unpack(cjson.decode(ARGV[1]))
 local results, is_skipping, has_written, has_events = {}, false, false, false
 for number, part in ipairs(parts) do
   local is_shared, steps = part[1], part[2]
-  writes, lines, undo, seq, entry = {}, {}, {}, 0, 0
+  writes, lines, undo_size, seq, entry = {}, {}, 0, '0', 0
   -- An error must not end the script, because the sums and accounts of earlier parts are not saved yet.
   local is_planned, refusal = true, {-1, ''}
   if is_shared or not is_skipping then is_planned, refusal = pcall(plan_part, steps) end
   if not is_planned then refusal = {-2, type(refusal) == 'table' and refusal.err or refusal} end
   if is_shared then is_skipping = refusal ~= nil end
   if refusal then
-    for place = #undo, 1, -1 do undo[place][1][undo[place][2]] = undo[place][3] end
+    for place = undo_size, 3, -3 do undo[place - 2][undo[place - 1]] = undo[place] or nil end
   else
     for place = 1, #writes do
       local write = writes[place]
-      redis.call(unpack(write))
+      call(unpack(write))
       if write[1] == 'ZADD' and IS_SCHEDULE[string.sub(write[2], schedule_at)] then
         note_due(write[2], tonumber(write[3]) or now)
       end
     end
-    has_written, has_events = has_written or #writes + #undo > 0, has_events or #lines > 0
+    has_written, has_events = has_written or #writes + undo_size > 0, has_events or #lines > 0
   end
   results[number] = refusal or {0, lines}
 end
 if not has_written then return results end
 
-if has_events then redis.call('HSET', CLOCK, 'at', digits(at)) end
+if has_events then call('HSET', CLOCK, 'at', digits(at)) end
 for key, fields in pairs(ARGV[3] == 'trial' and {} or sums) do
-  for field, sum in pairs(fields) do redis.call('HSET', key, field, digits(sum)) end
-  if next(fields) then redis.call('SADD', EXPECTED, key) end
+  for field, sum in pairs(fields) do call('HSET', key, field, digits(sum)) end
+  if next(fields) then call('SADD', EXPECTED, key) end
 end
+local saved = {}
 for _, account in pairs(accounts) do
   local fields, after = account.fields, account.changed
   if after then
-    redis.call('HSET', account.key, fields[1], digits(after.balance), fields[2], digits(after.pending),
-               fields[3], digits(after.entry))
-    redis.call('SADD', EXPECTED, account.key)
+    call('HSET', account.key, fields[1], digits(after.balance), fields[2], digits(after.pending),
+         fields[3], digits(after.entry))
+    saved[#saved + 1] = account.key
   end
+end
+for first = 1, #saved, MAX_ARGUMENTS do
+  call('SADD', EXPECTED, unpack(saved, first, math.min(first + MAX_ARGUMENTS - 1, #saved)))
 end
 for key, due in pairs(marks) do
   local stream = string.match(key, '}:log:(.*)')
   -- Workers already know of a mark that keeps its time.
-  if redis.call('ZADD', MARKS, 'LT', 'CH', digits(due), stream) == 1 then note_due(MARKS, due) end
-  redis.call('HINCRBY', MARK_COUNTS, stream, 1)
+  if call('ZADD', MARKS, 'LT', 'CH', digits(due), stream) == 1 then note_due(MARKS, due) end
+  call('HINCRBY', MARK_COUNTS, stream, 1)
 end
-for _, expiry in ipairs(expiries) do redis.call('PEXPIREAT', KEYS[expiry[1]], expiry[2]) end
+for _, expiry in ipairs(expiries) do call('PEXPIREAT', KEYS[expiry[1]], expiry[2]) end
 -- Only a promotion appends while frozen. All the operator's work may then go on.
 if frozen then note_due(HOUSE, now) end
 -- An ACL may forbid PUBLISH, and that must not fail the append.
