@@ -1,21 +1,10 @@
 """Real RQ workers, on a stack that starts none of its own."""
 
-import pytest
-
 from sabot.app.tables import tables
 from sabot.store.keyspace import Keys
 from tests.support.api import standard_payout
 from tests.support.desk import Desk
 from tests.support.waiting import until
-
-
-@pytest.fixture
-def up(own_stack):
-    up, workers = own_stack("--workers", "0"), []
-    up.hire = lambda: workers.append(up.worker()) or workers[-1]
-    yield up
-    for worker in workers:
-        worker.kill()
 
 
 def large_round(desk, bets):
