@@ -242,7 +242,7 @@ def test_one_player_s_calls_to_a_hung_wallet_hold_up_nobody_else(api, wallet, st
             1,
         )
         release.set()
-    assert sum(b"calls waiting" in each.result().content for each in replies) >= 32
+    assert sum(b"balances waiting" in each.result().content for each in replies) >= 32
 
 
 def test_a_batch_goes_through_the_wallet(api, wallet):

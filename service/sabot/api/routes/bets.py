@@ -184,7 +184,7 @@ def list_round_bets(
     views, following = lookup.list_round_bets(
         service, caller, table_id, number, query["after"], query["limit"]
     )
-    return {"bets": list(map(show_bet, views)), "next": following}
+    return json_reply({"bets": list(map(show_bet, views)), "next": following})
 
 
 @routes.add("POST /bets/<bet>/cancel", "integrator", CancelledBetSchema, players=True)
@@ -209,4 +209,4 @@ def list_player_bets(service: Service, caller: Caller, player_id: str, query: di
     views, following = lookup.list_player_bets(
         service, caller, player_id, period, query.get("after"), query["limit"]
     )
-    return {"bets": list(map(show_bet, views)), "next": following}
+    return json_reply({"bets": list(map(show_bet, views)), "next": following})

@@ -81,7 +81,10 @@ def _look_up(store: Store, credential: str) -> _Holder:
 def _read_holder(store: Store, credential: str, digest: str) -> _Holder | None:
     if (operator := keys.operator_of(credential)) is None:
         return None
-    session = find_session(store, operator, digest) if keys.is_session(credential) else None
+    # A session never changes, so it is read from Redis only once.
+    session = (known := _lately_seen.get((store, digest))) and known.caller.session
+    if not (session and time.time() * 1000 < session.expires_at):
+        session = find_session(store, operator, digest) if keys.is_session(credential) else None
     key_id = session.key_id if session else keys.key_id(digest)
     key, expires_at, standing = find_key(store, operator, key_id)
     is_current = _is_current(key, expires_at)

@@ -155,6 +155,7 @@ def index_settled_round(writer: Writer, table_id: str, record: RoundRecord) -> N
 def index_late_payout(writer: Writer, table_id: str, bet_id: str, record: RoundRecord) -> None:
     writer.write("HDEL", writer.keys.unpaid(table_id), bet_id)
     writer.write("HSET", writer.keys.repaired(table_id), str(record.opened.round), SEQ)
+    writer.write("HSET", writer.keys.table(table_id), "paid_late", SEQ)
     _save_projection(writer, table_id, record)
 
 

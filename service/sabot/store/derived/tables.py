@@ -87,10 +87,9 @@ def read_version(store: Store, operator: str, table_id: str) -> tuple[object, ..
 
     It holds only within one generation of the operator.
     """
-    keys, node = Keys(operator), store.node(operator)
-    reading = node.redis.pipeline(transaction=False).hlen(keys.unpaid(table_id))
-    unpaid, fields = reading.hmget(keys.table(table_id), "version", "settled", "waiting_for").execute()
-    return node.incarnation, unpaid, *fields
+    node, fields = store.node(operator), ("version", "settled", "waiting_for", "paid_late")
+    found = node.redis.hmget(Keys(operator).table(table_id), fields)
+    return node.incarnation, *found
 
 
 def note_wait(store: Store, seen: Snapshot, reason: str) -> None:
