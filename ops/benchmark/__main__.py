@@ -60,7 +60,7 @@ def main():
     for found in measure(given.only or [*ON_A_STACK, *OFFLINE], QUICK if given.quick else FULL):
         for name, value in found.items():
             figures[name] = round(value, 2) if isinstance(value, float) else value
-            print(f"{name:<32}{figures[name]}", file=sys.stderr if given.json else sys.stdout, flush=True)
+            print(f"{name:<38}{figures[name]}", file=sys.stderr if given.json else sys.stdout, flush=True)
     missed = [name for name, least in AT_LEAST.items() if figures.get(name, least) < least]
     missed += [name for name, most in AT_MOST.items() if figures.get(name, most) > most]
     print(

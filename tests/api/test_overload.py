@@ -4,16 +4,18 @@ import asyncio
 import json
 import socket
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import psutil
 import pytest
 
+from sabot.api.routes.notifications import PLAYER_WATCHERS
 from sabot.api.server import scheduler
 from sabot.api.server.connections import MAX_HEAD_BYTES
 from sabot.api.server.gateway import CALLER_BODY_BYTES
 from sabot.api.server.scheduler import Busy, Lane, Place, Scheduler
 from sabot.app.quotas import this_thread
+from tests.support.waiting import until
 
 
 @pytest.fixture
@@ -104,3 +106,52 @@ def test_a_batch_is_counted_before_its_bets_are_read(api):
     body = json.dumps({"bets": [{}] * 340_000}, separators=(",", ":"))
     refused = api.post("/tables/t/rounds/1/bets/batch", body)
     assert (refused.status, refused.json["detail"]) == (422, "bets: Length must be between 1 and 1000.")
+
+
+def deposit_request(api, key, more=""):
+    body = json.dumps({"currency": "EUR", "amount": 5})
+    head = f"Authorization: Bearer {api.keys['admin']}\r\nContent-Type: application/json\r\nIdempotency-Key: {key}"
+    return (
+        f"POST /v1/players/ann/deposits HTTP/1.1\r\n{head}\r\n{more}Content-Length: {len(body)}\r\n\r\n{body}"
+    )
+
+
+def all_of(connection):
+    with suppress(ConnectionResetError):
+        return connection.makefile("rb").read()
+    return b""
+
+
+def test_an_offer_to_upgrade_is_ignored_and_its_body_is_read(api, stack):
+    offer = "Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: AAMAAABk\r\n"
+    requests = deposit_request(api, "a", offer) + deposit_request(api, "b", "Connection: close\r\n")
+    with ExitStack() as sockets:
+        assert all_of(connect(stack, sockets, requests)).count(b"HTTP/1.1 201") == 2
+    assert api.balance("ann") == 10
+
+
+@pytest.mark.parametrize("following", ["nonsense\r\n\r\n", "GET /healthz HTTP/1.1\r\n\r\n" * 20])
+def test_a_deposit_never_gets_the_400_of_what_follows_it(api, stack, following):
+    with ExitStack() as sockets:
+        assert not all_of(connect(stack, sockets, deposit_request(api, "a") + following)).startswith(
+            b"HTTP/1.1 4"
+        )
+
+
+def test_a_watcher_ahead_of_a_pipelined_request_gives_its_slot_back(api, stack):
+    api.table()
+    view = f"GET /v1/tables/t/view?token={api.session('ann').keys['admin']} HTTP/1.1\r\n\r\n"
+
+    def watch_and_leave():
+        with ExitStack() as sockets:
+            return connect(stack, sockets, f"{view}GET /healthz HTTP/1.1\r\n\r\n").recv(12) == b"HTTP/1.1 200"
+
+    for _ in range(2 * PLAYER_WATCHERS + 1):
+        until(watch_and_leave, every=0.2)
+
+
+def test_an_export_over_http_1_0_has_no_chunks(api, stack):
+    api.table()
+    request = f"GET /v1/tables/t/export HTTP/1.0\r\nAuthorization: Bearer {api.keys['admin']}\r\n\r\n"
+    with ExitStack() as sockets:
+        assert all_of(connect(stack, sockets, request)).partition(b"\r\n\r\n")[2] == api.export()

@@ -70,6 +70,9 @@ class View:
         frames: list[Frame] = []
         if is_due or (self._is_outdated and audience.is_checkup):
             frames += self._of_table(caller, others)
+        if not self.opening:
+            # The first watcher gets these in the same order as every later one.
+            frames = [*self._latest.values(), *(each for each in frames if each not in self._latest.values())]
         frames += self._of_bets(caller, of_bets, audience.players)
         for each in others:
             if isinstance(each.event, e.RoundSettled):

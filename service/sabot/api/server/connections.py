@@ -1,13 +1,14 @@
-"""Limits that uvicorn lacks, so that silent or slow clients can use up neither sockets nor memory."""
+"""What uvicorn's HTTP protocol lacks: limits on silent and slow clients, and care for some unusual ones."""
 
 import asyncio
 import resource
 import time
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from collections.abc import Callable
 from typing import ClassVar, cast
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+import httptools
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 MAX_CONNECTIONS = 20_000
 # For Redis, wallets and files.
@@ -54,6 +55,16 @@ class _Corked:
         self._transport.close()
 
 
+class _AnyLength(int):
+    """Stands for the length of a reply that ends when its connection closes."""
+
+    def __lt__(self, _: int) -> bool:
+        return False
+
+    def __sub__(self, _: int) -> "_AnyLength":
+        return self
+
+
 class Connection(HttpToolsProtocol):
     on_shutdown: ClassVar[Callable[[], None]]
     # The connections that have not sent a whole head of their next request, oldest first, and since when.
@@ -63,6 +74,7 @@ class Connection(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(cast(asyncio.Transport, _Corked(transport)))
+        self._unanswered = deque[RequestResponseCycle]()
         self._idle[self] = now = time.monotonic()
         # A full process makes room by dropping the longest idle, so silent clients cannot keep others out.
         excess = len(self.connections) - _most_connections()
@@ -74,34 +86,86 @@ class Connection(HttpToolsProtocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self._idle.pop(self, None)
         self._stop_timing()
+        # uvicorn tells only the newest request, so a feed ahead of a pipelined one would never end.
+        for cycle in self._unanswered:
+            cycle.disconnected = True
+            cycle.message_event.set()
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
-        super().data_received(data)
+        self._unset_keepalive_if_required()
+        try:
+            self._parse(data)
+        except httptools.HttpParserError:
+            self._refuse("The request is not valid HTTP/1.1.")
         if self._head_bytes is not None:
             self._head_bytes += len(data)
             if self._head_bytes > MAX_HEAD_BYTES:
-                self.send_400_response(f"The request's line and headers are over {MAX_HEAD_BYTES} bytes.")
+                self._refuse(f"The request's line and headers are over {MAX_HEAD_BYTES} bytes.")
+
+    def _parse(self, data: bytes) -> None:
+        """Ignore an offer to upgrade, such as curl's to HTTP/2. The parser would skip that request's body."""
+        while data:
+            try:
+                self.parser.feed_data(data)
+                return
+            except httptools.HttpParserUpgrade as upgrade:
+                method, version = self.parser.get_method(), self.parser.get_http_version().encode()
+                if method == b"CONNECT":
+                    raise httptools.HttpParserError from None
+                head = b"".join(b"%s: %s\r\n" % each for each in self.headers if each[0] != b"upgrade")
+                data = b"%s %s HTTP/%s\r\n%s\r\n%s" % (
+                    method,
+                    self.url,
+                    version,
+                    head,
+                    data[upgrade.args[0] :],
+                )
+                self.parser = httptools.HttpRequestParser(self)
+
+    def _refuse(self, reason: str) -> None:
+        """Say nothing while a whole request is unanswered, since a 400 would tell its sender that it was not done."""
+        if any(each.response_started or not each.more_body for each in self._unanswered):
+            self.transport.abort()
+        else:
+            self.send_400_response(reason)
 
     def on_message_begin(self) -> None:
         self._head_bytes = 0
         super().on_message_begin()
 
     def on_headers_complete(self) -> None:
-        if len(self.pipeline) >= MAX_PIPELINED:
+        if len(self._unanswered) > MAX_PIPELINED:
             raise ValueError("too many pipelined requests")
+        if self.parser.should_upgrade():
+            return
         self._head_bytes = None
         self._idle.pop(self, None)
         super().on_headers_complete()
+        self._unanswered.append(self.cycle)
+        # HTTP/1.0 has no chunks, and is what nginx speaks to a server by default.
+        if self.scope["http_version"] == "1.0":
+            self.cycle.chunked_encoding, self.cycle.expected_content_length = False, _AnyLength()
+
+    def on_message_complete(self) -> None:
+        if not self.parser.should_upgrade():
+            super().on_message_complete()
 
     def on_response_complete(self) -> None:
-        if not self.pipeline and not self.transport.is_closing():
+        self._unanswered.popleft()
+        if not self._unanswered and not self.transport.is_closing():
             self._idle[self] = time.monotonic()
         super().on_response_complete()
 
     def pause_writing(self) -> None:
-        self._stalled = self.loop.call_later(STALLED_SECONDS, self.transport.abort)
+        self._time_progress(None)
         super().pause_writing()
+
+    def _time_progress(self, unsent_before: int | None) -> None:
+        if (unsent := self.transport.get_write_buffer_size()) == unsent_before:
+            self.transport.abort()
+        else:
+            self._stalled = self.loop.call_later(STALLED_SECONDS, self._time_progress, unsent)
 
     def resume_writing(self) -> None:
         self._stop_timing()

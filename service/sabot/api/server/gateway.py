@@ -9,7 +9,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator
-from contextlib import aclosing, suppress
+from contextlib import ExitStack, aclosing, suppress
 from functools import partial
 from typing import Any
 from urllib.parse import unquote_to_bytes
@@ -23,14 +23,17 @@ from sabot.api.problems import problem
 from sabot.api.server.headers import Headers, with_edge_headers
 from sabot.api.server.scheduler import PLAYER_WAITING, Busy, Lane, Place, Scheduler
 from sabot.app.operators.authentication import recognise
+from sabot.app.quotas import Quotas
 from sabot.app.service import Service
-from sabot.errors import Code
+from sabot.errors import Code, Refusal
 from sabot.house.keys import operator_of
 
 BODY_SECONDS = 30
 # The bodies that are arriving or waiting for a turn, of one caller and of all. Each counts as at least 16 KiB.
 CALLER_BODY_BYTES = 32 << 20
 MAX_BODIES_BYTES = 512 << 20
+# Exports that are being sent. Each holds a page of its events in memory.
+MAX_DOWNLOADS, OPERATOR_DOWNLOADS = 256, 32
 
 _LEAST_BODY_BYTES = 16 << 10
 _DEAL = re.compile(r"/v1/tables/[^/]+/rounds(/\d+/(deal|void|abandon))?")
@@ -59,27 +62,35 @@ class Gateway:
         self._hub = Hub(self._service)
         self._body_bytes, self._all_body_bytes = Counter[tuple[str, str]](), 0
         self._overloaded = problem(Code.OVERLOADED, (None, "nothing was done; send the same request again"))
+        self._downloads = Quotas(Code.OVERLOADED, "downloads")
         self.end_streams = self._hub.close
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         environ = _environ(scope)
         place = self._place(environ)
-        try:
-            status, headers, body = await self._answer(place, environ, receive)
-        except (Busy, TimeoutError):
-            self._observer.count_overload(scope["method"])
-            status, headers, body = 503, _encoded(self._overloaded.headers), self._overloaded.get_data()
-        except ConnectionError:
-            return
-        headers = with_edge_headers(
-            headers, environ.get("HTTP_ORIGIN"), self._service.settings.allowed_origins
-        )
-        await send({"type": "http.response.start", "status": status, "headers": headers})
-        if not isinstance(body, bytes):
-            watch = environ.get(WATCH) if scope["method"] == "GET" else None
-            await self._stream(place._replace(lane=Lane.WATCH), body, watch, receive, send)
-            body = b""
-        await send({"type": "http.response.body", "body": body})
+        with ExitStack() as slots:
+            try:
+                status, headers, body = await self._answer(place, environ, receive)
+                if not (isinstance(body, bytes) or WATCH in environ):
+                    slots.enter_context(
+                        self._downloads.acquire(
+                            {"": MAX_DOWNLOADS, place.operator or "?": OPERATOR_DOWNLOADS}
+                        )
+                    )
+            except (Busy, Refusal, TimeoutError):
+                self._observer.count_overload(scope["method"])
+                status, headers, body = 503, _encoded(self._overloaded.headers), self._overloaded.get_data()
+            except ConnectionError:
+                return
+            headers = with_edge_headers(
+                headers, environ.get("HTTP_ORIGIN"), self._service.settings.allowed_origins
+            )
+            await send({"type": "http.response.start", "status": status, "headers": headers})
+            if not isinstance(body, bytes):
+                watch = environ.get(WATCH) if scope["method"] == "GET" else None
+                await self._stream(place._replace(lane=Lane.WATCH), body, watch, receive, send)
+                body = b""
+            await send({"type": "http.response.body", "body": body})
 
     def _place(self, environ: Message) -> Place:
         """Only a credential that Flask has accepted before is believed. Until then its caller is a stranger."""
