@@ -1,5 +1,7 @@
 """The events of the `cashier` and `house` streams. Their names and fields are a stored format."""
 
+from typing import Literal
+
 from sabot.event import Event, Value
 from sabot.game.rules import Rules
 from sabot.house.keys import Role
@@ -119,6 +121,8 @@ class WalletConfigured(Event, frozen=True):
     by: str
     operator_key: str | None = None
     launch_url: str | None = None
+    # None for the blend of both that version 0.1.0 spoke.
+    protocol: Literal["caleta", "hub88"] | None = None
 
 
 class WebhookAdded(Event, frozen=True):

@@ -198,6 +198,14 @@ class Keys:
         """String: the balance that a remote wallet last gave with a win or rollback. It expires."""
         return f"{self._prefix}wallet-balance:{player_id}"
 
+    def ended_session(self, token_hash: str) -> str:
+        """String: says that a session was ended early. It lasts until the session would have expired."""
+        return f"{self._prefix}ended-session:{token_hash}"
+
+    def signed_call(self, digest: str) -> str:
+        """String: what is remembered of an operator's signed call or launch link. It expires."""
+        return f"{self._prefix}signed-call:{digest}"
+
     def seeds_given(self, commitment: str) -> str:
         """Hash: how many client seeds each player's sessions gave this shoe. It expires."""
         return f"{self._prefix}seeds-given:{commitment}"

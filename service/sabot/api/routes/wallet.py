@@ -39,6 +39,7 @@ class WalletSettingsSchema(f.Input):
         allow_none=True,
     )
     launch_url = f.url(allow_none=True)
+    protocol = f.one_of("caleta", "hub88", allow_none=True)
 
 
 class WalletSchema(Schema):
@@ -47,6 +48,7 @@ class WalletSchema(Schema):
     send_losses = fields.Boolean(required=True)
     operator_key = f.nullable(fields.String)
     launch_url = f.nullable(fields.String)
+    protocol = f.nullable(fields.String)
     public_key = fields.String(required=True, metadata={"description": "Check Sabot's calls with this."})
 
 
