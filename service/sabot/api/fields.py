@@ -58,8 +58,9 @@ class _Quick:
 
 
 class Whole(_Quick, fields.Integer):
-    def __init__(self, least: int, most: int, **options: Any) -> None:
-        super().__init__(validate=validate.Range(least, most, error="must be from {min} to {max}"), **options)
+    def __init__(self, least: int, most: int, *, unit: str = "", **options: Any) -> None:
+        error = f"must be from {least} to {most} {unit}".rstrip()
+        super().__init__(validate=validate.Range(least, most, error=error), **options)
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> int:
         _require_type(value, int, "a whole number")

@@ -40,7 +40,9 @@ player_option = click.option(
 
 
 def period_options(command: FC) -> FC:
-    start = click.option("--from", "start", metavar="TIME", help="From this ISO 8601 date or time.")
+    start = click.option(
+        "--from", "start", metavar="TIME", help="From this ISO 8601 date or time, or milliseconds since 1970."
+    )
     end = click.option("--to", "end", metavar="TIME", help="Up to, but not at, this date or time.")
     zone = click.option("--tz", default="UTC", help="The time zone of times that name no offset.")
     return start(end(zone(command)))
