@@ -31,7 +31,9 @@ class BeaconSchema(f.Input):
     """A drand chain. Settings that you omit have the values of the quicknet chain."""
 
     public_key = f.Text(r"[0-9a-f]{192}", "192 lower-case hex digits")
-    genesis = f.Whole(0, 1 << 32, metadata={"description": "In seconds since 1970."})
+    genesis = f.Whole(
+        0, 1 << 32, unit="seconds since 1970", metadata={"description": "In seconds since 1970."}
+    )
     period_seconds = f.Whole(0, _LARGE)
     margin_seconds = f.Whole(
         0, _LARGE, metadata={"description": "The least time between a round's deadline and its beacon."}
@@ -42,7 +44,10 @@ class RulesSchema(f.Input):
     """A table's rules. In a request, settings that you send override the preset's. A reply has all settings."""
 
     preset = preset(load_only=True)
-    side_bets = f.names(load_only=True, metadata={"description": "Side bets to add, at their usual odds."})
+    side_bets = f.names(
+        load_only=True,
+        metadata={"description": "Side bets to add, at their usual odds. An empty list removes them all."},
+    )
     decks = f.Whole(0, _LARGE, metadata={"description": "6 or 8."})
     burn = f.Flag()
     cut_card = f.Whole(0, _LARGE, metadata={"description": "Cards from the end; at least 14."})
@@ -54,7 +59,9 @@ class RulesSchema(f.Input):
     )
     last_coups = f.Map(
         f.Whole(0, _LARGE, allow_none=True),
-        metadata={"description": "The last coup of a shoe on which a side bet is taken."},
+        metadata={
+            "description": "The last coup of a shoe on which a side bet is taken. An empty object removes them all."
+        },
     )
     ties = f.one_of(*get_args(TiePolicy))
     rounding = f.one_of(*get_args(Rounding))

@@ -9,6 +9,7 @@ from sabot.errors import invalid
 from sabot.game.beacon import QUICKNET
 from sabot.game.drawing import STANDARD_DRAWING
 from sabot.game.rules import MIN_CUT_CARD, Rules, check_name, check_rules
+from sabot.game.spots import MAIN_SPOTS
 
 STANDARD = Rules(
     decks=8,
@@ -59,12 +60,17 @@ SIDE_BETS: dict[str, dict[str, str]] = {
 
 
 def build_rules(settings: dict[str, Any], base: Rules = STANDARD) -> Rules:
-    """Merge `settings` into `base`, or into the preset that they name. A null value removes a setting."""
+    """Merge `settings` into `base`, or into the preset that they name.
+
+    A null value removes a setting. An empty `side_bets` or `last_coups` removes all that `base` has.
+    """
     overrides = dict(settings)
     if (preset := overrides.pop("preset", None)) is not None:
         if preset not in PRESETS:
             raise invalid("rules.preset", f"unknown preset; the known ones are {', '.join(PRESETS)}")
         base = PRESETS[preset]
+    if overrides.get("side_bets") == []:
+        base = replace(base, pays={spot: lines for spot, lines in base.pays.items() if spot in MAIN_SPOTS})
     side_bets = overrides.pop("side_bets", [])
     _check_names(overrides)
     is_whole = overrides.keys() >= set(Rules.__struct_fields__) - {"beacon"}
@@ -83,7 +89,12 @@ def build_rules(settings: dict[str, Any], base: Rules = STANDARD) -> Rules:
         for spot in (*side_bets, *(() if is_whole else overrides.get("pays", ())))
         if spot in SIDE_BETS
     }
-    start = msgspec.to_builtins(replace(base, pays=usual | base.pays))
+    pays = usual | base.pays
+    # A side bet that is removed takes its last coup with it.
+    offered = _merged(pays, overrides.get("pays", {}))
+    inherited = {} if overrides.get("last_coups") == {} else base.last_coups
+    last_coups = {spot: last for spot, last in inherited.items() if spot in offered}
+    start = msgspec.to_builtins(replace(base, pays=pays, last_coups=last_coups))
     rules = msgspec.convert(_merged(start, overrides), Rules)
     check_rules(rules)
     return rules

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from marshmallow import fields
+from marshmallow import ValidationError, fields, validates_schema
 
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
@@ -17,6 +17,12 @@ from sabot.table.events import MAX_SEATS, MAX_SECONDS, TableOpened
 from sabot.table.limits import Limits
 
 routes = Routes("administration", "Open a table, change its rules, and pause, resume or close it.")
+
+_CANNOT_BE_EMPTY: list[tuple[str, object]] = [
+    ("pays", {}),
+    ("drawing", {}),
+    ("drawing", {"banker_if_player_drew": {}}),
+]
 
 
 class SettingsSchema(f.Input):
@@ -48,6 +54,17 @@ class NewTableSchema(SettingsSchema):
 
 class RuleChangeSchema(SettingsSchema):
     reason = f.reason()
+
+    @validates_schema
+    def _asks_for_something(self, loaded: dict[str, Any], **_: object) -> None:
+        """These settings cannot be emptied. Beside a real change, an empty one leaves its setting alone."""
+        rules = loaded["rules"]
+        empty = [name for name in rules if (name, rules[name]) in _CANNOT_BE_EMPTY]
+        if empty and len(empty) == len(rules) and "limits" not in loaded:
+            cause = (
+                "is empty, so nothing would change; name what to change, or send a `preset` to start again"
+            )
+            raise ValidationError({"rules": {empty[0]: [cause]}})
 
 
 class StatusChangeSchema(f.Input):

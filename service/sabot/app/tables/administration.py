@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from sabot.app.service import Caller, Service
 from sabot.app.tables.commands import Decision, carry_out, do_duties
 from sabot.app.tables.tables import TableView, read_table
@@ -19,7 +21,7 @@ from sabot.store.log.append import Repeat
 from sabot.table import administration, state
 from sabot.table.dealer import Dealer
 from sabot.table.events import TableOpened
-from sabot.table.limits import Limits
+from sabot.table.limits import CurrencyLimits, Limits, SpotLimits
 
 StatusCommand = Callable[[state.Table, str, str | None], list[Event]]
 
@@ -52,12 +54,23 @@ def change_rules(
 ) -> TableView:
     def decide(seen: Snapshot, _: Dealer) -> list[Event]:
         table, by = seen.table, caller.key_id
-        after = TableSettings(build_rules(change.rules, table.rules), change.limits or table.limits)
+        rules = build_rules(change.rules, table.rules)
+        after = TableSettings(rules, change.limits or _for_spots(table.limits, rules.pays))
         events = administration.change_rules(table, after.rules, after.limits, change.acknowledge, by)
         before = TableSettings(table.rules, table.limits)
         return events and [TableReconfigured(table_id, before, after, by, change.reason), *events]
 
     return _change_table(service, caller, table_id, idempotency, decide)
+
+
+def _for_spots(limits: Limits, offered: Collection[str]) -> Limits:
+    """Drop the limits of spots that the table no longer offers, in every currency."""
+
+    def kept(amounts: CurrencyLimits) -> dict[str, SpotLimits]:
+        return {spot: each for spot, each in amounts.spots.items() if spot in offered}
+
+    others = {code: replace(each, spots=kept(each)) for code, each in limits.other_currencies.items()}
+    return replace(limits, spots=kept(limits), other_currencies=others)
 
 
 def change_status(
