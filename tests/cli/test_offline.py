@@ -116,9 +116,9 @@ def test_coup_explains_and_prints_one_json_object_a_line(tmp_path):
     ]
 
 
-def test_a_bad_line_is_named_and_nothing_is_printed():
-    result = sabot("coup", "--file", "-", input="9S 2H KD 3C\n\n2S 2H\n")
-    assert (result.returncode, result.stdout) == (2, "")
+def test_a_bad_line_is_named_and_the_good_ones_are_printed():
+    result = sabot("coup", "--file", "-", input="9S 2H KD 3C\n\n2S 2H\n8S 8H KD KC\n")
+    assert (result.returncode, len(result.stdout.splitlines())) == (2, 2)
     assert "line 3" in result.stderr
 
 

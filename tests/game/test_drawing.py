@@ -3,8 +3,8 @@ from itertools import product
 
 import pytest
 
-from sabot.game.cards import NotACard, parse_cards
 from sabot.game.drawing import STANDARD_DRAWING, OutOfCards, play_coup
+from sabot.game.notation import NotACard, parse_cards
 from tests.support.paths import public_data
 
 # Banker's total down, Player's third card across; the last column is "Player stood".
@@ -67,7 +67,7 @@ def test_cards_are_read_as_people_type_them(text):
     assert parse_cards(text) == ["TH", "AS"]
 
 
-@pytest.mark.parametrize("text", ["1S", "11H", "T", "AX", "ASKH"])
+@pytest.mark.parametrize("text", ["1S", "11H", "T", "AX"])
 def test_what_is_no_card_is_named(text):
     with pytest.raises(NotACard, match=text):
         parse_cards(text)

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from sabot.game.cards import parse_cards
 from sabot.game.drawing import OutOfCards, play_coup
+from sabot.game.notation import parse_cards
 from sabot.game.payouts import Paytable
 from sabot.game.presets import SIDE_BETS, build_rules
 from sabot.game.roads import draw_roads

@@ -11,7 +11,8 @@ import click
 from sabot.cli.inputs import reading, text_lines
 from sabot.cli.outcome import DISCREPANCY, json_option, say_result
 from sabot.errors import Unusable, as_unusable
-from sabot.game.cards import DECK, Card, NotACard, parse_cards
+from sabot.game.cards import DECK, Card
+from sabot.game.notation import NotACard, parse_cards
 from sabot.lab import shuffles as source
 from sabot.lab.randomness import FALSE_ALARM, MIN_SHUFFLES, ShuffleTests
 

@@ -1,29 +1,36 @@
 """`sabot roads`."""
 
-import re
-
 import click
 from msgspec.structs import asdict
 
+from sabot.cli.inputs import reading
 from sabot.cli.outcome import json_option, say, say_json
-from sabot.errors import Unusable
+from sabot.cli.sheets import encoding_option, read_rows
+from sabot.errors import Unusable, as_unusable
 from sabot.game.coup import Winner
+from sabot.game.notation import NotAResult, parse_results, parse_winner
 from sabot.game.roads import ROWS, BigRoadCell, Cell, Road, draw_roads
 from sabot.game.statistics import count_winners
 
 MAX_RESULTS = 10_000
 
-_WINNERS: dict[str, Winner] = {"B": "banker", "P": "player", "T": "tie"}
 _WINNER_COLOURS = {"B": "red", "P": "blue", "T": "green"}
 _MARK_COLOURS = {"R": "red", "B": "blue"}
 
 
 @click.command()
-@click.argument("results", nargs=-1, required=True)
+@click.argument("results", nargs=-1)
+@click.option("--file", metavar="F", help="Read the results, or a `winner` column; - is standard input.")
+@encoding_option
 @json_option
-def roads(results: tuple[str, ...], as_json: bool) -> None:
-    """Draw the five roads of results such as BBPT: B for Banker, P for Player, T for a tie."""
-    winners = _parse(" ".join(results))
+def roads(results: tuple[str, ...], file: str | None, encoding: str, as_json: bool) -> None:
+    """Draw the five roads of results such as BBPT or 庄庄闲和: B for Banker, P for Player, T for a tie."""
+    if bool(results) == (file is not None):
+        raise click.UsageError("give either results or --file")
+    with as_unusable(NotAResult):
+        winners = parse_results(" ".join(results)) if file is None else _read(file, encoding)
+    if len(winners) > MAX_RESULTS:
+        raise Unusable(f"there are more than {MAX_RESULTS} results")
     drawn, statistics = draw_roads(winners), count_winners(winners)
     if as_json:
         say_json(asdict(drawn) | {"statistics": statistics})
@@ -44,13 +51,19 @@ def roads(results: tuple[str, ...], as_json: bool) -> None:
     say(", ".join(f"{name.replace('_', ' ')} {count}" for name, count in statistics.items()).capitalize())
 
 
-def _parse(text: str) -> list[Winner]:
-    letters = re.sub(r"[\s,;]", "", re.sub(r"(?<=B)ANKER|(?<=P)LAYER|(?<=T)IE", "", text.upper()))
-    if len(letters) > MAX_RESULTS:
-        raise Unusable(f"there are more than {MAX_RESULTS} results")
-    if other := re.search("[^BPT]", letters):
-        raise Unusable(f"result {other.start() + 1} is {other[0]!r}; write B, P or T")
-    return [_WINNERS[letter] for letter in letters]
+def _read(name: str, encoding: str) -> list[Winner]:
+    """One bad row stops the reading, because a missing result would move every later mark."""
+    winners = []
+    with reading(name) as file:
+        for row in read_rows(file, encoding, needed="winner"):
+            with as_unusable(NotAResult, Unusable, prefix=f"line {row.line}: "):
+                if row.header:
+                    winners.append(parse_winner(row.cells(row.header)["winner"]))
+                else:
+                    winners += parse_results(row.checked_text())
+        if not winners:
+            raise Unusable("it holds no result")
+    return winners
 
 
 def _draw(title: str, road: Road, colours: dict[str, str]) -> None:
