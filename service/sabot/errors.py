@@ -28,6 +28,7 @@ class Code(StrEnum):
     AUDIT_NOT_FOUND = auto(), 404
     PLAYER_NOT_FOUND = auto(), 404
     KEY_NOT_FOUND = auto(), 404
+    SESSION_NOT_FOUND = auto(), 404
     WEBHOOK_NOT_FOUND = auto(), 404
     METHOD_NOT_ALLOWED = auto(), 405
     TABLE_EXISTS = auto(), 409

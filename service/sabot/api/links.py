@@ -15,3 +15,7 @@ def launch_link(service: Service, table_id: str, player_id: str, token: str, pag
     """Build a link to a table. The token is in the fragment, which browsers never send, so no server logs it."""
     given = {"server": server_url(service), "table": table_id, "player_id": player_id, "token": token}
     return f"{page or server_url(service) + '/table'}#{urlencode(given)}"
+
+
+def bet_link(service: Service, bet_id: str, token: str) -> str:
+    return f"{server_url(service)}/bet#{urlencode({'bet': bet_id, 'token': token})}"

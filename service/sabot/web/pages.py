@@ -1,4 +1,4 @@
-"""The table, the audit console and the API's reference. Nothing on them comes from another host."""
+"""The table, a bet's page, the audit console and the API's reference. Nothing on them comes from another host."""
 
 from pathlib import Path
 
@@ -25,10 +25,19 @@ def _page(name: str, policy: str) -> Response:
     return response
 
 
+def _embeddable(name: str) -> Response:
+    embedders = current_app.extensions["sabot"].settings.allowed_origins
+    return _page(name, _POLICY + " ".join(["'self'", *embedders]))
+
+
 @blueprint.get("/table")
 def table() -> Response:
-    embedders = current_app.extensions["sabot"].settings.allowed_origins
-    return _page("table/index.html", _POLICY + " ".join(["'self'", *embedders]))
+    return _embeddable("table/index.html")
+
+
+@blueprint.get("/bet")
+def bet() -> Response:
+    return _embeddable("bet/index.html")
 
 
 @blueprint.get("/console")

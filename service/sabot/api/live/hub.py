@@ -12,7 +12,8 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple
+from itertools import compress
+from typing import Any, NamedTuple, TypeVar, cast
 
 from sabot.api.live.frames import Audience, Frame, Source
 from sabot.app.operators.authentication import key_is_current
@@ -22,6 +23,7 @@ from sabot.log.streams import table_stream
 from sabot.store.connection import StoreError
 from sabot.store.derived.due_work import mark_counts
 from sabot.store.log.streams import PAGE, Stream
+from sabot.store.unlogged.sessions import have_ended, players_with_endings
 
 # The name of a `Watch` in the WSGI environment.
 WATCH = "sabot.watch"
@@ -33,6 +35,8 @@ _POLL_SECONDS = 0.05
 _QUIET_SECONDS = 3
 _WRITE_BYTES = 64 << 10
 _KEPT_FRAMES = 2 * PAGE
+
+T = TypeVar("T")
 
 log = logging.getLogger("sabot.api")
 
@@ -58,7 +62,7 @@ class _Watcher:
 
     def tell(self, text: bytes) -> None:
         self.unsent_bytes += len(text)
-        if self.unsent_bytes > MAX_UNSENT_BYTES or self.has_expired():
+        if self.has_ended or self.unsent_bytes > MAX_UNSENT_BYTES or self.has_expired():
             self.end()
         elif text:
             self.unsent.append(text)
@@ -89,6 +93,8 @@ class _Channel:
         # By player; the keys are under None.
         self.watchers = defaultdict[str | None, set[_Watcher]](set)
         self.newcomers: set[str] = set()
+        # Players who have joined since the last poll. Their session may have ended while they were joining.
+        self.joined: set[str] = set()
         # These three change only on the loop, and so always agree with what the watchers were told.
         self.size, self.opening, self.recent = source.size, list[Frame](), deque[Frame](maxlen=_KEPT_FRAMES)
         # How often the stream had been appended to when it was last read to its end.
@@ -140,6 +146,8 @@ class Hub:
         behind = watch.kind(self._service, operator, watch.table_id, watcher.after)
         while watch.after is not None and watcher.after < (until := self._oldest_in_memory(watch)):
             try:
+                if await in_turn(partial(self._with_ended_session, operator, [watcher])):
+                    return
                 watcher.tell_frames(await in_turn(partial(behind.read, until, Audience((), (), False))))
             except (Refusal, StoreError):
                 return
@@ -157,8 +165,10 @@ class Hub:
             channel = self._channels[operator][name] = _Channel(source, watch.table_id)
         channel.watchers[watcher.player_id].add(watcher)
         try:
-            if watch.after is None and watcher.player_id:
-                channel.newcomers.add(watcher.player_id)
+            if watcher.player_id:
+                channel.joined.add(watcher.player_id)
+                if watch.after is None:
+                    channel.newcomers.add(watcher.player_id)
             watcher.tell_frames(
                 channel.opening if watcher.after >= channel.size else [*channel.opening, *channel.recent]
             )
@@ -191,7 +201,7 @@ class Hub:
         return channel.size - len(channel.recent) if channel else watch.size
 
     async def _poll(self, operator: str) -> None:
-        loop, checked_at = asyncio.get_running_loop(), time.monotonic()
+        checked_at, endings_seen = time.monotonic(), "0"
         while channels := list(self._channels[operator].values()):
             if is_checkup := time.monotonic() - checked_at > CHECKUP_SECONDS:
                 checked_at = time.monotonic()
@@ -200,9 +210,10 @@ class Hub:
                 )
             streams, counts, is_behind = [each.stream for each in channels], [], False
             with suppress(StoreError):
-                counts = await loop.run_in_executor(
-                    self._threads, self._ask, partial(mark_counts, self._service.store, operator, streams)
-                )
+                grown = await self._on_thread(partial(mark_counts, self._service.store, operator, streams))
+                # After the counts, so that a session which ended before an event is closed before that event is read.
+                endings_seen = await self._close_ended_sessions(operator, channels, endings_seen)
+                counts = grown
             for channel, count in zip(channels, counts, strict=False):
                 if count != channel.count or channel.newcomers or is_checkup:
                     is_behind |= await self._read(operator, channel, count, is_checkup)
@@ -220,7 +231,7 @@ class Hub:
             return size, channel.source.read(size, audience)
 
         try:
-            size, frames = await asyncio.get_running_loop().run_in_executor(self._threads, self._ask, read)
+            size, frames = await self._on_thread(read)
         except Exception as error:
             # The source may have got halfway, so its watchers reconnect to a new one.
             if not isinstance(error, StoreError | Refusal):
@@ -233,6 +244,33 @@ class Hub:
         channel.count = count if channel.size == size else b"unread"
         return bool(channel.size < size)
 
+    async def _close_ended_sessions(self, operator: str, channels: list[_Channel], seen: str) -> str:
+        """Check the sessions of new watchers, and of players with an ending since `seen`. Returns the next `seen`."""
+        if not any(name for channel in channels for name in channel.watchers):
+            return seen
+        players, seen = await self._on_thread(
+            partial(players_with_endings, self._service.store, operator, seen)
+        )
+        doubtful = list[_Watcher]()
+        for channel in channels:
+            doubtful += (each for name in players | channel.joined for each in channel.watchers.get(name, ()))
+            channel.joined = set()
+        try:
+            ended = (
+                await self._on_thread(partial(self._with_ended_session, operator, doubtful))
+                if doubtful
+                else []
+            )
+        except StoreError:
+            ended = doubtful
+        for watcher in ended:
+            watcher.end()
+        return seen
+
+    def _with_ended_session(self, operator: str, watchers: list[_Watcher]) -> list[_Watcher]:
+        sessions = {each: each.caller.session for each in watchers if each.caller.session}
+        return list(compress(sessions, have_ended(self._service.store, operator, list(sessions.values()))))
+
     async def _check_watchers(self, operator: str, watchers: list[_Watcher]) -> None:
         """End those whose key has ended, and show the quiet ones that the connection still works."""
 
@@ -242,12 +280,15 @@ class Hub:
             return key_ids
 
         asking = partial(ended_keys, {each.caller.key_id for each in watchers})
-        ended = await asyncio.get_running_loop().run_in_executor(self._threads, self._ask, asking)
+        ended = await self._on_thread(asking)
         for watcher in watchers:
             if watcher.caller.key_id in ended or watcher.has_expired():
                 watcher.end()
             elif time.monotonic() - watcher.told_at > _QUIET_SECONDS:
                 watcher.tell(b":\n\n")
+
+    async def _on_thread(self, question: Callable[[], T]) -> T:
+        return cast(T, await asyncio.get_running_loop().run_in_executor(self._threads, self._ask, question))
 
     def _ask(self, question: Callable[[], Any]) -> Any:
         try:

@@ -14,6 +14,7 @@ from sabot.app.service import Caller, Service
 from sabot.app.tables import tables
 from sabot.errors import Code, Refusal
 from sabot.house.keys import ROLES
+from sabot.ids import HASH, ID
 
 routes = Routes("access", "API keys, and the short-lived tokens with which a player's browser calls.")
 
@@ -52,6 +53,14 @@ class NewSessionSchema(f.Input):
     seconds = f.Whole(1, 86_400, load_default=3600)
     wallet_token = f.wallet_token(load_default=None)
     table = f.table_id()
+
+
+class EndingSchema(f.Input):
+    token = f.Text(rf"sabot-session\.{ID}\.{HASH}", "a session's token", required=True)
+
+
+class EndedSchema(Schema):
+    player_id = fields.String(required=True)
 
 
 class _SessionSchema(Schema):
@@ -116,6 +125,22 @@ def mint_session(service: Service, caller: Caller, body: dict[str, Any]) -> obje
     session, token = credentials.mint_session(service, caller, idempotency=idempotency, **body)
     link = {"url": launch_link(service, table_id, session.player_id, token)} if table_id else {}
     return asdict(session) | {"token": token} | link
+
+
+@routes.add("POST /sessions/end", "integrator", EndedSchema, body=EndingSchema)
+def end_session(service: Service, caller: Caller, body: dict[str, Any]) -> object:
+    """End a session now.
+
+    If it came from a launch, every session with the same wallet token ends, and that token launches no more.
+    """
+    return {"player_id": credentials.end_session(service, caller, body["token"], optional_idempotency(body))}
+
+
+@routes.add("POST /players/<player_id>/sessions/end", "integrator", EndedSchema)
+def end_player_sessions(service: Service, caller: Caller, player_id: str, body: object) -> object:
+    """End all of a player's sessions and links now. Sessions that are made afterwards work."""
+    credentials.end_player_sessions(service, caller, player_id, optional_idempotency(body))
+    return {"player_id": player_id}
 
 
 @routes.add("GET /session", "auditor", OwnSessionSchema, players=True)

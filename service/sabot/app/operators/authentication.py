@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
+from sabot.app.operators.scopes import out_of_scope
 from sabot.app.service import Caller
 from sabot.errors import Code, Refusal
 from sabot.house import keys
@@ -15,11 +16,13 @@ from sabot.house.events import KeyIssued, WalletConfigured
 from sabot.house.keys import Role
 from sabot.remote.wallet import is_signed, load_public_key
 from sabot.store.connection import Store
-from sabot.store.derived.house import Grant, find_key, read_setting
-from sabot.store.unlogged.sessions import find_session
+from sabot.store.derived.house import Grant, find_key, find_key_and_marks, read_setting
+from sabot.store.unlogged.sessions import any_changed, find_session
 
 KEY_RATE = 5000
 SESSION_RATE = 20
+# Static launch links, which anyone can make up: with one wallet token, and for one operator.
+TOKEN_LAUNCH_RATE, OPERATOR_LAUNCH_RATE = 1, 50
 BURST_SECONDS = 5
 
 _MAX_BUCKETS = 100_000
@@ -28,8 +31,8 @@ _SEND_CREDENTIAL = "send a valid API key or session token as `Authorization: Bea
 
 
 class RateLimited(Refusal):
-    def __init__(self, rate: int, seconds: float) -> None:
-        super().__init__(Code.RATE_LIMITED, f"more than {rate} requests a second", "Authorization")
+    def __init__(self, rate: int, seconds: float, field: str) -> None:
+        super().__init__(Code.RATE_LIMITED, f"more than {rate} requests a second", field)
         self.retry_after = math.ceil(seconds)
 
 
@@ -41,12 +44,12 @@ class _Rates:
         # The time at which each caller's burst allowance will be full again.
         self._whole_at: dict[str, float] = {}
 
-    def take(self, caller: str, rate: int) -> None:
+    def take(self, caller: str, rate: int, field: str = "Authorization") -> None:
         now = time.monotonic()
         with self._lock:
             whole_at = max(self._whole_at.get(caller, now), now) + 1 / rate
             if whole_at > now + BURST_SECONDS:
-                raise RateLimited(rate, whole_at - now - BURST_SECONDS)
+                raise RateLimited(rate, whole_at - now - BURST_SECONDS, field)
             if len(self._whole_at) >= _MAX_BUCKETS:
                 self._whole_at = {name: at for name, at in self._whole_at.items() if at > now}
             self._whole_at[caller] = whole_at
@@ -81,18 +84,19 @@ def _look_up(store: Store, credential: str) -> _Holder:
 def _read_holder(store: Store, credential: str, digest: str) -> _Holder | None:
     if (operator := keys.operator_of(credential)) is None:
         return None
-    # A session never changes, so it is read from Redis only once.
+    # A session never changes, so it is read from Redis only once. Its marks are read every time.
     session = (known := _lately_seen.get((store, digest))) and known.caller.session
     if not (session and time.time() * 1000 < session.expires_at):
         session = find_session(store, operator, digest) if keys.is_session(credential) else None
     key_id = session.key_id if session else keys.key_id(digest)
-    key, expires_at, standing = find_key(store, operator, key_id)
+    marks = session.marks(operator) if session else ()
+    (key, expires_at, standing), found = find_key_and_marks(store, operator, key_id, marks)
     is_current = _is_current(key, expires_at)
     if session:
-        is_valid = is_current or not session.key_id
+        is_valid = (is_current or not session.key_id) and not any_changed(marks, found)
     else:
         is_valid = key is not None and is_current and hmac.compare_digest(key.key_hash, digest)
-    grant = Grant(standing, key_id, expires_at, session.expires_at if session else None)
+    grant = Grant(standing, key_id, expires_at, session.expires_at if session else None, marks)
     caller = Caller(operator, standing, key_id, session)
     return _Holder(caller, grant, None if session else key) if is_valid else None
 
@@ -122,12 +126,12 @@ def authenticate(
     known = _lately_seen.get((store, keys.hash_key(credential))) if from_memory else None
     # Use the cache only to accept. Before refusing, check Redis, so that a revoked or expired credential gets 401 and
     # does not count against anyone's rate limit.
-    if known and not _forbidden(known, needed, players_too):
+    if known and not _forbidden(store, known, needed, players_too):
         with suppress(RateLimited):
             _take_turn(known)
             return known.caller._replace(remembered=(known.grant, lambda: _look_up(store, credential).caller))
     _take_turn(holder := _look_up(store, credential))
-    if reason := _forbidden(holder, needed, players_too):
+    if reason := _forbidden(store, holder, needed, players_too):
         raise Refusal(Code.FORBIDDEN, reason, "Authorization")
     return holder.caller
 
@@ -139,13 +143,19 @@ def _take_turn(holder: _Holder) -> None:
         _rates.take(f"{holder.caller.operator} {session.player_id}", SESSION_RATE)
 
 
-def _forbidden(holder: _Holder, needed: Role, players_too: bool) -> str | None:
+def _forbidden(store: Store, holder: _Holder, needed: Role, players_too: bool) -> str | None:
     if holder.key and not keys.may_act_as(holder.key.role, needed):
         return f"this needs an {needed} key, not an {holder.key.role} key"
     session = holder.caller.session
     if session and (not players_too or (session.read_only and needed != "auditor")):
         return "a player's session may not do this"
-    return None
+    return out_of_scope(store, holder.caller.operator, session) if session else None
+
+
+def limit_launches(operator: str, name: str) -> None:
+    """Count a launch that is about to be checked at the wallet."""
+    _rates.take(f"launch/{name}", TOKEN_LAUNCH_RATE, "token")
+    _rates.take(f"launches/{operator}", OPERATOR_LAUNCH_RATE, "operator_id")
 
 
 def authenticate_signed(

@@ -1,4 +1,4 @@
-"""Issuing, listing, rotating and revoking API keys, and minting player sessions.
+"""Issuing, listing, rotating and revoking API keys, and minting and ending player sessions.
 
 Credentials are never stored. With an idempotency key, a credential is derived and not random, so that a duplicate
 request gets the same credential.
@@ -22,7 +22,7 @@ from sabot.house.idempotency import Idempotency
 from sabot.store.derived.house import find_key, read_settings
 from sabot.store.log.append import Repeat
 from sabot.store.log.idempotency import recall
-from sabot.store.unlogged.sessions import Session, find_session, save_session
+from sabot.store.unlogged.sessions import Session, end_sessions, find_session, read_player_mark, save_session
 
 MAX_KEYS = 1000
 
@@ -132,7 +132,8 @@ def mint_session(
     )
     sealed = service.secrets.seal(caller.operator, wallet_token) if wallet_token else None
     expires_at = service.store.now_ms(caller.operator) + seconds * 1000
-    session = Session(player_id, currency, expires_at, caller.key_id, sealed)
+    mark = read_player_mark(service.store, caller.operator, player_id)
+    session = Session(player_id, currency, expires_at, caller.key_id, sealed, player_mark=mark)
     exists = partial(find_session, service.store, caller.operator)
     token_until = partial(_credential, service, caller, keys.make_session_token, exists, idempotency)
     token = token_until(session.expires_at)
@@ -143,11 +144,23 @@ def mint_session(
     return session, token
 
 
-def mint_reading_session(
-    service: Service, caller: Caller, player_id: str, currency: str, seconds: int
-) -> str:
+def token_for(service: Service, caller: Caller, session: Session) -> str:
+    """Store the session under a new token."""
     token = keys.make_session_token(caller.operator, secrets.token_bytes(32))
-    expires_at = service.store.now_ms(caller.operator) + seconds * 1000
-    session = Session(player_id, currency, expires_at, caller.key_id, None, read_only=True)
     save_session(service.store, caller.operator, keys.hash_key(token), session, None)
     return token
+
+
+def end_session(service: Service, caller: Caller, token: str, idempotency: Idempotency | None) -> str:
+    """End a session, with any others of the same launch. Returns its player."""
+    session = find_session(service.store, caller.operator, keys.hash_key(token))
+    if session is None:
+        raise Refusal(Code.SESSION_NOT_FOUND, "there is no such session, or it has expired", "token")
+    end_sessions(service.store, caller.operator, session.player_id, session.name, idempotency)
+    return session.player_id
+
+
+def end_player_sessions(
+    service: Service, caller: Caller, player_id: str, idempotency: Idempotency | None
+) -> None:
+    end_sessions(service.store, caller.operator, player_id, None, idempotency)

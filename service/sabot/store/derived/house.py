@@ -1,7 +1,7 @@
 """An operator's own settings: its API keys, currencies, switches, wallet and webhooks, and its players' protection."""
 
-from collections.abc import Iterable
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
@@ -37,16 +37,20 @@ class Grant(NamedTuple):
     key_id: str
     key_expires_at: int | None
     session_expires_at: int | None
+    # See `Session.marks`.
+    session_marks: tuple[tuple[str, str], ...] = ()
 
 
 def guard_grant(append: Append, grant: Grant) -> None:
-    """Make the append conflict if the key was revoked, the key or session expired, or the standing changed."""
+    """Make the append conflict if the key or session has ended or expired, or the standing changed."""
     append.expect(append.keys.house, "epoch", str(grant.standing.epoch))
     append.expect(append.keys.house, "remote", "1" * grant.standing.has_wallet)
     append.expect(append.keys.house, "generation", grant.standing.generation)
     append.expect(append.keys.house, f"expires:{grant.key_id}", str(grant.key_expires_at or ""))
     for deadline in filter(None, (grant.key_expires_at, grant.session_expires_at)):
         append.expect_before(deadline)
+    for key, value in grant.session_marks:
+        append.expect(key, "mark", value, if_absent=value)
 
 
 def add_to_house(append: Append, events: Iterable[Event]) -> Append:
@@ -58,10 +62,30 @@ def add_to_house(append: Append, events: Iterable[Event]) -> Append:
 
 def find_key(store: Store, operator: str, key_id: str) -> tuple[KeyIssued | None, int | None, Standing]:
     """The key, when it expires, and its operator's standing."""
-    fields = (f"key:{key_id}", f"expires:{key_id}", "sandbox", "remote", "generation", *freeze.FIELDS)
-    key, expires_at, sandbox, remote, generation, *admitting = store.of(operator).hmget(
-        Keys(operator).house, fields
-    )
+    return _key_from(store, operator, store.of(operator).hmget(Keys(operator).house, _key_fields(key_id)))
+
+
+def find_key_and_marks(
+    store: Store, operator: str, key_id: str, marks: Sequence[tuple[str, str]]
+) -> tuple[tuple[KeyIssued | None, int | None, Standing], list[bytes | None]]:
+    """Like `find_key`, and read a session's marks in the same round trip."""
+    if not marks:
+        return find_key(store, operator, key_id), []
+    reading = store.of(operator).pipeline(transaction=False).hmget(Keys(operator).house, _key_fields(key_id))
+    for key, _ in marks:
+        reading.hget(key, "mark")
+    stored, *found = reading.execute()
+    return _key_from(store, operator, stored), found
+
+
+def _key_fields(key_id: str) -> tuple[str, ...]:
+    return (f"key:{key_id}", f"expires:{key_id}", "sandbox", "remote", "generation", *freeze.FIELDS)
+
+
+def _key_from(
+    store: Store, operator: str, stored: list[Any]
+) -> tuple[KeyIssued | None, int | None, Standing]:
+    key, expires_at, sandbox, remote, generation, *admitting = stored
     epoch = freeze.admit(store, operator, admitting) or 0
     standing = Standing(epoch, bool(sandbox), bool(remote), (generation or b"").decode())
     return key and msgspec.json.decode(key, type=KeyIssued), expires_at and int(expires_at), standing

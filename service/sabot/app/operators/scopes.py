@@ -1,0 +1,37 @@
+"""What a session may reach if it was made for one table or for one bet."""
+
+from collections.abc import Mapping
+from contextvars import ContextVar
+
+from sabot.store.connection import Store
+from sabot.store.derived.bets import read_bets
+from sabot.store.unlogged.sessions import Session
+
+# Set for each request: its route, such as "/v1/bets/<bet>", and the values in its path.
+requested: ContextVar[tuple[str, Mapping[str, str]]] = ContextVar("requested")
+
+_FOR_A_BET = {"/v1/session", "/v1/currencies", "/v1/bets/<bet>", "/v1/tables/<table>/rounds/<round>"}
+# The table page lists the player's bets from every table, and checks their proofs.
+_AT_ANY_TABLE = {
+    "/v1/bets/<bet>",
+    "/v1/tables/<table>/rounds/<round>/proof",
+    "/v1/tables/<table>/proofs/consistency",
+}
+
+
+def out_of_scope(store: Store, operator: str, session: Session) -> str | None:
+    """Say why the session may not make the current request, if it may not."""
+    if session.table is None:
+        return None
+    route, path = requested.get()
+    if session.bet:
+        own = {"bet": session.bet, "table": session.table, "round": str(session.round)}
+        is_own = route in _FOR_A_BET and path.items() <= own.items()
+        return None if is_own else f"this link is only for bet {session.bet}"
+    if route in _AT_ANY_TABLE:
+        return None
+    tables = {path.get("table", session.table)}
+    if "bet" in path:
+        tables.update(each.table_id for each in read_bets(store, operator, [path["bet"]]))
+    is_own = route != "/v1/tables" and tables == {session.table}
+    return None if is_own else f"this session is only for table {session.table}"
