@@ -11,7 +11,7 @@ import time
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from urllib3 import HTTPConnectionPool
@@ -41,6 +41,12 @@ logging.getLogger("urllib3.connection").setLevel(logging.ERROR)
 
 class Unreachable(Exception):
     """The address is refused, or no whole answer came. In the second case the request may have arrived."""
+
+
+class Reply(NamedTuple):
+    status: int
+    content: bytes
+    headers: Mapping[str, str]  # looked up in any case
 
 
 def resolve(url: str, allowed: Networks) -> list[tuple[str, int]]:
@@ -74,26 +80,32 @@ def resolve(url: str, allowed: Networks) -> list[tuple[str, int]]:
 def post(
     url: str, body: bytes, headers: Mapping[str, str], seconds: float, allowed: Networks
 ) -> tuple[int, bytes]:
+    return post_for_reply(url, body, headers, seconds, allowed)[:2]
+
+
+def post_for_reply(
+    url: str, body: bytes, headers: Mapping[str, str], seconds: float, allowed: Networks
+) -> Reply:
     return _call("POST", url, body, {"Content-Type": "application/json", **headers}, seconds, allowed)
 
 
 def get(url: str, seconds: float, allowed: Networks) -> tuple[int, bytes]:
-    return _call("GET", url, None, {}, seconds, allowed)
+    return _call("GET", url, None, {}, seconds, allowed)[:2]
 
 
 def _call(
     method: str, url: str, body: bytes | None, headers: Mapping[str, str], seconds: float, allowed: Networks
-) -> tuple[int, bytes]:
+) -> Reply:
     """If a kept connection fails before any byte of the reply, the call is sent once more on a new one."""
     _current.deadline, _current.may_resend = time.monotonic() + seconds, True
 
-    def send(pool: HTTPConnectionPool) -> tuple[int, bytes]:
+    def send(pool: HTTPConnectionPool) -> Reply:
         target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
         sent = {"Host": parts.netloc, "User-Agent": "sabot", **headers}
         with pool.urlopen(method, target, body, sent, redirect=False, preload_content=False) as reply:
             # Only a reply that is read to its end returns its connection to the pool. A 1xx has more to follow.
             content = reply.read(MAX_REPLY_BYTES, decode_content=False) if reply.status >= 200 else b""
-            return reply.status, content
+            return Reply(reply.status, content, reply.headers)
 
     try:
         parts = urlsplit(url)
