@@ -1,12 +1,16 @@
-"""Plays through a misbehaving reference wallet while Sabot's own processes are killed: `ops/drill wallet [BETS]`.
+"""Plays through a misbehaving reference wallet while Sabot's own processes are killed.
+
+    ops/drill wallet [BETS] [--protocol caleta|hub88] [--valkyrie] [--faults CHANCE]
 
 Afterwards the wallet's books must equal the log's, transaction by transaction and to the cent.
 """
 
+import argparse
 import random
 import sys
 import tempfile
 import threading
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -14,7 +18,11 @@ from pathlib import Path
 
 import psutil
 
+from sabot.app.money.wallet_outbox import REPEATS_MS
 from sabot.house.wallet import transaction_id
+from sabot.remote.dialects import PROTOCOLS
+from sabot.remote.wallet import TIMEOUT_SECONDS
+from sabot.store.keyspace import Keys
 from sabot.walletkit.server import FAULTS
 from tests.support import peers
 from tests.support.api import insist
@@ -76,14 +84,21 @@ def discrepancies(api, books, acknowledged):
     yield from (finding.message for finding in api.audit().findings)
 
 
-def main(wanted=2000):
-    with tempfile.TemporaryDirectory() as folder, peers.wallet(cents=OPENING_CENTS, seed=1) as wallet:
+def is_all_sent(up, api):
+    """Only rollbacks are left, and the wallet has acknowledged each."""
+    states = set(up.redis.hvals(Keys(api.name).debit_states))
+    return states <= {b"rollback"} and not insist(lambda: api.get("/wallet/transfers")).json["transfers"]
+
+
+def main(wanted, protocol, valkyrie, chance):
+    reference = peers.wallet(cents=OPENING_CENTS, seed=1, protocol=protocol, valkyrie=valkyrie)
+    with tempfile.TemporaryDirectory() as folder, reference as wallet:
         up, acknowledged, kills, stop = Up(Path(folder) / "data"), [], Counter(), threading.Event()
         try:
             peers.connect(api := up.operator(), wallet)
             api.table(betting_seconds=2, pause_seconds=0)
             until(lambda: api.get("/tables/t").ok()["round"])
-            wallet.faults = dict.fromkeys(FAULTS, 0.015)
+            wallet.faults = dict.fromkeys(FAULTS, chance)
             with ThreadPoolExecutor(len(PLAYERS) + 1) as pool:
                 killer = pool.submit(keep_killing, up, stop, kills)
                 try:
@@ -92,7 +107,11 @@ def main(wanted=2000):
                     stop.set()
                 killer.result()
             insist(lambda: api.post("/tables/t/close"))
-            until(lambda: not up.redis.exists(f"sabot:{{{api.name}}}:debits:states"), seconds=120, every=0.5)
+            until(lambda: is_all_sent(up, api), seconds=120, every=0.5)
+            # Give the last late debit time to land, and its rollback time for the first repeat.
+            wallet.faults = {}
+            time.sleep(REPEATS_MS[0] / 1000 + TIMEOUT_SECONDS + 1)
+            until(lambda: is_all_sent(up, api), seconds=120, every=0.5)
             found = list(discrepancies(api, wallet.books, acknowledged))
         finally:
             up.process.kill()
@@ -109,4 +128,9 @@ def main(wanted=2000):
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    parser = argparse.ArgumentParser("ops/drill wallet")
+    parser.add_argument("wanted", metavar="BETS", type=int, nargs="?", default=2000)
+    parser.add_argument("--protocol", choices=PROTOCOLS)
+    parser.add_argument("--valkyrie", action="store_true", help="give the wallet Valkyrie's habits")
+    parser.add_argument("--faults", dest="chance", type=float, default=0.015, help="the chance of each fault")
+    sys.exit(main(**vars(parser.parse_args())))

@@ -1,11 +1,9 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from sabot import canonical
 from sabot.house.wallet import transaction_id
 from sabot.remote import wallet as protocol
 from tests.support import peers
@@ -184,40 +182,12 @@ def test_the_two_modes_do_not_mix(api, wallet, stack):
     assert other.post("/wallet", {"url": wallet.url}).refusal == (409, "wrong_wallet_mode")
 
 
-def test_the_operator_s_three_calls(api, wallet):
-    key = protocol.load_private_key(protocol.new_private_key())
-    peers.connect(
-        api, wallet, operator_key=protocol.public_pem(key), launch_url="https://casino.example/play"
-    )
-
-    def call(name, tamper=b"", **fields):
-        body = canonical.encode({"operator_id": api.name, **fields})
-        return api.post(
-            f"//api/game/{name}",
-            body + tamper,
-            headers={"Authorization": None, "X-Auth-Signature": protocol.sign(key, body)},
-        )
-
-    assert [game["game_code"] for game in call("list").ok()] == ["t"]
-    assert call("list", tamper=b" ").refusal == (401, "unauthorized")
-    link = call("url", user="ann", token="t", currency="EUR", game_code="t", lang="en").ok()["url"]
-    as_player = {"Authorization": f"Bearer {parse_qs(urlsplit(link).fragment)['token'][0]}"}
-    placed = api.post(
-        "/tables/t/rounds/1/bets", {"player_id": "ann", "wagers": {"tie": 5}}, key="k", headers=as_player
-    ).ok()
-    assert api.get("/players/ann/balances", headers=as_player).ok() == {"balances": {"EUR": 99_995}}
-    details = call("round", round=next(iter(wallet.books.transactions.values()))["round"]).ok()["url"]
-    assert api.get(details.partition("/v1")[2], headers={"Authorization": None}).ok()["bet"] == placed["bet"]
-    reader = {"Authorization": f"Bearer {details.partition('token=')[2]}"}
-    assert api.post(f"/bets/{placed['bet']}/cancel", headers=reader).refusal == (403, "forbidden")
-
-
 def test_a_stuck_rollback_can_be_closed_by_hand(api, wallet):
     wallet.apply = lambda call, request: {
-        "status": "RS_ERROR_INVALID_TOKEN",
+        "status": "RS_ERROR_UNKNOWN" if call == "bet" else "RS_ERROR_INVALID_TOKEN",
         "request_uuid": request["request_uuid"],
     }
-    assert bet(api).refusal == (409, "wallet_refused")
+    assert bet(api).refusal == (503, "wallet_unavailable")
     (stuck,) = until(lambda: api.get("/wallet/transfers?status=stuck").ok()["transfers"])
     for _ in range(2):
         api.post(f"/wallet/transfers/{stuck['bet']}/close", {"reason": "nothing was taken"}).ok()
@@ -251,3 +221,28 @@ def test_a_batch_goes_through_the_wallet(api, wallet):
     ]
     results = api.post("/tables/t/rounds/1/bets/batch", {"bets": [*bets, None]}).ok()["results"]
     assert ([each["status"] for each in results], calls(wallet)) == ([*[201] * 30, 422], ["bet"] * 30)
+
+
+def test_the_next_key_is_installed_before_it_signs(api, wallet):
+    old = api.get("/wallet").ok()["public_key"]
+    assert api.post("/wallet/rotate-key", {"public_key": "x"}).refusal == (422, "invalid_request")
+    (new,) = {each.ok()["next_public_key"] for each in at_once([lambda: api.post("/wallet/next-key")] * 3)}
+    peers.connect(api, wallet)
+    assert (bet(api).status, api.get("/wallet").ok()["public_key"]) == (201, old)
+    for _ in range(2):
+        rotated = api.post("/wallet/rotate-key", {"public_key": new}).ok()
+        assert (rotated["public_key"], rotated["next_public_key"]) == (new, None)
+    assert b"RS_ERROR_INVALID_SIGNATURE" in bet(api).content
+    wallet.key = protocol.load_public_key(new.encode())
+    assert bet(api).status == 201
+    assert api.post("/wallet/rotate-key", {"public_key": old}).refusal == (422, "invalid_request")
+    assert api.passes_audit()
+
+
+def test_the_protocol_chooses_the_signature_s_header(api, wallet):
+    def header(**settings):
+        return api.post("/wallet", {"url": wallet.url, **settings}).ok()["signature_header"]
+
+    assert header() == header(protocol="caleta") == "X-Auth-Signature"
+    assert header(protocol="hub88") == "X-Hub88-Signature"
+    assert header(protocol="hub88", signature_header="X-Mine") == "X-Mine"

@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.serialization import Encoding
 from sabot.remote import outbound
 from sabot.remote.wallet import load_private_key, new_private_key
 from tests.support import peers
-from tests.support.scripted import OK, drip, hang_up, scripted
+from tests.support.scripted import OK, drip, hang_up, scripted, tunnelling
 
 LOOPBACK = [ip_network("127.0.0.0/8"), ip_network("::1")]
 
@@ -205,3 +205,18 @@ def test_the_reference_wallet_keeps_connections_until_it_is_closed(monkeypatch):
         assert (statuses, len(lookups)) == ([200, 200, 400, 200], 2)
     with pytest.raises(outbound.Unreachable):
         post(f"{url}/bet")
+
+
+def test_a_proxy_is_given_only_checked_addresses(peer):
+    with tunnelling(peer.server_port) as proxy:
+        through = proxy.url.replace("//", "//me:p%40ss@")
+        for _ in range(2):
+            reply = outbound.post_for_reply(peer.url, b"{}", {}, 10, LOOPBACK, through)
+            assert (reply.status, reply.headers["content-length"]) == (200, "2")
+        with pytest.raises(outbound.Unreachable, match="private"):
+            outbound.post(peer.url, b"{}", {}, 10, [], through)
+        assert proxy.received == [(f"127.0.0.1:{peer.server_port}", "Basic bWU6cEBzcw==")]
+        proxy.open_port = None
+        with pytest.raises(outbound.Unreachable, match="ProxyRefused"):
+            outbound.post(peer.url, b"{}", {}, 10, LOOPBACK, proxy.url)
+    assert ["Proxy-Authorization" in headers for _, headers, _ in peer.received] == [False, False]

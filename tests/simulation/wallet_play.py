@@ -4,11 +4,11 @@ import json
 from fractions import Fraction
 
 from sabot.app.history import exports
-from sabot.app.money import wallets
 from sabot.app.money.wallet_outbox import advance_transfer
-from sabot.remote.wallet import DEFAULT_HEADER, load_public_key
+from sabot.remote.dialects import DIALECTS
+from sabot.walletkit.books import Books, ValkyrieBooks
 from tests.simulation.play import Play, passing_failures
-from tests.support.peers import UNITS
+from tests.support.peers import UNITS, age_rollbacks
 from tests.support.waiting import until
 
 # Without `timeout` and `reorder`, which take four seconds each.
@@ -20,16 +20,18 @@ class WalletPlay(Play):
     wallet_token, batch_size = "token", 4
 
     def __init__(self, deployment, seed, wallet):
-        self.wallet, self._lines_read = wallet, 0
+        self.wallet, self._seed, self._lines_read = wallet, seed, 0
         # By bet, oldest first: the last event of each debit that has not ended.
         self._debits = {}
         super().__init__(deployment, seed)
 
     def set_up(self):
-        settings = {"url": self.wallet.url, "signature_header": DEFAULT_HEADER, "send_losses": True}
-        self.wallet.key = load_public_key(
-            self.desk().do(wallets.configure, settings, None).public_key.encode()
-        )
+        # The seed chooses the protocol, and whether the wallet has Valkyrie's habits.
+        books = ValkyrieBooks if self._seed % 2 else Books
+        protocol = list(DIALECTS)[self._seed % len(DIALECTS)]
+        self.wallet.books = books("EUR", self.wallet.books.opening_balance, protocol)
+        self.wallet.header = DIALECTS[protocol].header
+        self.desk().connect(self.wallet)
         self.wallet.faults = _FAULTS
         self.model.deposited.update(dict.fromkeys(self.players, self.wallet.books.opening_balance // UNITS))
         super().set_up()
@@ -46,6 +48,8 @@ class WalletPlay(Play):
 
     def transfer(self, _):
         """Sends some of the wins and rollbacks that are owed, as a worker does."""
+        with passing_failures(), self.mishaps.calm():
+            age_rollbacks(self.desk().store, self.operator)
         for bet in self._debits_at("credit_queued", "debit_aborted")[:8]:
             self._advance(bet)
 

@@ -25,6 +25,7 @@ from sabot.table.events import TableOpened
 from sabot.table.limits import Limits
 from sabot_workers.jobs import catch_up_stream
 from tests.support.api import audit
+from tests.support.peers import protocol_of
 
 
 class Desk:
@@ -82,8 +83,8 @@ class Desk:
         return placed
 
     def connect(self, wallet):
-        settings = {"url": wallet.url, "signature_header": "X-Auth-Signature", "send_losses": True}
-        configured = self.do(wallets.configure, settings, None)
+        settings = {"url": wallet.url, "signature_header": wallet.header, "send_losses": True}
+        configured = self.do(wallets.configure, settings | protocol_of(wallet), None)
         wallet.key, wallet.header = (
             load_public_key(configured.public_key.encode()),
             configured.signature_header,

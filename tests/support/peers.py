@@ -7,8 +7,12 @@ from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from ipaddress import ip_network
 
+from msgspec.structs import replace
+
+from sabot.app.money.wallet_outbox import REPEATS_MS
 from sabot.remote.wallet import load_public_key
-from sabot.walletkit.books import Books
+from sabot.store.derived.outbox import Outbox
+from sabot.walletkit.books import Books, ValkyrieBooks
 from sabot.walletkit.server import WalletServer
 
 LOOPBACK = (ip_network("127.0.0.1/32"),)
@@ -24,12 +28,25 @@ def serving(server):
         server.shutdown()
 
 
-def wallet(books=None, cents=100_000, seed=None):
-    return serving(WalletServer(("127.0.0.1", 0), books or Books("EUR", cents * UNITS), {}, seed))
+def wallet(books=None, cents=100_000, seed=None, protocol=None, valkyrie=False):
+    books = books or (ValkyrieBooks if valkyrie else Books)("EUR", cents * UNITS, protocol)
+    return serving(WalletServer(("127.0.0.1", 0), books, {}, seed))
+
+
+def protocol_of(server):
+    return {"protocol": server.books.protocol} if server.books.protocol else {}
+
+
+def age_rollbacks(store, operator, by_ms=REPEATS_MS[-1]):
+    """Move the acknowledged rollbacks into the past, as if that much time had gone by."""
+    outbox = Outbox(store, operator)
+    for each in outbox.unfinished():
+        if at := each.attempts.acknowledged_at:
+            outbox.reschedule(each, replace(each.attempts, acknowledged_at=at - by_ms), 0)
 
 
 def connect(api, server, **settings):
-    configured = api.post("/wallet", {"url": server.url, **settings}).ok()
+    configured = api.post("/wallet", {"url": server.url, **protocol_of(server), **settings}).ok()
     server.key, server.header = (
         load_public_key(configured["public_key"].encode()),
         configured["signature_header"],

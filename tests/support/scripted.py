@@ -1,5 +1,7 @@
 """A keep-alive server on loopback that answers each request with the next step of its `script`, and then with `OK`."""
 
+import select
+import socket
 import ssl
 import time
 from contextlib import suppress
@@ -62,4 +64,24 @@ def scripted(certificate=None):
     if certificate:
         (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate)
         server.socket = context.wrap_socket(server.socket, server_side=True)
+    return serving(server)
+
+
+class _Tunnel(BaseHTTPRequestHandler):
+    def do_CONNECT(self):
+        self.server.received.append((self.path, self.headers["Proxy-Authorization"]))
+        if self.path != f"127.0.0.1:{self.server.open_port}":
+            self.wfile.write(b"HTTP/1.1 403 Forbidden\r\n\r\n")
+            return
+        with suppress(OSError), socket.create_connection(("127.0.0.1", self.server.open_port)) as far:
+            self.wfile.write(b"HTTP/1.1 200 Connected\r\n\r\n")
+            other = {far: self.connection, self.connection: far}
+            while data := (source := select.select(list(other), [], [])[0][0]).recv(1 << 16):
+                other[source].sendall(data)
+
+
+def tunnelling(open_port):
+    """An HTTP proxy that reaches one port on loopback."""
+    server = _Server(("127.0.0.1", 0), _Tunnel)
+    server.open_port, server.received = open_port, []
     return serving(server)

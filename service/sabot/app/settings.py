@@ -23,6 +23,8 @@ _READ_ELSEWHERE = (
     "SABOT_COMMAND",
 )
 _BUCKET = r"https?://[^/\s@?#]+/[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](/[\w./-]*)?"
+_PORT = r"([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5])"
+_PROXY = rf"(?a)http://([\w.~%!$&'()*+,;=:-]{{1,512}}@)?([\w.-]{{1,253}}|\[[0-9a-fA-F:]{{2,39}}\]):{_PORT}/?"
 _LOG_LEVELS = ("info", "warning", "error")
 
 
@@ -36,6 +38,7 @@ class Settings:
     bet_key_seconds: int = 86_400
     allowed_origins: tuple[str, ...] = ()
     allowed_networks: tuple[IPv4Network | IPv6Network, ...] = ()
+    outbound_proxy: str | None = field(default=None, repr=False)
     public_url: str | None = None
     # How many replicas a write waits for. None means 1 on a Cluster, and 0 otherwise.
     replicas: int | None = None
@@ -71,6 +74,9 @@ class Settings:
             ),
             allowed_networks=given.listed(
                 "SABOT_ALLOWED_NETWORKS", ip_network, "networks such as 10.0.0.0/8"
+            ),
+            outbound_proxy=given.text(
+                "SABOT_OUTBOUND_PROXY", _PROXY, "an address such as http://proxy.example:3128"
             ),
             public_url=given.text(
                 "SABOT_PUBLIC_URL", r"https?://[^\s?#]+", "an address such as https://baccarat.example"

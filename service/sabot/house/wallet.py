@@ -35,10 +35,13 @@ def to_wallet_units(amount: int, exponent: int) -> int:
     return int(amount * 10 ** (WALLET_EXPONENT - exponent))
 
 
-def from_wallet_units(amount: int, exponent: int) -> int | None:
-    """Convert a wallet's amount to minor units. None if the result is not a whole number."""
-    minor, rest = divmod(amount * 10**exponent, 10**WALLET_EXPONENT)
-    return None if rest else int(minor)
+def from_wallet_units(balance: int, exponent: int) -> int:
+    """Convert a wallet's balance to minor units, for showing only. A fraction of a minor unit is left out.
+
+    Some wallets convert through a float and truncate, so that 19.99 arrives as 1998999. That one unit is put back.
+    """
+    lost = 1 if exponent < WALLET_EXPONENT else 0
+    return int((balance + lost) * 10**exponent // 10**WALLET_EXPONENT)
 
 
 class WalletEvent(Event, frozen=True):

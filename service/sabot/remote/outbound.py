@@ -8,11 +8,14 @@ import socket
 import ssl
 import threading
 import time
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
+from http.client import HTTPException, HTTPResponse
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import unquote_to_bytes, urlsplit
 
 from urllib3 import HTTPConnectionPool
 from urllib3.connection import HTTPConnection
@@ -41,6 +44,10 @@ logging.getLogger("urllib3.connection").setLevel(logging.ERROR)
 
 class Unreachable(Exception):
     """The address is refused, or no whole answer came. In the second case the request may have arrived."""
+
+
+class ProxyRefused(OSError):
+    """The proxy opened no tunnel."""
 
 
 class Reply(NamedTuple):
@@ -78,15 +85,25 @@ def resolve(url: str, allowed: Networks) -> list[tuple[str, int]]:
 
 
 def post(
-    url: str, body: bytes, headers: Mapping[str, str], seconds: float, allowed: Networks
+    url: str,
+    body: bytes,
+    headers: Mapping[str, str],
+    seconds: float,
+    allowed: Networks,
+    proxy: str | None = None,
 ) -> tuple[int, bytes]:
-    return post_for_reply(url, body, headers, seconds, allowed)[:2]
+    return post_for_reply(url, body, headers, seconds, allowed, proxy)[:2]
 
 
 def post_for_reply(
-    url: str, body: bytes, headers: Mapping[str, str], seconds: float, allowed: Networks
+    url: str,
+    body: bytes,
+    headers: Mapping[str, str],
+    seconds: float,
+    allowed: Networks,
+    proxy: str | None = None,
 ) -> Reply:
-    return _call("POST", url, body, {"Content-Type": "application/json", **headers}, seconds, allowed)
+    return _call("POST", url, body, {"Content-Type": "application/json", **headers}, seconds, allowed, proxy)
 
 
 def get(url: str, seconds: float, allowed: Networks) -> tuple[int, bytes]:
@@ -94,7 +111,13 @@ def get(url: str, seconds: float, allowed: Networks) -> tuple[int, bytes]:
 
 
 def _call(
-    method: str, url: str, body: bytes | None, headers: Mapping[str, str], seconds: float, allowed: Networks
+    method: str,
+    url: str,
+    body: bytes | None,
+    headers: Mapping[str, str],
+    seconds: float,
+    allowed: Networks,
+    proxy: str | None = None,
 ) -> Reply:
     """If a kept connection fails before any byte of the reply, the call is sent once more on a new one."""
     _current.deadline, _current.may_resend = time.monotonic() + seconds, True
@@ -111,23 +134,23 @@ def _call(
         parts = urlsplit(url)
         origin = parts._replace(path="", query="").geturl()
         try:
-            return send(_kept_pool(origin, tuple(allowed)))
+            return send(_kept_pool(origin, tuple(allowed), proxy))
         except HTTPError:
             if not _current.may_resend or time.monotonic() >= _current.deadline:
                 raise
         # Use a new pool, because the peer may have closed the other kept connections too.
-        with _new_pool(origin, allowed) as pool:
+        with _new_pool(origin, allowed, proxy) as pool:
             return send(pool)
     except (HTTPError, ValueError) as error:
         raise Unreachable(f"no answer ({type(error.__context__ or error).__name__})") from None
 
 
-def _new_pool(origin: str, allowed: Networks) -> HTTPConnectionPool:
+def _new_pool(origin: str, allowed: Networks, proxy: str | None) -> HTTPConnectionPool:
     class Connection(HTTPConnection):
         def connect(self) -> None:
             _current.may_resend, self.expires_at = False, time.monotonic() + MAX_CONNECTION_SECONDS
             try:
-                self.sock = _connect(origin, allowed)
+                self.sock = _connect(origin, allowed, proxy)
             except OSError as error:
                 raise NewConnectionError(self, str(error)) from error
 
@@ -145,14 +168,17 @@ def _new_pool(origin: str, allowed: Networks) -> HTTPConnectionPool:
 _kept_pool = lru_cache(MAX_POOLS)(_new_pool)
 
 
-def _connect(origin: str, allowed: Networks) -> socket.socket:
+def _connect(origin: str, allowed: Networks, proxy: str | None) -> socket.socket:
     # Connect to the checked IP address and not to the name, so that DNS rebinding cannot bypass the check.
     addresses, parts = resolve(origin, allowed), urlsplit(origin)
     while True:
         address = addresses.pop(0)
         try:
             # An address that stays silent must leave time for the next one.
-            connected = socket.create_connection(address, _seconds_left() / (2 if addresses else 1))
+            seconds = _seconds_left() / (2 if addresses else 1)
+            connected = (
+                _tunnel(proxy, address, seconds) if proxy else socket.create_connection(address, seconds)
+            )
             break
         except OSError:
             if not addresses:
@@ -161,6 +187,24 @@ def _connect(origin: str, allowed: Networks) -> socket.socket:
     plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     plain.settimeout(_seconds_left())
     return _tls().wrap_socket(plain, server_hostname=parts.hostname) if parts.scheme == "https" else plain
+
+
+def _tunnel(proxy: str, address: tuple[str, int], seconds: float) -> socket.socket:
+    """Connect through an HTTP proxy. It is given the checked IP address, so it makes no lookup of its own."""
+    parts, (host, port) = urlsplit(proxy), address
+    target = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    lines = [f"CONNECT {target} HTTP/1.1", f"Host: {target}", "User-Agent: sabot"]
+    if parts.username:
+        login = unquote_to_bytes(f"{parts.username}:{parts.password or ''}")
+        lines.append(f"Proxy-Authorization: Basic {b64encode(login).decode()}")
+    with socket.create_connection((parts.hostname, parts.port or 80), seconds) as connected:
+        connected.settimeout(min(seconds, _seconds_left()))
+        connected.sendall("\r\n".join([*lines, "", ""]).encode())
+        with HTTPResponse(connected, method="CONNECT") as reply, suppress(HTTPException):
+            reply.begin()
+            if 200 <= reply.status < 300:
+                return connected.dup()
+    raise ProxyRefused
 
 
 def _seconds_left() -> float:

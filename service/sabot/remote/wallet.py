@@ -1,21 +1,23 @@
 """The client of a remote wallet, and the RSA signatures of its protocol."""
 
+import json
 import re
 import uuid
 from base64 import b64decode, b64encode
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import NamedTuple
 
-import msgspec
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 
 from sabot import canonical
+from sabot.remote.dialects import BLEND, Dialect
 from sabot.remote.outbound import Networks, Unreachable, post
 
 TIMEOUT_SECONDS = 3
-DEFAULT_HEADER = "X-Auth-Signature"
+DEFAULT_HEADER = BLEND.header
 OK = "RS_OK"
 UNKNOWN = "RS_ERROR_UNKNOWN"
 
@@ -75,12 +77,10 @@ class Answer(NamedTuple):
     balance: int | None = None
     currency: str | None = None
 
-
-class _Reply(msgspec.Struct):
-    status: str
-    request_uuid: str
-    currency: str | None = None
-    balance: int | None = None
+    @property
+    def is_unknown(self) -> bool:
+        """Whether the wallet may have applied the call, or may still apply it."""
+        return self.status in (UNKNOWN, "RS_ERROR_TIMEOUT")
 
 
 @dataclass(frozen=True)
@@ -89,26 +89,40 @@ class WalletClient:
     key: rsa.RSAPrivateKey
     allowed: Networks
     header: str = DEFAULT_HEADER
+    dialect: Dialect = BLEND
+    proxy: str | None = field(default=None, repr=False)
 
-    def call(self, name: str, **fields: object) -> Answer:
-        request_uuid = str(uuid.uuid4())
-        body = canonical.encode(fields | {"request_uuid": request_uuid})
+    def call(self, name: str, player: str, **fields: object) -> Answer:
+        fields |= dict.fromkeys(self.dialect.user_fields(name), player)
+        fields["request_uuid"] = str(uuid.uuid4())
+        url, body = self.url.rstrip("/") + self.dialect.paths[name], canonical.encode(fields)
+        headers = {self.header: sign(self.key, body)}
         try:
-            url = f"{self.url.rstrip('/')}/wallet/{name}"
-            status, content = post(
-                url, body, {self.header: sign(self.key, body)}, TIMEOUT_SECONDS, self.allowed
-            )
-            if status != 200:
-                return Answer(UNKNOWN, f"HTTP {status}")
-            reply = msgspec.convert(canonical.parse(content), _Reply)
+            status, content = post(url, body, headers, TIMEOUT_SECONDS, self.allowed, self.proxy)
         except Unreachable as error:
             return Answer(UNKNOWN, str(error))
-        except (canonical.BadJson, msgspec.ValidationError):
-            return Answer(UNKNOWN, "a reply that is not the protocol's JSON")
-        if reply.request_uuid != request_uuid:
-            return Answer(UNKNOWN, "a reply to another request_uuid")
-        if reply.status == OK and "currency" in fields and reply.currency not in (None, fields["currency"]):
-            return Answer(UNKNOWN, "a reply in another currency")
-        if not re.fullmatch(r"RS_OK|RS_ERROR_[A-Z_]{1,40}", reply.status):
-            return Answer(UNKNOWN, "a reply with an unknown status")
-        return Answer(reply.status, reply.status, reply.balance, reply.currency)
+        return _read_answer(content, fields) if status == 200 else Answer(UNKNOWN, f"HTTP {status}")
+
+
+def _read_answer(content: bytes, sent: dict[str, object]) -> Answer:
+    try:
+        # Keep numbers as text, so that no spelling of a balance can spoil the rest of the reply.
+        reply = json.loads(content, parse_int=str, parse_float=str, parse_constant=str)
+        status, request_uuid, currency = reply["status"], reply["request_uuid"], reply.get("currency") or None
+    except (ValueError, RecursionError, KeyError, TypeError):
+        return Answer(UNKNOWN, "a reply that is not the protocol's JSON")
+    if request_uuid != sent["request_uuid"]:
+        return Answer(UNKNOWN, "a reply to another request_uuid")
+    if status == OK and "currency" in sent and currency not in (None, sent["currency"]):
+        return Answer(UNKNOWN, "a reply in another currency")
+    if not re.fullmatch(r"RS_OK|RS_ERROR_[A-Z_]{1,40}", str(status)):
+        return Answer(UNKNOWN, "a reply with an unknown status")
+    is_code = isinstance(currency, str) and currency.isascii()
+    return Answer(status, status, _read_balance(reply.get("balance")), currency if is_code else None)
+
+
+def _read_balance(written: object) -> int | None:
+    """Read a number, or a number in quotes, to the nearest wallet unit. Anything else is no balance."""
+    text = str(written).strip()
+    is_number = re.fullmatch(r"[-+]?[0-9]{1,30}(\.[0-9]{0,30})?([eE][-+]?[0-9]{1,2})?", text)
+    return round(Decimal(text)) if is_number else None

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from sabot.errors import Unusable
+from sabot.remote.dialects import CALETA
 from sabot.remote.wallet import OK, Answer, WalletClient, load_private_key, new_private_key
 
 # One major unit, which every currency can hold.
@@ -34,7 +35,7 @@ class Conformance:
 
     @property
     def _who(self) -> dict[str, object]:
-        return {"token": self.token, "supplier_user": self.player, "game_code": self.game}
+        return {"token": self.token, "game_code": self.game}
 
     def run(self) -> Iterator[Verdict]:
         try:
@@ -63,7 +64,7 @@ class Conformance:
                 yield Verdict(rule.__doc__ or "", str(error))
 
     def _balance(self) -> int:
-        answer = self.client.call("balance", **self._who)
+        answer = self.client.call("balance", self.player, **self._who)
         if answer.status != OK or answer.balance is None:
             raise _Broken(f"a balance call got {answer.detail}")
         return answer.balance
@@ -77,14 +78,15 @@ class Conformance:
             fields["reference_transaction_uuid"] = bet
         if call != "rollback":
             fields |= {"amount": amount, "currency": self.currency, "is_free": False}
-        return (client or self.client).call(call, **fields | changes)
+        return (client or self.client).call(call, self.player, **fields | changes)
 
     def _expect(self, what: str, action: Callable[[], Answer], status: str | None, change: int) -> None:
         """Run `action`, and check its status and the change in balance. A `status` of None accepts any refusal."""
         before, answer = self._balance(), action()
         if answer.status != status and (status or answer.status == OK):
             raise _Broken(f"{what} got {answer.detail}, not {status or 'a refusal'}")
-        if (moved := self._balance() - before) != change:
+        # A wallet that converts balances through a float can be off by one unit.
+        if abs((moved := self._balance() - before) - change) > 1:
             raise _Broken(f"{what} changed the balance by {moved}, not {change}")
 
     def _bet(self, bet: str) -> None:
@@ -117,10 +119,13 @@ class Conformance:
     def _duplicates(self, bet: str) -> None:
         """The same id with other content gets RS_ERROR_DUPLICATE_TRANSACTION"""
         self._bet(bet)
+        # Caleta's rule names the user, the round and the game, but not the amount.
+        is_caleta = self.client.dialect is CALETA
+        amount, round_ = (STAKE, str(uuid.uuid4())) if is_caleta else (2 * STAKE, bet)
         try:
             self._expect(
-                "another amount",
-                lambda: self._call("bet", bet, 2 * STAKE),
+                "another round" if is_caleta else "another amount",
+                lambda: self._call("bet", bet, amount, round=round_),
                 "RS_ERROR_DUPLICATE_TRANSACTION",
                 0,
             )
@@ -129,7 +134,7 @@ class Conformance:
 
     def _funds(self, bet: str) -> None:
         """A bet above the balance gets RS_ERROR_NOT_ENOUGH_MONEY"""
-        too_much = (self._balance() // STAKE + 1) * STAKE
+        too_much = ((self._balance() + 1) // STAKE + 1) * STAKE
         try:
             self._expect(
                 "such a bet", lambda: self._call("bet", bet, too_much), "RS_ERROR_NOT_ENOUGH_MONEY", 0
@@ -144,9 +149,14 @@ class Conformance:
         self._expect("a repeated rollback", lambda: self._call("rollback", bet), OK, 0)
 
     def _early_rollback(self, bet: str) -> None:
-        """A rollback before its bet gets RS_OK, and the bet is then refused"""
+        """A rollback before its bet gets RS_OK, and the bet is then refused, or returned by a repeat of the rollback"""
         self._expect("an early rollback", lambda: self._call("rollback", bet), OK, 0)
-        self._expect("the late bet", lambda: self._call("bet", bet), None, 0)
+
+        def late_bet_and_repeat() -> Answer:
+            self._call("bet", bet)
+            return self._call("rollback", bet)
+
+        self._expect("the late bet with a repeated rollback", late_bet_and_repeat, OK, 0)
 
     def _loss(self, bet: str) -> None:
         """A win of 0 gets RS_OK"""

@@ -12,8 +12,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPublicKey
 
 from sabot import canonical
-from sabot.remote.wallet import DEFAULT_HEADER, TIMEOUT_SECONDS, is_signed
-from sabot.walletkit.books import REQUIRED, Books, Request
+from sabot.remote.wallet import TIMEOUT_SECONDS, is_signed
+from sabot.walletkit.books import Books, Request
 
 FAULTS = {
     "error": "answers RS_ERROR_UNKNOWN and does nothing",
@@ -39,7 +39,7 @@ class WalletServer(ThreadingHTTPServer):
         self.books = books
         self.faults = faults
         self.key: RSAPublicKey | None = None
-        self.header = DEFAULT_HEADER
+        self.header = books.dialect.header
         self.injected: Counter[str] = Counter()
         self.lock = threading.Lock()
         self._dice = random.Random(seed)
@@ -86,9 +86,10 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(content, 200) if self.path == "/books" else self._send(b"{}", 404)
 
     def do_POST(self) -> None:
-        server, call = self.server, self.path.removeprefix("/wallet/")
+        server = self.server
+        call = next((name for name, path in server.books.dialect.paths.items() if path == self.path), "")
         length = self.headers.get("Content-Length", "")
-        if call not in REQUIRED or not length.isdecimal() or int(length[:9]) > _MAX_BODY_BYTES:
+        if not call or not length.isdecimal() or int(length[:9]) > _MAX_BODY_BYTES:
             return self._send(b"{}", 400)
         body, request = self.rfile.read(int(length)), {}
         with suppress(canonical.BadJson):

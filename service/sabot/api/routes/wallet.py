@@ -12,7 +12,8 @@ from sabot.api.routes.rounds import ReasonSchema
 from sabot.app.money import reconciliation, wallets
 from sabot.app.service import Caller, Service
 from sabot.house.wallet import transaction_id
-from sabot.remote.wallet import DEFAULT_HEADER, load_public_key
+from sabot.remote.dialects import DIALECTS, PROTOCOLS
+from sabot.remote.wallet import load_public_key
 from sabot.store.derived.house import read_wallet
 from sabot.store.derived.outbox import WalletTransfer
 
@@ -29,7 +30,7 @@ def _is_public_key(pem: str) -> None:
 class WalletSettingsSchema(f.Input):
     url = f.url(required=True)
     signature_header = f.Text(
-        r"X-[A-Za-z0-9-]{1,62}", "a header name that starts with X-", load_default=DEFAULT_HEADER
+        r"X-[A-Za-z0-9-]{1,62}", "a header name that starts with X-; by default that of the protocol"
     )
     send_losses = f.Flag(load_default=True)
     operator_key = f.Text(
@@ -39,7 +40,7 @@ class WalletSettingsSchema(f.Input):
         allow_none=True,
     )
     launch_url = f.url(allow_none=True)
-    protocol = f.one_of("caleta", "hub88", allow_none=True)
+    protocol = f.one_of(*PROTOCOLS, allow_none=True)
 
 
 class WalletSchema(Schema):
@@ -50,6 +51,11 @@ class WalletSchema(Schema):
     launch_url = f.nullable(fields.String)
     protocol = f.nullable(fields.String)
     public_key = fields.String(required=True, metadata={"description": "Check Sabot's calls with this."})
+    next_public_key = f.nullable(fields.String)
+
+
+class NextKeySchema(f.Input):
+    public_key = f.Text(r"[\s\S]{1,4000}", "the wallet's `next_public_key`", required=True)
 
 
 class OwedQuery(f.Paged):
@@ -117,7 +123,20 @@ def configure_wallet(service: Service, caller: Caller, body: dict[str, Any]) -> 
 
     The switch is permanent, and is possible only before the operator's first deposit.
     """
-    return wallets.configure(service, caller, body, optional_idempotency(body))
+    settings = {"signature_header": DIALECTS[body.get("protocol")].header} | body
+    return wallets.configure(service, caller, settings, optional_idempotency(settings))
+
+
+@routes.add("POST /wallet/next-key", "admin", WalletSchema)
+def prepare_wallet_key(service: Service, caller: Caller, body: object) -> object:
+    """Make the next key for signing wallet calls, and return it as `next_public_key`. It signs nothing yet."""
+    return wallets.prepare_key(service, caller)
+
+
+@routes.add("POST /wallet/rotate-key", "admin", WalletSchema, body=NextKeySchema)
+def rotate_wallet_key(service: Service, caller: Caller, body: dict[str, Any]) -> object:
+    """Sign wallet calls with the next key from now on. Install that key at the wallet first."""
+    return wallets.rotate_key(service, caller, body["public_key"])
 
 
 @routes.add("GET /wallet", "auditor", WalletSchema)

@@ -22,8 +22,8 @@ from sabot.app.quotas import this_thread
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal, invalid
 from sabot.house import wallet as w
-from sabot.ids import MAX_INTEGER
 from sabot.log.lines import event_of
+from sabot.remote.dialects import DIALECTS
 from sabot.remote.wallet import OK
 from sabot.store.derived.house import read_wallet
 from sabot.store.derived.outbox import Outbox
@@ -32,7 +32,6 @@ from sabot.store.log.append import Repeat
 
 _CALLS_AT_ONCE = 16
 _BET_SECONDS, _BATCH_SECONDS = 4, 20
-_NOT_TAKEN = ("RS_ERROR_NOT_ENOUGH_MONEY", "RS_ERROR_LIMIT_REACHED")
 
 
 def place_through_wallet(
@@ -84,7 +83,8 @@ def _place(service: Service, caller: Caller, table_id: str, intents: Sequence[In
     }
     if not debits:
         return outcomes
-    call = partial(wallets.call_about, service, caller.operator, read_wallet(service.store, caller.operator))
+    wallet = read_wallet(service.store, caller.operator)
+    call = partial(wallets.call_about, service, caller.operator, wallet)
     this_thread.step_aside()
     with ThreadPoolExecutor(len(debits)) as threads:
         each = threads.map if len(debits) > 1 else map
@@ -93,13 +93,12 @@ def _place(service: Service, caller: Caller, table_id: str, intents: Sequence[In
     debited = {}
     for (index, debit), answer in zip(debits.items(), answers, strict=True):
         if answer.status == OK:
-            exponent = exponent_of(service.store, caller.operator, debit.currency) or 0
-            balance = None if answer.balance is None else w.from_wallet_units(answer.balance, exponent)
-            shown = balance if balance is not None and 0 <= balance <= MAX_INTEGER else None
+            shown = wallets.balance_in(answer, service, caller.operator, debit.currency)
             intent = intents[index]
             debited[index] = Intent(replace(intent.bet, wallet_balance=shown), intent.idempotency)
         else:
-            give_up(debit, answer.detail, may_be_taken=answer.status not in _NOT_TAKEN)
+            may_be_taken = answer.status not in DIALECTS[wallet.protocol].not_taken
+            give_up(debit, answer.detail, may_be_taken, None if answer.is_unknown else answer.status)
             outcomes[index] = wallets.refusal_for(answer)
     # The first append has checked the caller. The stake is taken, so place the bet even if the session has ended
     # since.
@@ -107,6 +106,6 @@ def _place(service: Service, caller: Caller, table_id: str, intents: Sequence[In
     placed = append_bets(service, checked, table_id, list(debited.values())) if debited else []
     for index, outcome in zip(debited, placed, strict=True):
         if isinstance(outcome, Refusal | Repeat):
-            give_up(debits[index], getattr(outcome, "code", "repeated"), may_be_taken=True)
+            give_up(debits[index], getattr(outcome, "code", "repeated"), may_be_taken=True, debit_status=OK)
         outcomes[index] = outcome
     return outcomes

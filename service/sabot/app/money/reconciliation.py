@@ -4,13 +4,15 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal
 from sabot.house import wallet as w
 from sabot.log.lines import Record, event_of
 from sabot.log.streams import CASHIER
 from sabot.store.derived.house import read_wallet
-from sabot.store.derived.outbox import Attempts, Outbox, WalletTransfer
+from sabot.store.derived.outbox import Outbox, WalletTransfer
 from sabot.store.log.append import Conflict
 from sabot.store.log.streams import Stream
 
@@ -40,7 +42,7 @@ def retry_transfer(service: Service, caller: Caller, bet: str) -> WalletTransfer
     transfer = outbox.read(bet)
     if transfer is None or transfer.owed is None:
         raise Refusal(Code.BET_NOT_FOUND, f"nothing is owed to the wallet for bet {bet}", "bet")
-    transfer.attempts = Attempts(last_error=transfer.attempts.last_error)
+    transfer.attempts = replace(transfer.attempts, count=0, stuck=False)
     with suppress(Conflict):
         outbox.reschedule(transfer, transfer.attempts, 0)
     return transfer

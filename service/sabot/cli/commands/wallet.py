@@ -15,14 +15,18 @@ from sabot.files import write_durably
 from sabot.house.wallet import to_wallet_units
 from sabot.log.textfile import read_lines
 from sabot.remote import wallet as protocol
+from sabot.remote.dialects import DIALECTS, PROTOCOLS
 from sabot.remote.outbound import ANYWHERE
-from sabot.walletkit.books import Books
+from sabot.walletkit.books import Books, ValkyrieBooks
 from sabot.walletkit.conformance import Conformance
 from sabot.walletkit.server import FAULTS, WalletServer
 
 T = TypeVar("T")
 
-_header = click.option("--header", default=protocol.DEFAULT_HEADER, help="The signature's header.")
+_header = click.option("--header", help="The signature's header. By default that of the protocol.")
+_protocol = click.option(
+    "--protocol", "named", type=click.Choice(PROTOCOLS), help="As in the wallet's settings. By default none."
+)
 _currency = click.option("--currency", default="EUR")
 
 
@@ -56,7 +60,9 @@ def _faults(given: tuple[str, ...]) -> dict[str, float]:
     metavar="PEM",
     help="Refuse calls that this key did not sign. Without it, none is checked.",
 )
+@_protocol
 @_header
+@click.option("--valkyrie", is_flag=True, help="Truncate balances, and forget a rollback that finds no bet.")
 @click.option("--fault", "faults", metavar="NAME=CHANCE", multiple=True, help="Such as drop=0.1. May repeat.")
 @click.option("--seed", type=int, help="For the faults.")
 def serve(
@@ -64,15 +70,17 @@ def serve(
     currency: str,
     balance: int,
     public_key: str | None,
-    header: str,
+    named: str | None,
+    header: str | None,
+    valkyrie: bool,
     faults: tuple[str, ...],
     seed: int | None,
 ) -> None:
     """Run the reference wallet on loopback, in memory. GET /books shows all that it holds."""
-    with WalletServer(
-        ("127.0.0.1", port), Books(currency, to_wallet_units(balance, 0)), _faults(faults), seed
-    ) as server:
-        server.key, server.header = _key(public_key, protocol.load_public_key) if public_key else None, header
+    books = (ValkyrieBooks if valkyrie else Books)(currency, to_wallet_units(balance, 0), named)
+    with WalletServer(("127.0.0.1", port), books, _faults(faults), seed) as server:
+        server.key = _key(public_key, protocol.load_public_key) if public_key else None
+        server.header = header or server.header
         say(f"The reference wallet is on http://127.0.0.1:{server.server_port}. Ctrl-C stops it.")
         with suppress(KeyboardInterrupt):
             server.serve_forever()
@@ -101,11 +109,15 @@ def keygen(path: Path) -> None:
 @click.option("--expired-token", help="An expired one of theirs, to check that wins are still paid.")
 @_currency
 @click.option("--game", default="sabot", help="A game_code that the wallet knows.")
+@_protocol
 @_header
 @json_option
-def check(url: str, private_key: str, header: str, as_json: bool, **account: Any) -> int:
+def check(
+    url: str, private_key: str, named: str | None, header: str | None, as_json: bool, **account: Any
+) -> int:
     """Say which rules of the protocol a wallet breaks. It moves the player's money, so use a test system."""
-    client = protocol.WalletClient(url, _key(private_key, protocol.load_private_key), ANYWHERE, header)
+    key, dialect = _key(private_key, protocol.load_private_key), DIALECTS[named]
+    client = protocol.WalletClient(url, key, ANYWHERE, header or dialect.header, dialect)
     verdicts = list(Conformance(client, **account).run())
     passed = not any(each.broken for each in verdicts)
     result = {"verdict": "pass" if passed else "fail", "rules": [each._asdict() for each in verdicts]}

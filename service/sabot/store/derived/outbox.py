@@ -5,6 +5,8 @@
 
 Each change checks the previous state, so recovery cannot race a slow call. The exception is the step from
 `placed`, which is part of the append that settles or cancels the bet, and relies on that append's guards.
+
+The rollback of a debit with an unknown outcome stays open until it has been repeated for some minutes.
 """
 
 from collections.abc import Container, Iterator, Sequence
@@ -31,6 +33,14 @@ class Attempts(msgspec.Struct):
     last_error: str | None = None
     # The transfer is not retried until a person acts, for example after a permanent refusal by the wallet.
     stuck: bool = False
+    # What the wallet answered to a debit that was aborted all the same. None if the outcome is unknown.
+    debit_status: str | None = None
+    # When the wallet first acknowledged a rollback that is still to be repeated.
+    acknowledged_at: int | None = None
+
+    @property
+    def awaits_repeat(self) -> bool:
+        return self.acknowledged_at is not None and not (self.count or self.stuck)
 
 
 # After a promotion, lost events may have ended a debit differently. Send nothing until a person has checked.
@@ -45,6 +55,12 @@ class WalletTransfer(msgspec.Struct):
     attempts: Attempts
     # The operator's generation when this transfer was read.
     generation: str
+    was_placed: bool = True
+
+    @property
+    def may_land_late(self) -> bool:
+        """Whether this rolls back a debit of unknown outcome. If the attempts are lost, that is assumed."""
+        return self.state == "rollback" and not self.was_placed and self.attempts.debit_status is None
 
     @property
     def owed(self) -> tuple[w.Call, int] | None:
@@ -60,14 +76,14 @@ class Closed(NamedTuple):
     balance: int | None
 
 
-class Failed(NamedTuple):
+class Postponed(NamedTuple):
     transfer: WalletTransfer
     attempts: Attempts
     delay_ms: int
 
 
 # What came of sending a transfer.
-Result = Closed | Failed
+Result = Closed | Postponed
 
 
 def add_wallet_event(
@@ -95,9 +111,13 @@ class Outbox:
         self._operator = operator
         self._keys = Keys(operator)
 
-    def record(self, event: w.WalletEvent, state_before: str, generation: str) -> None:
+    def record(
+        self, event: w.WalletEvent, state_before: str, generation: str, attempts: Attempts | None = None
+    ) -> None:
         """Append a wallet event. Raises `Conflict` if the debit is no longer in `state_before`."""
         add_wallet_event(append := Append(self._store, self._operator, generation), event, state_before)
+        if attempts:
+            append.write("HSET", self._keys.debit_attempts, event.bet, msgspec.json.encode(attempts).decode())
         append.commit()
 
     def record_results(self, results: Sequence[Result]) -> None:
@@ -109,7 +129,7 @@ class Outbox:
             transfer, debit = result.transfer, result.transfer.debit
             append.begin_part()
             append.expect(self._keys.house, "generation", transfer.generation)
-            if isinstance(result, Failed):
+            if isinstance(result, Postponed):
                 self._add_retry(append, *result)
                 continue
             add_wallet_event(append, result.event, transfer.state)
@@ -130,15 +150,17 @@ class Outbox:
         reading = (
             self._store.of(self._operator).pipeline().hmget(self._keys.house, Stop.REBUILDING, "generation")
         )
-        for key in (self._keys.debits, self._keys.debit_states, self._keys.debit_attempts):
+        for key in (self._keys.debits, self._keys.debit_states, self._keys.debit_attempts, self._keys.bets):
             reading.hmget(key, bets)
         (rebuilding, generation), *columns = reading.execute()
         if rebuilding:
             raise stopped(self._operator, rebuilding.decode())
         transfers = list[WalletTransfer | RebuildNeeded | None]()
-        for bet, debit, state, attempts in zip(bets, *columns, strict=True):
+        for bet, debit, state, attempts, placed in zip(bets, *columns, strict=True):
             try:
-                transfers.append(self._decode(bet, debit, state, attempts, (generation or b"").decode()))
+                transfers.append(
+                    self._decode(bet, debit, state, attempts, (generation or b"").decode(), bool(placed))
+                )
             except RebuildNeeded as error:
                 transfers.append(error)
             except msgspec.DecodeError:
@@ -146,7 +168,13 @@ class Outbox:
         return transfers
 
     def _decode(
-        self, bet: str, debit: bytes | None, state: bytes | None, attempts: bytes | None, generation: str
+        self,
+        bet: str,
+        debit: bytes | None,
+        state: bytes | None,
+        attempts: bytes | None,
+        generation: str,
+        was_placed: bool,
     ) -> WalletTransfer | None:
         if state is None and debit:
             raise RebuildNeeded(self._operator, f"what the wallet is owed for bet {bet}")
@@ -157,6 +185,7 @@ class Outbox:
             state.decode(),
             msgspec.json.decode(attempts or b"{}", type=Attempts),
             generation,
+            was_placed,
         )
 
     def _debit_in_log(self, bet: str) -> w.DebitRequested:
@@ -170,8 +199,9 @@ class Outbox:
         return bool(self._store.of(self._operator).hexists(self._keys.debits_closed_by_hand, bet))
 
     def owed(self, after: str | None) -> Iterator[WalletTransfer]:
-        """Yield the wins and rollbacks that the wallet is owed, in order of bet id."""
-        return self.unfinished(after, leaving_out=(b"requested", b"placed"))
+        """Yield the wins and rollbacks that the wallet has yet to acknowledge, in order of bet id."""
+        unfinished = self.unfinished(after, leaving_out=(b"requested", b"placed"))
+        return (each for each in unfinished if not each.attempts.awaits_repeat)
 
     def unfinished(
         self, after: str | None = None, leaving_out: Container[bytes] = ()
