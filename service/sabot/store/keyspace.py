@@ -34,7 +34,7 @@ class Keys:
     DERIVED: ClassVar = frozenset(
         {"accounts", "alarms", "bets", "client-seeds", "clock", "debits", "expected", "history", "landmarks"}
         | {"mark-counts", "marks", "nodes", "protection", "rounds", "shelved", "table", "tables", "tallies"}
-        | {"tree", "unpaid", "usage"}
+        | {"transactions", "tree", "unpaid", "usage"}
     )
 
     def __new__(cls, operator: str) -> "Keys":
@@ -45,7 +45,7 @@ class Keys:
         self.everything = self._prefix + "*"
 
         # --- Derived from the log ---
-        # Hash: the latest `at` of any event, so that the log's time never goes back.
+        # Hash: the latest `at` of any event, so that the log's time never goes back. `timeline.py` may add 1 to it.
         self.clock = self._prefix + "clock"
         # Hash: the epoch, the switches, API keys, currencies, wallet and webhooks. See also `UNLOGGED_FIELDS`.
         self.house = self._prefix + "house"
@@ -59,6 +59,8 @@ class Keys:
         self.archived_bets = self._prefix + "shelved:bets"
         # String: a time at or after that of every archived bet.
         self.archived_until = self._prefix + "shelved:until"
+        # Sorted set: the cashier's transactions by player and by bet. It follows the log; see `transactions.py`.
+        self.transactions = self._prefix + "transactions"
         # Set: the account and tally keys that must exist. It tells a lost key from one that is not made yet.
         self.expected = self._prefix + "expected"
         # Sorted set: the streams that have work, by when the work is due.
@@ -93,6 +95,8 @@ class Keys:
         self.deliveries_due = self._prefix + "deliveries:due"
         # Hash: the last error of each failing webhook delivery.
         self.delivery_failures = self._prefix + "deliveries:failures"
+        # Sorted set: the webhooks whose receivers asked for a pause, by when it ends.
+        self.delivery_pauses = self._prefix + "deliveries:pauses"
         # String: the lock of the worker that is archiving.
         self.archiving = self._prefix + "archiving"
         # String: the lock of the process that is rebuilding.

@@ -2,13 +2,16 @@
 
 from typing import Any
 
+import msgspec
 from marshmallow import Schema, ValidationError, fields
 
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes, json_reply
+from sabot.api.ordering import Ordered, page_of
 from sabot.api.parsing import IDEMPOTENCY_KEY, MAX_BATCH_BYTES, idempotency_key, optional_idempotency
 from sabot.api.problems import ProblemSchema, problem_body
 from sabot.app.bets import cancelling, lookup, placing
+from sabot.app.bets import ended as ended_bets
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal
 from sabot.store.derived.bets import HISTORY_CURSOR
@@ -98,13 +101,52 @@ class RoundBetsSchema(Schema):
     next = f.nullable(fields.Integer)
 
 
-class PlayerBetsQuery(f.Paged, f.InPeriod):
+class RoundBetsQuery(f.PagedByNumber, Ordered):
+    pass
+
+
+class PlayerBetsQuery(f.Paged, f.InPeriod, Ordered):
     after = f.Text(HISTORY_CURSOR, "the `next` of the page before")
 
 
 class PlayerBetsSchema(Schema):
     bets = fields.List(fields.Nested(BetSchema), required=True)
     next = f.nullable(fields.String)
+
+
+class EndedBetsQuery(f.Paged, f.InPeriod, Ordered):
+    after = f.Text(ended_bets.CURSOR, "the `next` of the page before, or a row's `cursor`")
+
+
+def _described(kind: type[fields.Field[Any]], description: str, **options: Any) -> Any:
+    return kind(required=True, metadata={"description": description}, **options)
+
+
+class EndedBetSchema(Schema):
+    cursor = _described(fields.String, "Send it as `after` to go on from this row.")
+    bet = fields.String(required=True)
+    table = fields.String(required=True)
+    round = fields.Integer(required=True)
+    player_id = fields.String(required=True)
+    currency = fields.String(required=True)
+    status = f.one_of("settled", "voided", "cancelled", required=True)
+    winner = f.nullable(fields.String, "`player`, `banker` or `tie`. Null unless the bet is settled.")
+    wagers = fields.Dict(values=fields.Integer(), required=True)
+    stake = _described(fields.Integer, "The sum of the wagers.")
+    payouts = fields.Dict(values=fields.Integer(), required=True)
+    payout = _described(fields.Integer, "Stakes included.")
+    commission = _described(fields.Integer, "Kept from a win on Banker. `payout` is already without it.")
+    late = _described(fields.Boolean, "Whether the bet was paid after its round was settled.")
+    placed_at = fields.Integer(required=True)
+    settled_at = _described(fields.Integer, "When the bet was paid, refunded or cancelled.")
+    debit_transaction = f.nullable(fields.String, "With a remote wallet, the id of the stake's debit.")
+    credit_transaction = f.nullable(fields.String, "With a remote wallet, the id of the win or rollback.")
+
+
+class EndedBetsSchema(Schema):
+    bets = fields.List(fields.Nested(EndedBetSchema), required=True)
+    next = f.nullable(fields.String, "Null only after the last page of `order=newest`.")
+    more = _described(fields.Boolean, "False if you have caught up. Wait, and then ask again with `next`.")
 
 
 def show_bet(view: lookup.BetView) -> dict[str, object]:
@@ -176,14 +218,12 @@ def _result(outcome: placing.BetReceipt | Refusal | ValidationError) -> dict[str
     return {"status": problem["status"], "code": problem["code"], "problem": problem}
 
 
-@routes.add("GET /tables/<table>/rounds/<round>/bets", "auditor", RoundBetsSchema, query=f.PagedByNumber)
+@routes.add("GET /tables/<table>/rounds/<round>/bets", "auditor", RoundBetsSchema, query=RoundBetsQuery)
 def list_round_bets(
     service: Service, caller: Caller, table_id: str, number: int, query: dict[str, Any]
 ) -> object:
     """List a round's bets in the order placed."""
-    views, following = lookup.list_round_bets(
-        service, caller, table_id, number, query["after"], query["limit"]
-    )
+    views, following = lookup.list_round_bets(service, caller, table_id, number, *page_of(query))
     return json_reply({"bets": list(map(show_bet, views)), "next": following})
 
 
@@ -196,6 +236,16 @@ def cancel_bet(service: Service, caller: Caller, bet_id: str, body: object) -> o
     }
 
 
+@routes.add("GET /bets", "auditor", EndedBetsSchema, query=EndedBetsQuery)
+def list_ended_bets(service: Service, caller: Caller, query: dict[str, Any]) -> object:
+    """List every bet that was settled, voided or cancelled, once, in the order in which they ended.
+
+    `from` and `to` apply to `settled_at`. A page can be short, or empty, and still have `more`.
+    """
+    page = ended_bets.list_ended_bets(service, caller, f.period_of(query), *page_of(query))
+    return json_reply(msgspec.to_builtins(page._asdict()))
+
+
 @routes.add("GET /bets/<bet>", "auditor", BetSchema, players=True)
 def read_bet(service: Service, caller: Caller, bet_id: str) -> object:
     """Read a bet and what it paid."""
@@ -204,9 +254,7 @@ def read_bet(service: Service, caller: Caller, bet_id: str) -> object:
 
 @routes.add("GET /players/<player_id>/bets", "auditor", PlayerBetsSchema, players=True, query=PlayerBetsQuery)
 def list_player_bets(service: Service, caller: Caller, player_id: str, query: dict[str, Any]) -> object:
-    """List a player's bets, oldest first, from `from` (inclusive) to `to` (exclusive)."""
+    """List a player's bets in the order placed, from `from` (inclusive) to `to` (exclusive)."""
     period = f.period_of(query)
-    views, following = lookup.list_player_bets(
-        service, caller, player_id, period, query.get("after"), query["limit"]
-    )
+    views, following = lookup.list_player_bets(service, caller, player_id, period, *page_of(query))
     return json_reply({"bets": list(map(show_bet, views)), "next": following})

@@ -7,10 +7,13 @@ from marshmallow import Schema, fields
 
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
+from sabot.api.ordering import Ordered, page_of
 from sabot.api.parsing import idempotency_key
 from sabot.app.money import cashier
 from sabot.app.service import Caller, Service
-from sabot.house.events import MoneyDeposited, MoneyWithdrawn
+from sabot.house.events import BalanceAdjusted, CashierEvent, MoneyDeposited, MoneyWithdrawn
+from sabot.log.lines import Record, event_of
+from sabot.store.derived.transactions import TRANSACTION_CURSOR
 
 routes = Routes("cashier", "Money in and out. An account exists from its first deposit.")
 
@@ -26,6 +29,45 @@ class BalanceSchema(Schema):
 
 class BalancesSchema(Schema):
     balances = fields.Dict(values=fields.Integer(), required=True)
+
+
+class TransactionsQuery(f.Paged, f.InPeriod, Ordered):
+    after = f.Text(TRANSACTION_CURSOR, "the `next` of the page before")
+
+
+class TransactionSchema(Schema):
+    seq = fields.Integer(required=True, metadata={"description": "Of its event in the cashier stream."})
+    at = fields.Integer(required=True)
+    type = f.one_of(MoneyDeposited.type, MoneyWithdrawn.type, BalanceAdjusted.type, required=True)
+    player_id = fields.String(required=True)
+    currency = fields.String(required=True)
+    amount = fields.Integer(required=True, metadata={"description": "Positive, also for a withdrawal."})
+    balance = fields.Integer(required=True, metadata={"description": "After the transaction."})
+    bet = f.nullable(fields.String, "The bet that an adjustment is for.")
+    by = fields.String(metadata={"description": "The API key's id. Not shown to a session."})
+    reason = fields.String(metadata={"description": "An adjustment's. Not shown to a session."})
+
+
+class TransactionsSchema(Schema):
+    transactions = fields.List(fields.Nested(TransactionSchema), required=True)
+    next = f.nullable(fields.String)
+
+
+def show_transaction(caller: Caller, record: Record) -> dict[str, object]:
+    event = event_of(record, CashierEvent)
+    shown: dict[str, object] = {
+        "seq": record.seq,
+        "at": record.at,
+        "type": event.type,
+        "player_id": event.player_id,
+        "currency": event.currency,
+        "amount": event.amount,
+        "balance": record.balance,
+        "bet": event.bet if isinstance(event, BalanceAdjusted) else None,
+    }
+    if caller.session:
+        return shown
+    return shown | {"by": event.by} | ({"reason": event.reason} if isinstance(event, BalanceAdjusted) else {})
 
 
 def _add_route(path: str, name: str, kind: type[MoneyDeposited | MoneyWithdrawn], summary: str) -> None:
@@ -55,3 +97,18 @@ def read_balances(service: Service, caller: Caller, player_id: str) -> object:
     With a remote wallet and an API key, send the player's token in a `Wallet-Token` header.
     """
     return {"balances": cashier.balances(service, caller, player_id, request.headers.get("Wallet-Token"))}
+
+
+@routes.add(
+    "GET /players/<player_id>/transactions",
+    "auditor",
+    TransactionsSchema,
+    players=True,
+    query=TransactionsQuery,
+)
+def list_transactions(service: Service, caller: Caller, player_id: str, query: dict[str, Any]) -> object:
+    """List a player's deposits, withdrawals and adjustments. Stakes and payouts are in the player's bets."""
+    found, following = cashier.list_transactions(
+        service, caller, f"player {player_id}", f.period_of(query), *page_of(query)
+    )
+    return {"transactions": [show_transaction(caller, each) for each in found], "next": following}

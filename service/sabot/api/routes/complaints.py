@@ -6,8 +6,9 @@ from marshmallow import Schema, fields
 
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
+from sabot.api.ordering import page_of
 from sabot.api.parsing import idempotency_key
-from sabot.api.routes.cashier import BalanceSchema
+from sabot.api.routes.cashier import BalanceSchema, TransactionSchema, TransactionsQuery, show_transaction
 from sabot.app.bets import complaints
 from sabot.app.service import Caller, Service
 from sabot.store.unlogged.refusals import CURSOR
@@ -40,6 +41,11 @@ class AdjustmentSchema(f.Input):
     reason = f.reason(required=True)
 
 
+class AdjustmentsSchema(Schema):
+    adjustments = fields.List(fields.Nested(TransactionSchema), required=True)
+    next = f.nullable(fields.String)
+
+
 @routes.add("GET /refusals", "auditor", RefusalsSchema, query=RefusalsQuery)
 def list_refusals(service: Service, caller: Caller, query: dict[str, Any]) -> object:
     """List the well-formed bets that were refused, oldest first.
@@ -63,3 +69,14 @@ def list_refusals(service: Service, caller: Caller, query: dict[str, Any]) -> ob
 def adjust(service: Service, caller: Caller, bet_id: str, body: dict[str, Any]) -> object:
     """Compensate the player of a bet after a valid complaint. The credit is in the bet's currency."""
     return {"balance": complaints.adjust(service, caller, bet_id, key=idempotency_key(), **body)}
+
+
+@routes.add(
+    "GET /bets/<bet>/adjustments", "auditor", AdjustmentsSchema, players=True, query=TransactionsQuery
+)
+def list_adjustments(service: Service, caller: Caller, bet_id: str, query: dict[str, Any]) -> object:
+    """List the adjustments that were made for a bet."""
+    found, following = complaints.list_adjustments(
+        service, caller, bet_id, f.period_of(query), *page_of(query)
+    )
+    return {"adjustments": [show_transaction(caller, each) for each in found], "next": following}

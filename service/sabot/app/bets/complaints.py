@@ -1,10 +1,11 @@
 """Handles complaints: lists refused bets, and credits a player whose complaint is upheld."""
 
 from sabot.app.bets.lookup import read_bet
-from sabot.app.money.cashier import move_money
+from sabot.app.money.cashier import list_transactions, move_money
 from sabot.app.service import Caller, Service
 from sabot.house.events import BalanceAdjusted
 from sabot.house.idempotency import Idempotency
+from sabot.log.lines import Record
 from sabot.store.unlogged.refusals import read_refusals
 from sabot.table.betting import RefusedBet
 
@@ -28,3 +29,16 @@ def adjust(service: Service, caller: Caller, bet_id: str, amount: int, reason: s
         bet.player_id, bet.currency, amount, idempotency.logged, caller.key_id, bet.bet, reason
     )
     return move_money(service, caller, adjusted)
+
+
+def list_adjustments(
+    service: Service,
+    caller: Caller,
+    bet_id: str,
+    period_ms: tuple[int, int],
+    after: str | None,
+    limit: int,
+    newest_first: bool,
+) -> tuple[list[Record], str | None]:
+    bet = read_bet(service, caller, bet_id).placed.bet
+    return list_transactions(service, caller, f"bet {bet}", period_ms, after, limit, newest_first)

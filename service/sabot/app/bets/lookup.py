@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal
-from sabot.log.lines import Record, event_of
+from sabot.log.lines import Record, decode_line, event_of
 from sabot.store.derived.bets import StoredBet, read_bets, read_history, require_bets
 from sabot.store.derived.rounds import Rounds
 from sabot.table.events import BetCancelled, BetPlaced
@@ -31,13 +31,20 @@ def read_bet(service: Service, caller: Caller, bet_id: str) -> BetView:
 
 
 def list_round_bets(
-    service: Service, caller: Caller, table_id: str, number: int, after: int, limit: int
+    service: Service,
+    caller: Caller,
+    table_id: str,
+    number: int,
+    after: int,
+    limit: int,
+    newest_first: bool = False,
 ) -> tuple[list[BetView], int | None]:
     rounds = Rounds(service.store, caller.operator, table_id)
     span = rounds.require_span(number)
-    records = rounds.stream.records(
-        max(after, span.opened), span.closed or span.ended or rounds.stream.size()
-    )
+    start, end = span.opened, span.closed or span.ended or rounds.stream.size()
+    if after:
+        start, end = (start, min(end, after - 1)) if newest_first else (max(start, after), end)
+    records = (decode_line(line) for _, line in rounds.stream.walk(start, end, newest_first))
     bets = ((each.seq, each.event) for each in records if isinstance(each.event, BetPlaced))
     found = list(islice(((seq, bet.bet) for seq, bet in bets if bet.round == number), limit + 1))
     views = require_views(service, caller, [bet for _, bet in found[:limit]])
@@ -51,8 +58,9 @@ def list_player_bets(
     period_ms: tuple[int, int],
     after: str | None,
     limit: int,
+    newest_first: bool = False,
 ) -> tuple[list[BetView], str | None]:
-    found = read_history(service.store, caller.operator, player_id, period_ms, after, limit + 1)
+    found = read_history(service.store, caller.operator, player_id, period_ms, after, limit + 1, newest_first)
     views = require_views(service, caller, [bet for _, bet in found[:limit]])
     return views, found[limit - 1][0] if len(found) > limit else None
 

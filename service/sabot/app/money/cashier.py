@@ -5,10 +5,12 @@ from sabot.app.service import Caller, Service
 from sabot.errors import Refusal
 from sabot.house.events import CashierEvent
 from sabot.house.idempotency import Idempotency
-from sabot.log.lines import decode_line
+from sabot.log.lines import Record, decode_line
 from sabot.log.streams import CASHIER
 from sabot.store.derived.accounts import append_transfer, read_balances
+from sabot.store.derived.transactions import Transactions, cursor_of
 from sabot.store.log.append import Conflict, Repeat
+from sabot.store.log.freeze import require_generation
 from sabot.store.log.idempotency import recall
 from sabot.store.log.streams import Stream
 
@@ -47,3 +49,20 @@ def balances(
         return wallets.read_balance(service, caller, player_id, wallet_token)
     stored = read_balances(service.store, caller.operator, player_id)
     return {caller.session.currency: stored.get(caller.session.currency, 0)} if caller.session else stored
+
+
+def list_transactions(
+    service: Service,
+    caller: Caller,
+    owner: str,
+    period_ms: tuple[int, int],
+    after: str | None,
+    limit: int,
+    newest_first: bool,
+) -> tuple[list[Record], str | None]:
+    """List the cashier's transactions of an owner, such as `player ann`. See `Transactions.read`."""
+    found = Transactions(service.store, caller.operator).read(
+        owner, period_ms, after, limit + 1, newest_first
+    )
+    require_generation(service.store, caller.operator, caller.standing.generation)
+    return found[:limit], cursor_of(found[limit - 1]) if len(found) > limit else None

@@ -52,11 +52,11 @@ def find_entries(store: Store, operator: str, bet_ids: Sequence[str]) -> dict[st
 
 
 def find_cursors(
-    store: Store, operator: str, player_id: str, after: str, before: str, limit: int
+    store: Store, operator: str, player_id: str, after: str, before: str, limit: int, newest_first: bool
 ) -> list[str]:
     player = _hash(player_id, 12)
     start = player + _moment(after) + (b"\xff" if ":" in after else b"")
     return [
         f"{int.from_bytes(each[12:18]):013}-{int.from_bytes(each[18:24]):012}:{each[24:40].hex()}"
-        for each in SortedFiles(store, operator).between(start, player + _moment(before), limit)
+        for each in SortedFiles(store, operator).between(start, player + _moment(before), limit, newest_first)
     ]

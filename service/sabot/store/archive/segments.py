@@ -75,6 +75,10 @@ class Segments:
     def lines(self, segment: Segment) -> list[bytes]:
         return _lines(archive_of(self._store), self.name_of(segment), segment.digest)
 
+    def between(self, segment: Segment, after: int, through: int) -> list[bytes]:
+        """The segment's lines after the event `after`, which is in the segment or just before it."""
+        return self.lines(segment)[after + 1 - segment.first : through + 1 - segment.first]
+
     def write(self, first: int, lines: Sequence[bytes]) -> Segment:
         content = b"\n".join(lines) + b"\n"
         segment = Segment(first, first + len(lines) - 1, sha256(content).hexdigest())

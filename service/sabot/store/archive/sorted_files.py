@@ -55,6 +55,12 @@ class SortedFile(NamedTuple):
         records = (record for page in pages for record in _read_cached(archive, self.name, page, 1))
         return dropwhile(lambda record: record < key, records)
 
+    def before(self, archive: Archive, key: bytes) -> Iterator[bytes]:
+        """The records below `key`, highest first."""
+        pages = range(self._page_of(archive, key), -1, -1)
+        records = (record for page in pages for record in reversed(_read_cached(archive, self.name, page, 1)))
+        return dropwhile(lambda record: record >= key, records)
+
     def _page_of(self, archive: Archive, key: bytes) -> int:
         """Find the page at which to start looking for `key`, by interpolation search.
 
@@ -87,12 +93,16 @@ class SortedFiles:
         stored = self._store.of(self._operator).hgetall(self._key)
         return sorted(SortedFile(int(records), name.decode()) for name, records in stored.items())
 
-    def between(self, start: bytes, end: bytes, limit: int) -> list[bytes]:
+    def between(self, start: bytes, end: bytes, limit: int, reverse: bool = False) -> list[bytes]:
         """Return at most `limit` records, from `start` (inclusive) to `end` (exclusive)."""
         while runs := self.listed():
             try:
-                merged = heapq.merge(*(run.starting_at(archive_of(self._store), start) for run in runs))
-                return list(islice(takewhile(lambda record: record < end, merged), limit))
+                archive = archive_of(self._store)
+                each = (
+                    run.before(archive, end) if reverse else run.starting_at(archive, start) for run in runs
+                )
+                merged = heapq.merge(*each, reverse=reverse)
+                return list(islice(takewhile(lambda record: start <= record < end, merged), limit))
             except NotInArchive:
                 # A merge may have just replaced the file. If the list has changed, search again.
                 if runs == self.listed():

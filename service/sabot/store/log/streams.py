@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from sabot.event import Event
@@ -40,7 +41,7 @@ class Stream:
         lines, archived = [fields[1] for _, fields in entries], list[bytes]()
         end = seq_of(entries) - 1 if entries else after + limit
         while after < end and (segment := self.segments.holding(after + 1)):
-            archived += self.segments.lines(segment)[after + 1 - segment.first : end + 1 - segment.first]
+            archived += self.segments.between(segment, after, end)
             after = segment.last
         return archived + lines
 
@@ -82,6 +83,16 @@ class Stream:
     def size_before(self, at: int) -> int:
         """How many events are earlier than `at`."""
         return bisect_left(range(1, self.size() + 1), at, key=lambda seq: self.record(seq).at)
+
+    def walk(self, after: int, through: int, newest_first: bool = False) -> Iterator[tuple[int, bytes]]:
+        """Lines with their `seq`. The first pages are small, for a caller that may stop soon."""
+        count = 32
+        while (count := min(count, through - after)) > 0:
+            start = through - count if newest_first else after
+            page = list(enumerate(chain.from_iterable(self.pages(start, start + count)), start + 1))
+            yield from reversed(page) if newest_first else page
+            after, through = (after, start) if newest_first else (start + count, through)
+            count = min(2 * count, PAGE)
 
     def record(self, seq: int) -> Record:
         return next(self.records(seq - 1, seq))

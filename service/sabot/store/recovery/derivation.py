@@ -91,7 +91,9 @@ class Derivation:
         return argument.prefix + value + argument.suffix
 
     def apply(self, stream: str, record: Record) -> None:
-        self.record, self.latest_at, event = record, max(self.latest_at, record.at), record.event
+        self.record, event = record, record.event
+        # If the server's clock has stepped back, no new event may share the last one's `at`. See `timeline.py`.
+        self.latest_at = max(self.latest_at, record.at + (record.at > self._now))
         if (moved := movement(event)) and record.ledger:
             account = self._accounts[moved.player_id, moved.currency]
             account.entry, account.balance = account.entry + 1, account.balance + moved.change
