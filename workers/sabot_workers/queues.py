@@ -10,7 +10,6 @@ from rq.serializers import JSONSerializer
 from sabot.store.connection import StoreError
 from sabot.store.topology import open_redis
 
-WEBHOOKS = "sabot-webhooks"
 AUDITS = "sabot-audits"
 
 

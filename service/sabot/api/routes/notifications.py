@@ -41,7 +41,7 @@ class FeedQuery(f.Input):
 
 class NewWebhookSchema(f.Input):
     url = f.url(required=True)
-    events = f.Items(f.one_of(*EVENT_TYPES), 1, 100, required=True)
+    events = f.Items(f.one_of(*EVENT_TYPES, webhooks.BET_ENDED), 1, 100, required=True)
 
 
 class WebhookSchema(Schema):
@@ -65,6 +65,9 @@ class FailureSchema(Schema):
     attempts = fields.Integer(required=True)
     last_error = fields.String(required=True)
     next_attempt_at = fields.Integer(required=True)
+    gone = fields.Boolean(
+        required=True, metadata={"description": "The receiver answered 410. Nothing is sent until a retry."}
+    )
 
 
 class FailuresSchema(Schema):
@@ -144,6 +147,6 @@ def list_failures(service: Service, caller: Caller) -> object:
 
 @routes.add("POST /webhooks/<webhook>/retry", "admin", FailuresSchema)
 def retry_webhook(service: Service, caller: Caller, webhook: str, body: object) -> object:
-    """Try a webhook's failing deliveries again now."""
+    """Try a webhook's failing deliveries again now. This also ends a pause that its receiver asked for."""
     webhooks.retry_webhook(service, caller, webhook)
     return list_failures(service, caller)

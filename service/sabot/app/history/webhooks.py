@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import msgspec
 
 from sabot import canonical
+from sabot.app.bets.ended import BET_ENDINGS, rows_of
 from sabot.app.money.wallets import require_reachable
 from sabot.app.operators.house import commit_once
 from sabot.app.service import Caller, Service
@@ -15,11 +16,11 @@ from sabot.errors import Code, Refusal
 from sabot.house.events import WebhookAdded, WebhookRemoved
 from sabot.house.idempotency import Idempotency
 from sabot.log.lines import Record, event_of
-from sabot.log.streams import HOUSE
+from sabot.log.streams import HOUSE, table_of
 from sabot.log.times import show_moment
 from sabot.remote import webhooks as protocol
 from sabot.store.derived.house import read_setting, read_settings
-from sabot.store.log.freeze import admit
+from sabot.store.log.freeze import admit, require_generation
 from sabot.store.log.idempotency import recall
 from sabot.store.log.streams import Stream, sizes_at_one_instant
 from sabot.store.unlogged.webhooks import Deliveries, Failure
@@ -28,6 +29,10 @@ MAX_WEBHOOKS = 20
 FIRST_DELAY_MS = 1000
 MAX_DELAY_MS = 3_600_000
 TURN_SECONDS = 2
+# Not an event of the log: it is sent for each settlement or cancellation, and carries the bet's whole row.
+BET_ENDED = "bet_ended"
+# The last millisecond of the year 9999.
+NEVER = 253_402_300_799_999
 
 
 def _secret(service: Service, operator: str, webhook: WebhookAdded) -> bytes:
@@ -67,18 +72,11 @@ def remove_webhook(service: Service, caller: Caller, name: str, idempotency: Ide
     if recall(service.store, caller.operator, idempotency) is None:
         removed = WebhookRemoved(_find(service, caller, name).webhook, caller.key_id)
         commit_once(service.append_for(caller, idempotency), removed)
-        _hurry(service, caller, name)
+        Deliveries(service.store, caller.operator).resume(name)
 
 
 def retry_webhook(service: Service, caller: Caller, name: str) -> None:
-    _hurry(service, caller, _find(service, caller, name).webhook)
-
-
-def _hurry(service: Service, caller: Caller, name: str) -> None:
-    deliveries = Deliveries(service.store, caller.operator)
-    deliveries.mark(
-        (each for each, failure in deliveries.failures().items() if failure.webhook == name), at_once=True
-    )
+    Deliveries(service.store, caller.operator).resume(_find(service, caller, name).webhook)
 
 
 def list_failures(service: Service, caller: Caller) -> list[Failure]:
@@ -103,13 +101,15 @@ def deliver(service: Service, operator: str, name: str) -> None:
     stream, position = Stream(service.store, operator, stream_name), deliveries.position(name)
     deadline = time.monotonic() + TURN_SECONDS
     for record in stream.records(position, stream.durable_size()) if webhook else ():
-        if webhook and record.event.type in webhook.events:
-            if error := _send(service, operator, webhook, stream_name, record):
-                attempts = 1 + (earlier.attempts if (earlier := deliveries.failures().get(name)) else 0)
-                backoff_ms = min(FIRST_DELAY_MS << min(attempts - 1, 20), MAX_DELAY_MS)
-                retry_at = service.store.now_ms(operator) + int(backoff_ms * random.uniform(0.8, 1))
-                deliveries.fail(name, Failure(webhook_id, stream_name, record.seq, attempts, error, retry_at))
+        if webhook and (kinds := _kinds(webhook, record)):
+            if deliveries.postpone_if_paused(name):
                 return
+            for place, kind in enumerate(kinds):
+                if place:
+                    deliveries.renew_lease(name)
+                if outcome := _send(service, operator, webhook, stream_name, record, kind):
+                    _retry_later(service, operator, name, record.seq, outcome)
+                    return
             deliveries.advance(name, record.seq)
         position = record.seq
         if time.monotonic() > deadline:
@@ -121,12 +121,41 @@ def deliver(service: Service, operator: str, name: str) -> None:
         deliveries.mark([name])
 
 
-def _send(service: Service, operator: str, webhook: WebhookAdded, stream: str, record: Record) -> str | None:
-    data = {"operator": operator, "stream": stream, "event": msgspec.Raw(record.line)}
-    body = msgspec.json.encode({"type": record.event.type, "timestamp": show_moment(record.at), "data": data})
-    message_id = "msg_" + canonical.digest([webhook.webhook, stream, record.seq])[:32]
+def _kinds(webhook: WebhookAdded, record: Record) -> list[str]:
+    """The types of the messages that an event gives this webhook."""
+    given = [record.event.type, BET_ENDED] if isinstance(record.event, BET_ENDINGS) else [record.event.type]
+    return [kind for kind in given if kind in webhook.events]
+
+
+def _retry_later(service: Service, operator: str, name: str, seq: int, outcome: protocol.Undelivered) -> None:
+    deliveries, (webhook_id, stream) = Deliveries(service.store, operator), name.split(" ")
+    attempts = 1 + (earlier.attempts if (earlier := deliveries.failures().get(name)) else 0)
+    backoff_ms = min(FIRST_DELAY_MS << min(attempts - 1, 20), MAX_DELAY_MS)
+    now = service.store.now_ms(operator)
+    # The receiver's wish holds for all of the webhook's streams.
+    if (paused_until := NEVER if outcome.is_gone else now + outcome.pause_ms) > now:
+        deliveries.pause(webhook_id, paused_until)
+    retry_at = max(now + int(backoff_ms * random.uniform(0.8, 1)), paused_until)
+    deliveries.fail(
+        name, Failure(webhook_id, stream, seq, attempts, outcome.error, retry_at, outcome.is_gone)
+    )
+
+
+def _send(
+    service: Service, operator: str, webhook: WebhookAdded, stream: str, record: Record, kind: str
+) -> protocol.Undelivered | None:
+    data: dict[str, object] = {"operator": operator, "stream": stream}
+    identity = [webhook.webhook, stream, record.seq]
     try:
+        if kind == BET_ENDED:
+            generation = require_generation(service.store, operator)
+            (data["bet"],) = rows_of(service.store, operator, generation, [(table_of(stream) or "", record)])
+            identity.append(kind)
+        else:
+            data["event"] = msgspec.Raw(record.line)
         secret = _secret(service, operator, webhook)
-        return protocol.send(webhook.url, secret, message_id, body, service.settings.allowed_networks)
     except Refusal as refusal:
-        return str(refusal)
+        return protocol.Undelivered(str(refusal))
+    body = msgspec.json.encode({"type": kind, "timestamp": show_moment(record.at), "data": data})
+    message_id = "msg_" + canonical.digest(identity)[:32]
+    return protocol.send(webhook.url, secret, message_id, body, service.settings.allowed_networks)

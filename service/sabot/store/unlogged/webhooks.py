@@ -9,6 +9,9 @@ from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
 from sabot.store.notices import notify
 
+# Longer than a turn and its last call can take. When a lease ends, the process that had it is assumed to be dead.
+LEASE_MS = 20_000
+
 
 class Failure(msgspec.Struct):
     webhook: str
@@ -17,6 +20,7 @@ class Failure(msgspec.Struct):
     attempts: int
     last_error: str
     next_attempt_at: int
+    gone: bool = False
 
 
 class Deliveries:
@@ -53,6 +57,38 @@ class Deliveries:
         failing.hset(self._keys.delivery_failures, name, msgspec.json.encode(failure)).execute()
         # The retry may come before the end of the lease, which is the time that workers know.
         notify(self._store, self._keys.deliveries_due)
+
+    def renew_lease(self, name: str) -> None:
+        self._redis.zadd(
+            self._keys.deliveries_due, {name: self._store.now_ms(self._keys.operator) + LEASE_MS}
+        )
+
+    def pause(self, webhook: str, until: int) -> None:
+        self._redis.zadd(self._keys.delivery_pauses, {webhook: until}, gt=True)
+
+    def postpone_if_paused(self, name: str) -> bool:
+        """If the delivery's webhook is paused, make the delivery due when the pause ends."""
+        webhook = name.partition(" ")[0]
+        until = self._redis.zscore(self._keys.delivery_pauses, webhook)
+        if not until or until <= self._store.now_ms(self._keys.operator):
+            return False
+        self._redis.zadd(self._keys.deliveries_due, {name: until})
+        notify(self._store, self._keys.deliveries_due)
+        # If the pause was ended meanwhile, `resume` has missed this delivery.
+        if not self._redis.zscore(self._keys.delivery_pauses, webhook):
+            self.mark([name], at_once=True)
+        return True
+
+    def resume(self, webhook: str) -> None:
+        """End a webhook's pause, and make its waiting deliveries due now. One that may be leased keeps its time."""
+        self._redis.zrem(self._keys.delivery_pauses, webhook)
+        leases_end = self._store.now_ms(self._keys.operator) + LEASE_MS
+        later = map(
+            bytes.decode, self._redis.zrangebyscore(self._keys.deliveries_due, f"({leases_end}", "+inf")
+        )
+        self.mark(
+            (name for name in (*later, *self.failures()) if name.startswith(f"{webhook} ")), at_once=True
+        )
 
     def failures(self) -> dict[str, Failure]:
         stored = self._redis.hgetall(self._keys.delivery_failures)
