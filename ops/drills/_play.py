@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from tests.support.api import insist, standard_payout
 from tests.support.waiting import until
+from tests.support.warehouse import Warehouse
 
 TABLES, DEPOSIT = ("by-hand", "timed"), 10**9
 
@@ -17,7 +18,7 @@ class Play:
 
     def __init__(self, apis, players):
         self.apis, self.players, self.acknowledged = apis, [f"p{n}" for n in range(players)], {}
-        api = apis[0]
+        api, self.warehouse = apis[0], Warehouse(apis[0])
         api.table("by-hand")
         api.table("timed", betting_seconds=1, pause_seconds=0)
         for player in self.players:
@@ -50,6 +51,7 @@ class Play:
             ),
             60,
         )
+        self.warehouse.catch_up()
 
     def await_bets(self, more):
         enough = len(self.acknowledged) + more
@@ -60,7 +62,12 @@ class Play:
         api = self.apis[0]
         for table in TABLES:
             api.settled(insist(lambda t=table: api.post(f"/tables/{t}/close")).ok()["round"]["round"], table)
-        return list(losses(api, self.players, self.acknowledged))
+        fed, taken = (
+            Counter(row["bet"] for row in self.warehouse.catch_up()),
+            Counter(iter(self.acknowledged)),
+        )
+        misfed = [f"bet {bet}: {fed[bet]} in the warehouse" for bet in (fed - taken) + (taken - fed)]
+        return [*losses(api, self.players, self.acknowledged), *misfed]
 
 
 def keep_betting(apis, player, acknowledged, stop):

@@ -1,7 +1,9 @@
 """Holds what the store says to the model, during a run and at its end."""
 
-from sabot.app.bets import lookup
+from sabot.app.bets import ended, lookup
 from sabot.app.tables import rounds
+from sabot.store.keyspace import Keys
+from tests.support.waiting import until
 
 
 def check_rounds(play):
@@ -29,6 +31,7 @@ def check_end(play):
         balance, owed = play.balance(player), play.model.balance_range(player)[1]
         assert balance == owed, f"{player}'s last balance at {play.operator} is {balance}, not {owed}"
     _check_bets(play)
+    _check_feed(play)
     _check_shoes(play)
     findings = play.desk().findings()
     assert not findings, f"the audit of {play.operator} found {findings}"
@@ -43,6 +46,20 @@ def _check_bets(play):
             assert view.ended and view.ended.event.payout == play.model.owed(*bet), f"{bet} was paid wrongly"
         else:
             assert view.status == "cancelled", f"a cancelled bet is {view.status}"
+
+
+def _check_feed(play):
+    """Following the cursor gives every bet once, with the payout that the model says."""
+    desk, rows, page = play.desk(), [], ended.Page([], None, True)
+    latest = int(desk.store.redis.hget(Keys(play.operator).clock, "at"))
+    until(lambda: desk.store.now_ms(play.operator) > latest)
+    while page.more:
+        page = desk.do(ended.list_ended_bets, (0, 2**53), page.next, 37)
+        rows += page.bets
+    fed = [(row.bet, None if row.status == "cancelled" else row.payout) for row in rows]
+    bets = {receipt.bet: play.model.bets.get(name) for name, (_, receipt) in play.taken.items()}
+    owed = [(bet_id, play.model.owed(*bet) if bet else None) for bet_id, bet in bets.items()]
+    assert sorted(fed) == sorted(owed), f"the feed of {play.operator} differs in {set(fed) ^ set(owed)}"
 
 
 def _check_shoes(play):
