@@ -88,6 +88,7 @@ class Gap(StrEnum):
     BEACON_TIMING = auto()
     UNKNOWN_BEACON_CHAIN = auto()
     STOPPED_EARLY = auto()
+    LINES_REDACTED = auto()
 
 
 class Finding(Struct, frozen=True):

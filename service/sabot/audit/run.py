@@ -114,7 +114,7 @@ class Audit:
         if isinstance(document, CoupProof):
             # An export of the same table may hold the round too, and a report must count it once.
             is_exported = origin.in_any_epoch in self._exported
-            check_coup_proof(document, examiner, [] if is_exported else self._observers)
+            check_coup_proof(document, self._keys, examiner, [] if is_exported else self._observers)
             self._history(origin).confirmed_lines |= {each.line.encode() for each in document.content.events}
         else:
             self._reading = self._history(origin)

@@ -20,6 +20,8 @@ class ProofFile(Value, frozen=True):
     seed_hashes: list[Hash]
     # The shoe's earlier beacons need none either, because only the right ones give the round's `beacons_hash`.
     beacons: Annotated[list[tuple[Ordinal, Hash]], Meta(max_length=200)] = []
+    # In a player's proof: a signed note in place of the lines that hold staff's data. See `redaction`.
+    redacted: str | None = None
 
 
 class CoupProof(NamedTuple):

@@ -25,6 +25,24 @@ from sabot.table.state import Table
 _OTHER_HAND = {"player": "banker", "banker": "player"}
 
 
+class TableLimitReached(Refusal):
+    """Its own words leave out the house's `max_loss`, so that they are safe to show to a player."""
+
+    def __init__(self, max_loss: int, field: str) -> None:
+        super().__init__(Code.TABLE_LIMIT_REACHED, "this would pass the table's limit for the round", field)
+        self._max_loss = max_loss
+
+    def for_staff(self) -> Refusal:
+        return Refusal(
+            self.code, f"the table could then lose more than {self._max_loss} in this round", self.field
+        )
+
+
+def for_staff(refusal: Refusal) -> Refusal:
+    """The refusal in the words for an API key or an auditor."""
+    return refusal.for_staff() if isinstance(refusal, TableLimitReached) else refusal
+
+
 class Tally(NamedTuple):
     """A sum over a round's bets: its name, what one bet adds, and the most that it may reach."""
 
@@ -93,8 +111,7 @@ class Terms(NamedTuple):
                 yield Tally(f"hand {bet.player_id} {spot}", sign, MAX_INTEGER, refusal)
                 yield Tally(f"hand {bet.player_id} {_OTHER_HAND[spot]}", 0, 0, refusal)
         if limits.max_loss:
-            detail = f"the table could then lose more than {limits.max_loss} in this round"
-            refusal = Refusal(Code.TABLE_LIMIT_REACHED, detail, "wagers" if sign > 0 else "bet")
+            refusal = TableLimitReached(limits.max_loss, "wagers" if sign > 0 else "bet")
             for case, paytable in enumerate(worst_cases(self.rules)):
                 loss = sum(paytable.payouts(bet.wagers).values()) - bet.stake
                 yield Tally(f"loss {bet.currency} {case}", sign * loss, limits.max_loss, refusal)

@@ -110,14 +110,24 @@ def close_betting(table: Table, number: int, player_id: str | None = None) -> li
     return [e.BettingClosed(number, require_holder(seating_of(table), player_id) if player_id else None)]
 
 
-def void_round(table: Table, number: int, reason: str, by: str) -> list[Event]:
+def void_round(
+    table: Table, number: int, reason: str, by: str, public_reason: e.PublicReason | None = None
+) -> list[Event]:
     """Call off an open round; settlement then returns every stake."""
     if phase_of(table, number) != "open":
         raise Refusal(Code.ROUND_NOT_VOIDABLE, f"betting on round {number} has closed", "round")
-    return [e.RoundVoided(number, reason, by)]
+    return [e.RoundVoided(number, reason, by, public_reason)]
 
 
-def abandon_round(table: Table, number: int, reason: str, by: str, closed_at: int, now: int) -> list[Event]:
+def abandon_round(
+    table: Table,
+    number: int,
+    reason: str,
+    by: str,
+    closed_at: int,
+    now: int,
+    public_reason: e.PublicReason | None = None,
+) -> list[Event]:
     """Give up a round that is still closed after the table has done its duties, and so cannot be dealt."""
     if phase_of(table, number) != "closed":
         raise Refusal(Code.ROUND_NOT_ABANDONABLE, f"round {number} is not waiting for its cards", "round")
@@ -125,4 +135,4 @@ def abandon_round(table: Table, number: int, reason: str, by: str, closed_at: in
     wait_ms = stuck_since + table.live.rules.abandon_after_seconds * 1000 - now
     if wait_ms > 0:
         raise Refusal(Code.ROUND_NOT_ABANDONABLE, f"round {number} can be abandoned in {wait_ms} ms", "round")
-    return [e.RoundAbandoned(number, reason, by)]
+    return [e.RoundAbandoned(number, reason, by, public_reason)]

@@ -16,6 +16,8 @@ RetireReason = Literal[
     "finished", "restart", "round_abandoned", "secret_lost", "rules_changed", "table_closed"
 ]
 PassReason = Literal["first_seated", "passed", "player_won", "holder_left"]
+# What players are told about a round that was called off.
+PublicReason = Literal["house_decision", "technical_fault", "maintenance", "wrong_settings", "security_check"]
 
 MAX_SEATS = 14
 MAX_SECONDS = 3600
@@ -184,6 +186,7 @@ class RoundVoided(Event, frozen=True):
     round: Ordinal
     reason: str
     by: str
+    public_reason: PublicReason | None = None
 
 
 class RoundAbandoned(Event, frozen=True):
@@ -191,6 +194,7 @@ class RoundAbandoned(Event, frozen=True):
     round: Ordinal
     reason: str
     by: str
+    public_reason: PublicReason | None = None
 
 
 class BetSettled(Event, frozen=True):

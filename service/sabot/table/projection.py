@@ -28,6 +28,8 @@ class RoundRecord(Value, frozen=True):
     # By currency. Present once every bet has been paid or refunded.
     totals: dict[str, Totals] | None = None
     beacon_signature: str | None = None
+    # Only if staff chose one.
+    public_reason: e.PublicReason | None = None
 
 
 def project(record: RoundRecord, event: Event, at: int) -> RoundRecord:
@@ -46,7 +48,12 @@ def project(record: RoundRecord, event: Event, at: int) -> RoundRecord:
         case e.RoundVoided() | e.RoundAbandoned():
             abandoned = isinstance(event, e.RoundAbandoned)
             return replace(
-                record, status="voided", void_reason=event.reason, abandoned=abandoned, ended_at=at
+                record,
+                status="voided",
+                void_reason=event.reason,
+                public_reason=event.public_reason,
+                abandoned=abandoned,
+                ended_at=at,
             )
     return record
 

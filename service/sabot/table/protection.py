@@ -47,8 +47,12 @@ def exclude(protection: Protection, until: int, now: int) -> Protection:
     return replace(protection, excluded_until=until)
 
 
+def is_barred(protection: Protection, now: int) -> bool:
+    return protection.suspended or now < (protection.excluded_until or 0)
+
+
 def require_admitted(protection: Protection, now: int) -> None:
-    """Refuse a bet or deposit of an excluded or suspended player. Withdrawals are always allowed."""
+    """Refuse a bet, deposit, seat or deal of an excluded or suspended player. Withdrawals are always allowed."""
     if now < (protection.excluded_until or 0):
         raise Refusal(Code.PLAYER_EXCLUDED, "the player is excluded", "player_id")
     if protection.suspended:

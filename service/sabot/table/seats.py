@@ -1,5 +1,8 @@
 """Seats, and the shoe that passes round them. Who holds it has no effect on the cards."""
 
+from collections.abc import Collection
+from functools import reduce
+
 from msgspec.structs import replace
 
 from sabot.errors import Code, Refusal, invalid
@@ -53,6 +56,15 @@ def leave(seating: Seating, player_id: str) -> list[Event]:
         return []
     hands_on = seat == seating.holder and len(seating.players) > 1
     return [e.PlayerLeft(seat, player_id), *(shoe_moves_on(seating, "holder_left") if hands_on else [])]
+
+
+def unseat(seating: Seating, player_ids: Collection[str]) -> list[Event]:
+    """Free several seats. The holder leaves last, so that the shoe passes to none of these players."""
+    events: list[Event] = []
+    for player_id in sorted(player_ids, key=lambda each: seating.seat_of(each) == seating.holder):
+        events += (left := leave(seating, player_id))
+        seating = reduce(evolve_seating, (each for each in left if isinstance(each, e.SeatEvent)), seating)
+    return events
 
 
 def require_holder(seating: Seating, player_id: str) -> int:

@@ -36,8 +36,8 @@ _BET_EVENTS = (e.BetPlaced, e.BetCancelled, e.BetSettled)
 _ENDS = (e.RoundResolved, e.RoundVoided, e.RoundAbandoned)
 
 
-def _public(text: bytes, own: dict[str, bytes] | None = None) -> Frame:
-    return Frame(text, text, own or {})
+def _public(text: bytes) -> Frame:
+    return Frame(text, text)
 
 
 def _private(player_id: str, kind: str, data: object) -> Frame:
@@ -92,7 +92,8 @@ class View:
         if not self.opening and view.table.rounds_ended:
             ended = [view.table.rounds_ended]
         for round_ in self._rounds.read(ended):
-            yield from self._changed("coup", _public(encode("coup", show_round(round_, ""))))
+            for_keys = encode("coup", show_round(round_, "", for_staff=True))
+            yield from self._changed("coup", Frame(for_keys, encode("coup", show_round(round_, ""))))
             if not self.opening and round_.totals is not None:
                 yield from self._of_proof(caller, round_.opened.round)
         if ended or not self.opening or any(isinstance(each.event, e.RoundOpened) for each in records):
@@ -101,7 +102,8 @@ class View:
             )
         seated = view.table.seating.players.values() if view.table.seating else ()
         shown = {each: encode("table", dump(TableSchema, show_table(view, each))) for each in ("", *seated)}
-        yield from self._changed("table", _public(shown.pop(""), shown))
+        for_keys = encode("table", dump(TableSchema, show_table(view, "", for_staff=True)))
+        yield from self._changed("table", Frame(for_keys, shown.pop(""), shown))
         # Why a beacon is late is in no event, so it is looked up at each checkup.
         self._is_outdated = view.waiting_for is not None
 
@@ -156,8 +158,11 @@ class View:
         # A shoe's seeds can be many, so they are sent once and not with each proof.
         seeds = {"shoe": record.opened.shoe, "seed_hashes": prover.proof.seed_hashes}
         yield from self._changed("seeds", _public(encode("seeds", seeds)))
-        proof = {"round": number, "proof": msgspec.structs.replace(prover.proof, seed_hashes=[])}
-        yield from self._changed("proof", _public(encode("proof", proof)))
+        for_keys, for_players = (
+            encode("proof", {"round": number, "proof": msgspec.structs.replace(each, seed_hashes=[])})
+            for each in (prover.proof, prover.public_proof)
+        )
+        yield from self._changed("proof", Frame(for_keys, for_players))
         for bet in paid:
             placed = event_of(bet.placed, e.BetPlaced)
             lines = [prover.prove(each) for each in (bet.placed, bet.ended) if each]

@@ -13,6 +13,7 @@ from sabot.api.endpoint import Routes
 from sabot.api.parsing import optional_idempotency
 from sabot.app.operators import house
 from sabot.app.service import Caller, Service
+from sabot.app.tables.seats import free_seats_if_barred
 from sabot.store.derived.house import is_suspended
 from sabot.table.protection import PlayerLimits, Protection, exclude
 
@@ -70,9 +71,11 @@ def _change(
     body: dict[str, Any],
     change: Callable[[Protection], Protection],
 ) -> object:
-    return house.change_protection(
+    protection = house.change_protection(
         service, caller, player_id, change, body.get("reason"), optional_idempotency(body)
     )
+    free_seats_if_barred(service, caller, protection)
+    return protection
 
 
 @routes.add("GET /players/<player_id>/protection", "auditor", ProtectionSchema, players=True)
@@ -83,7 +86,7 @@ def read_protection(service: Service, caller: Caller, player_id: str) -> object:
 
 @routes.add("POST /players/<player_id>/exclusion", "integrator", ProtectionSchema, body=ExclusionSchema)
 def exclude_player(service: Service, caller: Caller, player_id: str, body: dict[str, Any]) -> object:
-    """Exclude a player from betting and depositing.
+    """Exclude a player from betting, depositing and sitting, and free the player's seats.
 
     The exclusion lasts until `until`, or permanently if you omit `until`. An exclusion cannot be shortened.
     """
@@ -116,7 +119,7 @@ def _add_switches(verb: str, suspended: bool) -> None:
         house.switch_play(service, caller, suspended, body.get("reason"), optional_idempotency(body))
         return read_play(service, caller)
 
-    player.__doc__ = f"{verb.title()} a player's bets and deposits. Bets already placed stay in play."
+    player.__doc__ = f"{verb.title()} a player's bets, deposits and seats. Bets already placed stay in play."
     play.__doc__ = f"{verb.title()} all bets and new rounds. Rounds in progress are dealt and paid."
     routes.add(
         f"POST /players/<player_id>/{verb}",

@@ -51,6 +51,9 @@ class CoupProofSchema(Schema):
         fields.Raw(), metadata={"description": "The shoe's earlier beacons, as [position, randomness]."}
     )
     seed_hashes = fields.List(fields.String(), required=True)
+    redacted = fields.String(
+        metadata={"description": "For a player: a signed note of the lines that hold `max_loss`, without it."}
+    )
 
 
 def _add_routes(kind: str, prefix: str, stream_of: Callable[..., str]) -> None:

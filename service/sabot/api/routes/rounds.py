@@ -1,7 +1,7 @@
 """Rounds: open, deal, void, abandon, read."""
 
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 from flask import g
 from marshmallow import Schema, fields, validate
@@ -13,7 +13,9 @@ from sabot.api.versioned import once_per_version
 from sabot.app.service import Caller, Service
 from sabot.app.tables import rounds
 from sabot.audit.explain.story import show_hand
+from sabot.table.events import PublicReason
 from sabot.table.projection import RoundRecord
+from sabot.table.public import REASON_WORDS, public_reason
 
 routes = Routes("rounds", "A round runs from the opening of betting to settlement.")
 
@@ -46,7 +48,12 @@ class RoundSchema(Schema):
     closed_at = f.nullable(fields.Integer)
     beacon_round = f.nullable(fields.Integer, "On a beacon table.")
     beacon_signature = f.nullable(fields.String)
-    void_reason = f.nullable(fields.String)
+    void_reason = f.nullable(fields.String, "Staff's own words. A player gets the `public_reason` in words.")
+    public_reason = f.nullable(
+        fields.String,
+        "Why the round was called off.",
+        validate=validate.OneOf([*get_args(PublicReason), None]),
+    )
     abandoned = fields.Boolean(required=True)
     totals = f.nullable(
         fields.Dict,
@@ -73,11 +80,18 @@ class DealSchema(f.Input):
 
 class ReasonSchema(f.Input):
     reason = f.reason(required=True)
+    public_reason = f.one_of(
+        *get_args(PublicReason), metadata={"description": "What players are told. They never see `reason`."}
+    )
 
 
-def show_round(record: RoundRecord, viewer: str | None = None) -> dict[str, object]:
-    """`viewer` is the player who will see it. By default that is the caller."""
-    opened = record.opened
+def show_round(record: RoundRecord, viewer: str | None = None, for_staff: bool = False) -> dict[str, object]:
+    """`viewer` is the player who will see it. By default that is the caller.
+
+    With `for_staff`, it is that viewer's screen as an API key watches it, which includes staff's data.
+    """
+    opened, is_key = record.opened, viewer is None and g.caller.session is None
+    reason = public_reason(record.public_reason, record.abandoned) if record.status == "voided" else None
     return {
         "round": opened.round,
         "shoe": opened.shoe,
@@ -93,10 +107,11 @@ def show_round(record: RoundRecord, viewer: str | None = None) -> dict[str, obje
         "closed_at": record.closed_at,
         "beacon_round": opened.beacon_round,
         "beacon_signature": record.beacon_signature,
-        "void_reason": record.void_reason,
+        "void_reason": record.void_reason if is_key or for_staff else reason and REASON_WORDS[reason],
+        "public_reason": reason,
         "abandoned": record.abandoned,
         # At a small table the totals would give away the other players' bets.
-        "totals": None if viewer is not None or g.caller.session else record.totals,
+        "totals": record.totals if is_key else None,
     }
 
 
@@ -160,7 +175,15 @@ def void_round(
     service: Service, caller: Caller, table_id: str, number: int, query: dict[str, Any], body: dict[str, Any]
 ) -> object:
     """Void an open round and refund its stakes."""
-    record = rounds.void_round(service, caller, table_id, number, body["reason"], optional_idempotency(body))
+    record = rounds.void_round(
+        service,
+        caller,
+        table_id,
+        number,
+        body["reason"],
+        optional_idempotency(body),
+        body.get("public_reason"),
+    )
     return _shown(service, caller, table_id, record, query)
 
 
@@ -176,6 +199,12 @@ def abandon_round(
     the abandoned round.
     """
     record = rounds.abandon_round(
-        service, caller, table_id, number, body["reason"], optional_idempotency(body)
+        service,
+        caller,
+        table_id,
+        number,
+        body["reason"],
+        optional_idempotency(body),
+        body.get("public_reason"),
     )
     return _shown(service, caller, table_id, record, query)

@@ -29,7 +29,11 @@ class SittingSchema(PlayerSchema):
 def _add_route(verb: str, command: Callable[..., Any], schema: type[f.Input], summary: str) -> None:
     def change(service: Service, caller: Caller, table_id: str, body: dict[str, Any]) -> object:
         decide = partial(command, **body)
-        return show_table(change_seating(service, caller, table_id, decide, optional_idempotency(body)))
+        # An excluded or suspended player may still leave.
+        player_id = None if command is seats.leave else body["player_id"]
+        return show_table(
+            change_seating(service, caller, table_id, decide, optional_idempotency(body), player_id)
+        )
 
     change.__doc__, route = summary, f"POST /tables/<table>/{verb}"
     routes.add(route, "integrator", TableSchema, name=command.__name__, players=True, body=schema)(change)

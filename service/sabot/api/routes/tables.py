@@ -15,6 +15,8 @@ from sabot.api.versioned import once_per_version
 from sabot.app.service import Caller, Service
 from sabot.app.tables import tables
 from sabot.ids import HASH
+from sabot.table.limits import Limits
+from sabot.table.public import public_limits
 
 routes = Routes("tables", "Read a table's rules and commitments, and add client seeds.")
 
@@ -78,8 +80,14 @@ class ClientSeedSchema(Schema):
     receipt = fields.String(required=True)
 
 
-def show_table(view: tables.TableView, viewer: str | None = None) -> dict[str, object]:
-    """`viewer` is the player who will see it. By default that is the caller."""
+def show_table(
+    view: tables.TableView, viewer: str | None = None, for_staff: bool = False
+) -> dict[str, object]:
+    """For `viewer` and `for_staff`, see `show_round`."""
+
+    def shown(limits: Limits) -> Limits:
+        return limits if for_staff or (viewer is None and g.caller.session is None) else public_limits(limits)
+
     may_see = g.caller.may_see if viewer is None else viewer.__eq__
     table, live, waiting = view.table, view.table.live_shoe, view.table.next_shoe
     seating = table.seating
@@ -101,8 +109,8 @@ def show_table(view: tables.TableView, viewer: str | None = None) -> dict[str, o
             for seat in range(1, seating.seats + 1)
         ],
         "rules": (live or table).rules,
-        "limits": (live or table).limits,
-        "round": view.round and show_round(view.round, viewer),
+        "limits": shown((live or table).limits),
+        "round": view.round and show_round(view.round, viewer, for_staff),
         "waiting_for": view.waiting_for,
         "live_shoe": live
         and {
@@ -118,7 +126,7 @@ def show_table(view: tables.TableView, viewer: str | None = None) -> dict[str, o
             "commitment": waiting.committed.commitment,
             "client_seeds": waiting.client_seeds,
             "rules": table.rules,
-            "limits": table.limits,
+            "limits": shown(table.limits),
         },
     }
 

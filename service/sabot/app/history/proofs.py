@@ -12,8 +12,9 @@ from sabot.errors import Code, Refusal, invalid
 from sabot.game.beacon import randomness_of
 from sabot.log.coup_proof import FORMAT, ProofFile
 from sabot.log.export import ProvenLine
-from sabot.log.lines import Record
+from sabot.log.lines import Record, decode_line
 from sabot.log.proofs import prove_consistency, prove_inclusion
+from sabot.log.redaction import public_line, redacted_text
 from sabot.store.derived.rounds import Rounds
 from sabot.store.derived.tables import read_version
 
@@ -45,7 +46,10 @@ def consistency(service: Service, caller: Caller, name: str, old_size: int, size
 
 
 class CoupProver:
-    """A coup's proof against the present checkpoint, and the means to prove its bets against the same one."""
+    """A coup's proof against the present checkpoint, and the means to prove its bets against the same one.
+
+    `proof` and `lines` are for API keys. `public_proof` and `public_lines` are for players.
+    """
 
     def __init__(self, service: Service, caller: Caller, table_id: str, number: int) -> None:
         rounds = Rounds(service.store, caller.operator, table_id)
@@ -66,6 +70,14 @@ class CoupProver:
         self.proof = ProofFile(
             note, FORMAT, [*self.lines.values()], rounds.seed_hashes(record.opened), beacons
         )
+        self.public_proof, self.public_lines = self.proof, self.lines
+        records = (decode_line(each.line.encode()) for each in self.lines.values())
+        if redacted := {each.seq: line for each in records if (line := public_line(each)) != each.line}:
+            self.public_lines = {seq: line for seq, line in self.lines.items() if seq not in redacted}
+            signed_lines = service.signer.sign(redacted_text(note.partition("\n")[0], redacted.values()))
+            self.public_proof = replace(
+                self.proof, events=[*self.public_lines.values()], redacted=signed_lines
+            )
 
     def prove(self, record: Record) -> ProvenLine:
         return ProvenLine(
@@ -84,13 +96,16 @@ def coup(service: Service, caller: Caller, table_id: str, number: int, bet_id: s
     # The version is read after the bet, so its checkpoint covers the bet's payout.
     version = read_version(service.store, caller.operator, table_id)
     prover = _shared_prover(service, anyone, table_id, number, version)
+    proof, lines = (
+        (prover.public_proof, prover.public_lines) if caller.session else (prover.proof, prover.lines)
+    )
     if bet is None:
-        return prover.proof
+        return proof
     if (bet.table_id, bet.placed.round) != (table_id, number):
         raise invalid("bet", "was placed on another round")
     records += filter(None, (bet.record, bet.ended))
     # A payout that follows its round's settlement is late, and a verifier must see both to accept it.
     if getattr(records[-1].event, "late", False):
         records += filter(None, [Rounds(service.store, caller.operator, table_id).settlement(number)])
-    lines = prover.lines | {each.seq: prover.prove(each) for each in records}
-    return replace(prover.proof, events=[lines[seq] for seq in sorted(lines)])
+    lines = lines | {each.seq: prover.prove(each) for each in records}
+    return replace(proof, events=[lines[seq] for seq in sorted(lines)])

@@ -10,6 +10,7 @@ from sabot.errors import Code, Refusal
 from sabot.event import Event
 from sabot.house.idempotency import Idempotency
 from sabot.log.streams import table_stream
+from sabot.store.derived.house import read_protections
 from sabot.store.derived.tables import Snapshot, append_events, load_table
 from sabot.store.log.append import Conflict, Repeat
 from sabot.store.log.freeze import admit
@@ -17,6 +18,8 @@ from sabot.store.log.idempotency import recall
 from sabot.table.dealer import Dealer
 from sabot.table.duties import Signatures, next_duty
 from sabot.table.events import BettingClosed
+from sabot.table.protection import is_barred, require_admitted
+from sabot.table.seats import unseat
 
 Decision = Callable[[Snapshot, Dealer], list[Event]]
 
@@ -25,12 +28,39 @@ def too_busy(table_id: str) -> Refusal:
     return Refusal(Code.TABLE_BUSY, f"other commands keep changing table {table_id}; try again")
 
 
+def _unseating(service: Service, seen: Snapshot) -> list[Event]:
+    """The events that free the seats of excluded and suspended players.
+
+    This is a duty, so it is done before the table's next command even if the process that barred a player died.
+    """
+    seating = seen.table.seating
+    if not (seating and seating.players) or seen.table.status == "closed":
+        return []
+    protections = read_protections(service.store, seen.operator, list(seating.players.values()))
+    return unseat(
+        seating, [player_id for player_id, each in protections.items() if is_barred(each, seen.now)]
+    )
+
+
+def load_without_barred(service: Service, operator: str, table_id: str) -> Snapshot:
+    """Load the table after freeing the seats of excluded and suspended players. No other duty is done."""
+    for _ in attempts():
+        seen = load_table(service.store, operator, table_id)
+        if not (events := _unseating(service, seen)):
+            return seen
+        with suppress(Conflict):
+            append_events(service.store, seen, events)
+    raise too_busy(table_id)
+
+
 def do_duties(service: Service, operator: str, table_id: str, signatures: Signatures = None) -> Snapshot:
     """Do every duty that is due, and return the table as it is afterwards."""
     for _ in attempts():
         seen = load_table(service.store, operator, table_id)
         dealer = service.dealer(operator, table_id, seen.table.sandbox_seed)
-        duty = next_duty(seen.table, dealer, seen.restarted, seen.now, signatures)
+        duty = _unseating(service, seen) or next_duty(
+            seen.table, dealer, seen.restarted, seen.now, signatures
+        )
         if not duty:
             return seen
         # A duty can reveal cards or a seed. Send it only if the operator is not frozen and the earlier events are
@@ -64,8 +94,11 @@ def carry_out(
     idempotency: Idempotency | None,
     decide: Decision,
     prepare: Decision | None = None,
+    player_id: str | None = None,
 ) -> int:
     """Append the events from `decide`. If `prepare` gives events, those go first, in a separate append.
+
+    `player_id` is the player who acts, and who must be neither excluded nor suspended.
 
     Returns the `seq` of the last event, or 0 if there was none. A duplicate request gets the original `seq`.
     """
@@ -77,8 +110,12 @@ def carry_out(
             if prepare and (events := prepare(seen, dealer)):
                 append_events(store, seen, events, idempotency, remember=False)
                 continue
-            events = decide(seen, dealer)
-            return append_events(store, seen, events, idempotency) if events or idempotency else 0
+            protections = read_protections(store, operator, [player_id]) if player_id else {}
+            for protection in protections.values():
+                require_admitted(protection, seen.now)
+            if not (events := decide(seen, dealer)) and not idempotency:
+                return 0
+            return append_events(store, seen, events, idempotency, protections=protections)
         except Conflict:
             continue
         except Repeat as repeat:

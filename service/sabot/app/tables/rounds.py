@@ -16,7 +16,7 @@ from sabot.store.derived.rounds import Rounds
 from sabot.store.derived.tables import Snapshot, load_table, read_seed_hashes
 from sabot.table import commands
 from sabot.table.dealer import Dealer
-from sabot.table.events import RoundOpened
+from sabot.table.events import PublicReason, RoundOpened
 from sabot.table.projection import RoundRecord
 
 WAIT_SECONDS = 5
@@ -56,7 +56,7 @@ def deal_round(
             _require_dealt(read_round(service, caller, table_id, number))
         return events
 
-    carry_out(service, caller.operator, table_id, idempotency, close)
+    carry_out(service, caller.operator, table_id, idempotency, close, player_id=player_id)
     do_duties(service, caller.operator, table_id)
     return _require_dealt(read_round(service, caller, table_id, number))
 
@@ -74,27 +74,39 @@ def _require_dealt(record: RoundRecord) -> RoundRecord:
 
 
 def void_round(
-    service: Service, caller: Caller, table_id: str, number: int, reason: str, idempotency: Idempotency | None
+    service: Service,
+    caller: Caller,
+    table_id: str,
+    number: int,
+    reason: str,
+    idempotency: Idempotency | None,
+    public_reason: PublicReason | None = None,
 ) -> RoundRecord:
     def void(seen: Snapshot, _: Dealer) -> list[Event]:
         is_over = commands.phase_of(seen.table, number) == "over"
         if is_over and read_round(service, caller, table_id, number).status == "voided":
             return []
-        return commands.void_round(seen.table, number, reason, caller.key_id)
+        return commands.void_round(seen.table, number, reason, caller.key_id, public_reason)
 
     carry_out(service, caller.operator, table_id, idempotency, void)
     return read_round(service, caller, table_id, number)
 
 
 def abandon_round(
-    service: Service, caller: Caller, table_id: str, number: int, reason: str, idempotency: Idempotency | None
+    service: Service,
+    caller: Caller,
+    table_id: str,
+    number: int,
+    reason: str,
+    idempotency: Idempotency | None,
+    public_reason: PublicReason | None = None,
 ) -> RoundRecord:
     def abandon(seen: Snapshot, _: Dealer) -> list[Event]:
         record = read_round(service, caller, table_id, number)
         if record.abandoned:
             return []
         return commands.abandon_round(
-            seen.table, number, reason, caller.key_id, record.closed_at or seen.now, seen.now
+            seen.table, number, reason, caller.key_id, record.closed_at or seen.now, seen.now, public_reason
         )
 
     # Try once more to deal the round. Abandon it only if that is still impossible.

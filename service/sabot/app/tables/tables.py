@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from sabot.app.service import Caller, Service
-from sabot.app.tables.commands import carry_out
+from sabot.app.tables.commands import carry_out, load_without_barred
 from sabot.errors import Code, Refusal
 from sabot.house.idempotency import Idempotency
 from sabot.log.lines import event_of
@@ -33,7 +33,7 @@ class SeedReceipt(NamedTuple):
 
 
 def read_table(service: Service, caller: Caller, table_id: str) -> TableView:
-    table = (seen := load_table(service.store, caller.operator, table_id)).table
+    table = (seen := load_without_barred(service, caller.operator, table_id)).table
     rounds, waiting_for = Rounds(service.store, caller.operator, table_id), None
     if awaited := table.awaited_beacon:
         waiting_for = seen.waiting_for or f"Waiting for beacon {awaited.round}"

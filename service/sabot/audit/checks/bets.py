@@ -8,7 +8,7 @@ from sabot.audit.report import Examiner, Fault
 from sabot.errors import Refusal
 from sabot.game.payouts import Paytable
 from sabot.table import events as e
-from sabot.table.betting import Terms
+from sabot.table.betting import Terms, for_staff
 
 
 class ReplayedBet(Struct, gc=False):
@@ -69,7 +69,9 @@ class BetAudit:
             broken = refusal
         if broken:
             self._examiner.find(
-                Fault.BET_OUTSIDE_LIMITS, f"bet {bet.bet}: {broken}", at_stake={bet.currency: bet.stake}
+                Fault.BET_OUTSIDE_LIMITS,
+                f"bet {bet.bet}: {for_staff(broken)}",
+                at_stake={bet.currency: bet.stake},
             )
 
     def _unpaid(self, event: e.BetSettled | e.BetCancelled, amount: int) -> ReplayedBet | None:

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from itertools import islice
 
-from msgspec.structs import replace
-
 from sabot import canonical
 from sabot.audit.report import Examiner, Fault, Gap
 from sabot.game.cards import Card
@@ -14,6 +12,7 @@ from sabot.game.rules import Rules
 from sabot.game.shoe import Shuffle, beacon_at, burn_count, chain, deal_shoe, link_before, mix_salt, shoe_size
 from sabot.table import events as e
 from sabot.table.limits import Limits
+from sabot.table.public import public_limits
 
 
 @dataclass
@@ -69,8 +68,7 @@ class LiveShoe:
         """Treat the cards before `position` as dealt, for a coup's proof. The next link still proves all of them."""
         self.drawn, self.burn_size, self.beacons = position - 1, 0, list(beacons)
         # Ignore `max_loss`: the proof lacks the other bets of the round, which may offset this one.
-        others = {code: replace(each, max_loss=None) for code, each in self.limits.other_currencies.items()}
-        self.limits = replace(self.limits, max_loss=None, other_currencies=others)
+        self.limits = public_limits(self.limits)
 
     def coup_at(self, position: int) -> Coup | None:
         """The coup that starts at `position`, computed from the revealed seed. None if it cannot be known."""

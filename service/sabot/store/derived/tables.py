@@ -1,6 +1,6 @@
 """Loads a table's state, and appends its events together with the state that they lead to."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -13,6 +13,7 @@ from sabot.log.lines import decode_line
 from sabot.log.streams import HOUSE, table_stream
 from sabot.store.connection import Store
 from sabot.store.derived import indexes
+from sabot.store.derived.house import guard_protection
 from sabot.store.derived.rounds import Rounds
 from sabot.store.keyspace import Keys
 from sabot.store.log.append import Append
@@ -20,6 +21,7 @@ from sabot.store.log.freeze import stopped
 from sabot.store.log.streams import Stream
 from sabot.table import events as e
 from sabot.table.betting import play_suspended
+from sabot.table.protection import Protection
 from sabot.table.state import MAX_OPENING_DELAY_MS, Table, evolve, evolve_all, opened
 
 IDEMPOTENCY_SECONDS = 86_400
@@ -151,11 +153,17 @@ def append_events(
     events: Sequence[Event],
     idempotency: Idempotency | None = None,
     remember: bool = True,
+    protections: Mapping[str, Protection] | None = None,
 ) -> int:
-    """Append what was decided on `seen`, unless the table or the store has changed. Returns the last `seq`."""
+    """Append what was decided on `seen`, unless the table or the store has changed. Returns the last `seq`.
+
+    `protections` are those on which the decision also rests, by player. They must not have changed either.
+    """
     append = Append(store, seen.operator, seen.generation, idempotency)
     if events:
         append.expect(append.keys.table(seen.table.id), "version", str(seen.version))
+        for player_id, protection in (protections or {}).items():
+            guard_protection(append, player_id, protection)
         strict = any(isinstance(event, _NEED_UNSEEN_CARDS) for event in events)
         append.expect_incarnation(seen.shoe_incarnation if strict else seen.incarnation)
         for event in events:

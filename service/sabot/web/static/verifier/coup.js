@@ -2,7 +2,7 @@
 
 import { fromBase64 } from "./bytes.js";
 import { readJson } from "./json.js";
-import { openCheckpoint, readKeys } from "./notes.js";
+import { openCheckpoint, openRedacted, readKeys } from "./notes.js";
 import { Report, need } from "./report.js";
 import { Rounds } from "./rounds.js";
 import { COUP_PROOF, readQuotedEvent } from "./shapes.js";
@@ -31,6 +31,25 @@ async function provenEvents(proof, checkpoint, report) {
     events.push(event);
     report.checked.events++;
   }
+  return events;
+}
+
+// Adds the events that a player's proof carries in a signed note, because their lines hold staff's data.
+async function withRedacted(proven, noteText, stream, keys, report) {
+  report.seq = null;
+  const redacted = (await openRedacted(noteText, report.origin, keys)).map((line) => readQuotedEvent(line, stream));
+  const fits = redacted.every(({ type }) => type === "table_opened" || type === "shoe_shuffled");
+  need(fits, "bad_signature", "The note of redacted lines may hold only table_opened and shoe_shuffled.");
+  const events = [...redacted, ...proven].sort((a, b) => a.seq - b.seq);
+  need(new Set(events.map(({ seq }) => seq)).size === events.length, "wrong_sequence", "The proof has an event twice.");
+  const isInTime = events.every(({ at }, index) => at >= (events[index - 1]?.at ?? 0));
+  report.check(isInTime, "time_runs_backwards", "An event is dated before the one it follows.");
+  report.checked.events += redacted.length;
+  report.skip(
+    "lines_redacted",
+    "Whether the table's settings and limits are those of the log. The house signed them, without the most that " +
+      "it may lose in a round. The rules and the salt are proven by the round's opening.",
+  );
   return events;
 }
 
@@ -70,6 +89,7 @@ export async function checkCoup(proof, keys, report) {
     COUP_PROOF(proof, "proof");
     const checkpoint = await openCheckpoint(proof.checkpoint, keys, report);
     events = await provenEvents(proof, checkpoint, report);
+    if (proof.redacted !== undefined) events = await withRedacted(events, proof.redacted, checkpoint.stream, keys, report);
     await replayCoup(events, proof, checkpoint.stream, report);
   } catch (error) {
     report.caught(error);

@@ -70,6 +70,22 @@ export async function openNote(noteText, keysText) {
   return note.text;
 }
 
+// If there is a key for the deployment, the key of another casino does not count.
+function keysFor(deployment, keys) {
+  const namesakes = keys.filter((key) => key.name === deployment);
+  return namesakes.length ? namesakes : keys;
+}
+
+// Resolves to the lines of a proof's `redacted` note. Throws unless the note is signed and is about `origin`.
+export async function openRedacted(noteText, origin, keys) {
+  const note = splitNote(noteText);
+  await signerOf(note, keysFor(origin.split("/")[0], keys));
+  const [kind, about, ...lines] = note.text.split("\n").slice(0, -1);
+  const fits = kind === "sabot/redacted/v1" && about === origin && [1, 2].includes(lines.length);
+  need(fits, "bad_signature", "The note of redacted lines is not one for this log.");
+  return lines;
+}
+
 // Reports a signature that fails, and still gives what the checkpoint claims, so that the rest can be checked.
 export async function openCheckpoint(noteText, keys, report) {
   const note = splitNote(noteText);
@@ -77,9 +93,8 @@ export async function openCheckpoint(noteText, keys, report) {
   const root = origin && fromBase64(encoded);
   need(root?.length === 32, "bad_signature", "The signed note is not a checkpoint.");
   Object.assign(report, { origin, size: Number(size) });
-  const namesakes = keys.filter((key) => key.name === deployment);
   try {
-    report.signer = (await signerOf(note, namesakes.length ? namesakes : keys)).text;
+    report.signer = (await signerOf(note, keysFor(deployment, keys))).text;
   } catch (error) {
     report.caught(error);
   }

@@ -98,6 +98,10 @@ const SEAT = { seat: ORDINAL, player_id: TEXT };
 const ROUND = { round: ORDINAL };
 const BET = { bet: matching(/^[0-9a-f]{32}$/, "32 hex digits"), ...ROUND, ...ACCOUNT };
 const ACKNOWLEDGED = { acknowledged: listOf(SPOT) };
+const CALLED_OFF = record(
+  { ...ROUND, ...WHY, ...BY },
+  { public_reason: oneOf("house_decision", "technical_fault", "maintenance", "wrong_settings", "security_check") },
+);
 
 const TABLE_EVENTS = {
   table_opened: record(
@@ -133,8 +137,8 @@ const TABLE_EVENTS = {
     ROUND,
   ),
   round_resolved: record({ ...ROUND, winner: oneOf("player", "banker", "tie") }),
-  round_voided: record({ ...ROUND, ...WHY, ...BY }),
-  round_abandoned: record({ ...ROUND, ...WHY, ...BY }),
+  round_voided: CALLED_OFF,
+  round_abandoned: CALLED_OFF,
   bet_settled: record({ ...BET, payouts: mapOf(SPOT, COUNT), payout: COUNT }, { late: FLAG }),
   round_settled: record(ROUND),
   shoe_retired: record({
@@ -227,5 +231,5 @@ export const SLICE_HEADER = record({
 });
 export const COUP_PROOF = record(
   { format: oneOf("sabot-coup/1"), checkpoint: TEXT, events: listOf(PROVEN), seed_hashes: listOf(HASH) },
-  { beacons: listOf((pair, path) => LIST(pair, path) && ORDINAL(pair[0], path) && HASH(pair[1], path)) },
+  { beacons: listOf((pair, path) => LIST(pair, path) && ORDINAL(pair[0], path) && HASH(pair[1], path)), redacted: TEXT },
 );
