@@ -171,7 +171,7 @@ def test_after_a_break_it_waits_as_told_and_catches_up_on_coups_bets_and_balance
     assert sorted(made) == sorted(f"GET /v1/{path}" for path in paths)
 
 
-def test_a_bet_by_keyboard_is_paid_and_verified_and_a_void_s_reason_stays_text(page, sandbox):
+def test_a_bet_by_keyboard_is_paid_and_verified_and_a_void_shows_its_public_reason(page, sandbox):
     page.goto(seated(sandbox, limits={"min": 100, "max": 5000}))
     expect(page.locator("#history")).to_have_text("No bets in this time.")
     assert "token" not in page.url
