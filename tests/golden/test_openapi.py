@@ -15,14 +15,14 @@ from sabot.files import write_json
 from tests.support.paths import GOLDEN
 
 SNAPSHOT = GOLDEN / "openapi.json"
-_FOR_PEOPLE = ("description", "summary", "examples", "info", "tags")
+_FOR_PEOPLE = ("description", "summary", "example", "examples", "info", "tags", "x-try", "x-stand-ins")
 
 
 def served():
     with tempfile.TemporaryDirectory() as folder:
         write_json(secrets := Path(folder) / "secrets.json", new_keyring(None, []))
         app = create_app(Service(Settings("unix:///unused", "unix:///unused", secrets)))
-    return json.loads(json.dumps(app.extensions["flask-smorest"]["apis"][""]["ext_obj"].spec.to_dict()))
+    return app.test_client().get("/openapi.json").json
 
 
 def facts(value, path=()):

@@ -11,6 +11,7 @@ from flask import Flask
 from sabot.api.durability import once_durable
 from sabot.api.metrics import serve_metrics
 from sabot.api.observing import Observer
+from sabot.api.openapi.document import serve_document
 from sabot.api.problems import MEDIA_TYPE, ProblemSchema, answer_with_problems
 from sabot.api.routes import games, health
 from sabot.app.diagnostics import log_as_json
@@ -18,14 +19,10 @@ from sabot.app.service import Service
 from sabot.app.settings import Settings
 from sabot.web import pages, verifier
 
-# The modules of `routes`, in the order of the OpenAPI document.
+# The modules of `routes`.
 _ROUTES = (
     "tables administration rounds replays bets seats cashier odds roads logs proofs audits complaints access house"
     " wallet notifications"
-)
-_DESCRIPTION = (
-    "Punto Banco for real money. Amounts are integers in the currency's minor unit, and times are"
-    " milliseconds since 1970. Errors are RFC 9457 problems with a stable `code`."
 )
 
 
@@ -46,19 +43,17 @@ def create_app(service: Service | None = None) -> Flask:
     app.config.update(
         API_TITLE="Sabot",
         API_VERSION=version("sabot-baccarat"),
-        API_SPEC_OPTIONS={"info": {"description": _DESCRIPTION}},
         OPENAPI_VERSION="3.1.0",
-        OPENAPI_URL_PREFIX="/",
     )
     api = flask_smorest.Api()
     api.ERROR_SCHEMA, api.DEFAULT_ERROR_RESPONSE_NAME = ProblemSchema, None
     api.DEFAULT_RESPONSE_CONTENT_TYPE = MEDIA_TYPE  # Only error replies fall back on it.
     api.init_app(app)
-    api.spec.components.security_scheme("apiKey", {"type": "http", "scheme": "bearer"})
     for routes in dict.fromkeys(import_module(f"sabot.api.routes.{name}").routes for name in _ROUTES.split()):
         api.register_blueprint(routes.blueprint)
     api.register_blueprint(games.blueprint)
     api.register_blueprint(health.blueprint)
+    serve_document(app, api.spec)
     app.register_blueprint(pages.blueprint)
     app.register_blueprint(verifier.blueprint)
     answer_with_problems(app)

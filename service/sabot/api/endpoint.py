@@ -4,6 +4,7 @@ import inspect
 import re
 from collections.abc import Callable
 from functools import cache, wraps
+from http import HTTPStatus
 from typing import Any, Literal, TypeVar, cast
 
 import flask_smorest
@@ -140,17 +141,16 @@ class Routes:
                     g.caller = caller.confirmed()
                     raise
 
-            # flask-smorest is used only for the OpenAPI document. Its wrappers are never called.
-            described = blueprint.response(status, reply, content_type=media_type)(view)
-            if body_schema is not None:
-                is_required = any(each.required for each in body_schema.fields.values())
-                described = blueprint.arguments(body, required=is_required)(described)
-            guarded._apidoc = blueprint.arguments(query, location="query")(described)._apidoc  # type: ignore[attr-defined]
             operation = name or view.__name__
-            documented = blueprint.doc(operationId=operation, **_documentation(view, role, players))(guarded)
-            if method == "POST":
-                # Append the header directly. Passing it to `doc` would replace the query's parameters.
-                documented._apidoc["arguments"]["parameters"].append(_idempotency_parameter(idempotency_key))
+            described = describe(reply, body if method == "POST" else None, status, media_type)
+            headers = [_idempotency_parameter(idempotency_key)] if method == "POST" else []
+            documented = blueprint.doc(
+                operationId=operation,
+                description=_description(view, role, players),
+                security=[{"apiKey": []}],
+                parameters=[{"in": "query", "schema": query}, *headers],
+                **described,
+            )(guarded)
             parameters = list(map(_path_parameter, path_names))
             blueprint.add_url_rule(rule, operation, documented, methods=[method], parameters=parameters)
             return view
@@ -171,13 +171,26 @@ def _path_parameter(name: str) -> dict[str, object]:
     return {"in": "path", "name": name, "schema": schema}
 
 
-def _documentation(view: Callable[..., object], role: Role, players: bool) -> dict[str, object]:
-    more = inspect.cleandoc(view.__doc__ or "").partition("\n")[2].strip()
-    return {
-        "description": f"{more}\n\nKey: {_WHO[role]}{_OR_PLAYER * players}.".strip(),
-        "security": [{"apiKey": []}],
-        "responses": PROBLEM_RESPONSES,
+def describe(
+    reply: object, body: type[Schema] | None, status: int = 200, media_type: str = "application/json"
+) -> dict[str, object]:
+    """An operation's body and replies, as arguments for `Blueprint.doc`. apispec converts the schemas in them."""
+    success = {"description": HTTPStatus(status).phrase, "content": {media_type: {"schema": reply}}}
+    described: dict[str, object] = {
+        "responses": {str(status): success, "422": "UNPROCESSABLE_ENTITY", **PROBLEM_RESPONSES}
     }
+    if body is not None:
+        is_required = any(each.required for each in _built(body).fields.values())
+        described["requestBody"] = {
+            "required": is_required,
+            "content": {"application/json": {"schema": body}},
+        }
+    return described
+
+
+def _description(view: Callable[..., object], role: Role, players: bool) -> str:
+    more = inspect.cleandoc(view.__doc__ or "").partition("\n")[2].strip()
+    return f"{more}\n\nKey: {_WHO[role]}{_OR_PLAYER * players}.".strip()
 
 
 def _idempotency_parameter(need: str) -> dict[str, object]:

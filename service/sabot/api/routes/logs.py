@@ -12,8 +12,11 @@ from sabot.api.endpoint import Routes
 from sabot.app.history import exports
 from sabot.app.service import Caller, Service
 from sabot.errors import invalid
+from sabot.event import Event
+from sabot.house.events import CASHIER_EVENTS, HOUSE_EVENTS, LogResumed
 from sabot.ids import MAX_INTEGER
 from sabot.log.streams import CASHIER, HOUSE, table_stream
+from sabot.table.events import TABLE_EVENTS
 
 routes = Routes("log", "The streams themselves, and what lets anyone check them.")
 
@@ -26,6 +29,15 @@ STREAMS: list[tuple[str, str, Callable[..., str]]] = [
     ("cashier", "/cashier", lambda: CASHIER),
     ("house", "/house", lambda: HOUSE),
 ]
+EVENTS_BY_STREAM: dict[str, dict[str, type[Event]]] = {
+    kind: {each.type: each for each in (*events, LogResumed)}
+    for kind, events in (("table", TABLE_EVENTS), ("cashier", CASHIER_EVENTS), ("house", HOUSE_EVENTS))
+}
+
+
+class EventsQuery(f.PagedByNumber):
+    type = f.Text(r"[a-z_,]{1,1000}", "event types with commas between them, in at most 1000 characters")
+    order = f.one_of("oldest", "newest", load_default="oldest", metadata={"description": "Which come first."})
 
 
 class SizeQuery(f.Input):
@@ -57,14 +69,27 @@ class EventsSchema(Schema):
     next = f.nullable(fields.Integer)
 
 
+def _events_named(names: str | None, kind: str) -> list[type[Event]]:
+    known = EVENTS_BY_STREAM[kind]
+    try:
+        return [known[name] for name in names.split(",")] if names else []
+    except KeyError as error:
+        raise invalid("type", f"a {kind} stream has no {error}; it has {', '.join(known)}") from None
+
+
 def _add_routes(kind: str, prefix: str, stream_of: Callable[..., str]) -> None:
     @routes.add(
-        f"GET {prefix}/events", "auditor", EventsSchema, name=f"list_{kind}_events", query=f.PagedByNumber
+        f"GET {prefix}/events", "auditor", EventsSchema, name=f"list_{kind}_events", query=EventsQuery
     )
     def events(service: Service, caller: Caller, *path: str, query: dict[str, Any]) -> Response:
-        """List the events after a sequence number, byte for byte as they are stored."""
+        """List the events after a sequence number, byte for byte as they are stored.
+
+        With `type`, a page searches at most 10,000 events, so it can be short or empty and still have a `next`.
+        With `order=newest`, pages run backwards from the latest event. In either order, send `next` as `after`.
+        """
+        wanted, newest_first = _events_named(query.get("type"), kind), query["order"] == "newest"
         lines, following = exports.read_events(
-            service, caller, stream_of(*path), query["after"], query["limit"]
+            service, caller, stream_of(*path), query["after"], query["limit"], wanted, newest_first
         )
         body = msgspec.json.encode({"events": list(map(msgspec.Raw, lines)), "next": following})
         return Response(body + b"\n", mimetype="application/json")
@@ -94,7 +119,9 @@ def _add_routes(kind: str, prefix: str, stream_of: Callable[..., str]) -> None:
             chunks = exports.export_slice(service, caller, path[0], numbers, f.period_of(query))
         else:
             chunks = exports.export(service, caller, stream_of(*path), size)
-        return Response(chunks, content_type=f"{_JSON_LINES}; charset=utf-8")
+        # As an attachment, it is saved untouched. Swagger UI would otherwise try to show it as one JSON value.
+        headers = {"Content-Disposition": f"attachment; filename={'-'.join((kind, *path))}.jsonl"}
+        return Response(chunks, headers=headers, content_type=f"{_JSON_LINES}; charset=utf-8")
 
 
 for each in STREAMS:

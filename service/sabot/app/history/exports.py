@@ -1,13 +1,16 @@
 """Reading a stream, signing its checkpoint, and exporting it whole, in slices or with a manifest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from sabot import canonical
 from sabot.app.checkpoints import proven_line, require_stream, sign_checkpoint, signed_tree
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal
+from sabot.event import Event
 from sabot.log.checkpoints import Checkpoint
 from sabot.log.export import FORMAT, SliceHeader, header_line
+from sabot.log.lines import endings_of
 from sabot.log.manifest import Manifest
 from sabot.log.proofs import prove_consistency
 from sabot.log.streams import HOUSE, table_stream
@@ -16,12 +19,35 @@ from sabot.store.derived.tables import load_table
 from sabot.store.log.merkle import StoredTree
 from sabot.store.log.streams import Stream, sizes_at_one_instant
 
+# The most events that one page reads in search of the types that it was asked for.
+MAX_SCANNED = 10_000
+
 
 def read_events(
-    service: Service, caller: Caller, name: str, after: int, limit: int
+    service: Service,
+    caller: Caller,
+    name: str,
+    after: int,
+    limit: int,
+    kinds: Sequence[type[Event]] = (),
+    newest_first: bool = False,
 ) -> tuple[list[bytes], int | None]:
-    lines = require_stream(StoredTree(service.store, caller.operator, name)).page(after, limit + 1)
-    return lines[:limit], after + limit if len(lines) > limit else None
+    """Return a page of lines, and the `after` of the next page. In either order, `after` is 0 for the first page."""
+    stream = require_stream(StoredTree(service.store, caller.operator, name))
+    size, most = stream.size(), MAX_SCANNED if kinds else limit
+    if newest_first:
+        seqs = range(min(after - 1, size) if after else size, 0, -1)
+        lines = stream.backwards(seqs.start)
+    else:
+        seqs = range(after + 1, size + 1)
+        lines = chain.from_iterable(stream.pages(after, min(size, after + most)))
+    found, endings, seq = [], endings_of(*kinds), 0
+    for seq, line in zip(seqs[:most], lines, strict=False):  # noqa: B007
+        if not kinds or line.endswith(endings):
+            found.append(line)
+            if len(found) == limit:
+                break
+    return found, seq if seqs and seq != seqs[-1] else None
 
 
 def read_checkpoint(service: Service, caller: Caller, name: str) -> str:

@@ -1,0 +1,84 @@
+"""The types of events, exports and webhooks. They are derived from the structs that write the log."""
+
+from typing import Any
+
+import msgspec
+
+from sabot.api.openapi.headers import header
+from sabot.api.routes.logs import EVENTS_BY_STREAM
+from sabot.log.export import SliceHeader
+
+_SCHEMAS = "#/components/schemas/"
+# The log's form of a value, such as the rules, can differ from the API's form of the same name.
+_LOGGED = "Logged"
+_TEXT = {"type": "string"}
+_WEBHOOK_HEADERS = {
+    "webhook-id": "The same on every retry of a message. Use it to drop duplicates.",
+    "webhook-timestamp": "When this attempt was sent, in seconds since 1970.",
+    "webhook-signature": "`v1,` and the base64 HMAC-SHA256 of `id.timestamp.body`, as in Standard Webhooks.",
+}
+
+
+def _ref(name: str) -> dict[str, str]:
+    return {"$ref": _SCHEMAS + name}
+
+
+def _object(**properties: object) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+def declare_events(document: dict[str, Any], operations: dict[str, Any]) -> None:
+    schemas = document["components"]["schemas"]
+    kinds = {name: kind for events in EVENTS_BY_STREAM.values() for name, kind in events.items()}
+    _, structs = msgspec.json.schema_components(
+        [*kinds.values(), SliceHeader], ref_template=f"{_SCHEMAS}{_LOGGED}{{name}}"
+    )
+    for name, struct in structs.items():
+        # Generators name a class after its title. And a client must accept fields that a later version adds.
+        del struct["title"]
+        if struct.get("additionalProperties") is False:
+            del struct["additionalProperties"]
+        schemas[_LOGGED + name] = struct
+
+    event, mapping = schemas["Event"], {}
+    for name, kind in kinds.items():
+        own = {"type": _TEXT | {"enum": [name]}, "data": _ref(_LOGGED + kind.__name__)}
+        schemas[f"{kind.__name__}Event"] = event | {"properties": event["properties"] | own}
+        mapping[name] = f"{_SCHEMAS}{kind.__name__}Event"
+    event["oneOf"] = [{"$ref": each} for each in mapping.values()]
+    event["discriminator"] = {"propertyName": "type", "mapping": mapping}
+
+    schemas["ExportHeader"] = schemas.pop(f"{_LOGGED}SliceHeader") | {
+        "description": "An export's first line. Only a slice has the optional fields.",
+        "required": ["checkpoint", "format"],
+    }
+    for stream in EVENTS_BY_STREAM:
+        reply = operations[f"export_{stream}"]["responses"]["200"]
+        reply["description"] = "JSON Lines: an `ExportHeader`, then one `Event` on each line."
+        # OpenAPI 3.1 cannot type the lines of a reply. This is `itemSchema` of version 3.2, as an extension.
+        lines = {"oneOf": [_ref("ExportHeader"), _ref("Event")]}
+        reply["content"]["application/x-ndjson"]["x-itemSchema"] = lines
+
+
+def declare_webhooks(document: dict[str, Any]) -> None:
+    schemas, moment = document["components"]["schemas"], _TEXT | {"format": "date-time"}
+    types = _TEXT | {"enum": list(schemas["Event"]["discriminator"]["mapping"])}
+    data = _object(operator=_TEXT, stream=_TEXT, event=_ref("Event"))
+    schemas["EventMessage"] = _object(type=types, timestamp=moment, data=data)
+    document["webhooks"] = {"event": _webhook("event", "An event of a type that you chose.", "EventMessage")}
+    if "EndedBet" in schemas:
+        only = _TEXT | {"enum": ["bet_ended"]}
+        schemas["BetEndedMessage"] = _object(type=only, timestamp=moment, data=_ref("EndedBet"))
+        summary = "A bet was settled, voided or cancelled."
+        document["webhooks"]["bet_ended"] = _webhook("bet_ended", summary, "BetEndedMessage")
+
+
+def _webhook(name: str, summary: str, message: str) -> dict[str, object]:
+    operation = {
+        "operationId": f"receive_{name}",
+        "summary": summary,
+        "parameters": [header(*each, required=True) for each in _WEBHOOK_HEADERS.items()],
+        "requestBody": {"required": True, "content": {"application/json": {"schema": _ref(message)}}},
+        "responses": {"2XX": {"description": "Received. A message can arrive more than once."}},
+    }
+    return {"post": operation}

@@ -1,0 +1,162 @@
+"""The examples, by operation id. They fit together when tried in the order of /docs, and a test runs them all.
+
+That order is `FIRST_BET`, then each tag in `SECTIONS`. Within a tag it is the order of `EXAMPLES`, and operations that
+are not listed come last. An operation needs a line only if it has a body, or if `PARAMETERS` does not suit it.
+"""
+
+from typing import NamedTuple
+
+
+class Example(NamedTuple):
+    body: dict[str, object] | None = None
+    # Parameters by name, in addition to `PARAMETERS` or in their place. None leaves one empty.
+    given: dict[str, object] = {}
+    note: str = ""
+    # The problem's code, if the call cannot or must not succeed here. `note` then says why.
+    refused: str | None = None
+    # An earlier operation to call again before this one. `note` then says so.
+    first: str | None = None
+
+
+# Ids that the server chooses: each with the operation, and the field of its reply, that give the real id.
+STAND_INS: dict[str, tuple[str, str]] = {}
+
+
+def _stand_in(operation: str, field: str, digits: int = 32) -> str:
+    stand_in = f"{len(STAND_INS) + 1:0{digits}x}"
+    STAND_INS[stand_in] = operation, field
+    return stand_in
+
+
+_ANN = "example-ann"
+_BET = _stand_in("place_bet", "bet")
+_PLAYER: dict[str, object] = {"player_id": _ANN}
+_OPERATOR: dict[str, object] = {"operator_id": "practice"}
+_LIMITS = {"min": 100, "max": 50_000}
+_REMOTE = Example(refused="wrong_wallet_mode", note="It needs an operator with a remote wallet.")
+_SIGNED = Example(refused="unauthorized", note="This page cannot sign a call.")
+_ENDLESS = Example(
+    note="The reply never ends, so this page cannot show it. Use `curl -N` or an `EventSource`."
+)
+
+SECTIONS = (
+    "tables rounds bets cashier seats odds roads log proofs audits complaints access house notifications"
+    " administration wallet games health"
+)
+
+PARAMETERS: dict[str, object] = {
+    "table": "example",
+    "round": 1,
+    "shoe": 1,
+    "player_id": _ANN,
+    "bet": _BET,
+    "audit": _stand_in("start_audit", "audit"),
+    "key": _stand_in("issue_key", "key_id", 16),
+    "webhook": _stand_in("add_webhook", "webhook"),
+    "limit": 20,
+    "from": "2025-01-01",
+    "to": "2100-01-01T00:00:00Z",
+    "wait": "settled",
+    "seq": 1,
+    "old_size": 1,
+}
+
+FIRST_BET = {
+    "open_table": Example({"id": "example", "currency": "EUR", "limits": _LIMITS, "seats": 7}),
+    "deposit": Example({"currency": "EUR", "amount": 10_000}),
+    "sit": Example(_PLAYER | {"seat": 1}, note="Only a table that was opened with `seats` needs this."),
+    "open_round": Example(),
+    "place_bet": Example(_PLAYER | {"wagers": {"banker": 1000, "tie": 100}}),
+    "place_batch": Example({"bets": [_PLAYER | {"wagers": {"banker": 500}, "key": "example-batch-1"}]}),
+    "cancel_bet": Example(
+        given={"bet": _stand_in("place_batch", "results.0.bet")}, note="It cancels the batch's bet."
+    ),
+    "deal_round": Example(_PLAYER),
+    "read_bet": Example(),
+    "read_balances": Example(),
+}
+
+EXAMPLES = {
+    "add_client_seed": Example({"seed": "any text that a player chose"}),
+    "void_round": Example(
+        {"reason": "camera fault"},
+        {"round": 2},
+        "Open a round again first, which is round 2.",
+        first="open_round",
+    ),
+    "abandon_round": Example(
+        {"reason": "the beacon has stopped"}, refused="round_not_abandonable", note="Round 1 was dealt."
+    ),
+    "withdraw": Example({"currency": "EUR", "amount": 500}),
+    "pass_shoe": Example(_PLAYER),
+    "leave": Example(_PLAYER),
+    "read_preset_odds": Example(given={"preset": "standard", "decks": 8}),
+    "work_out_odds": Example({"rules": {"preset": "standard", "decks": 6, "side_bets": ["player_pair"]}}),
+    "list_table_events": Example(given={"type": "bet_placed,bet_settled"}),
+    "list_cashier_events": Example(given={"type": "money_deposited"}),
+    "list_house_events": Example(given={"order": "newest"}),
+    "export_table": Example(given={"from": None, "to": None}, note="Press **Download file** in the reply."),
+    "start_audit": Example({"table": "example", "time_zone": "Europe/Malta"}),
+    "read_audit_report": Example(given={"format": "csv"}, note="Wait until the audit's `status` is `done`."),
+    "adjust": Example({"amount": 100, "reason": "the video froze during the deal"}),
+    "issue_key": Example({"role": "auditor", "rate": 10}),
+    "rotate_key": Example({"grace_seconds": 0}, note="It rotates the key that the example above issued."),
+    "revoke_key": Example(
+        given={"key": _stand_in("rotate_key", "key_id", 16)},
+        note="It revokes the key that the rotation issued.",
+    ),
+    "mint_session": Example(_PLAYER | {"currency": "EUR", "seconds": 600, "table": "example"}),
+    "read_session": Example(refused="forbidden", note="Authorize with the `token` of a session to try it."),
+    "exclude_player": Example(
+        {"until": "2025-01-01", "reason": "the player asked for a break"},
+        refused="invalid_request",
+        note="An exclusion cannot be undone, so its date is in the past. Give a future date to exclude the player.",
+    ),
+    "limit_player": Example({"currency": "EUR", "stake": {"day": 50_000}, "loss": {"week": 100_000}}),
+    "suspend_player": Example({"reason": "identity check"}, note="The next example undoes it."),
+    "resume_player": Example({"reason": "identity confirmed"}),
+    "suspend_play": Example(
+        {"reason": "maintenance"}, note="It stops all tables until you try the next example."
+    ),
+    "resume_play": Example({"reason": "maintenance is over"}),
+    "add_currency": Example(
+        {"currency": "EUR", "exponent": 2},
+        refused="invalid_request",
+        note="A currency can never be removed, so it names one that exists. Give your own code, such as `GOLD`.",
+    ),
+    "watch_table": _ENDLESS,
+    "view_table": _ENDLESS,
+    "add_webhook": Example(
+        {"url": "http://127.0.0.1:8418/sabot", "events": ["round_settled", "table_paused"]},
+        note="Give your receiver's URL. This one is refused unless `SABOT_ALLOWED_NETWORKS` includes 127.0.0.1.",
+    ),
+    "retry_webhook": Example(),
+    "remove_webhook": Example(),
+    "change_rules": Example(
+        {"rules": {"side_bets": ["player_pair"]}, "limits": _LIMITS, "reason": "add a side bet"}
+    ),
+    "pause_table": Example({"reason": "change of dealer"}),
+    "resume_table": Example({"reason": "the new dealer is ready"}),
+    "close_table": Example(
+        {"reason": "no longer offered"},
+        {"table": "table-to-close"},
+        "A closed table never reopens, so it names one that does not exist.",
+        "table_not_found",
+    ),
+    "configure_wallet": Example(
+        {"url": "http://127.0.0.1:8417?remove-this-to-confirm", "protocol": "caleta"},
+        refused="invalid_request",
+        note="The switch is permanent. To make it, use a new operator and take the query off the URL.",
+    ),
+    "read_wallet_settings": _REMOTE,
+    "reconcile": _REMOTE,
+    "retry_transfer": _REMOTE._replace(refused="bet_not_found"),
+    "close_transfer": _REMOTE._replace(
+        body={"reason": "paid by hand at the wallet"}, refused="bet_not_found"
+    ),
+    "list_games": _SIGNED._replace(body=_OPERATOR),
+    "launch_game": _SIGNED._replace(
+        body=_OPERATOR | {"user": _ANN, "token": "token-of-ann", "currency": "EUR", "game_code": "example"}
+    ),
+    "link_round": _SIGNED._replace(body=_OPERATOR | {"round": f"1-{_BET}"}),
+}
