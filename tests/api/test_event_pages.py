@@ -42,7 +42,7 @@ def test_a_search_stops_at_its_bound_and_goes_on_through_the_archive(archived, m
     archived.table(rules=SHORT_SHOES)
     for player in ("ann", "bo"):
         archived.deposit(player, 10**6, key=player)
-    archived.play(20)
+    archived.play(60)
     assert archived.archive() >= 256
     monkeypatch.setattr(exports, "MAX_SCANNED", 100)
     found, cursors = [], [0]
@@ -52,5 +52,5 @@ def test_a_search_stops_at_its_bound_and_goes_on_through_the_archive(archived, m
         )
         found += [json.loads(line)["data"]["round"] for line in lines]
         cursors.append(after)
-    assert found == sorted(range(1, 21), reverse=newest_first)
+    assert found == sorted(range(1, 61), reverse=newest_first)
     assert {abs(one - other) for one, other in pairwise(cursors[1:-1])} == {100}

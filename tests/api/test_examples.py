@@ -134,7 +134,19 @@ def test_a_webhook_message_fits_its_type_and_a_wrong_event_does_not(api):
 
 
 @pytest.mark.browser
-def test_the_page_leads_to_a_settled_bet_and_downloads_an_export_that_verifies(api):
+def test_the_page_carries_a_bets_id_and_downloads_an_export_that_verifies(api):
+    def execute(section, name):
+        block = page.locator(f"#operations-{section}-{name}")
+        block.locator(".opblock-summary-control").dispatch_event("click")
+        with page.expect_response(re.compile("/v1/")) as waiting:
+            block.locator("button.execute").dispatch_event("click")
+        assert waiting.value.ok, waiting.value.text()
+        block.locator(".live-responses-table").wait_for()
+        return waiting.value
+
+    reader = Reader(api)
+    for name in ("open_table", "deposit", "sit", "open_round"):
+        reader.execute(name).ok()
     with chromium() as browser:
         page = browser.new_page()
         page.goto(f"{api.url}/docs")
@@ -143,21 +155,15 @@ def test_the_page_leads_to_a_settled_bet_and_downloads_an_export_that_verifies(a
         page.locator("#auth-bearer-value").press("Enter")
         page.locator(".close-modal").dispatch_event("click")
         shown = page.locator(".opblock-tag-section .opblock").evaluate_all("all => all.map(each => each.id)")
-        names = [each.rpartition("-")[2] for each in shown]
-        assert names == list(Reader(api).operations)
+        assert shown == [f"operations-first_bet-{name}" for name in FIRST_BET]
 
-        replies = {}
-        for name in [*FIRST_BET, "export_table"]:
-            block = page.locator(f"#{shown[names.index(name)]}")
-            block.locator(".opblock-summary-control").dispatch_event("click")
-            with page.expect_response(re.compile("/v1/")) as waiting:
-                block.locator("button.execute").dispatch_event("click")
-            replies[name] = waiting.value
-            assert waiting.value.ok, (name, waiting.value.text())
-            block.locator(".live-responses-table").wait_for()
-        assert replies["read_bet"].json()["status"] == "settled"
+        execute("first_bet", "place_bet")
+        reader.execute("deal_round").ok()
+        assert execute("first_bet", "read_bet").json()["status"] == "settled"
+        page.locator("#operations-tag-log").dispatch_event("click")
+        execute("log", "export_table")
         with page.expect_download() as download:
-            block.get_by_text("Download file", exact=True).last.click()
+            page.locator("a[download]").click()
         assert download.value.suggested_filename == "table-example.jsonl"
         saved = download.value.path().read_bytes()
     assert saved.splitlines()[1:] == api.export("tables/example").splitlines()[1:]

@@ -68,7 +68,8 @@ def declare_webhooks(document: dict[str, Any]) -> None:
     document["webhooks"] = {"event": _webhook("event", "An event of a type that you chose.", "EventMessage")}
     if "EndedBet" in schemas:
         only = _TEXT | {"enum": ["bet_ended"]}
-        schemas["BetEndedMessage"] = _object(type=only, timestamp=moment, data=_ref("EndedBet"))
+        data = _object(operator=_TEXT, stream=_TEXT, bet=_ref("EndedBet"))
+        schemas["BetEndedMessage"] = _object(type=only, timestamp=moment, data=data)
         summary = "A bet was settled, voided or cancelled."
         document["webhooks"]["bet_ended"] = _webhook("bet_ended", summary, "BetEndedMessage")
 

@@ -30,7 +30,7 @@ def declare_headers(document: dict[str, Any], operations: dict[str, Any]) -> Non
     }
     for operation in operations.values():
         if "games" in operation["tags"]:
-            operation["security"] = [{scheme: []} for scheme in _SIGNATURE_HEADERS]
+            operation.setdefault("security", [{scheme: []} for scheme in _SIGNATURE_HEADERS])
     for name, headers in _HEADERS.items():
         operations[name]["parameters"] += [header(*each) for each in headers.items()]
     for name in _WITH_ETAG:

@@ -29,9 +29,16 @@ STREAMS: list[tuple[str, str, Callable[..., str]]] = [
     ("cashier", "/cashier", lambda: CASHIER),
     ("house", "/house", lambda: HOUSE),
 ]
-EVENTS_BY_STREAM: dict[str, dict[str, type[Event]]] = {
-    kind: {each.type: each for each in (*events, LogResumed)}
-    for kind, events in (("table", TABLE_EVENTS), ("cashier", CASHIER_EVENTS), ("house", HOUSE_EVENTS))
+
+
+def _by_type(*events: type[Event]) -> dict[str, type[Event]]:
+    return {each.type: each for each in events}
+
+
+EVENTS_BY_STREAM = {
+    "table": _by_type(*TABLE_EVENTS, LogResumed),
+    "cashier": _by_type(*CASHIER_EVENTS, LogResumed),
+    "house": _by_type(*HOUSE_EVENTS, LogResumed),
 }
 
 

@@ -29,16 +29,18 @@ const setResponse = (original) => (path, method, reply) => {
 };
 const stepOf = (entry) => entry.getIn(["operation", "x-try", "step"]);
 
-SwaggerUIBundle({
+const ui = SwaggerUIBundle({
   spec,
   dom_id: "#reference",
   // Otherwise Swagger UI would send the document's address to a public service.
   validatorUrl: null,
   deepLinking: true,
-  // Drawing every schema makes each click slow, so their list starts closed.
+  // Swagger UI redraws all that is open at each click, so only the first section starts open.
+  docExpansion: "none",
   defaultModelsExpandDepth: 0,
   tryItOutEnabled: true,
   operationsSorter: (one, other) => stepOf(one) - stepOf(other),
   requestInterceptor: sendRealIds,
   plugins: [() => ({ statePlugins: { spec: { wrapActions: { setResponse } } } })],
 });
+ui.layoutActions.show(["operations-tag", spec.tags[0].name], true);
