@@ -15,9 +15,9 @@ from tests.support.peers import wallet
 from tests.support.processes import BIN, Up, environment
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
-# The feed never ends, the two calls that take a URL would look up whatever host was made up, and rotating the
-# caller's own key would end the run.
-LEFT_OUT = "watch_table|add_webhook|configure_wallet|rotate_key"
+# The feed and the view never end, the two calls that take a URL would look up whatever host was made up, and rotating
+# the caller's own key would end the run.
+LEFT_OUT = "watch_table|view_table|add_webhook|configure_wallet|rotate_key"
 PLAY = """
 import sys
 from sabot_client import AuthenticatedClient, models as m
