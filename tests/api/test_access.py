@@ -16,7 +16,7 @@ PLAYERS_TOO = {
         "read_roads",
         "read_shoe_roads",
     ),
-    *("watch_table", "view_table"),
+    *("watch_table", "view_table", "list_transactions", "list_adjustments"),
     *("add_client_seed", "place_bet", "cancel_bet", "sit", "leave", "pass_shoe", "deal_round"),
     *(
         "read_bet",
@@ -58,6 +58,7 @@ ADMIN_ONLY = {
 }
 QUERIES = {"prove_table_event": "?seq=1", "prove_table_growth": "?old_size=1"}
 BODIES = {
+    "rotate_wallet_key": {"public_key": "x"},
     "place_bet": {"player_id": "ann", "wagers": {"tie": 1}},
     "void_round": {"reason": "x"},
     "abandon_round": {"reason": "x"},

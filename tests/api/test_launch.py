@@ -270,3 +270,9 @@ def test_stored_sessions_keep_their_reach_and_can_be_ended(api, stack):
         assert player.get("/tables/u").status == status
         api.post("/sessions/end", {"token": token}).ok()
         assert player.get("/session").status == 401
+
+
+def test_a_static_link_with_another_player_s_token_is_refused(api, caleta):
+    apply = caleta.apply
+    caleta.apply = lambda call, request: apply(call, request) | {"user": "eve"}
+    assert open_game(api).refusal == (409, "wallet_refused")

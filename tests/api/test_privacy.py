@@ -76,6 +76,7 @@ def test_no_route_or_frame_shows_staff_data_to_a_session(stack):
         bet = ann.bet(api.open(), "ann", {"banker": 100}).ok(201)
         too_much = ann.bet(1, "ann", {"tie": 10**8})
         assert too_much.refusal == (409, "table_limit_reached")
+        assert str(LOSSES[0]) in api.bet(1, "ann", {"tie": 10**8}).json["detail"]
         api.deal(1)
         pushed += view.until("bet_proof")
         api.post(f"/tables/t/rounds/{api.open()}/void", WHY | {"public_reason": "maintenance"}).ok()

@@ -13,8 +13,9 @@ from sabot.app.history.webhooks import announce
 from sabot.app.service import Service
 from sabot.app.settings import Settings
 from sabot.app.tables.commands import do_duties
-from sabot.log.streams import table_of
+from sabot.log.streams import CASHIER, table_of
 from sabot.store.derived.due_work import clear_mark, hand_back, mark_count
+from sabot.store.derived.transactions import Transactions
 from sabot.store.keyspace import PLAY_QUEUE
 from sabot.store.log.append import Conflict
 from sabot.store.log.freeze import admit
@@ -81,6 +82,8 @@ def catch_up_stream(
     # Each step runs even if an earlier step failed: a table that cannot deal must still pay its earlier rounds. The
     # callbacks run in reverse order.
     with suppress(Conflict), ExitStack() as steps:
+        if stream == CASHIER:
+            steps.callback(Transactions(service.store, operator).keep_up)
         steps.callback(announce, service, operator, stream)
         steps.callback(sign_checkpoint, service, operator, stream)
         if table_id := table_of(stream):

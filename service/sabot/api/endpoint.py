@@ -27,6 +27,7 @@ from sabot.app.operators.house import exponent_of
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal
 from sabot.house.keys import Role
+from sabot.table.betting import for_staff
 
 View = TypeVar("View", bound=Callable[..., object])
 
@@ -137,8 +138,10 @@ class Routes:
                 )
                 try:
                     return call(service, caller, path)
-                except (Refusal, ValidationError):
+                except (Refusal, ValidationError) as error:
                     g.caller = caller.confirmed()
+                    if isinstance(error, Refusal) and caller.session is None:
+                        raise for_staff(error) from None
                     raise
 
             operation = name or view.__name__

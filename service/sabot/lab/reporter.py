@@ -38,7 +38,16 @@ _SIGNIFICANT: tuple[type[Event], ...] = (
     e.RoundAbandoned,
 )
 _LAST_DAY_MS = 253_402_000_000_000
-_LEFT_OUT = ("request", "seed", "key_hash", "sealed_key", "public_key", "operator_key")
+_LEFT_OUT = (
+    "request",
+    "seed",
+    "key_hash",
+    "sealed_key",
+    "public_key",
+    "next_sealed_key",
+    "next_public_key",
+    "operator_key",
+)
 
 
 class Scope(NamedTuple):

@@ -76,6 +76,7 @@ class Answer(NamedTuple):
     detail: str
     balance: int | None = None
     currency: str | None = None
+    user: str | None = None
 
     @property
     def is_unknown(self) -> bool:
@@ -118,7 +119,8 @@ def _read_answer(content: bytes, sent: dict[str, object]) -> Answer:
     if not re.fullmatch(r"RS_OK|RS_ERROR_[A-Z_]{1,40}", str(status)):
         return Answer(UNKNOWN, "a reply with an unknown status")
     is_code = isinstance(currency, str) and currency.isascii()
-    return Answer(status, status, _read_balance(reply.get("balance")), currency if is_code else None)
+    balance, user = _read_balance(reply.get("balance")), reply.get("user")
+    return Answer(status, status, balance, currency if is_code else None, str(user) if user else None)
 
 
 def _read_balance(written: object) -> int | None:

@@ -26,13 +26,15 @@ def show_secret(secret: bytes) -> str:
     return "whsec_" + b64encode(secret).decode()
 
 
-def send(url: str, secret: bytes, message_id: str, body: bytes, allowed: Networks) -> Undelivered | None:
+def send(
+    url: str, secret: bytes, message_id: str, body: bytes, allowed: Networks, proxy: str | None
+) -> Undelivered | None:
     """Returns what went wrong, if anything did."""
     now = str(int(time.time()))
     signature = b64encode(hmac.digest(secret, f"{message_id}.{now}.".encode() + body, "sha256")).decode()
     headers = {"webhook-id": message_id, "webhook-timestamp": now, "webhook-signature": f"v1,{signature}"}
     try:
-        reply = post_for_reply(url, body, headers, TIMEOUT_SECONDS, allowed)
+        reply = post_for_reply(url, body, headers, TIMEOUT_SECONDS, allowed, proxy)
     except Unreachable as error:
         return Undelivered(str(error))
     if 200 <= reply.status < 300:

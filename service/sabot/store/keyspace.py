@@ -203,11 +203,14 @@ class Keys:
         return f"{self._prefix}wallet-balance:{player_id}"
 
     def ended_session(self, token_hash: str) -> str:
-        """String: says that a session was ended early. It lasts until the session would have expired."""
+        """Hash: the `mark` that ends a session, a launch's sessions, or with "player:ID" a player's. It expires.
+
+        With "latest" it is a stream of the players concerned, which open views follow.
+        """
         return f"{self._prefix}ended-session:{token_hash}"
 
     def signed_call(self, digest: str) -> str:
-        """String: what is remembered of an operator's signed call or launch link. It expires."""
+        """String: when a wallet token was first used in a launch. It expires."""
         return f"{self._prefix}signed-call:{digest}"
 
     def seeds_given(self, commitment: str) -> str:

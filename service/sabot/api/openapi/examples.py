@@ -38,6 +38,12 @@ _SIGNED = Example(refused="unauthorized", note="This page cannot sign a call.")
 _ENDLESS = Example(
     note="The reply never ends, so this page cannot show it. Use `curl -N` or an `EventSource`."
 )
+_LAUNCH = _OPERATOR | {"user": _ANN, "token": "token-of-ann", "currency": "EUR", "game_code": "example"}
+_GAME_CALLS = {
+    "list_games": _SIGNED._replace(body=_OPERATOR),
+    "launch_game": _SIGNED._replace(body=_LAUNCH),
+    "link_round": _SIGNED._replace(body=_OPERATOR | {"round": f"1-{_BET}"}),
+}
 
 SECTIONS = (
     "tables rounds bets cashier seats odds roads log proofs audits complaints access house notifications"
@@ -107,6 +113,11 @@ EXAMPLES = {
     ),
     "mint_session": Example(_PLAYER | {"currency": "EUR", "seconds": 600, "table": "example"}),
     "read_session": Example(refused="forbidden", note="Authorize with the `token` of a session to try it."),
+    "end_session": Example(
+        {"token": f"sabot-session.practice.{'0' * 64}"},
+        refused="session_not_found",
+        note="Give the `token` of a session.",
+    ),
     "exclude_player": Example(
         {"until": "2025-01-01", "reason": "the player asked for a break"},
         refused="invalid_request",
@@ -154,9 +165,10 @@ EXAMPLES = {
     "close_transfer": _REMOTE._replace(
         body={"reason": "paid by hand at the wallet"}, refused="bet_not_found"
     ),
-    "list_games": _SIGNED._replace(body=_OPERATOR),
-    "launch_game": _SIGNED._replace(
-        body=_OPERATOR | {"user": _ANN, "token": "token-of-ann", "currency": "EUR", "game_code": "example"}
-    ),
-    "link_round": _SIGNED._replace(body=_OPERATOR | {"round": f"1-{_BET}"}),
+    "prepare_wallet_key": _REMOTE,
+    "rotate_wallet_key": _REMOTE._replace(body={"public_key": "the next_public_key of the call above"}),
+    **_GAME_CALLS,
+    **{f"hub88_{name}": example for name, example in _GAME_CALLS.items()},
+    "list_round_transactions": _SIGNED._replace(body=_OPERATOR | {"round_id": f"1-{_BET}"}),
+    "open_game": Example(given=_LAUNCH, refused="unauthorized", note=_REMOTE.note),
 }

@@ -15,6 +15,7 @@ from sabot.app.bets import ended as ended_bets
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal
 from sabot.store.derived.bets import HISTORY_CURSOR
+from sabot.table.betting import for_staff
 from sabot.table.events import BetSettled
 
 routes = Routes("bets", "A bet is one request; a wager is its stake on one spot.")
@@ -212,7 +213,7 @@ def _result(outcome: placing.BetReceipt | Refusal | ValidationError) -> dict[str
     if isinstance(outcome, placing.BetReceipt):
         return {"status": 201, **outcome._asdict()}
     if isinstance(outcome, Refusal):
-        problem = problem_body(outcome.code, (outcome.field, outcome.detail))
+        problem = problem_body(outcome.code, (outcome.field, for_staff(outcome).detail))
     else:
         problem = problem_body(Code.INVALID_REQUEST, *f.faults(outcome.messages))
     return {"status": problem["status"], "code": problem["code"], "problem": problem}

@@ -11,7 +11,7 @@ from marshmallow import Schema
 from werkzeug import Response
 
 from sabot.api import game_schemas as schemas
-from sabot.api.endpoint import PROBLEM_RESPONSES, current_service
+from sabot.api.endpoint import PROBLEM_RESPONSES, current_service, describe
 from sabot.api.links import bet_link, launch_link, server_url
 from sabot.api.parsing import json_of_request, query_of_request, request_body
 from sabot.api.problems import refused
@@ -209,9 +209,7 @@ def _add(
         return view(service, g.caller, loaded)
 
     signed.__doc__ = view.__doc__
-    route = blueprint.response(200, reply, content_type="application/json")(signed)
-    route._apidoc = blueprint.arguments(body)(route)._apidoc
-    documented = blueprint.doc(operationId=name, responses=PROBLEM_RESPONSES)(route)
+    documented = blueprint.doc(operationId=name, **describe(reply, body))(signed)
     blueprint.add_url_rule(path, name, documented, methods=["POST"])
 
 

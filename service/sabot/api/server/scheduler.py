@@ -27,7 +27,7 @@ PLAYER_WAITING = 32
 # Threads that are at work, not counting those that wait for a wallet or a settlement. Deals have their own.
 MAX_RUNNING = 64
 
-# A queue this old is served newest first, because its oldest callers are the likeliest to have given up.
+# A long queue this old is served newest first, because its oldest callers are the likeliest to have given up.
 _BEHIND_SECONDS = 0.5
 
 
@@ -75,6 +75,8 @@ class Scheduler:
         self._waiting = OrderedDict[str, list[_Queues]]()
         self._turns = Counter[tuple[str, Lane]]()
         self._running = Counter[bool]()
+        # By operator, the bets under way, also at a wallet. Its reads then get one thread, to leave them the GIL.
+        self._bets = Counter[str]()
         self._work = SimpleQueue[_Ticket]()
         self._free_threads = 0
 
@@ -95,7 +97,8 @@ class Scheduler:
         return ticket.result
 
     def _has_room(self, operator: str, lane: Lane) -> bool:
-        return self._turns[operator, lane] < TURNS[lane] and self._running[lane is Lane.DEAL] < MAX_RUNNING
+        most = 1 if lane is Lane.READ and self._bets[operator] else TURNS[lane]
+        return self._turns[operator, lane] < most and self._running[lane is Lane.DEAL] < MAX_RUNNING
 
     def _dispatch(self) -> None:
         while ticket := next(filter(None, map(self._next_of, self._waiting)), None):
@@ -109,7 +112,8 @@ class Scheduler:
         for lane, callers in enumerate(self._waiting[operator]):
             if callers and self._has_room(operator, Lane(lane)):
                 queue = next(iter(callers.values()))
-                return queue[-1 if queue[0].queued_at < time.monotonic() - _BEHIND_SECONDS else 0]
+                is_behind = queue[0].queued_at < time.monotonic() - _BEHIND_SECONDS
+                return queue[-1 if is_behind and len(queue) > PLAYER_WAITING else 0]
             if callers and lane >= Lane.BET:
                 break
         return None
@@ -133,6 +137,7 @@ class Scheduler:
 
     def _start(self, ticket: _Ticket) -> None:
         self._count_turn(ticket, 1)
+        self._count_bet(ticket, 1)
         if self._free_threads:
             self._free_threads -= 1
         else:
@@ -147,13 +152,20 @@ class Scheduler:
         if not self._turns[operator, lane]:
             del self._turns[operator, lane]
 
+    def _count_bet(self, ticket: _Ticket, change: int) -> None:
+        if ticket.place.lane is Lane.BET:
+            self._bets[ticket.place.operator] += change
+            if not self._bets[ticket.place.operator]:
+                del self._bets[ticket.place.operator]
+
     def _end_turn(self, ticket: _Ticket) -> None:
         if ticket.has_turn:
             self._count_turn(ticket, -1)
-            self._dispatch()
+        self._dispatch()
 
     def _finish(self, ticket: _Ticket, settle: Callable[[Any], None], outcome: object) -> None:
         self._free_threads += 1
+        self._count_bet(ticket, -1)
         self._end_turn(ticket)
         if not ticket.result.done():
             settle(outcome)

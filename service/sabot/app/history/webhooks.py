@@ -158,4 +158,11 @@ def _send(
         return protocol.Undelivered(str(refusal))
     body = msgspec.json.encode({"type": kind, "timestamp": show_moment(record.at), "data": data})
     message_id = "msg_" + canonical.digest(identity)[:32]
-    return protocol.send(webhook.url, secret, message_id, body, service.settings.allowed_networks)
+    return protocol.send(
+        webhook.url,
+        secret,
+        message_id,
+        body,
+        service.settings.allowed_networks,
+        service.settings.outbound_proxy,
+    )

@@ -206,6 +206,8 @@ def read_balance(service: Service, caller: Caller, player_id: str, token: str | 
         answer = client.call("balance", player_id, token=token, game_code=game)
     if answer.status != protocol.OK:
         raise refusal_for(answer)
+    if wallet.protocol and answer.user not in (None, player_id):
+        raise Refusal(Code.WALLET_REFUSED, "the wallet has this token for another player")
     currency = answer.currency or (session.currency if session else "")
     if session and currency != session.currency:
         raise Refusal(Code.WALLET_UNAVAILABLE, "the wallet gave a balance in another currency")
