@@ -35,6 +35,8 @@ ADMIN_ONLY = {
         "revoke_key",
         "add_currency",
         "configure_wallet",
+        "prepare_wallet_key",
+        "rotate_wallet_key",
         "retry_transfer",
         "close_transfer",
     ),

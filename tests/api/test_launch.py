@@ -99,8 +99,8 @@ def test_the_game_list_has_what_a_lobby_needs(api, wallet):
 def test_hub88_signs_in_its_own_header_and_numbers_its_operators(stack):
     create_operator(stack.service.store, "880088", made := new_keys("880088"), False)
     api, header = Operator("880088", stack.url, made, None), "X-Hub88-Signature"
-    with peers.wallet() as server:
-        connect(api, server, protocol="hub88", signature_header=header)
+    with peers.wallet(protocol="hub88") as server:
+        connect(api, server)
         api.table()
         call = {"operator_id": 880088, "header": header}
         assert signed(api, "/hub88/game/list", **call).ok()[0]["game_code"] == "t"

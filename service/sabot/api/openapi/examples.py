@@ -170,5 +170,5 @@ EXAMPLES = {
     **_GAME_CALLS,
     **{f"hub88_{name}": example for name, example in _GAME_CALLS.items()},
     "list_round_transactions": _SIGNED._replace(body=_OPERATOR | {"round_id": f"1-{_BET}"}),
-    "open_game": Example(given=_LAUNCH, refused="unauthorized", note=_REMOTE.note),
+    "open_game": Example(given=_LAUNCH, refused="forbidden", note=_REMOTE.note),
 }

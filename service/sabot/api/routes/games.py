@@ -11,7 +11,7 @@ from marshmallow import Schema
 from werkzeug import Response
 
 from sabot.api import game_schemas as schemas
-from sabot.api.endpoint import PROBLEM_RESPONSES, current_service, describe
+from sabot.api.endpoint import PROBLEM_RESPONSES, current_service, describe, json_reply
 from sabot.api.links import bet_link, launch_link, server_url
 from sabot.api.parsing import json_of_request, query_of_request, request_body
 from sabot.api.problems import refused
@@ -206,7 +206,7 @@ def _add(
         g.caller = authenticate_signed(
             service.store, loaded["operator_id"], request_body(), request.headers.get
         )
-        return view(service, g.caller, loaded)
+        return json_reply(reply.dump(view(service, g.caller, loaded)))
 
     signed.__doc__ = view.__doc__
     documented = blueprint.doc(operationId=name, **describe(reply, body))(signed)
@@ -228,6 +228,7 @@ blueprint.add_url_rule(
     "open_game",
     blueprint.doc(
         operationId="open_game",
+        security=[],
         parameters=[
             {"in": "query", "name": name, "required": True, "schema": {**field.metadata, "type": "string"}}
             for name, field in _STATIC_LAUNCH.fields.items()

@@ -9,6 +9,7 @@ from marshmallow import Schema, fields
 
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
+from sabot.api.ordering import Ordered
 from sabot.app.history import exports
 from sabot.app.service import Caller, Service
 from sabot.errors import invalid
@@ -42,9 +43,8 @@ EVENTS_BY_STREAM = {
 }
 
 
-class EventsQuery(f.PagedByNumber):
+class EventsQuery(f.PagedByNumber, Ordered):
     type = f.Text(r"[a-z_,]{1,1000}", "event types with commas between them, in at most 1000 characters")
-    order = f.one_of("oldest", "newest", load_default="oldest", metadata={"description": "Which come first."})
 
 
 class SizeQuery(f.Input):
