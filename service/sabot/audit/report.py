@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -73,6 +74,15 @@ class Fault(StrEnum):
     WRONG_BALANCE = auto()
     WRONG_TRANSFER = auto()
     LIVE_STATE_DIFFERS = auto()
+    WRONG_REQUEST = auto()
+    WRONG_SETTING = auto()
+    WRONG_AUTHORITY = auto()
+    WRONG_ADJUSTMENT = auto()
+    WRONG_EPOCH = auto()
+    WRONG_MANIFEST = auto()
+    PROTECTION_IGNORED = auto()
+    ROUND_OVERDUE = auto()
+    TRANSFER_OVERDUE = auto()
 
 
 class Gap(StrEnum):
@@ -101,12 +111,25 @@ class Finding(Struct, frozen=True):
     recorded: object = None
     # The money at stake, in minor units by currency.
     at_stake: dict[str, int] | None = None
+    # Whether the house's signature was confirmed over all that the finding rests on.
+    attributable: bool = False
 
 
 class Unchecked(Struct, frozen=True):
     code: Gap
     message: str
     stream: str
+    # Whether every honest operator in play has such a thing.
+    routine: bool = False
+    at_stake: dict[str, int] | None = None
+
+
+class Debt(NamedTuple):
+    """Something that the house still owes where its stream ends: a deal, a payout, a seed or a transfer."""
+
+    due_by: int
+    if_overdue: Finding
+    if_in_time: Unchecked
 
 
 class LatePayout(Struct, frozen=True):
@@ -135,6 +158,9 @@ class Report:
     streams: list[StreamSummary] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     unchecked: list[Unchecked] = field(default_factory=list)
+    debts: list[Debt] = field(default_factory=list)
+    # Any further members of the verdict, by name.
+    extras: dict[str, object] = field(default_factory=dict)
     checked: Counter[str] = field(default_factory=Counter)
     retired_early: Counter[str] = field(default_factory=Counter)
     # By stream and `seq`, because an export and a coup's proof can both hold one.
@@ -204,8 +230,26 @@ class Examiner:
     def misplaced(self, event: Event) -> None:
         self.find(Fault.MISPLACED_EVENT, f"a {event.type} event does not belong here")
 
-    def leave_unchecked(self, code: Gap, message: str) -> None:
-        self.report.unchecked.append(Unchecked(code, message, self.stream))
+    def leave_unchecked(
+        self, code: Gap, message: str, routine: bool = False, at_stake: dict[str, int] | None = None
+    ) -> None:
+        self.report.unchecked.append(Unchecked(code, message, self.stream, routine, at_stake or None))
+
+    def leave_owed(
+        self, due_by: int, fault: Fault, gap: Gap, message: str, at_stake: dict[str, int] | None = None
+    ) -> None:
+        """The audit judges it at its end, when it knows the latest time that the house has signed."""
+        overdue = Finding(
+            fault,
+            f"{message}, and that is overdue",
+            self.stream,
+            self.seq,
+            self.round,
+            at_stake=at_stake or None,
+        )
+        self.report.debts.append(
+            Debt(due_by, overdue, Unchecked(gap, message, self.stream, True, at_stake or None))
+        )
 
     def list_late_payout(self, event: BetSettled, after_ms: int | None) -> None:
         listed, place = self.report.late_payouts, (self.stream, self.seq)

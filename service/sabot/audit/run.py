@@ -126,6 +126,11 @@ class Audit:
             self._reading.finish()
         complete_to = self._check_manifests()
         self.ledger.finish(complete_to)
+        for due_by, if_overdue, if_in_time in self.report.debts:
+            if max(each.examiner.now for each in self._histories.values()) > due_by:
+                self.report.findings.append(if_overdue)
+            else:
+                self.report.unchecked.append(if_in_time)
         self._check_kept()
         if self._kept and not self.report.checked["kept_checkpoints"] and not self.report.findings:
             raise Unusable(

@@ -27,4 +27,4 @@ def verdict(audit: Audit, complete: bool = False) -> dict[str, object]:
         "voids": audit.voids.summary(),
         "late_payouts": list(report.late_payouts.values()),
         "retired_early": dict(report.retired_early),
-    }
+    } | report.extras

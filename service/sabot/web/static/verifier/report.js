@@ -29,6 +29,9 @@ export class Report {
   signer = null;
   findings = [];
   unchecked = [];
+  debts = [];
+  // Any further members of the verdict, by name.
+  extras = {};
   checked = { events: 0, shoes: 0, cards: 0, coups: 0, bets: 0, payouts: 0, balances: 0 };
   voids = { count: 0, listed: [] };
   latePayouts = { count: 0, listed: [] };
@@ -43,10 +46,10 @@ export class Report {
     return this.findings.length >= MAX_FINDINGS;
   }
 
-  find(code, message, seq = this.seq) {
+  find(code, message, seq = this.seq, { stream = this.origin, atStake = null } = {}) {
     if (this.full) return;
     const short = message.length > MAX_MESSAGE ? `${message.slice(0, MAX_MESSAGE)}…` : message;
-    this.findings.push({ code, message: short, seq });
+    this.findings.push({ code, message: short, seq, stream, atStake });
     if (this.full) this.skip("stopped_early", "Everything after the first 1,000 findings.");
   }
 
@@ -64,8 +67,21 @@ export class Report {
     this.find(error.code, error.message);
   }
 
-  skip(code, message) {
-    if (this.unchecked.length < MAX_FINDINGS || code !== "log_resumed") this.unchecked.push({ code, message });
+  skip(code, message, { routine = false, atStake = null, stream = this.origin } = {}) {
+    if (this.unchecked.length >= MAX_FINDINGS && code === "log_resumed") return;
+    this.unchecked.push({ code, message, routine, atStake, stream });
+  }
+
+  // Something that the house still owes where its stream ends. `judgeDebts` makes it a finding or a routine gap.
+  owe(dueBy, fault, gap, message, { atStake = null, seq = this.seq, stream = this.origin } = {}) {
+    this.debts.push({ dueBy, fault, gap, message, atStake, seq, stream });
+  }
+
+  judgeDebts(now) {
+    for (const { dueBy, fault, gap, message, seq, ...where } of this.debts.splice(0)) {
+      if (now > dueBy) this.find(fault, `${message} That is overdue.`, seq, where);
+      else this.skip(gap, message, { routine: true, ...where });
+    }
   }
 
   list(name, item) {

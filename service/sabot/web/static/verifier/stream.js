@@ -109,6 +109,7 @@ export class Stream {
     else report.check(sameBytes(await tree.root(), end.root), "root_mismatch", "The events are not those that were signed.");
     report.check(!this.surplus, "unsigned_events", `The file goes on for ${this.surplus} more line(s) than were signed.`);
     table?.finish(this.at);
+    report.judgeDebts(this.at);
     if (table?.view === "slice") {
       report.skip(
         "outside_slices",
