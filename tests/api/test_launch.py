@@ -57,7 +57,7 @@ def connect(api, server, **settings):
 
 @pytest.fixture
 def caleta(api, wallet):
-    connect(api, wallet, protocol="caleta")
+    connect(api, wallet, protocol="caleta", static_links=True)
     return wallet
 
 
@@ -128,7 +128,8 @@ def test_a_launch_is_for_its_table(api, wallet):
     ann = launched(api)
     ann.post(f"/bets/{ann.bet(1, 'ann', {'tie': 5}).ok()['bet']}/cancel").ok()
     refused = [ann.bet(1, "ann", {"tie": 5}, table="u"), ann.post(f"/bets/{elsewhere}/cancel")]
-    refused += map(ann.get, ("/tables", "/tables/u", "/tables/u/view"))
+    refused += map(ann.get, ("/tables/u", "/tables/u/view"))
+    assert [each["id"] for each in ann.get("/tables").ok()["tables"]] == ["t"]
     assert {each.refusal for each in refused} == {(403, "forbidden")}
 
 
@@ -200,7 +201,7 @@ def test_a_round_link_shows_one_bet_to_a_person(api, wallet):
     winner = api.deal(1)["winner"]
     until(lambda: len(wallet.books.transactions) == 4)
     in_the_api = signed(api, "/api/game/round", round=f"1-{bet}").ok()["url"]
-    connect(api, wallet, protocol="caleta")
+    connect(api, wallet, protocol="caleta", static_links=True)
     uuids = [uuid for uuid, each in wallet.books.transactions.items() if each["round"] == f"1-{bet}"]
     links = [signed(api, "/api/game/round", transaction_uuid=each).ok()["url"] for each in uuids]
     assert [bet in each for each in links] == [True, True]
@@ -276,3 +277,14 @@ def test_a_static_link_with_another_player_s_token_is_refused(api, caleta):
     apply = caleta.apply
     caleta.apply = lambda call, request: apply(call, request) | {"user": "eve"}
     assert open_game(api).refusal == (409, "wallet_refused")
+
+
+def test_static_links_are_off_unless_asked_for(api, wallet):
+    connect(api, wallet, protocol="caleta")
+    assert open_game(api).refusal == (403, "forbidden")
+
+
+def test_the_wallet_token_of_an_ended_session_launches_no_other(api, wallet):
+    api.session("ann", wallet_token=LAUNCH["token"])
+    api.post("/players/ann/sessions/end").ok()
+    assert launch(api).refusal == (401, "unauthorized")

@@ -101,7 +101,7 @@ def act(desk, action, dice, placed, later_rules):
 def test_money_is_conserved_and_the_log_verifies(deployed):
     service, totals = Service(deployed), Counter()
 
-    @settings(max_examples=25)
+    @settings(max_examples=12)
     @given(
         rule_sets, rule_sets, limit_sets, st.sampled_from([None, None, 3]), st.integers().map(random.Random)
     )

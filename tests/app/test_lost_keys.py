@@ -13,6 +13,7 @@ import pytest
 from msgspec.structs import replace
 
 from sabot.app.bets import cancelling, lookup
+from sabot.app.money import cashier
 from sabot.app.operators import house
 from sabot.app.operators.operators import create_operator, new_keys
 from sabot.app.recovery.deployment import initialise
@@ -79,6 +80,7 @@ class Evening:
         desk.bet(desk.open(), "ann", {"player": 200}, key="open")
         self.open_bets[desk.operator] = desk.bet(18, "bo", {"tie": 5}, key="open").bet
         desk.do(tables.add_client_seed, "t", "seed", None, None)
+        transactions_of(desk)
 
     def reset(self):
         self.client.flushall()
@@ -105,6 +107,7 @@ class Evening:
             lambda: desk.deal(desk.open()).winner,
             lambda: work_off(desk),
             lambda: len(desk.do(lookup.list_player_bets, "bo", (0, 2**53), None, 1000)[0]),
+            lambda: transactions_of(desk),
             lambda: desk.operator == "ledger" and [desk.balance(each) for each in ("ann", "bo", "di")],
         ]
         answers, rebuilds = [], 0
@@ -118,6 +121,10 @@ class Evening:
 
 def _if_absent(source, target):
     return Path(target).exists() or shutil.copy(source, target)
+
+
+def transactions_of(desk):
+    return len(desk.do(cashier.list_transactions, "player ann", (0, 2**53), None, 1000, False)[0])
 
 
 def answer_of(step):

@@ -86,7 +86,7 @@ def test_a_wallet_operator_s_log_verifies_and_its_store_still_knows_what_is_owed
 
 
 def test_the_samples_hold_nearly_every_kind_of_event():
-    contents = [path.read_bytes() for path in GOLDEN.rglob("*.jsonl")]
+    contents = [path.read_bytes() for path in GOLDEN.glob("*/**/*.jsonl")]
     contents += [gzip.decompress(path.read_bytes()) for path in GOLDEN.rglob("*.jsonl.gz")]
     lines = (line for content in contents for line in content.splitlines()[1:])
     # These two need a secret to be lost or replaced.

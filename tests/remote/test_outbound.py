@@ -38,7 +38,7 @@ def peer(request, tmp_path, monkeypatch):
 
 
 def post(url, seconds=10, allowed=LOOPBACK):
-    return outbound.post(url, b"{}", {}, seconds, allowed)
+    return outbound.post(url, b"{}", {}, seconds, allowed)[:2]
 
 
 def name_resolves_to(monkeypatch, *addresses):
@@ -211,7 +211,7 @@ def test_a_proxy_is_given_only_checked_addresses(peer):
     with tunnelling(peer.server_port) as proxy:
         through = proxy.url.replace("//", "//me:p%40ss@")
         for _ in range(2):
-            reply = outbound.post_for_reply(peer.url, b"{}", {}, 10, LOOPBACK, through)
+            reply = outbound.post(peer.url, b"{}", {}, 10, LOOPBACK, through)
             assert (reply.status, reply.headers["content-length"]) == (200, "2")
         with pytest.raises(outbound.Unreachable, match="private"):
             outbound.post(peer.url, b"{}", {}, 10, [], through)

@@ -10,7 +10,7 @@ class Warehouse:
     def catch_up(self):
         while True:
             path = f"/bets?limit={self.limit}" + (f"&after={self.cursor}" if self.cursor else "")
-            page = insist(lambda path=path: self.api.get(path, role="auditor")).ok()
+            page = insist(lambda path=path: self.api.get(path)).ok()
             self.rows, self.cursor = self.rows + page["bets"], page["next"]
             if not page["more"]:
                 return self.rows

@@ -153,3 +153,49 @@ def test_a_debit_that_lands_after_its_rollback_is_refunded(desk, protocol):
         peers.age_rollbacks(desk.store, desk.operator)
         desk.send()
     assert (wallet.books.balances, unfinished(desk), desk.findings()) == ({"ann": START}, [], [])
+
+
+def answering(wallet, answer):
+    """`answer` gets the call, and a function that lets the books apply it. It returns the reply's own fields."""
+    apply = wallet.apply
+    wallet.apply = lambda call, request: (
+        {"request_uuid": request["request_uuid"]} | answer(call, lambda: apply(call, request))
+    )
+
+
+def test_a_refusal_of_a_bet_s_second_copy_is_rolled_back(desk):
+    with peers.wallet(protocol="caleta") as wallet:
+        desk.bet(open_round(desk, wallet), "bo", {"tie": 1})
+        copies = []
+
+        def take_and_hang_up_then_refuse(call, apply):
+            copies.append(call)
+            if copies == ["bet"]:
+                apply()
+                raise ConnectionError
+            return {"status": "RS_ERROR_INVALID_TOKEN"} if call == "bet" else apply()
+
+        answering(wallet, take_and_hang_up_then_refuse)
+        assert refusal_of(desk) == "wallet_refused"
+        desk.send()
+        assert (copies, wallet.books.balances["ann"]) == (["bet", "bet", "rollback"], START)
+
+
+def test_a_refund_that_leaves_a_balance_of_0_is_sent_again_and_then_waits_for_a_person(desk, server):
+    with peers.wallet(protocol="caleta") as wallet:
+        bet = desk.bet(open_round(desk, wallet), "ann", {"tie": 7}).bet
+        answering(wallet, lambda *_: {"status": "RS_OK", "balance": 0})
+        desk.do(cancel_bet, bet, None)
+        for _ in range(9):
+            server.client.zadd(Keys(desk.operator).debits_due, {bet: 0})
+            desk.send()
+    assert [(each.attempts.count, each.attempts.stuck) for each in unfinished(desk)] == [(8, True)]
+
+
+def test_a_bet_with_an_expired_token_leaves_nothing_owed(desk):
+    with peers.wallet(protocol="caleta") as wallet:
+        open_round(desk, wallet)
+        answering(wallet, lambda *_: {"status": "RS_ERROR_TOKEN_EXPIRED"})
+        assert refusal_of(desk) == "wallet_refused"
+        desk.send()
+    assert unfinished(desk) == []

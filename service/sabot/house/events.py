@@ -123,6 +123,7 @@ class WalletConfigured(Event, frozen=True):
     launch_url: str | None = None
     # None for the blend of both that version 0.1.0 spoke.
     protocol: Literal["caleta", "hub88"] | None = None
+    static_links: bool = False
     # A key that signs nothing yet, so that the operator can install it first.
     next_public_key: str | None = None
     next_sealed_key: str | None = None

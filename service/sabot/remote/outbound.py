@@ -54,6 +54,8 @@ class Reply(NamedTuple):
     status: int
     content: bytes
     headers: Mapping[str, str]  # looked up in any case
+    # The peer may also have got, and applied, an earlier copy of the request.
+    was_resent: bool = False
 
 
 def resolve(url: str, allowed: Networks) -> list[tuple[str, int]]:
@@ -85,17 +87,6 @@ def resolve(url: str, allowed: Networks) -> list[tuple[str, int]]:
 
 
 def post(
-    url: str,
-    body: bytes,
-    headers: Mapping[str, str],
-    seconds: float,
-    allowed: Networks,
-    proxy: str | None = None,
-) -> tuple[int, bytes]:
-    return post_for_reply(url, body, headers, seconds, allowed, proxy)[:2]
-
-
-def post_for_reply(
     url: str,
     body: bytes,
     headers: Mapping[str, str],
@@ -140,7 +131,7 @@ def _call(
                 raise
         # Use a new pool, because the peer may have closed the other kept connections too.
         with _new_pool(origin, allowed, proxy) as pool:
-            return send(pool)
+            return send(pool)._replace(was_resent=True)
     except (HTTPError, ValueError) as error:
         raise Unreachable(f"no answer ({type(error.__context__ or error).__name__})") from None
 

@@ -77,11 +77,15 @@ class Answer(NamedTuple):
     balance: int | None = None
     currency: str | None = None
     user: str | None = None
+    was_resent: bool = False
 
     @property
     def is_unknown(self) -> bool:
-        """Whether the wallet may have applied the call, or may still apply it."""
-        return self.status in (UNKNOWN, "RS_ERROR_TIMEOUT")
+        """Whether the wallet may have applied the call, or may still apply it.
+
+        A refusal of a second copy says nothing about the first.
+        """
+        return self.status in (UNKNOWN, "RS_ERROR_TIMEOUT") or (self.was_resent and self.status != OK)
 
 
 @dataclass(frozen=True)
@@ -99,10 +103,12 @@ class WalletClient:
         url, body = self.url.rstrip("/") + self.dialect.paths[name], canonical.encode(fields)
         headers = {self.header: sign(self.key, body)}
         try:
-            status, content = post(url, body, headers, TIMEOUT_SECONDS, self.allowed, self.proxy)
+            reply = post(url, body, headers, TIMEOUT_SECONDS, self.allowed, self.proxy)
         except Unreachable as error:
             return Answer(UNKNOWN, str(error))
-        return _read_answer(content, fields) if status == 200 else Answer(UNKNOWN, f"HTTP {status}")
+        if reply.status != 200:
+            return Answer(UNKNOWN, f"HTTP {reply.status}")
+        return _read_answer(reply.content, fields)._replace(was_resent=reply.was_resent)
 
 
 def _read_answer(content: bytes, sent: dict[str, object]) -> Answer:

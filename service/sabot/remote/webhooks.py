@@ -8,7 +8,7 @@ from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 from typing import NamedTuple
 
-from sabot.remote.outbound import Networks, Unreachable, post_for_reply
+from sabot.remote.outbound import Networks, Unreachable, post
 
 TIMEOUT_SECONDS = 15
 MAX_PAUSE_SECONDS = 86_400
@@ -34,7 +34,7 @@ def send(
     signature = b64encode(hmac.digest(secret, f"{message_id}.{now}.".encode() + body, "sha256")).decode()
     headers = {"webhook-id": message_id, "webhook-timestamp": now, "webhook-signature": f"v1,{signature}"}
     try:
-        reply = post_for_reply(url, body, headers, TIMEOUT_SECONDS, allowed, proxy)
+        reply = post(url, body, headers, TIMEOUT_SECONDS, allowed, proxy)
     except Unreachable as error:
         return Undelivered(str(error))
     if 200 <= reply.status < 300:

@@ -108,16 +108,18 @@ def _launch(service: Service, caller: Caller, given: dict[str, Any], is_signed: 
 
 
 def open_game() -> Response:
-    """Launch a game by a static link, in the `caleta` protocol.
+    """Launch a game by a static link, if the wallet's settings allow that.
 
     The link is unsigned, so Sabot asks the wallet whether its token is good.
     """
     service, given = current_service(), _STATIC_LAUNCH.load(query_of_request())
     try:
         wallet = read_setting(service.store, given["operator_id"], "wallet", WalletConfigured)
-        if wallet is None or wallet.protocol != "caleta":
+        if not (wallet and wallet.static_links):
             raise Refusal(
-                Code.FORBIDDEN, "static links need a wallet with the protocol caleta", "operator_id"
+                Code.FORBIDDEN,
+                "static links are off; the wallet setting `static_links` turns them on",
+                "operator_id",
             )
         g.caller = keyless_caller(service.store, given["operator_id"])
         response = redirect(_launch(service, g.caller, given, is_signed=False), 303)

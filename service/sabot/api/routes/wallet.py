@@ -40,6 +40,9 @@ class WalletSettingsSchema(f.Input):
         allow_none=True,
     )
     launch_url = f.url(allow_none=True)
+    static_links = f.Flag(
+        metadata={"description": "Allow /open_game. The wallet must tie each token to its player."}
+    )
     protocol = f.one_of(*PROTOCOLS, allow_none=True)
 
 
@@ -49,6 +52,7 @@ class WalletSchema(Schema):
     send_losses = fields.Boolean(required=True)
     operator_key = f.nullable(fields.String)
     launch_url = f.nullable(fields.String)
+    static_links = fields.Boolean(required=True)
     protocol = f.nullable(fields.String)
     public_key = fields.String(required=True, metadata={"description": "Check Sabot's calls with this."})
     next_public_key = f.nullable(fields.String)

@@ -7,18 +7,17 @@ and for its retries. Every other launch is checked at the wallet.
 
 from typing import NamedTuple
 
-from sabot import canonical
 from sabot.app.bets.lookup import BetView
 from sabot.app.money import wallets
 from sabot.app.operators.authentication import limit_launches
-from sabot.app.operators.credentials import token_for
+from sabot.app.operators.credentials import first_launch, token_for
 from sabot.app.operators.house import exponent_of
 from sabot.app.service import Caller, Service
 from sabot.app.tables.tables import read_table
 from sabot.errors import Code, Refusal, invalid
 from sabot.store.derived.house import read_protections
 from sabot.store.unlogged import sessions
-from sabot.store.unlogged.sessions import Launch, Session
+from sabot.store.unlogged.sessions import Session
 from sabot.table.limits import limits_in
 from sabot.table.protection import require_admitted
 
@@ -42,15 +41,7 @@ def launch(service: Service, caller: Caller, request: LaunchRequest, is_signed: 
     if exponent_of(store, operator, currency) is None:
         raise invalid("currency", "unknown currency")
     limits_in(table.limits, table.currency, currency)
-    # The name is keyed, because a wallet's token may be short enough to guess. After the master secret has been
-    # rotated, an older secret may have named this launch.
-    identity = ("launch", operator, canonical.digest([player_id, wallet_token]))
-    for secret_id in service.secrets.secret_ids:
-        name = service.secrets.derive(*identity, secret_id=secret_id).hex()
-        if first := sessions.recall_launch(store, operator, name):
-            break
-    now = store.now_ms(operator)
-    first = first or Launch(now, sessions.read_player_mark(store, operator, player_id))
+    name, first = first_launch(service, operator, player_id, wallet_token, now := store.now_ms(operator))
     sealed, expires_at = service.secrets.seal(operator, wallet_token), now + LAUNCH_SECONDS * 1000
     session = Session(
         player_id, currency, expires_at, "", sealed, table=table_id, name=name, player_mark=first.player_mark

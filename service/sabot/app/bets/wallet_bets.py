@@ -97,7 +97,7 @@ def _place(service: Service, caller: Caller, table_id: str, intents: Sequence[In
             intent = intents[index]
             debited[index] = Intent(replace(intent.bet, wallet_balance=shown), intent.idempotency)
         else:
-            may_be_taken = answer.status not in DIALECTS[wallet.protocol].not_taken
+            may_be_taken = answer.is_unknown or answer.status not in DIALECTS[wallet.protocol].not_taken
             give_up(debit, answer.detail, may_be_taken, None if answer.is_unknown else answer.status)
             outcomes[index] = wallets.refusal_for(answer)
     # The first append has checked the caller. The stake is taken, so place the bet even if the session has ended

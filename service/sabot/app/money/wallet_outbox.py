@@ -37,6 +37,7 @@ _FOR_GOOD = errors(
     "TRANSACTION_DOES_NOT_EXIST",
     "TRANSACTION_ROLLED_BACK",
 )
+_NO_REFUND, _REFUND_TRIES = "no refund", 7
 _NO_SUCH_DEBIT = "RS_ERROR_TRANSACTION_DOES_NOT_EXIST"
 _DONE_BEFORE = errors("DUPLICATE_TRANSACTION", "TRANSACTION_ROLLED_BACK")
 
@@ -114,9 +115,15 @@ def send_transfer(service: Service, operator: str, sending: Sending) -> Result:
     except Refusal as refusal:
         is_lost = service.has_lost(debit.sealed_token.partition(".")[0])
         answer = Answer("RS_ERROR_INVALID_TOKEN" if is_lost else UNKNOWN, str(refusal))
+    # Valkyrie answers a rollback that failed with `RS_OK` and a balance of 0, which no refund leaves.
+    is_taken = not transfer.may_land_late and attempts.debit_status in (None, OK)
+    if (wallet.protocol, call, answer.status, answer.balance) == ("caleta", "rollback", OK, 0) and is_taken:
+        answer = Answer(_NO_REFUND, "RS_OK with a balance of 0, so nothing may have been refunded")
     if not _is_acknowledged(transfer, answer.status):
         delay_ms = min(FIRST_DELAY_MS << min(attempts.count, 20), MAX_DELAY_MS)
-        is_stuck = answer.status in _FOR_GOOD
+        is_stuck = answer.status in _FOR_GOOD or (
+            answer.status == _NO_REFUND and attempts.count >= _REFUND_TRIES
+        )
         failed = replace(attempts, count=attempts.count + 1, last_error=answer.detail, stuck=is_stuck)
         return Postponed(transfer, failed, delay_ms)
     if sent_at is not None:
@@ -124,7 +131,7 @@ def send_transfer(service: Service, operator: str, sending: Sending) -> Result:
         if delays_ms := [first + each - sent_at for each in REPEATS_MS if first + each > sent_at]:
             return Postponed(transfer, Attempts(acknowledged_at=first), delays_ms[0])
     balance = balance_in(answer, service, operator, debit.currency)
-    # Valkyrie answers a rollback that did nothing with a balance of 0, and a repeat may get a stored, old reply.
+    # A rollback that did nothing may get a balance of 0, and a repeat may get a stored, old reply.
     is_true = answer.status == OK and sent_at is None and (call == "win" or answer.balance)
     closed = w.TransferClosed(debit.bet, w.transaction_id(debit.bet, call), is_wanted)
     return Closed(transfer, closed, balance if is_true else None)
@@ -137,6 +144,6 @@ def _is_acknowledged(transfer: WalletTransfer, status: str) -> bool:
         return status in (OK, _NO_SUCH_DEBIT) or (
             attempts.acknowledged_at is not None and status in _DONE_BEFORE
         )
-    if attempts.debit_status in BLEND.not_taken:
+    if attempts.debit_status in BLEND.not_taken | errors("TOKEN_EXPIRED"):
         return status in (OK, _NO_SUCH_DEBIT, attempts.debit_status)
     return status == OK

@@ -226,7 +226,7 @@ def balance_in(answer: protocol.Answer, service: Service, operator: str, currenc
 
 
 def refusal_for(answer: protocol.Answer) -> Refusal:
-    if answer.is_unknown:
+    if answer._replace(was_resent=False).is_unknown:
         return Refusal(Code.WALLET_UNAVAILABLE, f"the wallet gave {answer.detail}")
     codes = {
         "RS_ERROR_NOT_ENOUGH_MONEY": Code.INSUFFICIENT_FUNDS,

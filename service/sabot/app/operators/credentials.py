@@ -22,7 +22,16 @@ from sabot.house.idempotency import Idempotency
 from sabot.store.derived.house import find_key, read_settings
 from sabot.store.log.append import Repeat
 from sabot.store.log.idempotency import recall
-from sabot.store.unlogged.sessions import Session, end_sessions, find_session, read_player_mark, save_session
+from sabot.store.unlogged.sessions import (
+    Launch,
+    Session,
+    end_sessions,
+    find_session,
+    read_player_mark,
+    recall_launch,
+    remember_launch,
+    save_session,
+)
 
 MAX_KEYS = 1000
 
@@ -134,6 +143,14 @@ def mint_session(
     expires_at = service.store.now_ms(caller.operator) + seconds * 1000
     mark = read_player_mark(service.store, caller.operator, player_id)
     session = Session(player_id, currency, expires_at, caller.key_id, sealed, player_mark=mark)
+    if wallet_token:
+        # So that ending the player's sessions also stops launches with this wallet token.
+        now = expires_at - seconds * 1000
+        remember_launch(
+            service.store,
+            caller.operator,
+            *first_launch(service, caller.operator, player_id, wallet_token, now),
+        )
     exists = partial(find_session, service.store, caller.operator)
     token_until = partial(_credential, service, caller, keys.make_session_token, exists, idempotency)
     token = token_until(session.expires_at)
@@ -142,6 +159,20 @@ def mint_session(
     except Repeat as repeat:
         return replace(session, expires_at=repeat.seq), token_until(repeat.seq)
     return session, token
+
+
+def first_launch(
+    service: Service, operator: str, player_id: str, wallet_token: str, now: int
+) -> tuple[str, Launch]:
+    """Name a wallet token, and return its first use. That is now, unless an earlier one is remembered."""
+    # The name is keyed, because a wallet's token may be short enough to guess. After the master secret has been
+    # rotated, an older secret may have named this launch.
+    identity = ("launch", operator, canonical.digest([player_id, wallet_token]))
+    for secret_id in service.secrets.secret_ids:
+        name = service.secrets.derive(*identity, secret_id=secret_id).hex()
+        if first := recall_launch(service.store, operator, name):
+            return name, first
+    return name, Launch(now, read_player_mark(service.store, operator, player_id))
 
 
 def token_for(service: Service, caller: Caller, session: Session) -> str:

@@ -33,5 +33,4 @@ def out_of_scope(store: Store, operator: str, session: Session) -> str | None:
     tables = {path.get("table", session.table)}
     if "bet" in path:
         tables.update(each.table_id for each in read_bets(store, operator, [path["bet"]]))
-    is_own = route != "/v1/tables" and tables == {session.table}
-    return None if is_own else f"this session is only for table {session.table}"
+    return None if tables == {session.table} else f"this session is only for table {session.table}"

@@ -43,6 +43,8 @@ def read_table(service: Service, caller: Caller, table_id: str) -> TableView:
 def list_tables(
     service: Service, caller: Caller, after: str | None, limit: int
 ) -> tuple[list[TableView], str | None]:
+    if only := caller.session and caller.session.table:
+        return [read_table(service, caller, only)] if only > (after or "") else [], None
     ids = list_table_ids(service.store, caller.operator, after, limit + 1)
     views = [read_table(service, caller, table_id) for table_id in ids[:limit]]
     return views, ids[limit - 1] if len(ids) > limit else None
