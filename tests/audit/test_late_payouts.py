@@ -118,7 +118,7 @@ def test_a_slice_that_ends_before_the_repair_fails(log):
 def test_a_coup_s_proof_needs_both_the_settlement_and_the_late_payout(log):
     signed = late.Signed(log)
     assert audit(KEY, signed.first_coup()).findings == []
-    assert codes(audit(KEY, signed.first_coup(without="round_settled"))) == {"misplaced_event"}
+    assert codes(audit(KEY, signed.first_coup(without="round_settled"))) == {"cut_short"}
     assert codes(audit(KEY, signed.first_coup(without="bet_settled"))) == {"payout_missing"}
 
 

@@ -74,9 +74,9 @@ def test_a_changed_card_in_a_slice_is_found_by_its_link(casino, slices):
 @pytest.mark.parametrize(
     ("forge", "code"),
     [
-        (lambda proof: proof["seed_hashes"].pop(), "wrong_salt"),
+        (lambda proof: proof["seed_hashes"].pop(), "root_mismatch"),
         (lambda proof: proof["events"].pop(), "cut_short"),
-        (lambda proof: proof["events"].pop(-2), "wrong_draw"),
+        (lambda proof: proof["events"].pop(-2), "cut_short"),
         (
             lambda proof: proof["events"][-1].update(
                 line=proof["events"][-1]["line"].replace('"at":1', '"at":2')

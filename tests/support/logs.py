@@ -11,6 +11,7 @@ from sabot.game.payouts import Paytable
 from sabot.game.presets import STANDARD
 from sabot.house.accounts import movement
 from sabot.house.events import MoneyDeposited
+from sabot.house.idempotency import Idempotency
 from sabot.log.checkpoints import Checkpoint
 from sabot.log.export import header_line
 from sabot.log.lines import Ledger
@@ -89,7 +90,8 @@ class Play:
         return None
 
     def deposit(self, player, amount):
-        self._log(self.cashier, MoneyDeposited(player, "EUR", amount, f"{self._at:032x}:{0:032x}", "key"))
+        request = Idempotency.of(str(self._at), ["money_deposited", player, "EUR", amount], player)
+        self._log(self.cashier, MoneyDeposited(player, "EUR", amount, request.logged, "key"))
 
     def open(self):
         self.apply(commands.shuffle_if_needed(self.table, self.dealer, self._seed_hashes))
@@ -106,7 +108,9 @@ class Play:
 
     def bet(self, player, wagers):
         unique = f"{self._at:032x}"
-        bet = e.BetPlaced(unique, self.table.round.number, player, "EUR", wagers, f"{unique}:{unique}")
+        number = self.table.round.number
+        request = Idempotency.of(unique, ["bet_placed", self.table.id, number, player, None, wagers], player)
+        bet = e.BetPlaced(unique, number, player, "EUR", wagers, request.logged)
         accept_bet(self.table, bet, UNPROTECTED, False, self._at)
         self._bets += self.apply([bet])
 

@@ -5,11 +5,12 @@ import gzip
 import json
 
 import pytest
+from msgspec.structs import astuple
 
 from sabot.game.presets import PRESETS, SIDE_BETS, build_rules
 from sabot.log.notes import Signer
-from tests.support import beacons, late
-from tests.support.api import audit
+from tests.support import beacons, late, table_rules
+from tests.support.api import audit, audited
 from tests.support.browser import chromium
 from tests.support.forging import Log
 from tests.support.logs import KEY, SIGNER, Play, sign
@@ -184,7 +185,7 @@ def test_a_coups_proof_for_another_page(call):
     assert "outside_slices" in codes(result["unchecked"])
     assert verified(proof, KEY)["events"] == []
     assert verified(None)["verdict"] == "fail"
-    assert codes(verified(proof | {"seed_hashes": ["0" * 64]})["findings"]) == {"wrong_salt"}
+    assert codes(verified(proof | {"seed_hashes": ["0" * 64]})["findings"]) == {"root_mismatch"}
     forged = proven[-1] | {"line": proven[-1]["line"].replace("banker", "player")}
     assert codes(verified(proof | {"events": [*proven[:-1], forged]})["findings"]) == {"root_mismatch"}
     for missing in range(len(proven)):
@@ -264,5 +265,29 @@ def test_late_payouts_in_slices(call):
 def test_a_coup_s_proof_needs_both_the_settlement_and_the_late_payout(call):
     signed = late.Signed(late.repaired())
     assert faults(call, signed.first_coup()) == set()
-    assert faults(call, signed.first_coup(without="round_settled")) == {"misplaced_event"}
+    assert faults(call, signed.first_coup(without="round_settled")) == {"cut_short"}
     assert faults(call, signed.first_coup(without="bet_settled")) == {"payout_missing"}
+
+
+def test_a_table_s_rules_give_the_same_findings_as_the_command(call):
+    for name, (_, expected) in table_rules.FORGERIES.items():
+        assert codes(verify(call, sign(table_rules.forged(name)))["findings"]) == expected, name
+
+
+def test_cancellations_are_priced_and_judged_as_by_the_command(call, events):
+    script = "async ([text, key]) => (await m.verifyFile(new Blob([text]), key)).extras.cancellations"
+    winners, _ = table_rules.cancelling(lambda _, spot, winner: spot == winner)
+    blind, _ = table_rules.cancelling(lambda number, spot, _: (number + len(spot)) % 2)
+    for log, is_suspicious in ((winners, True), (blind, False), (events, False)):
+        count, paid, suspicious = astuple(audited(KEY, sign(log)).voids.cancellations())
+        found = call(script, [sign(log).decode(), KEY])
+        assert found == {"count": count, "would_have_paid": paid, "suspicious": suspicious}
+        assert suspicious == is_suspicious
+
+
+def test_a_proof_that_lacks_any_line_never_blames_the_house(call):
+    whole = json.loads((V1 / "coup.json").read_bytes())
+    for dropped in whole["events"]:
+        proof = whole | {"events": [each for each in whole["events"] if each != dropped]}
+        expected = set() if json.loads(dropped["line"])["type"] == "bet_settled" else {"cut_short"}
+        assert codes(verify(call, json.dumps(proof).encode(), GOLDEN_KEY)["findings"]) == expected

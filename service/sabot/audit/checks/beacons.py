@@ -69,7 +69,8 @@ class BeaconAudit:
             message = (
                 f"WARNING: {name} is no known public beacon, so the house may run it and know every card"
             )
-            self._examiner.leave_unchecked(Gap.UNKNOWN_BEACON_CHAIN, message)
+            # Routine, because the table is then no worse than one without a beacon.
+            self._examiner.leave_unchecked(Gap.UNKNOWN_BEACON_CHAIN, message, routine=True)
         if self._closes.keys() - {"in_time"}:
             in_time, late, unwitnessed = (self._closes[how] for how in ("in_time", "late", "unwitnessed"))
             message = (
@@ -77,4 +78,4 @@ class BeaconAudit:
                 f" shows that no bet or void was backdated: {in_time} held in time, {late} late,"
                 f" {unwitnessed} not at all"
             )
-            self._examiner.leave_unchecked(Gap.BEACON_TIMING, message)
+            self._examiner.leave_unchecked(Gap.BEACON_TIMING, message, routine=not late)

@@ -1,10 +1,12 @@
 """Checks each bet of a round against the limits, and recomputes its payout."""
 
 from collections import Counter
+from hashlib import sha256
 
 from msgspec import Struct
 
 from sabot.audit.report import Examiner, Fault
+from sabot.canonical import encode
 from sabot.errors import Refusal
 from sabot.game.payouts import Paytable
 from sabot.table import events as e
@@ -23,13 +25,20 @@ class ReplayedBet(Struct, gc=False):
 class BetAudit:
     """The bets of one round."""
 
-    def __init__(self, examiner: Examiner, terms: Terms) -> None:
+    def __init__(self, examiner: Examiner, terms: Terms, table_id: str) -> None:
+        self._table_id = table_id
         self._examiner = examiner
         self._terms = terms
         self._keys: set[str] = set()
         self._tallies: Counter[str] = Counter()
         self.bets: dict[str, ReplayedBet] = {}
+        self.cancelled: list[e.BetPlaced] = []
+        self.unpaid = 0
         self.staked: dict[str, int] = {}
+        # False for a coup's proof, where a bet or cancellation that is left out could change any sum.
+        self.is_whole = True
+        # Clients tend to send the currency always or never, so the way of the last bet is tried first.
+        self._names_currency = False
         # Known once the round has ended.
         self.paytable: Paytable | None = None
         self.has_no_payout = True
@@ -37,34 +46,45 @@ class BetAudit:
         self._checked = examiner.report.checked
 
     def place(self, bet: e.BetPlaced, seq: int, at: int) -> None:
-        key = bet.request.partition(":")[0]
-        if bet.bet in self.bets or key in self._keys:
+        key, _, asked = bet.request.partition(":")
+        is_new = bet.bet not in self.bets
+        if not is_new or key in self._keys:
             message = f"bet {bet.bet} repeats the id or the idempotency key of an earlier bet"
             self._examiner.find(Fault.BET_REPEATED, message, at_stake={bet.currency: bet.stake})
+        if asked != self._hash_request(bet):
+            self._names_currency = not self._names_currency
+            if asked != self._hash_request(bet):
+                message = f"bet {bet.bet} is not the bet that its `request` hash names"
+                self._examiner.find(Fault.WRONG_REQUEST, message, at_stake={bet.currency: bet.stake})
         self._check_terms(bet, 1)
         self._keys.add(key)
-        self.bets.setdefault(bet.bet, ReplayedBet(bet, seq, at))
+        if is_new:
+            self.bets[bet.bet] = ReplayedBet(bet, seq, at)
+            self.unpaid += 1
         self._checked["bets"] += 1
 
+    def _hash_request(self, bet: e.BetPlaced) -> str:
+        """Only a bet in the table's own currency can have been sent without one."""
+        currency = bet.currency if self._names_currency or bet.currency != self._terms.currency else None
+        request = ("bet_placed", self._table_id, bet.round, bet.player_id, currency, bet.wagers)
+        return sha256(encode(request)).hexdigest()[:32]
+
     def cancel(self, event: e.BetCancelled, at: int) -> None:
-        if bet := self._unpaid(event, event.refund):
+        if bet := self._take(event, event.refund):
             bet.cancelled, bet.ended_at, stake = event, at, bet.placed.stake
             off_by = {event.currency: abs(stake - event.refund)}
             self._examiner.agrees(
                 Fault.WRONG_PAYOUT, f"the refund of bet {event.bet}", stake, event.refund, off_by
             )
             self._check_terms(bet.placed, -1)
+            self.cancelled.append(bet.placed)
             self._examiner.count("bets_cancelled")
 
     def _check_terms(self, bet: e.BetPlaced, sign: int) -> None:
         self.staked[bet.currency] = self.staked.get(bet.currency, 0) + sign * sum(bet.wagers.values())
         try:
             self._terms.check(bet)
-            broken = None
-            for tally in self._terms.tallies(bet, sign) if self._has_tallies else ():
-                self._tallies[tally.name] += tally.change
-                if self._tallies[tally.name] > tally.most:
-                    broken = tally.refusal
+            broken = self._add_tallies(bet, sign) if self._has_tallies else None
         except Refusal as refusal:
             broken = refusal
         if broken:
@@ -74,7 +94,15 @@ class BetAudit:
                 at_stake={bet.currency: bet.stake},
             )
 
-    def _unpaid(self, event: e.BetSettled | e.BetCancelled, amount: int) -> ReplayedBet | None:
+    def _add_tallies(self, bet: e.BetPlaced, sign: int) -> Refusal | None:
+        broken, tallies = None, self._tallies if self.is_whole else Counter()
+        for tally in self._terms.tallies(bet, sign):
+            tallies[tally.name] += tally.change
+            if tallies[tally.name] > tally.most:
+                broken = tally.refusal
+        return broken
+
+    def _take(self, event: e.BetSettled | e.BetCancelled, amount: int) -> ReplayedBet | None:
         bet = self.bets.get(event.bet)
         if bet is None or bet.placed.player_id != event.player_id or bet.placed.currency != event.currency:
             message = f"{event.player_id} is paid for bet {event.bet}, which is not theirs in this round"
@@ -84,6 +112,7 @@ class BetAudit:
                 Fault.PAYOUT_DOUBLED, f"bet {event.bet} is paid again", 0, amount, {event.currency: amount}
             )
         else:
+            self.unpaid -= 1
             return bet
         return None
 
@@ -96,7 +125,7 @@ class BetAudit:
 
     def settle(self, event: e.BetSettled, at: int) -> None:
         examiner, self.has_no_payout = self._examiner, False
-        bet = self._unpaid(event, event.payout)
+        bet = self._take(event, event.payout)
         if bet is None:
             return
         bet.settled, bet.ended_at = event, at
@@ -117,12 +146,16 @@ class BetAudit:
         placed = (bet.placed for bet in self.bets.values() if not bet.cancelled)
         return [bet for bet in placed if bet.wagers.keys() <= spots]
 
-    @property
-    def unpaid(self) -> int:
-        return sum(not bet.settled and not bet.cancelled for bet in self.bets.values())
+    def outstanding(self) -> dict[str, int]:
+        """By currency, what the unpaid bets are due, or their stakes while the round has not ended."""
+        due = Counter[str]()
+        for bet in self.bets.values():
+            if not bet.settled and not bet.cancelled:
+                due[bet.placed.currency] += sum((self.owed(bet.placed) or bet.placed.wagers).values())
+        return dict(due)
 
     def require_all_settled(self) -> None:
-        for bet in self.bets.values():
+        for bet in self.bets.values() if self.unpaid else ():
             if not bet.settled and not bet.cancelled:
                 due = sum((self.owed(bet.placed) or bet.placed.wagers).values())
                 message = f"bet {bet.placed.bet} of {bet.placed.player_id} is not settled in what was given"

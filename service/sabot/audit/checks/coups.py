@@ -1,11 +1,12 @@
 """Checks the small proof of one coup with the same replay as a whole log."""
 
 from collections.abc import Iterator, Sequence
-from heapq import merge
+from itertools import pairwise
 
 from msgspec.structs import replace
 
 from sabot.audit.checks.observer import Observers
+from sabot.audit.checks.proof_parts import flaw_of
 from sabot.audit.checks.signatures import check_signature
 from sabot.audit.checks.tables import CannotReplay, TableAudit
 from sabot.audit.reading import proven_record
@@ -19,8 +20,11 @@ from sabot.table import events as e
 
 
 def _proven(proof: CoupProof, examiner: Examiner) -> Iterator[Record]:
+    findings = examiner.report.findings
     for proven in proof.content.events:
-        if (record := proven_record(proven, proof.signed.checkpoint, examiner)) is None:
+        found = len(findings)
+        record = proven_record(proven, proof.signed.checkpoint, examiner)
+        if record is None or len(findings) > found:
             raise CannotReplay
         yield record
 
@@ -44,35 +48,54 @@ def _redacted(proof: CoupProof, keys: Sequence[VerifierKey], examiner: Examiner)
     return records
 
 
+def _whole_coup(proof: CoupProof, keys: Sequence[VerifierKey], examiner: Examiner) -> list[Record]:
+    redacted, proven = _redacted(proof, keys, examiner), list(_proven(proof, examiner))
+    examiner.seq = examiner.round = None
+    records = sorted([*redacted, *proven], key=lambda each: each.seq)
+    if any(later.seq <= earlier.seq for each in (proven, records) for earlier, later in pairwise(each)):
+        flaw: tuple[Fault, str] | None = Fault.CUT_SHORT, "its events are not in the log's order"
+    else:
+        flaw = flaw_of(records, proof.content)
+    if flaw:
+        examiner.find(flaw[0], f"this is not the proof that the house gave: {flaw[1]}; fetch it again")
+        raise CannotReplay
+    return records
+
+
+def _replay(records: list[Record], proof: CoupProof, examiner: Examiner, observers: Observers) -> None:
+    examiner.seq = records[0].seq
+    examiner.count("events")
+    table_id = table_of(proof.signed.origin.stream) or ""
+    audit = TableAudit(examiner, table_id, records[0].event, observers, midway=True)
+    first_card = next(each.event for each in records if isinstance(each.event, e.CardDrawn))
+    for before, record in pairwise(records):
+        event = record.event
+        examiner.seq, examiner.round = record.seq, getattr(event, "round", None)
+        examiner.count("events")
+        if record.at < before.at:
+            examiner.find(
+                Fault.TIME_RUNS_BACKWARDS, "the event is earlier than the one before", before.at, record.at
+            )
+        if isinstance(event, e.ShoeShuffled):
+            for seed_hash in proof.content.seed_hashes:
+                audit.check(replace(record, event=e.ClientSeedAdded(event.shoe, seed_hash)))
+        if isinstance(event, e.RoundOpened) and audit.shoes.live:
+            audit.shoes.live.skip_to(first_card, proof.content.beacons)
+        audit.check(record)
+        if isinstance(event, e.RoundOpened) and audit.rounds.current:
+            audit.rounds.current.bets.is_whole = False
+    audit.rounds.hand_over_rounds(goes_on=True)
+    if (round_ := audit.rounds.current) and round_.bets.unpaid:
+        message = f"the proof holds a bet of round {round_.number} but not its payout"
+        examiner.leave_unchecked(Gap.ROUND_UNFINISHED, message, at_stake=round_.bets.outstanding())
+
+
 def check_coup_proof(
     proof: CoupProof, keys: Sequence[VerifierKey], examiner: Examiner, observers: Observers
 ) -> None:
-    audit: TableAudit | None = None
-    table_id, seq, is_resolved = table_of(proof.signed.origin.stream) or "", 0, False
     try:
-        for record in merge(
-            _redacted(proof, keys, examiner), _proven(proof, examiner), key=lambda each: each.seq
-        ):
-            if record.seq <= seq:
-                raise CannotReplay
-            seq, event = record.seq, record.event
-            examiner.seq, examiner.round = seq, getattr(event, "round", None)
-            examiner.count("events")
-            if audit is None:
-                audit = TableAudit(examiner, table_id, event, observers, midway=True)
-                continue
-            if isinstance(event, e.ShoeShuffled):
-                for seed_hash in proof.content.seed_hashes:
-                    audit.check(replace(record, event=e.ClientSeedAdded(event.shoe, seed_hash)))
-            if isinstance(event, e.RoundOpened) and audit.shoes.live:
-                audit.shoes.live.skip_to(event.position, proof.content.beacons)
-            audit.check(record)
-            is_resolved |= isinstance(event, e.RoundResolved)
+        _replay(_whole_coup(proof, keys, examiner), proof, examiner, observers)
     except CannotReplay:
-        is_resolved = False
-    if not is_resolved:
-        examiner.find(Fault.CUT_SHORT, "the proof does not lead, in order, to a resolved round")
-    if audit:
-        audit.rounds.hand_over_rounds()
-    message = "a coup's proof shows nothing of other rounds and bets, of balances, or of where its cards had to start"
+        examiner.leave_unchecked(Gap.STOPPED_EARLY, "the proof's cards and payouts were not checked")
+    message = "a coup's proof shows nothing of other rounds and bets, or of balances"
     examiner.leave_unchecked(Gap.OUTSIDE_SLICES, message)

@@ -34,10 +34,13 @@ class ReplayedRound:
     beacon: e.BeaconReceived | None = None
     status: Literal["open", "closed", "resolved", "voided"] = "open"
     closed_at: int | None = None
+    ended_at: int = 0
     coup: Coup = field(default_factory=Coup)
     cards: list[ReplayedCard] = field(default_factory=list)
     void: e.RoundVoided | e.RoundAbandoned | None = None
     is_settled: bool = False
+    # The slice or proof ends before the round is settled, but the log goes on. Its stakes may be long paid.
+    is_beyond_slice: bool = False
 
     def is_open(self, at: int) -> bool:
         return self.status == "open" and (self.closes_at is None or at < self.closes_at)

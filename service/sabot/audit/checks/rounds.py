@@ -1,11 +1,12 @@
 """Re-derives the course of every round: its opening, its draws, its winner and its end."""
 
 from sabot.audit.checks.beacons import BeaconAudit
+from sabot.audit.checks.bet_ids import BetIds
 from sabot.audit.checks.bets import BetAudit
 from sabot.audit.checks.late_payouts import LatePayoutAudit
 from sabot.audit.checks.observer import Observers, ReplayedCard, ReplayedRound
 from sabot.audit.checks.shoes import ShoeAudit
-from sabot.audit.report import Examiner, Fault, Gap
+from sabot.audit.report import OVERDUE_MS, Examiner, Fault, Gap
 from sabot.game.cards import VALUE
 from sabot.game.coup import Coup
 from sabot.game.drawing import next_side
@@ -25,10 +26,11 @@ class RoundAudit:
         self._observers = observers
         self._midway = midway
         self._beacons = BeaconAudit(examiner)
+        self._bet_ids = BetIds()
         self.late_payouts = LatePayoutAudit(examiner, self._let_go)
         # Voided rounds whose cards the log has yet to reveal.
         self._voided: list[ReplayedRound] = []
-        self._current: ReplayedRound | None = None
+        self.current: ReplayedRound | None = None
         # A round leaves here once it is settled, so memory does not grow with the log.
         self._unsettled: dict[int, ReplayedRound] = {}
 
@@ -36,7 +38,7 @@ class RoundAudit:
         examiner, shoe = self._examiner, self._shoes.live
         self.require_none_in_play()
         self._shoes.require_next_commitment()
-        last = self._current.number if self._current else event.round - 1 if self._midway else 0
+        last = self.current.number if self.current else event.round - 1 if self._midway else 0
         examiner.agrees(Fault.MISPLACED_EVENT, "the round's number", last + 1, event.round)
         if shoe is None or shoe.number != event.shoe:
             examiner.find(Fault.MISPLACED_EVENT, f"the round opens on shoe {event.shoe}, which is not live")
@@ -46,6 +48,8 @@ class RoundAudit:
             examiner.find(Fault.WRONG_DEADLINE, "the round before closed early, yet its shoe plays on")
         if shoe.ending:
             examiner.find(Fault.DEALT_PAST_END, f"the round opens after shoe {shoe.number} has ended")
+        if shoe.shoe.is_restarted:
+            examiner.find(Fault.SHOE_CUT_SHORT, "a restart retired the waiting shoe but not the live one")
         if shoe.drawn < shoe.burn_size:
             examiner.agrees(Fault.WRONG_BURN, "the number of burned cards", shoe.burn_size, shoe.drawn)
         examiner.agrees(
@@ -55,15 +59,15 @@ class RoundAudit:
         examiner.agrees(Fault.WRONG_POSITION, "the first card's position", shoe.drawn + 1, event.position)
         examiner.agrees(Fault.WRONG_RULES, "the hash of the rules", shoe.rules_hash, event.rules_hash)
         self._check_deadline(event, at)
-        bets = BetAudit(examiner, Terms(self._table.currency, shoe.rules, shoe.limits, shoe.coups + 1))
-        self._current = self._unsettled[event.round] = ReplayedRound(
+        terms = Terms(self._table.currency, shoe.rules, shoe.limits, shoe.coups + 1)
+        self.current = self._unsettled[event.round] = ReplayedRound(
             examiner.stream,
             event.round,
             shoe,
             shoe.drawn + 1,
             at,
             event.closes_at,
-            bets,
+            BetAudit(examiner, terms, self._table.table),
             self._beacons.open(event, shoe),
         )
         examiner.count("rounds")
@@ -75,12 +79,12 @@ class RoundAudit:
             self._examiner.agrees(Fault.WRONG_DEADLINE, "the round's deadline", due, event.closes_at)
 
     def require_none_in_play(self) -> None:
-        if self._current and not self._current.is_over:
-            message = f"round {self._current.number} is neither dealt nor voided"
-            self._examiner.find(Fault.MISPLACED_EVENT, message, at_stake=self._current.bets.staked)
+        if self.current and not self.current.is_over:
+            message = f"round {self.current.number} is neither dealt nor voided"
+            self._examiner.find(Fault.MISPLACED_EVENT, message, at_stake=self.current.bets.staked)
 
     def retire_shoe(self, event: e.ShoeRetired) -> None:
-        if self._current and self._current.shoe.number == event.shoe:
+        if self.current and self.current.shoe.number == event.shoe:
             self.require_none_in_play()
         self._shoes.retire(event)
         if self._voided and (first := self._voided[0]).shoe.number == event.shoe:
@@ -111,6 +115,8 @@ class RoundAudit:
     def close(self, event: e.BettingClosed, at: int) -> None:
         if round_ := self._in_status(event.round, "open", "betting closes"):
             round_.status, round_.closed_at = "closed", at
+            if event.seat and round_.closes_at:
+                self._examiner.find(Fault.WRONG_SEATING, "a player deals at a timed table")
             self._beacons.end_betting(round_)
             round_.shoe.closed_early |= round_.closes_at is not None and at < round_.closes_at
 
@@ -138,7 +144,7 @@ class RoundAudit:
             round_.coup = round_.coup.with_card(side, card)
             round_.cards.append(ReplayedCard(event.position, card, side, event.link))
 
-    def resolve(self, event: e.RoundResolved) -> None:
+    def resolve(self, event: e.RoundResolved, at: int) -> None:
         round_ = self._in_status(event.round, "closed", "a winner is named")
         if round_ is None:
             return
@@ -150,13 +156,13 @@ class RoundAudit:
         self._examiner.agrees(Fault.WRONG_WINNER, "the winner", round_.coup.winner, event.winner, staked)
         # Fewer than four cards decide no wager. The missing draw was reported above.
         is_coup = round_.coup.size >= 4
-        round_.status = "resolved"
+        round_.status, round_.ended_at = "resolved", at
         round_.bets.paytable = Paytable(shoe.rules, round_.coup if is_coup else None)
         # On a beacon table, the voided round had a different beacon, so its cards stay unknown.
         self._disclose_voids(round_.coup if is_coup and not shoe.rules.beacon else None)
         shoe.coups += 1
         if shoe.rules.is_last_coup(shoe.size - round_.position + 1):
-            shoe.ending = "finished"
+            shoe.ending, shoe.ended_at = "finished", at
 
     def void(self, event: e.RoundVoided, at: int) -> None:
         round_ = self._unsettled.get(event.round)
@@ -165,7 +171,7 @@ class RoundAudit:
             self._examiner.find(Fault.LATE_VOID, message, at_stake=round_.bets.staked if round_ else None)
         if round_ and not round_.is_over:
             self._beacons.end_betting(round_)
-            self._call_off(round_, event)
+            self._call_off(round_, event, at)
         self._examiner.count("rounds_voided")
 
     def abandon(self, event: e.RoundAbandoned, at: int) -> None:
@@ -175,8 +181,10 @@ class RoundAudit:
                 f"the round is abandoned {waited} s after the close (the rules ask {delay} s): {event.reason}"
             )
             self._examiner.find(Fault.ROUND_ABANDONED, message, at_stake=round_.bets.staked)
-            round_.shoe.ending = "round_abandoned"
-            self._call_off(round_, event)
+            if waited < delay or round_.cards:
+                self._examiner.find(Fault.MISPLACED_EVENT, "the round is abandoned too soon, or after a card")
+            round_.shoe.ending, round_.shoe.ended_at = "round_abandoned", at
+            self._call_off(round_, event, at)
 
     def pay(self, event: e.BetSettled, at: int) -> None:
         if event.late and self.late_payouts.pay(event, at):
@@ -186,7 +194,7 @@ class RoundAudit:
                 self._require_settled_before(event.round)
             round_.bets.settle(event, at)
             return
-        was_played = self._current and event.round <= self._current.number
+        was_played = self.current and event.round <= self.current.number
         code = Fault.PAYOUT_DOUBLED if was_played else Fault.PAYOUT_WITHOUT_BET
         message = f"bet {event.bet} is paid though round {event.round} has nothing left to settle"
         self._examiner.find(code, message, 0, event.payout, {event.currency: event.payout})
@@ -203,10 +211,12 @@ class RoundAudit:
             self._let_go(round_)
 
     def _let_go(self, round_: ReplayedRound) -> None:
-        round_.bets.require_all_settled()
+        if round_.bets.is_whole:
+            round_.bets.require_all_settled()
         self._hand_over(round_)
 
     def _hand_over(self, round_: ReplayedRound) -> None:
+        self._bet_ids.add(round_.number, round_.bets.bets)
         for observer in self._observers:
             observer.on_round(round_)
 
@@ -218,31 +228,52 @@ class RoundAudit:
             self._let_go(self._unsettled.pop(first))
         self._examiner.round = number
 
-    def finish(self) -> None:
-        self.hand_over_rounds()
+    def finish(self, goes_on: bool) -> None:
+        examiner = self._examiner
+        self.hand_over_rounds(goes_on)
+        self._bet_ids.require_unique(examiner)
         for number, round_ in self._unsettled.items():
-            if round_.status == "resolved" and self._examiner.is_overdue(round_.closed_at or 0):
-                self._examiner.round = number
-                round_.bets.require_all_settled()
+            examiner.round, at_stake = number, round_.bets.outstanding()
             state = "still settling" if round_.is_over else round_.status
-            self._examiner.leave_unchecked(
-                Gap.ROUND_UNFINISHED, f"round {number} is {state}, with {round_.bets.unpaid} bet(s) unpaid"
-            )
+            message = f"round {number} is {state}, with {round_.bets.unpaid} bet(s) unpaid"
+            if goes_on:
+                message = f"the end of round {number} is beyond this slice"
+                examiner.leave_unchecked(Gap.OUTSIDE_SLICES, message, True, at_stake)
+            elif (since := self._owed_since(round_)) is None:
+                examiner.leave_unchecked(Gap.ROUND_UNFINISHED, message, True, at_stake)
+            else:
+                fault = Fault.PAYOUT_MISSING if round_.is_over and round_.bets.unpaid else Fault.ROUND_OVERDUE
+                examiner.leave_owed(since + OVERDUE_MS, fault, Gap.ROUND_UNFINISHED, message, at_stake)
+        examiner.round = None
 
-    def hand_over_rounds(self) -> None:
+    def _owed_since(self, round_: ReplayedRound) -> int | None:
+        """When the house had to take the round's next step. An untimed round may stay open as long as its table."""
+        if round_.is_over:
+            return round_.ended_at
+        if round_.closed_at is None:
+            return min(
+                (at for at in (round_.closes_at, self._shoes.closed_at) if at is not None), default=None
+            )
+        if (chain := round_.shoe.rules.beacon) and round_.beacon_round:
+            return chain.due_at(round_.beacon_round)
+        return round_.closed_at
+
+    def hand_over_rounds(self, goes_on: bool) -> None:
         """Pass all remaining rounds to the observers. Call at the end of the log."""
         self._beacons.finish()
         self._disclose_voids(None)
         self.late_payouts.finish()
         for round_ in self._unsettled.values():
+            round_.is_beyond_slice = goes_on
             self._hand_over(round_)
 
     def _in_status(self, number: int | None, status: str, what: str) -> ReplayedRound | None:
-        if self._current and (self._current.number, self._current.status) == (number, status):
-            return self._current
+        if self.current and (self.current.number, self.current.status) == (number, status):
+            return self.current
         self._examiner.find(Fault.MISPLACED_EVENT, f"{what} while round {number} is not {status}")
         return None
 
-    def _call_off(self, round_: ReplayedRound, event: e.RoundVoided | e.RoundAbandoned) -> None:
+    def _call_off(self, round_: ReplayedRound, event: e.RoundVoided | e.RoundAbandoned, at: int) -> None:
+        round_.ended_at = at
         round_.status, round_.void, round_.bets.paytable = "voided", event, Paytable(round_.shoe.rules, None)
         self._voided.append(round_)

@@ -4,13 +4,15 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from sabot import canonical
-from sabot.audit.report import Examiner, Fault, Gap
+from sabot.audit.report import OVERDUE_MS, Examiner, Fault, Gap
 from sabot.game.cards import Card
 from sabot.game.coup import MAX_COUP_CARDS, Coup
-from sabot.game.drawing import play_coup
+from sabot.game.drawing import next_side, play_coup
 from sabot.game.rules import Rules
 from sabot.game.shoe import Shuffle, beacon_at, burn_count, chain, deal_shoe, link_before, mix_salt, shoe_size
 from sabot.table import events as e
+from sabot.table.commands import MAX_CLIENT_SEEDS
+from sabot.table.dealer import Dealer
 from sabot.table.limits import Limits
 from sabot.table.public import public_limits
 
@@ -23,6 +25,8 @@ class ReplayedShoe:
     # Set once the seed is revealed and matches the commitment.
     seed: bytes | None = None
     is_outdated: bool = False
+    # A restart has retired the table's other shoe, so this one must go too.
+    is_restarted: bool = False
 
     @property
     def salt(self) -> bytes:
@@ -46,6 +50,7 @@ class LiveShoe:
         # A timed round may close before its deadline only for a reason that also retires the shoe.
         self.closed_early = False
         self.ending: e.RetireReason | None = None
+        self.ended_at: int | None = None
         self._shuffle = Shuffle(shoe.committed.decks, self.salt)
         self._link = bytes.fromhex(shoe.committed.commitment)
         self._cards: list[Card] = []
@@ -64,9 +69,22 @@ class LiveShoe:
             self._cards.append(self._shuffle.draw(each, beacon_at(self.beacons, len(self._cards) + 1)))
         return self._cards[-1]
 
-    def skip_to(self, position: int, beacons: list[tuple[int, str]]) -> None:
-        """Treat the cards before `position` as dealt, for a coup's proof. The next link still proves all of them."""
-        self.drawn, self.burn_size, self.beacons = position - 1, 0, list(beacons)
+    def skip_to(self, first: e.CardDrawn, beacons: list[tuple[int, str]]) -> None:
+        """For a coup's proof: deal the burn and the coups before its `first` card again, from that card's link.
+
+        This stops where the coup before ends, so a round that starts elsewhere has the wrong position.
+        """
+        self.beacons, before = list(beacons), min(first.position, self.size) - 1
+        if before and self.prove(before, link_before(bytes.fromhex(first.link))) is None:
+            self.drawn, self.burn_size = before, 0
+        elif before:
+            self.burn_size = burn_count(self._cards[0]) if self.rules.burn else 0
+            self.drawn, coup = min(self.burn_size, before), Coup()
+            for card in self._cards[self.drawn :]:
+                coup = coup.with_card(next_side(self.rules.drawing, coup) or "player", card)
+                if next_side(self.rules.drawing, coup) is None:
+                    self.ending = "finished" if self.rules.is_last_coup(self.size - self.drawn) else None
+                    self.drawn, self.coups, coup = self.drawn + coup.size, self.coups + 1, Coup()
         # Ignore `max_loss`: the proof lacks the other bets of the round, which may offset this one.
         self.limits = public_limits(self.limits)
 
@@ -87,9 +105,12 @@ class ShoeAudit:
         self._waiting: ReplayedShoe | None = None
         self.live: LiveShoe | None = None
         self.closed_at: int | None = None
-        self._is_sandbox = opened.sandbox_seed is not None
+        self._sandbox_seed = opened.sandbox_seed
 
     def change_rules(self, event: e.RulesChanged) -> None:
+        if self._settings == (event.rules, event.limits):
+            # It would let the house throw away a waiting shoe that it dislikes.
+            self._examiner.find(Fault.WRONG_SETTING, "the change of rules changes nothing")
         self._settings = (event.rules, event.limits)
         if self._waiting:
             self._waiting.is_outdated = True
@@ -102,7 +123,11 @@ class ShoeAudit:
             examiner.agrees(Fault.MISPLACED_EVENT, "the shoe's number", self._shoes + 1, event.shoe)
         if self._settings:
             examiner.agrees(Fault.WRONG_RULES, "the number of decks", self._settings[0].decks, event.decks)
-        if not self._is_sandbox and examiner.used_elsewhere(event.commitment):
+        if self._sandbox_seed:
+            derived = Dealer("", "", {}, sandbox_seed=self._sandbox_seed).commit(event.shoe, event.decks)
+            what = "the commitment, by the sandbox seed,"
+            examiner.agrees(Fault.WRONG_COMMITMENT, what, derived.commitment, event.commitment)
+        elif examiner.used_elsewhere(event.commitment):
             examiner.find(Fault.SHOE_REUSED, f"shoe {event.shoe} has the commitment of another shoe")
         self._shoes = event.shoe
         self._waiting = ReplayedShoe(event, examiner.seq)
@@ -110,6 +135,9 @@ class ShoeAudit:
     def add_client_seed(self, event: e.ClientSeedAdded) -> None:
         if self._waiting and event.shoe == self._shoes:
             self._waiting.seed_hashes.append(bytes.fromhex(event.seed_hash))
+            if len(self._waiting.seed_hashes) == MAX_CLIENT_SEEDS + 1:
+                message = f"shoe {event.shoe} takes more than {MAX_CLIENT_SEEDS} client seeds"
+                self._examiner.find(Fault.LATE_CLIENT_SEED, message)
         else:
             self._examiner.find(Fault.LATE_CLIENT_SEED, f"shoe {event.shoe} is not waiting for client seeds")
 
@@ -123,6 +151,8 @@ class ShoeAudit:
         examiner.agrees(Fault.WRONG_SALT, "the salt", shoe.salt.hex(), event.salt)
         if shoe.is_outdated:
             examiner.find(Fault.WRONG_RULES, f"shoe {event.shoe} was committed before the rules changed")
+        if shoe.is_restarted:
+            examiner.find(Fault.SHOE_CUT_SHORT, "a restart retired the live shoe but not the waiting one")
         self._settings = self._settings or (event.rules, event.limits)
         has_its_decks = event.decks == event.rules.decks == shoe.committed.decks
         if not has_its_decks or (event.rules, event.limits) != self._settings:
@@ -165,8 +195,11 @@ class ShoeAudit:
         else:
             examiner.find(Fault.MISPLACED_EVENT, f"shoe {event.shoe} is retired but is not at the table")
             return
-        # A restart or a lost secret leaves no other trace in the log, so those reasons can only be counted.
-        if event.reason not in (ending, "restart", "secret_lost", self.is_table_closed and "table_closed"):
+        if event.reason == "restart" and (other := self.live.shoe if self.live else self._waiting):
+            other.is_restarted = True
+        # A restart leaves no other trace in the log, so that reason can only be counted.
+        is_lost, is_closed = event.seed is None, self.is_table_closed
+        if event.reason not in (ending, "restart", is_lost and "secret_lost", is_closed and "table_closed"):
             message = f"shoe {event.shoe} is retired as {event.reason}, which the log does not bear out"
             examiner.find(Fault.SHOE_CUT_SHORT, message, ending, event.reason)
         if ending != "finished":
@@ -192,15 +225,15 @@ class ShoeAudit:
         if self._waiting is None:
             self._examiner.find(Fault.WRONG_COMMITMENT, "the next shoe's commitment is not in the log")
 
-    def finish(self) -> None:
-        is_overdue = self.closed_at is not None and self._examiner.is_overdue(self.closed_at)
-        if is_overdue and (self.live or self._waiting):
-            message = "the table closed over a day ago, and a seed is still missing"
-            self._examiner.find(Fault.SHOE_NOT_REVEALED, message)
+    def finish(self, goes_on: bool) -> None:
+        owed: list[tuple[str, int | None]] = []
+        if live := self.live:
+            message = f"shoe {live.number} is live: its cards so far are proven, its seed is still to come"
+            owed.append((message, live.ended_at or self.closed_at))
         if self.is_table_closed and self._waiting:
-            self._examiner.leave_unchecked(Gap.LIVE_SHOE, f"shoe {self._shoes} is not yet revealed")
-        if self.live:
-            message = (
-                f"shoe {self.live.number} is live: its cards so far are proven, its seed is still to come"
-            )
-            self._examiner.leave_unchecked(Gap.LIVE_SHOE, message)
+            owed.append((f"shoe {self._shoes} is not yet revealed", self.closed_at))
+        for message, since in owed:
+            if goes_on or since is None:
+                self._examiner.leave_unchecked(Gap.LIVE_SHOE, message, routine=True)
+            else:
+                self._examiner.leave_owed(since + OVERDUE_MS, Fault.SHOE_NOT_REVEALED, Gap.LIVE_SHOE, message)

@@ -3,6 +3,7 @@
 from sabot.audit.checks.observer import Observers
 from sabot.audit.checks.rounds import RoundAudit
 from sabot.audit.checks.seats import SeatAudit
+from sabot.audit.checks.settings import check_settings
 from sabot.audit.checks.shoes import ShoeAudit
 from sabot.audit.checks.slice_start import SliceStart
 from sabot.audit.report import Examiner, Fault, Gap
@@ -13,6 +14,19 @@ from sabot.game.rules import check_rules
 from sabot.log.lines import Record
 from sabot.table import events as e
 from sabot.table.limits import check_limits
+
+_NOT_WHILE_PAUSED = (e.RoundOpened, e.ShoeShuffled)
+_NOT_WHILE = {
+    "paused": _NOT_WHILE_PAUSED,
+    "closed": (
+        *_NOT_WHILE_PAUSED,
+        e.ShoeCommitted,
+        e.ClientSeedAdded,
+        e.RulesChanged,
+        e.PlayerSeated,
+        e.PlayerLeft,
+    ),
+}
 
 
 class CannotReplay(Exception):
@@ -29,7 +43,7 @@ class TableAudit:
             raise CannotReplay
         examiner.agrees(Fault.MISPLACED_EVENT, "the table's id", table_id, opened.table)
         self._examiner = examiner
-        self._currency = opened.currency
+        self._opened = opened
         self._status = "unknown" if midway else "active"
         self._slice_start = SliceStart() if midway else None
         self.shoes = ShoeAudit(examiner, opened, midway)
@@ -39,7 +53,9 @@ class TableAudit:
         self._has_seats = bool(opened.seats)
         if opened.sandbox_seed is not None:
             examiner.leave_unchecked(
-                Gap.SANDBOX, "SANDBOX TABLE: its seed is public, so anyone could know every card"
+                Gap.SANDBOX,
+                "SANDBOX TABLE: its seed is public, so anyone could know every card",
+                routine=True,
             )
         if not midway:
             self._require_playable(opened)
@@ -62,21 +78,21 @@ class TableAudit:
 
     def _check_other(self, record: Record) -> None:
         shoes, rounds = self.shoes, self.rounds
-        match event := record.event:
+        if type(event := record.event) in _NOT_WHILE.get(self._status, ()):
+            self._examiner.find(
+                Fault.MISPLACED_EVENT, f"{event.type} comes while the table is {self._status}"
+            )
+        match event:
             case e.CardDrawn():
                 rounds.draw(event)
             case e.RoundOpened():
-                if self._status in ("paused", "closed"):
-                    self._examiner.find(
-                        Fault.MISPLACED_EVENT, f"a round opens while the table is {self._status}"
-                    )
                 rounds.open(event, record.at)
             case e.BettingClosed():
                 rounds.close(event, record.at)
             case e.BeaconReceived():
                 rounds.receive_beacon(event, record.at)
             case e.RoundResolved():
-                rounds.resolve(event)
+                rounds.resolve(event, record.at)
             case e.RoundSettled():
                 rounds.settle(event, record.at)
             case e.RoundVoided():
@@ -108,20 +124,23 @@ class TableAudit:
     def _require_playable(self, event: e.TableOpened | e.RulesChanged | e.ShoeShuffled) -> None:
         try:
             check_rules(event.rules)
-            check_limits(event.limits, event.rules, self._currency)
+            check_limits(event.limits, event.rules, self._opened.currency)
         except Refusal as refusal:
             self._examiner.find(Fault.UNKNOWN_RULE, f"cannot verify under these rules: {refusal}")
             self.rounds.late_payouts.finish()
             raise CannotReplay from None
+        if not isinstance(event, e.ShoeShuffled):
+            check_settings(event, self._opened, self._examiner)
         self._examiner.report.streams[-1].rules.append(describe_rules(event.rules))
 
-    def finish(self) -> None:
-        self.shoes.finish()
-        self.rounds.finish()
+    def finish(self, goes_on: bool = False) -> None:
+        """`goes_on` says that the house has signed more of the stream, so that nothing here is known to be owed."""
+        self.shoes.finish(goes_on)
+        self.rounds.finish(goes_on)
         if self._slice_start:
             message = (
                 f"{self._slice_start.events} events of shoes before the slice are signed but not replayed"
             )
             self._examiner.leave_unchecked(
-                Gap.OUTSIDE_SLICES, message + ("" if self._seats else ", nor is the seating")
+                Gap.OUTSIDE_SLICES, message + ("" if self._seats else ", nor is the seating"), routine=True
             )

@@ -1,4 +1,4 @@
-"""What voided rounds would have paid, and whether calling them off has favoured the house.
+"""What voided rounds and cancelled bets would have paid, and whether calling them off has favoured the house.
 
 A voided round uses no card, so its coup would have been the next coup that the log reveals.
 """
@@ -8,14 +8,13 @@ from typing import Literal
 
 from msgspec import Struct
 
+from sabot.audit.checks.luck import Luck
 from sabot.audit.checks.observer import Observer, ReplayedRound
 from sabot.game.coup import Coup, Winner
 from sabot.game.odds import gain_moments
 from sabot.game.payouts import Paytable
 
 MAX_LISTED = 1000
-# By chance, honest voids favour the house by more than this about one time in a hundred.
-SUSPICIOUS_DEVIATIONS = 2.33
 
 
 class Void(Struct):
@@ -48,8 +47,22 @@ class VoidSummary(Struct):
     rounds: list[Void]
 
 
+class Cancellations(Struct):
+    count: int
+    # By currency, stakes included, over the cancelled bets whose coup is known.
+    would_have_paid: dict[str, int]
+    suspicious: bool
+
+
+def _coup_of(round_: ReplayedRound) -> tuple[str, int, int]:
+    return round_.stream, round_.shoe.number, round_.position
+
+
 class VoidAudit(Observer):
     def __init__(self) -> None:
+        self._cancelled, self._cancelled_payouts = 0, Counter[str]()
+        self._luck_of_voids: dict[str, Luck] = defaultdict(Luck)
+        self._luck_of_cancellations: dict[str, Luck] = defaultdict(Luck)
         self._summary = VoidSummary(0, 0, {}, [])
         self._mean: dict[str, float] = defaultdict(float)
         self._variance: dict[str, float] = defaultdict(float)
@@ -57,19 +70,40 @@ class VoidAudit(Observer):
         self._coup_key: tuple[str, int, int] | None = None
         self._stakes: dict[str, Counter[str]] = defaultdict(Counter)
 
+    def on_round(self, round_: ReplayedRound) -> None:
+        self._cancelled += len(round_.bets.cancelled)
+        if round_.status == "resolved" and round_.coup.size >= 4:
+            self._price_cancellations(round_, round_.coup)
+
+    def _price_cancellations(self, round_: ReplayedRound, coup: Coup) -> None:
+        rules = round_.shoe.rules
+        if bets := [bet for bet in round_.bets.cancelled if bet.wagers.keys() <= rules.pays.keys()]:
+            paytable = Paytable(rules, coup)
+            for bet in bets:
+                payout = sum(paytable.payouts(bet.wagers).values())
+                self._cancelled_payouts[bet.currency] += payout
+                self._luck_of_cancellations[bet.currency].add(
+                    _coup_of(round_), rules, bet.wagers, payout - bet.stake
+                )
+
+    def cancellations(self) -> Cancellations:
+        is_suspicious = any(luck.is_suspicious for luck in self._luck_of_cancellations.values())
+        return Cancellations(self._cancelled, dict(self._cancelled_payouts), is_suspicious)
+
     def on_void(self, round_: ReplayedRound, coup: Coup | None) -> None:
         summary, paid = self._summary, Counter[str]()
         summary.count += 1
         summary.undisclosed += coup is None
         if coup:
             self._add(round_, coup, paid)
+            self._price_cancellations(round_, coup)
         if round_.void and len(summary.rounds) < MAX_LISTED:
             outcome = (coup.winner, dict(paid)) if coup else (None, None)
             called_off = (round_.stream, round_.number, round_.opened_at, round_.void.reason)
             summary.rounds.append(Void(*called_off, round_.bets.staked, *outcome))
 
     def _add(self, round_: ReplayedRound, coup: Coup, paid: Counter[str]) -> None:
-        rules, key = round_.shoe.rules, (round_.stream, round_.shoe.number, round_.position)
+        rules, key = round_.shoe.rules, _coup_of(round_)
         if key != self._coup_key:
             self._coup_key, self._stakes = key, defaultdict(Counter)
         before = {currency: gain_moments(rules, each) for currency, each in self._stakes.items()}
@@ -81,6 +115,7 @@ class VoidAudit(Observer):
             totals.would_have_paid += payout
             paid[bet.currency] += payout
             self._stakes[bet.currency].update(bet.wagers)
+            self._luck_of_voids[bet.currency].add(key, rules, bet.wagers, payout - bet.stake)
         for currency, stakes in self._stakes.items():
             mean, variance = gain_moments(rules, stakes)
             old_mean, old_variance = before.get(currency, (0, 0))
@@ -93,5 +128,5 @@ class VoidAudit(Observer):
             if self._variance[currency] > 0:
                 totals.deviations = round((saved - self._mean[currency]) / self._variance[currency] ** 0.5, 2)
             totals.favours = "house" if saved > 0 else "players" if saved < 0 else "neither"
-            totals.suspicious = totals.deviations > SUSPICIOUS_DEVIATIONS
+            totals.suspicious = self._luck_of_voids[currency].is_suspicious
         return self._summary

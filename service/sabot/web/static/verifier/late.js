@@ -43,6 +43,6 @@ export class LatePayouts {
 
   // Each bet that is still unpaid becomes a finding at its round_settled.
   finish() {
-    for (const { bets, settledSeq } of this.#kept.values()) bets.reportUnpaid(settledSeq);
+    for (const { bets, outcome, settledSeq } of this.#kept.values()) bets.reportUnpaid(outcome, settledSeq);
   }
 }

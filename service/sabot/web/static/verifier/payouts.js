@@ -36,7 +36,7 @@ export const SPOTS = {
 };
 
 const STAKE_BACK = "0:1";
-const ratioOf = (odds) => odds.split(":").map(BigInt);
+export const ratioOf = (odds) => odds.split(":").map(BigInt);
 
 export const sumOf = (amounts) => Object.values(amounts).reduce((sum, each) => sum + BigInt(each), 0n);
 
@@ -57,3 +57,7 @@ export function payoutAt(odds, stake) {
 
 export const paysExactly = (spot, stake, rules) =>
   Object.values(rules.pays[spot]).map(ratioOf).every(([a, b]) => (stake * a) % b === 0n);
+
+// What a bet's wagers pay together.
+export const payoutOfAll = (wagers, outcome, rules) =>
+  Object.entries(wagers).reduce((sum, [spot, stake]) => sum + payoutAt(oddsOn(spot, outcome, rules), BigInt(stake)), 0n);

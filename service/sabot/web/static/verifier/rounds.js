@@ -1,6 +1,8 @@
 // Replays a table's events in the order that docs/log.md allows. Each event type has a method of its name, here or in Shoes.
 
+import { beaconDueAt } from "./beacons.js";
 import { Bets } from "./bets.js";
+import { Cancellations } from "./cancellations.js";
 import { newCoup, nextHand, outcomeOf } from "./drawing.js";
 import { LatePayouts } from "./late.js";
 import { DAY_MS, inOrder, need } from "./report.js";
@@ -8,18 +10,25 @@ import { Seating } from "./seating.js";
 import { Shoes, isLastCoup } from "./shoes.js";
 
 const DEADLINE_SLACK_MS = 500;
+const MAX_BET_IDS = 2_000_000;
 
 export class Rounds {
   shoes = null;
   round = null;
   unsettled = new Map();
-  paused = false;
+  // Null where a slice has not yet shown it.
+  paused = null;
+  #betIds = new Set();
+  // The cancelled bets that the next coup of the live shoe would have decided.
+  #unpriced = [];
   firstRound = null;
   passedOver = 0;
 
   // `view` is "whole", "slice" or "coup". The last two start in the middle, where numbers and terms are unknown.
   constructor(stream, view, report) {
     Object.assign(this, { stream, view, report, late: new LatePayouts(report), lastRound: view === "whole" ? 0 : null });
+    this.cancellations = Cancellations.of(report);
+    if (view === "whole") this.paused = false;
   }
 
   async apply({ type, data, at }) {
@@ -47,21 +56,43 @@ export class Rounds {
     this.shoes = new Shoes(data, this.view === "whole", this.report);
     if (this.view === "whole") this.seating = new Seating(data.seats, this.report);
     if (data.sandbox_seed !== undefined) {
-      this.report.skip("sandbox", "Fairness: this is a sandbox table, whose cards anyone could know in advance.");
+      this.report.skip("sandbox", "Fairness: this is a sandbox table, whose cards anyone could know in advance.", { routine: true });
     }
   }
 
+  #setPaused(paused) {
+    inOrder(this.paused !== paused && this.shoes.closedAt === null, "The table is closed, or has that status already.");
+    this.paused = paused;
+  }
+
   table_paused() {
-    this.paused = true;
+    this.#setPaused(true);
   }
 
   table_resumed() {
-    this.paused = false;
+    this.#setPaused(false);
   }
 
-  // `Seating.watch` checks these three events.
-  player_seated() {}
-  player_left() {}
+  async shoe_shuffled(data, at) {
+    this.report.check(!this.paused, "misplaced_event", "A shoe is shuffled at a paused table.");
+    await this.shoes.shoe_shuffled(data, at, this.round);
+  }
+
+  async shoe_retired(data, at) {
+    const { live } = this.shoes;
+    const unpriced = live?.number === data.shoe ? this.#unpriced.splice(0) : [];
+    await this.shoes.shoe_retired(data, at, this.round);
+    const outcome = unpriced.length && (await this.shoes.nextOutcome(live, data.seed));
+    if (outcome) this.cancellations.price(unpriced, outcome, live.rules);
+  }
+
+  // `Seating.watch` checks the rest of these three events.
+  player_seated() {
+    inOrder(this.shoes.closedAt === null, "The seating changes at a closed table.");
+  }
+  player_left() {
+    this.player_seated();
+  }
   shoe_passed() {}
 
   async round_opened(data, at) {
@@ -88,11 +119,12 @@ export class Rounds {
     this.round = {
       number: data.round,
       closesAt: data.closes_at ?? Infinity,
+      beaconDue: shoe.rules.beacon && beaconDueAt(shoe.rules.beacon, shoe.beacons.awaited),
       closedAt: null,
       endedAt: null,
       isLast: isLastCoup(shoe),
       coup: newCoup(),
-      bets: new Bets(shoe, this.shoes.opening.currency, this.view !== "coup", report),
+      bets: new Bets(shoe, this.shoes.opening, this.view !== "coup", report),
     };
     this.unsettled.set(data.round, this.round);
     this.firstRound ??= data.round;
@@ -110,24 +142,34 @@ export class Rounds {
   }
 
   #end(outcome, at) {
+    const { live: shoe } = this.shoes;
+    // On a beacon table, the cards of a round that was called off stay unknown.
+    if (outcome || !shoe.rules.beacon) this.#unpriced = this.#unpriced.concat(this.round.bets.cancelled);
+    if (outcome) this.cancellations.price(this.#unpriced.splice(0), outcome, shoe.rules);
+    if (shoe.finished || shoe.abandoned) shoe.endedAt = at;
     Object.assign(this.round, { outcome, endedAt: at });
     this.round = null;
   }
 
-  bet_placed(data, at) {
+  async bet_placed(data, at) {
     const open = this.#isOpen(data.round, at) && this.shoes.closedAt === null;
     this.report.check(open, "late_bet", `Bet ${data.bet} is placed while round ${data.round} is not open.`);
-    this.unsettled.get(data.round)?.bets.place(data);
+    await this.unsettled.get(data.round)?.bets.place(data);
+    this.report.check(!this.#betIds.has(data.bet), "bet_repeated", `Bet ${data.bet} has the id of an earlier bet.`);
+    if (this.#betIds.size < MAX_BET_IDS) this.#betIds.add(data.bet);
+    else this.hasForgottenIds = true;
   }
 
   bet_cancelled(data, at) {
     this.report.check(this.#isOpen(data.round, at), "late_cancellation", `Bet ${data.bet} is cancelled too late.`);
     this.unsettled.get(data.round)?.bets.cancel(data);
+    this.cancellations.summary.count++;
   }
 
   betting_closed(data, at) {
     inOrder(this.round?.number === data.round && this.round.closedAt === null, `Round ${data.round} is not open.`);
     this.round.closedAt = at;
+    this.report.check(!(data.seat && this.shoes.opening.betting_seconds), "wrong_seating", "A player deals at a timed table.");
     if (this.shoes.opening.betting_seconds && at < this.round.closesAt) this.shoes.live.closedEarly = true;
   }
 
@@ -192,7 +234,7 @@ export class Rounds {
     const round = this.unsettled.get(data.round);
     inOrder(round?.endedAt != null, `Round ${data.round} is not waiting to be settled.`);
     this.#passOverBefore(data.round);
-    if (!this.late.keep(round, at)) round.bets.reportUnpaid();
+    if (!this.late.keep(round, at)) round.bets.reportUnpaid(round.outcome);
     this.unsettled.delete(data.round);
   }
 
@@ -200,20 +242,31 @@ export class Rounds {
     for (const [number, round] of this.unsettled) {
       if (number === later) break;
       this.report.find("payout_missing", `Round ${number} is left unsettled while round ${later} is paid.`);
-      round.bets.reportUnpaid();
+      round.bets.reportUnpaid(round.outcome);
       this.unsettled.delete(number);
     }
   }
 
-  // What is still open at the end of an export, whose last event was at `at`.
-  finish(at) {
+  // When the house had to take a round's next step. An untimed round may stay open as long as its table.
+  #owedSince({ endedAt, closedAt, closesAt, beaconDue }) {
+    if (endedAt !== null) return endedAt;
+    return closedAt === null ? Math.min(closesAt, this.shoes.closedAt ?? Infinity) : (beaconDue ?? closedAt);
+  }
+
+  // `goesOn` says that the house has signed more of the stream, so that nothing here is known to be owed.
+  finish({ goesOn = false }) {
+    const { report } = this;
     this.late.finish();
-    const open = [...this.unsettled.values()];
-    for (const round of open) if (round.endedAt !== null && at - round.endedAt > DAY_MS) round.bets.reportUnpaid();
-    if (open.length) {
-      const more = open.length > 1 ? ` and ${open.length - 1} more` : "";
-      this.report.skip("round_unfinished", `The result or payouts of round ${open[0].number}${more}, still under way.`);
+    for (const round of this.unsettled.values()) {
+      const atStake = round.bets.outstanding(round.outcome);
+      const fault = round.endedAt !== null && atStake ? "payout_missing" : "round_overdue";
+      const message = `The result or payouts of round ${round.number}, still under way.`;
+      if (goesOn) report.skip("outside_slices", `The end of round ${round.number}, beyond this slice.`, { routine: true, atStake });
+      else report.owe(this.#owedSince(round) + DAY_MS, fault, "round_unfinished", message, { atStake });
     }
-    this.shoes?.finish(at);
+    if (this.hasForgottenIds) {
+      report.skip("stopped_early", "Whether the ids of bets after this table's first two million repeat: use sabot verify.");
+    }
+    this.shoes?.finish(goesOn);
   }
 }

@@ -84,8 +84,9 @@ const RULES = asRule(
   }, { beacon: CHAIN }),
 );
 
-const BOUNDS = { min: COUNT, max: COUNT };
-const IN_CURRENCY = { ...BOUNDS, spots: mapOf(SPOT, record({}, BOUNDS)), max_loss: COUNT };
+const LIMIT = between(1, 10 ** 12);
+const BOUNDS = { min: LIMIT, max: LIMIT };
+const IN_CURRENCY = { ...BOUNDS, spots: mapOf(SPOT, record({}, BOUNDS)), max_loss: LIMIT };
 const LIMITS = asRule(
   record({}, { ...IN_CURRENCY, other_currencies: mapOf(TEXT, record({}, IN_CURRENCY)), both_hands: FLAG }),
 );
@@ -94,9 +95,10 @@ const TERMS = { rules: RULES, limits: LIMITS };
 const BY = { by: TEXT };
 const WHY = { reason: TEXT };
 const ACCOUNT = { player_id: TEXT, currency: TEXT };
-const SEAT = { seat: ORDINAL, player_id: TEXT };
+const PLAYER = { player_id: matching(/^[A-Za-z0-9][A-Za-z0-9._:|@-]{0,127}$/, "a player's id") };
+const SEAT = { seat: ORDINAL, ...PLAYER };
 const ROUND = { round: ORDINAL };
-const BET = { bet: matching(/^[0-9a-f]{32}$/, "32 hex digits"), ...ROUND, ...ACCOUNT };
+const BET = { bet: matching(/^[0-9a-f]{32}$/, "32 hex digits"), ...ROUND, ...ACCOUNT, ...PLAYER };
 const ACKNOWLEDGED = { acknowledged: listOf(SPOT) };
 const CALLED_OFF = record(
   { ...ROUND, ...WHY, ...BY },
@@ -106,7 +108,7 @@ const CALLED_OFF = record(
 const TABLE_EVENTS = {
   table_opened: record(
     { table: TEXT, currency: TEXT, ...TERMS },
-    { ...ACKNOWLEDGED, betting_seconds: ORDINAL, pause_seconds: COUNT, seats: between(1, 14), sandbox_seed: TEXT },
+    { ...ACKNOWLEDGED, betting_seconds: between(1, 3600), pause_seconds: between(0, 3600), seats: between(1, 14), sandbox_seed: TEXT },
   ),
   rules_changed: record({ ...TERMS, ...BY }, ACKNOWLEDGED),
   table_paused: record(BY, WHY),

@@ -2,10 +2,13 @@
 
 import { Beacons } from "./beacons.js";
 import { fromHex, sameBytes, sha256, toHex, utf8 } from "./bytes.js";
-import { burnLength, newCoup, nextHand } from "./drawing.js";
+import { burnLength, newCoup, nextHand, outcomeOf } from "./drawing.js";
 import { canonical } from "./json.js";
 import { DAY_MS, inOrder, need } from "./report.js";
+import { checkPlayable, checkSettings } from "./settings.js";
 import { Shoe, chainTo, linkBefore, saltOf } from "./shoe.js";
+
+const MAX_CLIENT_SEEDS = 1000;
 
 const termsOf = ({ rules, limits }) => canonical({ rules, limits });
 export const isLastCoup = ({ rules, deck }) => rules.shuffle_every_coup || deck.left <= rules.cut_card;
@@ -20,10 +23,13 @@ export class Shoes {
   // When the replay starts in the middle of a log, the first shoe's number and terms are accepted unchecked.
   constructor(opening, isWhole, report) {
     Object.assign(this, { opening, report, terms: isWhole ? termsOf(opening) : null, lastShoe: isWhole ? 0 : null });
+    if (isWhole) checkSettings(opening, opening, report);
   }
 
   rules_changed(data) {
     inOrder(this.closedAt === null, "The rules change at a closed table.");
+    checkSettings(data, this.opening, this.report);
+    this.report.check(this.terms !== termsOf(data), "wrong_setting", "The change of rules changes nothing.");
     this.terms = termsOf(data);
     if (this.waiting) this.waiting.outdated = true;
   }
@@ -33,12 +39,17 @@ export class Shoes {
     this.closedAt = at;
   }
 
-  shoe_committed(data) {
+  async shoe_committed(data) {
     const { report } = this;
     inOrder(!this.waiting && this.closedAt === null, "A shoe is committed while another waits, or after closing.");
     if (this.lastShoe !== null) report.same(data.shoe, this.lastShoe + 1, "misplaced_event", "The shoe's number");
-    const fresh = !this.commitments.has(data.commitment) || this.opening.sandbox_seed !== undefined;
+    const fresh = !this.commitments.has(data.commitment) || Boolean(this.opening.sandbox_seed);
     report.check(fresh, "shoe_reused", `Shoe ${data.shoe} has the commitment of an earlier shoe.`);
+    if (this.opening.sandbox_seed) {
+      const seed = await sha256(utf8(`sabot/sandbox/v1\n${data.shoe}\n${this.opening.sandbox_seed}`));
+      const [derived] = await chainTo(seed, 52 * data.decks);
+      report.same(data.commitment, toHex(derived), "wrong_commitment", "The commitment, by the sandbox seed,");
+    }
     const link = fromHex(data.commitment);
     this.commitments.add(data.commitment);
     this.firstShoe ??= data.shoe;
@@ -48,7 +59,9 @@ export class Shoes {
 
   client_seed_added(data) {
     need(this.waiting?.number === data.shoe, "late_client_seed", `Shoe ${data.shoe} is not waiting for seeds.`);
-    this.waiting.seedHashes.push(data.seed_hash);
+    this.report.check(this.closedAt === null, "misplaced_event", "A client seed is added at a closed table.");
+    const isOneTooMany = this.waiting.seedHashes.push(data.seed_hash) === MAX_CLIENT_SEEDS + 1;
+    this.report.check(!isOneTooMany, "late_client_seed", `Shoe ${data.shoe} takes more than ${MAX_CLIENT_SEEDS} seeds.`);
   }
 
   async shoe_shuffled(data, at, roundInPlay) {
@@ -60,6 +73,7 @@ export class Shoes {
     report.check(!shoe.outdated, "wrong_rules", "The shoe that waited when the rules changed is used.");
     report.check(!shoe.restarted, "shoe_cut_short", "A restart retired the live shoe but not the waiting one.");
     report.same(data.salt, toHex(await saltOf(shoe.link, shoe.seedHashes)), "wrong_salt", "The salt");
+    if (this.terms === null) checkPlayable(data, this.opening, report);
     this.terms ??= termsOf(data);
     const agreed = termsOf(data) === this.terms && data.decks === shoe.decks && data.decks === data.rules.decks;
     report.check(agreed, "wrong_rules", `Shoe ${data.shoe} does not have the table's rules and limits.`);
@@ -121,6 +135,14 @@ export class Shoes {
     return card;
   }
 
+  // The outcome of the coup that starts at the next card of a retired shoe, from its seed.
+  async nextOutcome(shoe, seed) {
+    if (shoe.deck.left < 6) return null;
+    const [links, coup] = [(await chainTo(fromHex(seed), shoe.deck.left)).slice(1), newCoup()];
+    for (let hand; (hand = nextHand(coup, shoe.rules.drawing)); ) coup[hand].push(await shoe.deck.draw(links.shift()));
+    return outcomeOf(coup);
+  }
+
   async shoe_retired({ shoe: number, reason, seed }, at, roundInPlay) {
     const { report } = this;
     const place = ["live", "waiting"].find((each) => this[each]?.number === number);
@@ -144,14 +166,13 @@ export class Shoes {
     report.check(sameBytes(link, shoe.link), "wrong_seed", `The seed of shoe ${number} does not lead to its commitment.`);
   }
 
-  finish(at) {
-    const { report } = this;
-    for (const shoe of [this.live, this.waiting].filter(Boolean)) {
-      const overdue = this.closedAt !== null && at - this.closedAt > DAY_MS;
-      report.check(!overdue, "shoe_not_revealed", `The table closed over a day ago without revealing shoe ${shoe.number}.`);
-    }
-    if (this.live) {
-      report.skip("live_shoe", `The seed of shoe ${this.live.number}, still in play. Its cards so far are checked by their links.`);
-    }
+  finish(goesOn) {
+    const { report, live, waiting, closedAt } = this;
+    const owe = (message, since) =>
+      goesOn || since === null
+        ? report.skip("live_shoe", message, { routine: true })
+        : report.owe(since + DAY_MS, "shoe_not_revealed", "live_shoe", message);
+    if (live) owe(`The seed of shoe ${live.number}, still in play. Its cards so far are checked by their links.`, live.endedAt ?? closedAt);
+    if (waiting && closedAt !== null) owe(`The seed of shoe ${waiting.number}, at a closed table.`, closedAt);
   }
 }
