@@ -73,7 +73,7 @@ def test_a_proof_that_lacks_any_line_never_blames_the_house():
     whole = json.loads(PROOF)
     for index, dropped in enumerate(whole["events"]):
         (proof := copy.deepcopy(whole))["events"].pop(index)
-        report = audit(GOLDEN_KEY, canonical.encode(proof))
+        report = audit(GOLDEN_KEY.strip(), canonical.encode(proof))
         if (event := json.loads(dropped["line"]))["type"] == "bet_settled":
             assert report.findings == []
             assert {"EUR": event["data"]["payout"]} in [gap.at_stake for gap in report.unchecked]

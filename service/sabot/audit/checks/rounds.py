@@ -236,10 +236,11 @@ class RoundAudit:
             examiner.round, at_stake = number, round_.bets.outstanding()
             state = "still settling" if round_.is_over else round_.status
             message = f"round {number} is {state}, with {round_.bets.unpaid} bet(s) unpaid"
-            if goes_on:
+            since = self._owed_since(round_)
+            if goes_on and (since is None or examiner.now <= since + OVERDUE_MS):
                 message = f"the end of round {number} is beyond this slice"
                 examiner.leave_unchecked(Gap.OUTSIDE_SLICES, message, True, at_stake)
-            elif (since := self._owed_since(round_)) is None:
+            elif since is None:
                 examiner.leave_unchecked(Gap.ROUND_UNFINISHED, message, True, at_stake)
             else:
                 fault = Fault.PAYOUT_MISSING if round_.is_over and round_.bets.unpaid else Fault.ROUND_OVERDUE

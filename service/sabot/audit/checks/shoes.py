@@ -233,7 +233,7 @@ class ShoeAudit:
         if self.is_table_closed and self._waiting:
             owed.append((f"shoe {self._shoes} is not yet revealed", self.closed_at))
         for message, since in owed:
-            if goes_on or since is None:
+            if since is None or (goes_on and self._examiner.now <= since + OVERDUE_MS):
                 self._examiner.leave_unchecked(Gap.LIVE_SHOE, message, routine=True)
             else:
                 self._examiner.leave_owed(since + OVERDUE_MS, Fault.SHOE_NOT_REVEALED, Gap.LIVE_SHOE, message)

@@ -134,7 +134,7 @@ class TableAudit:
         self._examiner.report.streams[-1].rules.append(describe_rules(event.rules))
 
     def finish(self, goes_on: bool = False) -> None:
-        """`goes_on` says that the house has signed more of the stream, so that nothing here is known to be owed."""
+        """`goes_on` says that the house has signed more of the stream, which may hold what is not yet overdue."""
         self.shoes.finish(goes_on)
         self.rounds.finish(goes_on)
         if self._slice_start:

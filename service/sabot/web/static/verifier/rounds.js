@@ -33,6 +33,7 @@ export class Rounds {
 
   async apply({ type, data, at }) {
     inOrder(this.shoes || type === "table_opened", "The table has not been opened.");
+    this.at = at;
     if (data.late) this.late.list(data, at);
     if (this.#isBeforeSlice(type, data)) this.passedOver++;
     else {
@@ -253,7 +254,7 @@ export class Rounds {
     return closedAt === null ? Math.min(closesAt, this.shoes.closedAt ?? Infinity) : (beaconDue ?? closedAt);
   }
 
-  // `goesOn` says that the house has signed more of the stream, so that nothing here is known to be owed.
+  // `goesOn` says that the house has signed more of the stream, which may hold what is not yet overdue here.
   finish({ goesOn = false }) {
     const { report } = this;
     this.late.finish();
@@ -261,12 +262,13 @@ export class Rounds {
       const atStake = round.bets.outstanding(round.outcome);
       const fault = round.endedAt !== null && atStake ? "payout_missing" : "round_overdue";
       const message = `The result or payouts of round ${round.number}, still under way.`;
-      if (goesOn) report.skip("outside_slices", `The end of round ${round.number}, beyond this slice.`, { routine: true, atStake });
-      else report.owe(this.#owedSince(round) + DAY_MS, fault, "round_unfinished", message, { atStake });
+      const dueBy = this.#owedSince(round) + DAY_MS;
+      if (goesOn && this.at <= dueBy) report.skip("outside_slices", `The end of round ${round.number}, beyond this slice.`, { routine: true, atStake });
+      else report.owe(dueBy, fault, "round_unfinished", message, { atStake });
     }
     if (this.hasForgottenIds) {
       report.skip("stopped_early", "Whether the ids of bets after this table's first two million repeat: use sabot verify.");
     }
-    this.shoes?.finish(goesOn);
+    this.shoes?.finish(goesOn, this.at);
   }
 }

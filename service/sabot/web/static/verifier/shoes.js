@@ -166,10 +166,10 @@ export class Shoes {
     report.check(sameBytes(link, shoe.link), "wrong_seed", `The seed of shoe ${number} does not lead to its commitment.`);
   }
 
-  finish(goesOn) {
+  finish(goesOn, at) {
     const { report, live, waiting, closedAt } = this;
     const owe = (message, since) =>
-      goesOn || since === null
+      since === null || (goesOn && at <= since + DAY_MS)
         ? report.skip("live_shoe", message, { routine: true })
         : report.owe(since + DAY_MS, "shoe_not_revealed", "live_shoe", message);
     if (live) owe(`The seed of shoe ${live.number}, still in play. Its cards so far are checked by their links.`, live.endedAt ?? closedAt);
