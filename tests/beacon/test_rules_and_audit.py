@@ -157,7 +157,8 @@ def test_an_export_is_held_to_every_closing_checkpoint_that_a_follower_noted(tmp
         1,
         checked["rounds"] - 2,
     ]
-    log.change("bet_placed", {"round": 2}, request=f"{'0' * 32}:{'0' * 32}")
+    bet = log.the("bet_placed", round=2)["data"]
+    bet["request"] = "0" * 32 + bet["request"][32:]
     assert [each["code"] for each in verified()["findings"]] == ["history_rewritten"]
 
 

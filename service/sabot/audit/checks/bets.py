@@ -39,6 +39,9 @@ class BetAudit:
         self.is_whole = True
         # Clients tend to send the currency always or never, so the way of the last bet is tried first.
         self._names_currency = False
+        # Many bets have the same wagers as the one before, and then the same verdict and payout.
+        self._last_allowed: e.BetPlaced | None = None
+        self._last_paid: tuple[dict[str, int], dict[str, int], int] | None = None
         # Known once the round has ended.
         self.paytable: Paytable | None = None
         self.has_no_payout = True
@@ -56,7 +59,10 @@ class BetAudit:
             if asked != self._hash_request(bet):
                 message = f"bet {bet.bet} is not the bet that its `request` hash names"
                 self._examiner.find(Fault.WRONG_REQUEST, message, at_stake={bet.currency: bet.stake})
-        self._check_terms(bet, 1)
+        if (alike := self._last_allowed) and bet.wagers == alike.wagers and bet.currency == alike.currency:
+            self.staked[bet.currency] += sum(bet.wagers.values())
+        elif self._check_terms(bet, 1) and not self._has_tallies:
+            self._last_allowed = bet
         self._keys.add(key)
         if is_new:
             self.bets[bet.bet] = ReplayedBet(bet, seq, at)
@@ -80,7 +86,7 @@ class BetAudit:
             self.cancelled.append(bet.placed)
             self._examiner.count("bets_cancelled")
 
-    def _check_terms(self, bet: e.BetPlaced, sign: int) -> None:
+    def _check_terms(self, bet: e.BetPlaced, sign: int) -> bool:
         self.staked[bet.currency] = self.staked.get(bet.currency, 0) + sign * sum(bet.wagers.values())
         try:
             self._terms.check(bet)
@@ -93,6 +99,7 @@ class BetAudit:
                 f"bet {bet.bet}: {for_staff(broken)}",
                 at_stake={bet.currency: bet.stake},
             )
+        return broken is None
 
     def _add_tallies(self, bet: e.BetPlaced, sign: int) -> Refusal | None:
         broken, tallies = None, self._tallies if self.is_whole else Counter()
@@ -129,6 +136,9 @@ class BetAudit:
         if bet is None:
             return
         bet.settled, bet.ended_at = event, at
+        self._checked["payouts"] += 1
+        if (paid := (bet.placed.wagers, event.payouts, event.payout)) == self._last_paid:
+            return
         owed = self.owed(bet.placed)
         if self.paytable is None:
             message = f"bet {event.bet} is paid before its round ends"
@@ -138,7 +148,8 @@ class BetAudit:
             off_by = {event.currency: abs(due - event.payout)}
             if examiner.agrees(Fault.WRONG_PAYOUT, what, due, event.payout, off_by):
                 examiner.agrees(Fault.WRONG_PAYOUT, f"{what} by spot", owed, event.payouts)
-        self._checked["payouts"] += 1
+        else:
+            self._last_paid = paid
 
     def standing(self) -> list[e.BetPlaced]:
         """The bets that were not cancelled, except those on a spot that has no odds."""
