@@ -22,6 +22,40 @@ class EntryRange(NamedTuple):
     change: int
 
 
+class Half(NamedTuple):
+    """One of two events that are written together, in two streams."""
+
+    operator: str
+    # What the two events record, such as "the stake of bet ...".
+    what: str
+    # The names of this event's stream and of the other's.
+    stream: str
+    other: str
+    # These must be the same in both halves. A `call` of None is not known, and agrees with any.
+    terms: str
+    call: str | None
+    currency: str
+    amount: int
+    round: int | None
+    seq: int
+    at: int
+
+
+class Usage(NamedTuple):
+    """A stake, payout or refund of a player who has limits."""
+
+    account: str
+    entry: int
+    bet: str
+    # "bet", "win" or "rollback". None for a payout whose round's end was not read.
+    call: str | None
+    amount: int
+    stream: str
+    seq: int
+    round: int
+    at: int
+
+
 class Scratch(Protocol):
     def claim(self, value: str, owner: str) -> str:
         """Give `value` to `owner`, unless it has an owner already. Returns its first owner."""
@@ -30,3 +64,13 @@ class Scratch(Protocol):
 
     def ranges(self) -> Iterator[EntryRange]:
         """All ranges, sorted by account and first entry."""
+
+    def add_half(self, half: Half) -> None: ...
+
+    def odd_halves(self) -> Iterator[Half]:
+        """The halves that are not one of a matching pair, sorted by operator, `what` and stream."""
+
+    def add_usage(self, usage: Usage) -> None: ...
+
+    def usages(self) -> Iterator[Usage]:
+        """All usages, sorted by account and entry."""

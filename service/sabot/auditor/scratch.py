@@ -3,16 +3,48 @@
 import sqlite3
 from collections.abc import Iterator
 
-from sabot.audit.scratch import EntryRange
+from sabot.audit.scratch import EntryRange, Half, Usage
 
-_ADD_RUN = f"INSERT INTO runs VALUES ({', '.join('?' * len(EntryRange._fields))})"
+_BATCH_ROWS = 1000
+_ODD_HALVES = """
+    SELECT * FROM halves WHERE (operator, what) IN (
+        SELECT operator, what FROM halves GROUP BY what, operator
+        HAVING count(*) != 2 OR min(terms) != max(terms) OR min(call) != max(call)
+            OR min(stream) != min(other) OR max(stream) != max(other)
+    ) ORDER BY operator, what, stream, seq
+"""
+
+
+class _Rows:
+    """A table that is written in batches."""
+
+    def __init__(self, database: sqlite3.Connection, name: str, columns: tuple[str, ...]) -> None:
+        database.execute(f"CREATE TABLE {name} ({', '.join(columns)})")
+        self._database = database
+        self._insert = f"INSERT INTO {name} VALUES ({', '.join('?' * len(columns))})"
+        self._waiting: list[tuple[object, ...]] = []
+
+    def add(self, row: tuple[object, ...]) -> None:
+        self._waiting.append(row)
+        if len(self._waiting) >= _BATCH_ROWS:
+            self._write()
+
+    def select(self, query: str) -> sqlite3.Cursor:
+        self._write()
+        return self._database.execute(query)
+
+    def _write(self) -> None:
+        self._database.executemany(self._insert, self._waiting)
+        self._waiting.clear()
 
 
 class DiskScratch:
     def __init__(self) -> None:
         self._database = sqlite3.connect("")
         self._database.execute("CREATE TABLE seen (value TEXT PRIMARY KEY, owner TEXT) WITHOUT ROWID")
-        self._database.execute(f"CREATE TABLE runs ({', '.join(EntryRange._fields)})")
+        self._runs = _Rows(self._database, "runs", EntryRange._fields)
+        self._halves = _Rows(self._database, "halves", Half._fields)
+        self._usages = _Rows(self._database, "usages", Usage._fields)
 
     def claim(self, value: str, owner: str) -> str:
         if self._database.execute("INSERT OR IGNORE INTO seen VALUES (?, ?)", (value, owner)).rowcount:
@@ -20,12 +52,24 @@ class DiskScratch:
         return str(self._database.execute("SELECT owner FROM seen WHERE value = ?", (value,)).fetchone()[0])
 
     def add_range(self, run: EntryRange) -> None:
-        self._database.execute(_ADD_RUN, run)
+        self._runs.add(run)
 
     def ranges(self) -> Iterator[EntryRange]:
         return map(
-            EntryRange._make, self._database.execute("SELECT * FROM runs ORDER BY account, first_entry, at")
+            EntryRange._make, self._runs.select("SELECT * FROM runs ORDER BY account, first_entry, at")
         )
+
+    def add_half(self, half: Half) -> None:
+        self._halves.add(half)
+
+    def odd_halves(self) -> Iterator[Half]:
+        return map(Half._make, self._halves.select(_ODD_HALVES))
+
+    def add_usage(self, usage: Usage) -> None:
+        self._usages.add(usage)
+
+    def usages(self) -> Iterator[Usage]:
+        return map(Usage._make, self._usages.select("SELECT * FROM usages ORDER BY account, entry"))
 
     def close(self) -> None:
         self._database.close()

@@ -3,6 +3,8 @@
 An account's entries are spread over several streams. Consecutive entries in one stream are joined into an
 `EntryRange` and saved in the scratch space. At the end, each account's ranges must form one chain that starts at
 entry 1 with a balance of 0.
+
+`LedgerAudit` sees every event of every stream, so it also passes them to each operator's `Books`.
 """
 
 from collections import defaultdict
@@ -11,6 +13,9 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
+from sabot.audit.checks.books import Books, Reading
+from sabot.audit.checks.money import total
+from sabot.audit.checks.player_limits import check_player_limits
 from sabot.audit.report import Examiner, Fault, Gap, Report
 from sabot.audit.scratch import EntryRange, Scratch
 from sabot.house.accounts import CHANGES
@@ -34,33 +39,55 @@ class LedgerAudit:
     def __init__(self, report: Report, scratch: Scratch) -> None:
         self._report = report
         self._scratch = scratch
-        self._open: dict[tuple[str, str, str], _OpenRange] = {}
+        self._books: dict[str, Books] = {}
+        # The stream that is being read, and its ranges by player and currency.
+        self._reading: Reading | None = None
+        self._open: dict[tuple[str, str], _OpenRange] = {}
         # Each account's last entry and balance, once `finish` has run.
         self.balances: dict[str, tuple[int, int]] = {}
 
     def check(self, operator: str, record: Record, examiner: Examiner) -> None:
         event: Any = record.event
-        change_of, ledger = CHANGES.get(type(event)), record.ledger
+        reading, kind = self._reading, type(event)
+        if reading is None or reading.examiner is not examiner:
+            reading = self._turn_to(operator, examiner)
+        if record.seq == reading.seq + 1:
+            reading.seq, reading.at = record.seq, record.at
+        if handler := reading.handlers.get(kind):
+            handler(reading, record, event)
+        change_of, ledger = CHANGES.get(kind), record.ledger
         if change_of is None or ledger is None:
             if change_of or ledger:
                 state = "lacks its" if change_of else "moves no money but has a"
                 examiner.find(Fault.WRONG_BALANCE, f"the {record.event.type} event {state} ledger entry")
             return
         change = change_of(event)
-        account, before = (operator, event.player_id, event.currency), ledger.balance - change
+        account, before = (event.player_id, event.currency), ledger.balance - change
         run = self._open.get(account)
-        if run and run.start.stream == examiner.stream:
+        if run:
             if run.entry + 1 == ledger.entry and run.balance == before:
                 run.entry, run.balance, run.at = ledger.entry, ledger.balance, record.at
                 return
             if ledger.entry < run.entry:
                 message = f"entry {ledger.entry} of {event.player_id} comes after entry {run.entry}"
                 examiner.find(Fault.WRONG_BALANCE, message, at_stake={event.currency: abs(change)})
-        if run:
             self._scratch.add_range(run.closed())
         where = (examiner.stream, record.seq, examiner.round, record.at)
-        start = EntryRange(" ".join(account), ledger.entry, before, 0, 0, record.at, *where, change)
+        start = EntryRange(
+            " ".join((operator, *account)), ledger.entry, before, 0, 0, record.at, *where, change
+        )
         self._open[account] = _OpenRange(start, ledger.entry, ledger.balance, record.at)
+
+    def _turn_to(self, operator: str, examiner: Examiner) -> Reading:
+        self._close_ranges()
+        if operator not in self._books:
+            self._books[operator] = Books(operator, self._report, self._scratch)
+        self._reading = self._books[operator].reading(examiner)
+        return self._reading
+
+    def _close_ranges(self) -> None:
+        while self._open:
+            self._scratch.add_range(self._open.popitem()[1].closed())
 
     def finish(self, complete_to: Mapping[str, int]) -> None:
         """Join each account's ranges.
@@ -68,27 +95,48 @@ class LedgerAudit:
         `complete_to` gives, for each stream, the `seq` up to which a manifest proves that the audit has seen every
         earlier entry.
         """
-        while self._open:
-            self._scratch.add_range(self._open.popitem()[1].closed())
-        unproven: dict[str, list[str]] = defaultdict(list)
+        self._close_ranges()
+        incomplete = self._join_all(complete_to)
+        for (operator, _), halves in groupby(self._scratch.odd_halves(), key=lambda half: half[:2]):
+            self._books[operator].check_halves(halves, complete_to)
+        for account, usages in groupby(self._scratch.usages(), key=lambda usage: usage.account):
+            # An entry that was not given could be a win or a refund, which leaves room under a limit.
+            if account not in incomplete:
+                house = self._books[account.partition(" ")[0]].house
+                check_player_limits(usages, house, self._report, self._scratch)
+        for books in self._books.values():
+            books.finish(complete_to)
+
+    def _join_all(self, complete_to: Mapping[str, int]) -> set[str]:
+        """Returns the accounts that lack entries."""
+        unproven: dict[str, list[tuple[str, int, int]]] = defaultdict(list)
         for account, ranges in groupby(self._scratch.ranges(), key=lambda run: run.account):
-            operator, name = account.split(" ", 1)
-            if missing := self._join(account, ranges, complete_to):
-                unproven[operator].append(f"{name} lacks {missing} of {self.balances[account][0]}")
+            missing, unexplained = self._join(account, ranges, complete_to)
+            if missing:
+                unproven[account.partition(" ")[0]].append((account, missing, unexplained))
             else:
                 self._report.checked["accounts"] += 1
         for operator, accounts in unproven.items():
-            named = ", ".join(accounts[:_MAX_NAMED]) + (", and more" if len(accounts) > _MAX_NAMED else "")
+            named = ", ".join(
+                f"{account.partition(' ')[2]} lacks {missing} of {self.balances[account][0]}"
+                for account, missing, _ in accounts[:_MAX_NAMED]
+            ) + (", and more" if len(accounts) > _MAX_NAMED else "")
             message = f"{len(accounts)} balance(s) rest on entries that are in no export given: {named}"
-            Examiner(self._report, operator, self._scratch).leave_unchecked(Gap.STREAMS_NOT_SUPPLIED, message)
+            at_stake = total((account.split(" ", 2)[2], amount) for account, _, amount in accounts if amount)
+            examiner = Examiner(self._report, operator, self._scratch)
+            examiner.leave_unchecked(Gap.STREAMS_NOT_SUPPLIED, message, routine=False, at_stake=at_stake)
+        return {account for accounts in unproven.values() for account, _, _ in accounts}
 
-    def _join(self, account: str, ranges: Iterable[EntryRange], complete_to: Mapping[str, int]) -> int:
+    def _join(
+        self, account: str, ranges: Iterable[EntryRange], complete_to: Mapping[str, int]
+    ) -> tuple[int, int]:
         """Check that an account's ranges form a chain.
 
-        Returns the number of missing entries that could be in exports that were not given.
+        Returns the number of missing entries that could be in exports that were not given, and the money that they
+        moved.
         """
         _, player_id, currency = account.split(" ", 2)
-        entry = balance = missing = at = 0
+        entry = balance = missing = unexplained = at = 0
         for run in ranges:
             examiner = Examiner(self._report, run.stream, self._scratch, run.seq, run.round)
             off_by = {currency: abs(run.balance_before - balance)}
@@ -101,9 +149,10 @@ class LedgerAudit:
                 )
             else:
                 missing += run.first_entry - entry - 1
+                unexplained += off_by[currency]
             if run.at < at:
                 message = f"entry {run.first_entry} of {player_id} is earlier than the entry before it"
                 examiner.find(Fault.TIME_RUNS_BACKWARDS, message, at, run.at)
             entry, balance, at = run.last_entry, run.balance_after, run.last_at
         self.balances[account] = (entry, balance)
-        return missing
+        return missing, unexplained

@@ -1,5 +1,6 @@
-// Balances, as far as one stream shows them: an entry is checked when the one before it is in the stream too.
+// Balances. Consecutive entries in one stream form a run, and each account's runs must join into one chain from 0.
 
+import { totalByCurrency } from "./currencies.js";
 import { sumOf } from "./payouts.js";
 import { need } from "./report.js";
 
@@ -13,37 +14,64 @@ const CHANGES = {
   bet_cancelled: (data) => BigInt(data.refund),
   bet_settled: (data) => BigInt(data.payout),
 };
-const ONCE_ONLY = new Set(["money_deposited", "money_withdrawn", "balance_adjusted"]);
 
 export class Accounts {
-  unlinked = 0;
-  #latest = new Map();
-  #retryKeys = new Set();
+  balances = [];
+  // The accounts that lack entries, once `finish` has run.
+  incomplete = new Set();
+  #runs = new Map();
 
   constructor(report) {
     this.report = report;
   }
 
-  apply({ type, data, ledger }) {
+  apply({ type, data, ledger, seq, at }, stream = this.report.origin) {
     const { report } = this;
-    need(!ledger === !CHANGES[type], "malformed_event", `Cannot verify ${type} ${ledger ? "with" : "without"} a ledger.`);
+    need(!ledger === !CHANGES[type], "wrong_balance", `The ${type} event comes ${ledger ? "with" : "without"} a ledger entry.`);
     if (!ledger) return;
-    const account = JSON.stringify([data.player_id, data.currency]);
-    const last = this.#latest.get(account) ?? { entry: 0, balance: 0 };
-    const before = BigInt(ledger.balance) - CHANGES[type](data);
-    this.#latest.set(account, ledger);
-    if (ledger.entry === last.entry + 1) {
-      report.same(before, BigInt(last.balance), "wrong_balance", `The balance that ${data.player_id}'s entry starts from`);
-      report.checked.balances++;
-    } else {
-      report.check(ledger.entry > last.entry, "wrong_balance", `${data.player_id}'s entries do not count upwards.`);
-      report.check(before >= 0n, "wrong_balance", `${data.player_id}'s entry starts from a negative balance.`);
-      this.unlinked++;
+    const account = accountOf(data);
+    if (!this.#runs.has(account)) this.#runs.set(account, []);
+    const runs = this.#runs.get(account);
+    const [run, change] = [runs.at(-1), CHANGES[type](data)];
+    const before = BigInt(ledger.balance) - change;
+    if (run?.stream === stream) {
+      if (ledger.entry === run.last.entry + 1 && before === BigInt(run.last.balance)) {
+        [run.last, run.lastAt] = [ledger, at];
+        report.checked.balances++;
+        return;
+      }
+      report.check(ledger.entry >= run.last.entry, "wrong_balance", `${data.player_id}'s entries do not count upwards.`);
     }
-    if (ONCE_ONLY.has(type)) {
-      const [retryKey] = data.request.split(":");
-      report.check(!this.#retryKeys.has(retryKey), "transfer_repeated", "Two transfers have one idempotency key.");
-      this.#retryKeys.add(retryKey);
+    runs.push({ entry: ledger.entry, before, last: ledger, lastAt: at, stream, seq, at });
+  }
+
+  finish(isWhole) {
+    const unexplained = [];
+    for (const [account, runs] of this.#runs) {
+      const [player_id, currency] = JSON.parse(account);
+      let [last, lastAt] = [{ entry: 0, balance: 0 }, 0];
+      for (const run of runs.sort((a, b) => a.entry - b.entry || a.at - b.at)) {
+        const offBy = Math.abs(Number(run.before - BigInt(last.balance)));
+        const find = (code, message, atStake) => this.report.find(code, message, run.seq, { stream: run.stream, atStake });
+        if (run.entry === last.entry + 1 || run.before < 0n) {
+          const message = `${player_id}'s entry starts from ${run.before}, and should start from ${last.balance}.`;
+          if (offBy) find("wrong_balance", message, { [currency]: offBy });
+          this.report.checked.balances++;
+        } else if (run.entry <= last.entry || isWhole) {
+          find("wrong_balance", `${player_id}'s next entry is ${run.entry}, and should be ${last.entry + 1}.`, { [currency]: offBy });
+        } else {
+          this.incomplete.add(account);
+          if (offBy) unexplained.push([currency, offBy]);
+        }
+        if (run.at < lastAt) find("time_runs_backwards", `Entry ${run.entry} of ${player_id} is earlier than the entry before it.`);
+        ({ last, lastAt } = run);
+      }
+      this.balances.push({ player_id, currency, ...last });
     }
+    if (!this.incomplete.size) return;
+    const message = `${this.incomplete.size} balance(s) rest on entries that are in no export given.`;
+    this.report.skip("streams_not_supplied", message, { routine: false, atStake: totalByCurrency(unexplained) });
   }
 }
+
+export const accountOf = (data) => JSON.stringify([data.player_id, data.currency]);

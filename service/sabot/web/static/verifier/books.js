@@ -1,22 +1,234 @@
-// The cashier's and the house's streams, and all that must agree across an operator's streams (docs/books.md).
+// The cashier's stream, and all that must agree across an operator's streams (docs/books.md).
+//
+// Some events are always written together with an event in another stream. Each of the two is kept as a half until
+// the other is read.
 
-import { Accounts } from "./accounts.js";
+import { Accounts, accountOf } from "./accounts.js";
+import { checkPlayerLimits } from "./allowances.js";
+import { sha256, toHex, utf8 } from "./bytes.js";
+import { House } from "./house.js";
+import { canonical } from "./json.js";
+import { sumOf } from "./payouts.js";
+import { Transfers } from "./transfers.js";
 
-// Give it the house stream first, then the cashier, then the tables.
+const OWN_CASHIER_EVENTS = new Set(["money_deposited", "money_withdrawn", "balance_adjusted"]);
+
+// `entry` is that of the table's event, which comes directly after the debit or directly before the credit.
+const termsOfHalf = (data, amount, round, entry) =>
+  `${amount} ${data.currency} of ${data.player_id} in round ${round}, entry ${entry}`;
+
+function addToGroup(groups, name, item) {
+  if (!groups.has(name)) groups.set(name, []);
+  groups.get(name).push(item);
+}
+
+// Give it the house stream first, then the cashier, then the tables. In any other order some checks are left out.
 export class Books {
+  // By stream: the last event up to which none is missing, and for a table what its later events depend on.
+  #readings = new Map();
+  #halves = new Map();
+  #reconfigured = new Map();
+  #adjustments = new Map();
+  #usages = new Map();
+  #limited = new Set();
+  #retryKeys = new Set();
+  #isRemote = false;
+  #hasOwnCashier = false;
+  #latest = 0;
+
   constructor(report) {
     this.report = report;
     this.accounts = new Accounts(report);
+    this.house = new House(report);
+    this.transfers = new Transfers(report, this.house);
   }
 
   // Each account's `{ player_id, currency, entry, balance }`, once `finish` has run.
   get balances() {
-    return [];
+    return this.accounts.balances;
   }
 
-  async see(streamName, event) {
-    this.accounts.apply(event);
+  // `name` is such as "cashier" or "table/t", and `report.origin` is that stream's origin.
+  async see(name, event) {
+    if (!this.#readings.has(name)) this.#readings.set(name, { name, seq: 0, at: 0, changes: 0, calls: new Map() });
+    const reading = this.#readings.get(name);
+    const { type, seq, at } = event;
+    const place = { stream: this.report.origin, seq, at };
+    if (seq === reading.seq + 1) [reading.seq, reading.at] = [seq, at];
+    this.#latest = Math.max(this.#latest, at);
+    this.accounts.apply(event, place.stream);
+    if (type === "log_resumed") return;
+    if (name === "house") this.#onHouse(reading, event, place);
+    else if (name !== "cashier") this.#onTable(reading, event, place);
+    else if (OWN_CASHIER_EVENTS.has(type)) await this.#onTransfer(event, place);
+    else this.#onWallet(event, place);
   }
 
-  async finish({ isWhole }) {}
+  #onHouse(reading, event, place) {
+    if (reading.seq !== event.seq) return;
+    const { type, data } = event;
+    this.house.check(event, place);
+    if (type === "wallet_configured") this.#isRemote = true;
+    else if (type === "protection_changed" && data.after.limits) this.#limited.add(data.player_id);
+    else if (type === "table_reconfigured") {
+      const count = (this.#reconfigured.get(data.table) ?? 0) + 1;
+      this.#reconfigured.set(data.table, count);
+      const terms = canonical([data.before, data.after, data.by]);
+      this.#addHalf(`Change ${count} of table ${data.table}`, { name: "house", other: `table/${data.table}`, terms, place });
+    }
+  }
+
+  async #onTransfer(event, place) {
+    const { report, house } = this;
+    const { type, data } = event;
+    const atStake = { [data.currency]: data.amount };
+    const find = (code, message) => report.find(code, message, event.seq, { atStake });
+    this.#hasOwnCashier = true;
+    report.check(data.amount >= 1 && data.amount <= 1e12, "malformed_event", "Cannot verify: the amount is out of range.");
+    if (this.#isRemote) find("wrong_transfer", `An operator with a remote wallet has no ${type}.`);
+    let asked = [type, data.player_id, data.currency, data.amount];
+    if (type === "balance_adjusted") {
+      asked = [type, data.bet, data.amount, data.reason];
+      const isBeforeTables = ![...this.#readings.keys()].some((name) => name.startsWith("table/"));
+      if (isBeforeTables) addToGroup(this.#adjustments, data.bet, { data, place });
+    } else if (type === "money_deposited") house.checkAdmitted(data.player_id, place, atStake);
+    const [retryKey, requestHash] = data.request.split(":");
+    const expected = toHex(await sha256(utf8(canonical(asked)))).slice(0, 32);
+    if (requestHash !== expected) find("wrong_request", `The request's hash is ${requestHash}, and should be ${expected}.`);
+    if (this.#retryKeys.has(retryKey)) find("transfer_repeated", "Two transfers have one idempotency key.");
+    this.#retryKeys.add(retryKey);
+    house.checkAuthority(event, place);
+    house.checkCurrencies([data.currency], place);
+  }
+
+  #onWallet(event, place) {
+    const { type, data, ledger } = event;
+    this.report.check(this.#isRemote || !this.#hasOwnCashier, "wrong_transfer", "An operator with its own cashier has no remote wallet.");
+    this.#isRemote = true;
+    const debit = this.transfers.check(event, place);
+    if (!debit || !ledger) return;
+    const half = { name: "cashier", other: `table/${debit.table}`, currency: data.currency, amount: data.amount, place };
+    if (type === "debit_received") {
+      const terms = `${termsOfHalf(data, data.amount, debit.round, ledger.entry + 1)}, ${data.transaction}, ${data.request}`;
+      this.#addHalf(`The stake of bet ${data.bet}`, { ...half, terms });
+    } else {
+      const terms = termsOfHalf(data, data.amount, debit.round, ledger.entry - 1);
+      this.#addHalf(`The payout of bet ${data.bet}`, { ...half, terms, call: data.call });
+    }
+  }
+
+  #onTable(reading, event, place) {
+    const { type, data } = event;
+    this.house.checkAuthority(event, place);
+    switch (type) {
+      case "bet_placed":
+        return this.#onBet(reading, event, place);
+      case "bet_settled":
+        return this.#onBetEnded(reading, event, place, data.payout, reading.calls.get(data.round));
+      case "bet_cancelled":
+        return this.#onBetEnded(reading, event, place, data.refund, "rollback");
+      case "table_opened":
+      case "rules_changed":
+        return this.#onSettings(reading, event, place);
+      case "shoe_shuffled":
+      case "round_opened":
+        return this.house.checkPlaying(type, place);
+      case "round_resolved":
+      case "round_voided":
+      case "round_abandoned":
+        return reading.calls.set(data.round, type === "round_resolved" ? "win" : "rollback");
+      case "round_settled":
+        return reading.calls.delete(data.round);
+    }
+  }
+
+  #onSettings(reading, { type, data, seq }, place) {
+    const { house } = this;
+    const settings = { rules: data.rules, limits: data.limits };
+    house.checkCurrencies(Object.keys(data.limits.other_currencies ?? {}), place);
+    if (type === "table_opened") {
+      house.checkCurrencies([data.currency], place);
+      if (data.sandbox_seed && !house.isSandbox) {
+        house.accuse({ ...place, at: 0 }, "wrong_setting", "Only a sandbox operator may have a sandbox table.");
+      }
+    } else if (reading.seq === seq) {
+      const terms = canonical([reading.settings ?? null, settings, data.by]);
+      const what = `Change ${++reading.changes} of table ${reading.name.split("/")[1]}`;
+      this.#addHalf(what, { name: reading.name, other: "house", terms, place });
+    }
+    reading.settings = settings;
+  }
+
+  #onBet({ name }, event, place) {
+    const { house, report } = this;
+    const { type, data, ledger } = event;
+    const [{ bet, currency }, stake] = [data, sumOf(data.wagers)];
+    const atStake = { [currency]: Number(stake) };
+    house.checkPlaying(type, place, atStake);
+    house.checkAdmitted(data.player_id, place, atStake);
+    this.#addUsage(event, place, "bet", stake);
+    for (const adjusted of this.#adjustments.get(bet) ?? []) {
+      if (accountOf(adjusted.data) === accountOf(data) && adjusted.place.at >= place.at) continue;
+      this.#refuseAdjustment(adjusted, `Bet ${bet} is not an earlier bet of ${adjusted.data.player_id} in ${adjusted.data.currency}.`);
+    }
+    this.#adjustments.delete(bet);
+    if (data.transaction !== undefined) {
+      this.#isRemote ||= !this.#hasOwnCashier;
+      house.require("wallet", place, "wrong_transfer");
+      const terms = `${termsOfHalf(data, stake, data.round, ledger.entry)}, ${data.transaction}, ${data.request}`;
+      this.#addHalf(`The stake of bet ${bet}`, { name, other: "cashier", terms, currency, amount: Number(stake), place });
+    } else if (this.#isRemote) {
+      report.find("wrong_transfer", `The operator has a remote wallet, but bet ${bet} has no debit.`, event.seq, { atStake });
+    }
+  }
+
+  #onBetEnded({ name }, event, place, amount, call) {
+    const { data, ledger } = event;
+    this.#addUsage(event, place, call, BigInt(amount));
+    if (!this.#isRemote) return;
+    const terms = termsOfHalf(data, amount, data.round, ledger.entry);
+    this.#addHalf(`The payout of bet ${data.bet}`, { name, other: "cashier", terms, call, currency: data.currency, amount, place });
+  }
+
+  #addUsage({ data, ledger }, place, call, amount) {
+    if (!this.#limited.has(data.player_id)) return;
+    addToGroup(this.#usages, accountOf(data), { entry: ledger.entry, bet: data.bet, call, amount, place });
+  }
+
+  #refuseAdjustment({ data, place: { stream, seq } }, message) {
+    this.report.find("wrong_adjustment", message, seq, { stream, atStake: { [data.currency]: data.amount } });
+  }
+
+  #addHalf(what, half) {
+    const first = this.#halves.get(what);
+    if (!first) return this.#halves.set(what, half);
+    this.#halves.delete(what);
+    const isSameCall = !first.call || !half.call || first.call === half.call;
+    if (first.terms === half.terms && isSameCall && first.other === half.name && half.other === first.name) return;
+    const amount = Math.max(first.amount, half.amount);
+    this.#refuseHalf({ ...first, amount }, `${what} is not the same in ${half.name}.`);
+  }
+
+  #refuseHalf({ currency, amount, place: { stream, seq } }, message) {
+    const atStake = currency ? { [currency]: amount } : null;
+    this.report.find(currency ? "wrong_transfer" : "wrong_setting", message, seq, { stream, atStake });
+  }
+
+  // `isWhole` says that a manifest's streams were all read whole. `at` is that manifest's time.
+  async finish({ isWhole, at = this.#latest }) {
+    const { accounts, house } = this;
+    accounts.finish(isWhole);
+    for (const [what, half] of this.#halves) {
+      if (isWhole || this.#readings.get(half.other)?.at > half.place.at) this.#refuseHalf(half, `${what} is missing from ${half.other}.`);
+    }
+    for (const [account, usages] of this.#usages) {
+      // An entry that was not given could be a win or a refund, which leaves room under a limit.
+      if (!accounts.incomplete.has(account)) checkPlayerLimits(...JSON.parse(account), usages, house);
+    }
+    for (const each of isWhole ? [...this.#adjustments.values()].flat() : []) {
+      this.#refuseAdjustment(each, `No table has the bet ${each.data.bet} that is adjusted.`);
+    }
+    this.transfers.finish(isWhole ? Math.max(at, this.#latest) : (this.#readings.get("cashier")?.at ?? 0));
+    house.finish(isWhole);
+  }
 }

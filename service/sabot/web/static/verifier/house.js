@@ -1,0 +1,183 @@
+// Checks the house stream, and holds the other streams' events to what it says (docs/books.md).
+// A `place` is where an event is: `{ stream, seq, at }`.
+
+import { ISO_CURRENCIES, totalByCurrency } from "./currencies.js";
+import { canonical } from "./json.js";
+
+// A key is checked when its request arrives, so the request's event can be logged after the key has ended.
+const KEY_GRACE_MS = 300_000;
+const MAX_DOUBTS = 1000;
+const KEY_ROLES = ["auditor", "integrator", "admin"];
+const ONLY_COMMAND_LINE = new Set(["operator_created", "signing_key_rotated", "master_secret_rotated"]);
+const MAY_BE_COMMAND_LINE = new Set([...ONLY_COMMAND_LINE, "key_issued", "key_revoked", "table_paused"]);
+
+// The values that one setting has had.
+class Timeline {
+  times = [];
+
+  constructor(first) {
+    this.values = [first];
+  }
+
+  change(at, value) {
+    this.times.push(at);
+    this.values.push(value);
+  }
+
+  // Every value that it had in this millisecond. Nothing orders two streams' events within one.
+  around(at) {
+    return this.values.slice(this.#countBefore(at), this.#countBefore(at + 1) + 1);
+  }
+
+  #countBefore(at) {
+    let [low, high] = [0, this.times.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (this.times[middle] < at) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+}
+
+function roleFor({ type, data }) {
+  if (type === "protection_changed" && !data.before.suspended === !data.after.suspended) return "integrator";
+  return type === "money_deposited" || type === "money_withdrawn" ? "integrator" : "admin";
+}
+
+export class House {
+  isSandbox = false;
+  suspended = new Timeline(false);
+  protections = new Map();
+  #own = null;
+  // The time of the last event read. Only what was so before that time is known for certain.
+  #until = 0;
+  #doubts = [];
+  #keys = new Map();
+  // When each thing that exists only once was made, by names such as "currency uBTC".
+  #made = new Map();
+
+  constructor(report) {
+    this.report = report;
+  }
+
+  // Takes the house stream's events from the first, with none left out.
+  check(event, place) {
+    const { report } = this;
+    const { type, data, at } = event;
+    [this.#own, this.#until] = [place.stream, at];
+    const isFirst = event.seq === 1;
+    report.check((type === "operator_created") === isFirst, "misplaced_event", "operator_created must be the first event, and come once.");
+    this.checkAuthority(event, place);
+    switch (type) {
+      case "operator_created":
+        this.isSandbox = Boolean(data.sandbox);
+        return report.same(data.operator, place.stream.split("/")[1], "wrong_setting", "The operator");
+      case "key_issued":
+        report.check(KEY_ROLES.includes(data.role), "malformed_event", "Cannot verify a key of an unknown role.");
+        report.same(data.key_id, data.key_hash.slice(0, 16), "wrong_setting", "The key's id");
+        if (!this.#keys.has(data.key_id)) this.#keys.set(data.key_id, { role: data.role, issuedAt: at, endsAt: Infinity });
+        return this.#make(`key ${data.key_id}`, at);
+      case "key_revoked":
+        return this.#revoke(data, at);
+      case "currency_added":
+        report.check(!ISO_CURRENCIES.has(data.currency.toUpperCase()), "wrong_setting", `${data.currency} is an ISO 4217 currency.`);
+        return this.#make(`currency ${data.currency}`, at);
+      case "protection_changed":
+        return this.#protect(data, place);
+      case "play_suspended":
+      case "play_resumed":
+        return this.suspended.change(at, type === "play_suspended");
+      case "wallet_configured":
+        if (!data.send_losses) this.#note("setting to leave losses unsent", at);
+        return this.#note("wallet", at);
+      case "webhook_added":
+        return this.#make(`webhook ${data.webhook}`, at);
+      case "webhook_removed":
+        return this.require(`webhook ${data.webhook}`, place);
+      case "table_registered":
+        return this.#make(`table ${data.table}`, at);
+      case "table_reconfigured":
+        return this.require(`table ${data.table}`, place);
+    }
+  }
+
+  #note(name, at) {
+    if (!this.#made.has(name)) this.#made.set(name, at);
+  }
+
+  #make(name, at) {
+    this.report.check(!this.#made.has(name), "wrong_setting", `The ${name} exists already.`);
+    this.#note(name, at);
+  }
+
+  #revoke({ key_id, expires_at }, at) {
+    const key = this.#keys.get(key_id);
+    if (!key) return this.report.find("wrong_setting", `The operator has no key ${key_id}.`);
+    // Two requests that end one key can race, and the later end can then be logged last.
+    if (expires_at > key.endsAt && at > key.revokedAt + KEY_GRACE_MS) {
+      return this.report.find("wrong_setting", `The end of key ${key_id} is put off.`);
+    }
+    key.revokedAt ??= at;
+    key.endsAt = Math.max(expires_at, at);
+  }
+
+  #protect({ player_id, before, after }, place) {
+    const { report, protections } = this;
+    if (!protections.has(player_id)) protections.set(player_id, new Timeline({}));
+    const earlier = protections.get(player_id).values.at(-1);
+    report.check(canonical(before) === canonical(earlier), "wrong_setting", `The protection of ${player_id} was not what "before" says.`);
+    const stands = (after.excluded_until ?? 0) >= (earlier.excluded_until ?? 0);
+    report.check(stands, "protection_ignored", `The exclusion of ${player_id} is shortened.`);
+    this.checkCurrencies(Object.keys(after.limits ?? {}), place);
+    protections.get(player_id).change(place.at, after);
+  }
+
+  // Reports what is wrong unless a later house event explains it. Without the house stream, does nothing.
+  accuse({ stream, seq, at }, code, message, atStake = null) {
+    if (at < this.#until || stream === this.#own) this.report.find(code, message, seq, { stream, atStake });
+    else if (this.#own && this.#doubts.length < MAX_DOUBTS) this.#doubts.push({ code, message, seq, stream, atStake });
+  }
+
+  require(name, place, code = "wrong_setting") {
+    if (!(this.#made.get(name) <= place.at)) this.accuse(place, code, `The operator has no ${name} at this time.`);
+  }
+
+  checkCurrencies(currencies, place) {
+    for (const currency of currencies) if (!ISO_CURRENCIES.has(currency)) this.require(`currency ${currency}`, place);
+  }
+
+  checkAuthority(event, place) {
+    const { type, at, data: { by } } = event;
+    if (by === undefined || (by === "command-line" && MAY_BE_COMMAND_LINE.has(type))) return;
+    const key = this.#keys.get(by);
+    let flaw;
+    if (ONLY_COMMAND_LINE.has(type)) flaw = "is not the command line";
+    else if (!key || key.issuedAt > at) flaw = "is no key of the operator at this time";
+    else if (key.role !== "admin" && key.role !== roleFor(event)) flaw = `has only the role ${key.role}`;
+    else if (at > key.endsAt + KEY_GRACE_MS) flaw = "had ended";
+    if (flaw) this.accuse(place, "wrong_authority", `The ${type} is by ${by.slice(0, 64)}, which ${flaw}.`);
+  }
+
+  checkAdmitted(playerId, place, money) {
+    const isBarred = (each) => each.suspended || place.at < (each.excluded_until ?? 0);
+    if (!this.protections.get(playerId)?.around(place.at).every(isBarred)) return;
+    this.accuse(place, "protection_ignored", `Money is taken from ${playerId}, who is excluded or suspended.`, money);
+  }
+
+  checkPlaying(type, place, money = null) {
+    if (!this.suspended.around(place.at).every(Boolean)) return;
+    this.accuse(place, "protection_ignored", `A ${type} comes while all play is suspended.`, money);
+  }
+
+  // Judges the events that are later than the house stream's last. A manifest shows that it has no more.
+  finish(isWhole) {
+    const doubts = this.#doubts;
+    if (isWhole) for (const { code, message, seq, ...where } of doubts) this.report.find(code, message, seq, where);
+    else if (doubts.length) {
+      const message = `${doubts.length} event(s) need a later export of this stream, or else: ${doubts[0].message}`;
+      const atStake = totalByCurrency(doubts.flatMap((each) => Object.entries(each.atStake ?? {})));
+      this.report.skip("streams_not_supplied", message, { routine: false, atStake, stream: this.#own });
+    }
+  }
+}
