@@ -236,9 +236,11 @@ class Books:
         amount: int = 0,
         call: w.Call | None = None,
     ) -> None:
-        money = (getattr(record.event, "currency", ""), amount)
+        currency: str = getattr(record.event, "currency", "")
         where = (reading.examiner.round, record.seq, record.at)
-        self._scratch.add_half(Half(self._operator, what, reading.name, other, terms, call, *money, *where))
+        self._scratch.add_half(
+            Half(self._operator, what, reading.name, other, terms, call, currency, amount, *where)
+        )
 
     def check_halves(self, halves: Iterable[Half], complete_to: Mapping[str, int]) -> None:
         """Takes the halves of one thing, which are known not to be a matching pair."""
