@@ -111,6 +111,11 @@ class Books:
         }
 
 
+def a_house(at):
+    """The shortest honest house stream that has table t."""
+    return [each | {"at": at} for each in Books().house if each["type"] != "table_reconfigured"]
+
+
 def signed(streams, with_manifest):
     exports = [sign(events, name) for name, events in streams.items()]
     if not with_manifest:

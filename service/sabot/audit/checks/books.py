@@ -96,9 +96,8 @@ class Books:
         examiner, money = reading.examiner, {event.currency: event.amount}
         self._has_own_cashier = True
         if self._is_remote:
-            examiner.find(
-                Fault.WRONG_TRANSFER, f"an operator with a remote wallet has no {event.type}", at_stake=money
-            )
+            message = f"an operator with a remote wallet has no {event.type}"
+            self.house.find_at_end(examiner, Fault.WRONG_TRANSFER, message, money)
         asked: list[object] = [event.type, event.player_id, event.currency, event.amount]
         if isinstance(event, h.BalanceAdjusted):
             asked = [event.type, event.bet, event.amount, event.reason]
@@ -188,7 +187,7 @@ class Books:
     def _on_remote_bet(self, reading: Reading, record: Record, bet: e.BetPlaced) -> None:
         if bet.transaction is None:
             message = f"the operator has a remote wallet, but bet {bet.bet} has no debit"
-            reading.examiner.find(Fault.WRONG_TRANSFER, message, at_stake={bet.currency: bet.stake})
+            self.house.find_at_end(reading.examiner, Fault.WRONG_TRANSFER, message, {bet.currency: bet.stake})
         elif record.ledger:
             self._is_remote = self._is_remote or not self._has_own_cashier
             self.house.require("wallet", record.at, reading.examiner, Fault.WRONG_TRANSFER)
@@ -216,7 +215,8 @@ class Books:
                 message = (
                     f"bet {bet.bet} is not an earlier bet of {adjusted.player_id} in {adjusted.currency}"
                 )
-                examiner.find(Fault.WRONG_ADJUSTMENT, message, at_stake={adjusted.currency: adjusted.amount})
+                money = {adjusted.currency: adjusted.amount}
+                self.house.find_at_end(examiner, Fault.WRONG_ADJUSTMENT, message, money)
 
     def _add_usage(
         self, reading: Reading, record: Record, event: Any, call: w.Call | None, amount: int
@@ -264,10 +264,8 @@ class Books:
                     examiner.find(Fault.WRONG_ADJUSTMENT, message, at_stake={event.currency: event.amount})
         if self._wallet:
             cashier = self._readings[CASHIER]
-            now = max(cashier.at, cashier.examiner.now)
-            if cashier.seq == complete_to.get(cashier.examiner.stream):
-                now = max(now, *(each.at for each in self._readings.values()))
-            self._wallet.finish(now)
+            is_whole = cashier.seq == complete_to.get(cashier.examiner.stream)
+            self._wallet.finish(max(each.at for each in self._readings.values()) if is_whole else cashier.at)
         self.house.finish(complete_to)
 
 

@@ -23,6 +23,7 @@ _ONLY_COMMAND_LINE = (h.OperatorCreated, h.SigningKeyRotated, h.MasterSecretRota
 _ALSO_COMMAND_LINE = (h.KeyIssued, h.KeyRevoked, TablePaused)
 
 T = TypeVar("T")
+_Held = tuple[Examiner, Fault, str, dict[str, int] | None]
 
 
 class Timeline(Generic[T]):
@@ -61,7 +62,8 @@ class HouseAudit:
         self._own: Examiner | None = None
         # The time of the last event read. Only what was so before that time is known for certain.
         self._until = 0
-        self._doubts: list[tuple[Examiner, Fault, str, dict[str, int] | None]] = []
+        self._found: list[_Held] = []
+        self._doubts: list[_Held] = []
         self._keys: dict[str, _Key] = {}
         # When each thing that exists only once was made, by names such as "currency uBTC".
         self._made: dict[str, int] = {}
@@ -136,10 +138,19 @@ class HouseAudit:
         self, at: int, examiner: Examiner, fault: Fault, message: str, at_stake: dict[str, int] | None = None
     ) -> None:
         """Report what is wrong unless a later house event explains it. Without the house stream, do nothing."""
-        if at < self._until or examiner is self._own:
+        if examiner is self._own:
             examiner.find(fault, message, at_stake=at_stake)
+        elif at < self._until:
+            self.find_at_end(examiner, fault, message, at_stake)
         elif self._own and len(self._doubts) < MAX_FINDINGS:
             self._doubts.append((replace(examiner), fault, message, at_stake))
+
+    def find_at_end(
+        self, examiner: Examiner, fault: Fault, message: str, at_stake: dict[str, int] | None
+    ) -> None:
+        """For a finding that rests on two streams: only at the end is it known whether the house signed both."""
+        if len(self._found) < MAX_FINDINGS:
+            self._found.append((replace(examiner), fault, message, at_stake))
 
     def require(self, name: str, at: int, examiner: Examiner, fault: Fault = Fault.WRONG_SETTING) -> None:
         if self._made.get(name, at + 1) > at:
@@ -181,6 +192,8 @@ class HouseAudit:
 
     def finish(self, complete_to: Mapping[str, int]) -> None:
         """Judge the events that are later than the house stream's last. A manifest shows that it has no more."""
+        for examiner, fault, message, at_stake in self._found:
+            examiner.find(fault, message, at_stake=at_stake)
         unproven = []
         for examiner, fault, message, at_stake in self._doubts:
             if (examiner.seq or 0) <= complete_to.get(examiner.stream, 0):

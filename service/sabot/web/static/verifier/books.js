@@ -85,7 +85,7 @@ export class Books {
     const find = (code, message) => report.find(code, message, event.seq, { atStake });
     this.#hasOwnCashier = true;
     report.check(data.amount >= 1 && data.amount <= 1e12, "malformed_event", "Cannot verify: the amount is out of range.");
-    if (this.#isRemote) find("wrong_transfer", `An operator with a remote wallet has no ${type}.`);
+    if (this.#isRemote) house.findAtEnd(place, "wrong_transfer", `An operator with a remote wallet has no ${type}.`, atStake);
     let asked = [type, data.player_id, data.currency, data.amount];
     if (type === "balance_adjusted") {
       asked = [type, data.bet, data.amount, data.reason];
@@ -160,7 +160,7 @@ export class Books {
   }
 
   #onBet({ name }, event, place) {
-    const { house, report } = this;
+    const { house } = this;
     const { type, data, ledger } = event;
     const [{ bet, currency }, stake] = [data, sumOf(data.wagers)];
     const atStake = { [currency]: Number(stake) };
@@ -178,7 +178,7 @@ export class Books {
       const terms = `${termsOfHalf(data, stake, data.round, ledger.entry)}, ${data.transaction}, ${data.request}`;
       this.#addHalf(`The stake of bet ${bet}`, { name, other: "cashier", terms, currency, amount: Number(stake), place });
     } else if (this.#isRemote) {
-      report.find("wrong_transfer", `The operator has a remote wallet, but bet ${bet} has no debit.`, event.seq, { atStake });
+      house.findAtEnd(place, "wrong_transfer", `The operator has a remote wallet, but bet ${bet} has no debit.`, atStake);
     }
   }
 
@@ -195,8 +195,8 @@ export class Books {
     addToGroup(this.#usages, accountOf(data), { entry: ledger.entry, bet: data.bet, call, amount, place });
   }
 
-  #refuseAdjustment({ data, place: { stream, seq } }, message) {
-    this.report.find("wrong_adjustment", message, seq, { stream, atStake: { [data.currency]: data.amount } });
+  #refuseAdjustment({ data, place }, message) {
+    this.house.findAtEnd(place, "wrong_adjustment", message, { [data.currency]: data.amount });
   }
 
   #addHalf(what, half) {
@@ -209,13 +209,13 @@ export class Books {
     this.#refuseHalf({ ...first, amount }, `${what} is not the same in ${half.name}.`);
   }
 
-  #refuseHalf({ currency, amount, place: { stream, seq } }, message) {
+  #refuseHalf({ currency, amount, place }, message) {
     const atStake = currency ? { [currency]: amount } : null;
-    this.report.find(currency ? "wrong_transfer" : "wrong_setting", message, seq, { stream, atStake });
+    this.house.findAtEnd(place, currency ? "wrong_transfer" : "wrong_setting", message, atStake);
   }
 
-  // `isWhole` says that a manifest's streams were all read whole. `at` is that manifest's time.
-  async finish({ isWhole, at = this.#latest }) {
+  // `isWhole` says that a manifest's streams were all read whole.
+  async finish({ isWhole }) {
     const { accounts, house } = this;
     accounts.finish(isWhole);
     for (const [what, half] of this.#halves) {
@@ -228,7 +228,7 @@ export class Books {
     for (const each of isWhole ? [...this.#adjustments.values()].flat() : []) {
       this.#refuseAdjustment(each, `No table has the bet ${each.data.bet} that is adjusted.`);
     }
-    this.transfers.finish(isWhole ? Math.max(at, this.#latest) : (this.#readings.get("cashier")?.at ?? 0));
+    this.transfers.finish(isWhole ? this.#latest : (this.#readings.get("cashier")?.at ?? 0));
     house.finish(isWhole);
   }
 }

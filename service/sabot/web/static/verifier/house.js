@@ -6,7 +6,7 @@ import { canonical } from "./json.js";
 
 // A key is checked when its request arrives, so the request's event can be logged after the key has ended.
 const KEY_GRACE_MS = 300_000;
-const MAX_DOUBTS = 1000;
+const MAX_HELD = 1000;
 const KEY_ROLES = ["auditor", "integrator", "admin"];
 const ONLY_COMMAND_LINE = new Set(["operator_created", "signing_key_rotated", "master_secret_rotated"]);
 const MAY_BE_COMMAND_LINE = new Set([...ONLY_COMMAND_LINE, "key_issued", "key_revoked", "table_paused"]);
@@ -52,6 +52,7 @@ export class House {
   #own = null;
   // The time of the last event read. Only what was so before that time is known for certain.
   #until = 0;
+  #found = [];
   #doubts = [];
   #keys = new Map();
   // When each thing that exists only once was made, by names such as "currency uBTC".
@@ -135,8 +136,14 @@ export class House {
 
   // Reports what is wrong unless a later house event explains it. Without the house stream, does nothing.
   accuse({ stream, seq, at }, code, message, atStake = null) {
-    if (at < this.#until || stream === this.#own) this.report.find(code, message, seq, { stream, atStake });
-    else if (this.#own && this.#doubts.length < MAX_DOUBTS) this.#doubts.push({ code, message, seq, stream, atStake });
+    if (stream === this.#own) this.report.find(code, message, seq, { stream, atStake });
+    else if (at < this.#until) this.findAtEnd({ stream, seq }, code, message, atStake);
+    else if (this.#own && this.#doubts.length < MAX_HELD) this.#doubts.push({ code, message, seq, stream, atStake });
+  }
+
+  // For a finding that rests on two streams: only at the end is it known whether the house signed both.
+  findAtEnd({ stream, seq }, code, message, atStake) {
+    if (this.#found.length < MAX_HELD) this.#found.push({ code, message, seq, stream, atStake });
   }
 
   require(name, place, code = "wrong_setting") {
@@ -173,8 +180,9 @@ export class House {
   // Judges the events that are later than the house stream's last. A manifest shows that it has no more.
   finish(isWhole) {
     const doubts = this.#doubts;
-    if (isWhole) for (const { code, message, seq, ...where } of doubts) this.report.find(code, message, seq, where);
-    else if (doubts.length) {
+    const found = isWhole ? [...this.#found, ...doubts] : this.#found;
+    for (const { code, message, seq, ...where } of found) this.report.find(code, message, seq, where);
+    if (!isWhole && doubts.length) {
       const message = `${doubts.length} event(s) need a later export of this stream, or else: ${doubts[0].message}`;
       const atStake = totalByCurrency(doubts.flatMap((each) => Object.entries(each.atStake ?? {})));
       this.report.skip("streams_not_supplied", message, { routine: false, atStake, stream: this.#own });
