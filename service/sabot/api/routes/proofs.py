@@ -11,7 +11,7 @@ from sabot.api import fields as f
 from sabot.api.endpoint import Routes
 from sabot.api.routes.logs import STREAMS, SizeQuery
 from sabot.api.versioned import with_etag
-from sabot.app.history import proofs
+from sabot.app.history import cases, proofs
 from sabot.app.service import Caller, Service
 
 routes = Routes("proofs", "RFC 6962 proofs against a signed checkpoint: the latest, or the one at `size`.")
@@ -56,6 +56,30 @@ class CoupProofSchema(Schema):
     )
 
 
+class CaseQuery(f.Input):
+    staff = fields.Boolean(
+        load_default=False,
+        truthy={"true"},
+        falsy={"false"},
+        metadata={"description": "For a key: keep staff's data, so that the log proves every line."},
+    )
+
+
+class ExtractSchema(Schema):
+    checkpoint = fields.String(required=True)
+    events = fields.List(fields.Nested(ProvenLineSchema), required=True)
+    redacted = fields.String(
+        metadata={"description": "A signed note of the lines that hold staff's data, without it."}
+    )
+
+
+class CaseSchema(Schema):
+    case = fields.String(required=True, metadata={"description": "The bet's id."})
+    format = fields.String(required=True)
+    coup = fields.Nested(CoupProofSchema)
+    extracts = fields.List(fields.Nested(ExtractSchema), required=True)
+
+
 def _add_routes(kind: str, prefix: str, stream_of: Callable[..., str]) -> None:
     @routes.add(
         f"GET {prefix}/proofs/inclusion",
@@ -95,3 +119,12 @@ def prove_coup(service: Service, caller: Caller, table_id: str, number: int, que
     return with_etag(
         canonical.encode(proofs.coup(service, caller, table_id, number, query.get("bet"))) + b"\n"
     )
+
+
+@routes.add("GET /bets/<bet>/case", "auditor", CaseSchema, players=True, query=CaseQuery)
+def read_case(service: Service, caller: Caller, name: str, query: dict[str, Any]) -> object:
+    """Get a bet's case file: its whole story with proofs, and nothing of any other player.
+
+    The id of a wallet's transaction can stand in place of the bet's.
+    """
+    return with_etag(canonical.encode(cases.make_case(service, caller, name, query["staff"])) + b"\n")

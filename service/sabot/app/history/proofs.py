@@ -90,14 +90,18 @@ def _shared_prover(service: Service, caller: Caller, table_id: str, number: int,
     return CoupProver(service, caller, table_id, number)
 
 
-def coup(service: Service, caller: Caller, table_id: str, number: int, bet_id: str | None) -> ProofFile:
+def coup(
+    service: Service, caller: Caller, table_id: str, number: int, bet_id: str | None, for_player: bool = False
+) -> ProofFile:
     anyone, records = Caller(caller.operator, caller.standing, ""), list[Record]()
     bet = read_bet(service, caller, bet_id) if bet_id else None
     # The version is read after the bet, so its checkpoint covers the bet's payout.
     version = read_version(service.store, caller.operator, table_id)
     prover = _shared_prover(service, anyone, table_id, number, version)
     proof, lines = (
-        (prover.public_proof, prover.public_lines) if caller.session else (prover.proof, prover.lines)
+        (prover.public_proof, prover.public_lines)
+        if for_player or caller.session
+        else (prover.proof, prover.lines)
     )
     if bet is None:
         return proof

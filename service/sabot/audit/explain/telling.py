@@ -1,0 +1,120 @@
+"""Lines of the log in plain words and real money. web/static/verifier/telling.js says the same, word for word."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from decimal import Decimal
+
+from sabot.game.cards import total
+from sabot.game.coup import Coup
+from sabot.house import wallet as w
+from sabot.house.currencies import EXPONENTS
+from sabot.house.events import BalanceAdjusted, CurrencyAdded
+from sabot.log.case_file import WITHHELD
+from sabot.log.lines import Record
+from sabot.table import events as e
+
+_YEAR_10000_MS = 253_402_300_800_000
+_RANKS = {"A": "ace", "T": "10", "J": "jack", "Q": "queen", "K": "king"}
+_SUITS = {"S": "spades", "H": "hearts", "D": "diamonds", "C": "clubs"}
+
+
+def moment(at: int) -> str:
+    if at >= _YEAR_10000_MS:
+        return f"{at} ms after 1970"
+    return f"{(datetime(1970, 1, 1) + timedelta(milliseconds=at)).isoformat(' ', 'milliseconds')} UTC"
+
+
+def _named(code: str) -> str:
+    return code.replace("_", " ").capitalize()
+
+
+class Teller:
+    def __init__(self, records: Sequence[Record] = ()) -> None:
+        added = (each.event for each in records if isinstance(each.event, CurrencyAdded))
+        self._exponents = {
+            each.currency: each.exponent for each in added if 0 <= each.exponent <= 18
+        } | EXPONENTS
+        self._records = records
+        self._coup = Coup()
+
+    def money(self, amount: int, currency: str) -> str:
+        if currency not in self._exponents:
+            return f"{amount:,} of the smallest unit of {currency}"
+        return f"{Decimal(amount).scaleb(-self._exponents[currency]):,f} {currency}"
+
+    def tell(self) -> Iterator[str]:
+        for record in self._records:
+            if words := self._words(record):
+                yield f"{moment(record.at)}: {words}"
+
+    def _spots(self, amounts: dict[str, int], currency: str) -> str:
+        return ", ".join(
+            f"{self.money(amounts[spot], currency)} on {_named(spot)}" for spot in sorted(amounts)
+        )
+
+    def _hand(self, cards: Sequence[str]) -> str:
+        names = (f"{_RANKS.get(card[0], card[0])} of {_SUITS[card[1]]}" for card in cards)
+        return f"{total(cards)} ({', '.join(names)})"
+
+    def _words(self, record: Record) -> str | None:
+        match event := record.event:
+            case e.RoundOpened():
+                return f"Round {event.round} opened, with the cards of shoe {event.shoe}."
+            case e.BetPlaced():
+                return f"{event.player_id} bet {self._spots(event.wagers, event.currency)}."
+            case e.BetCancelled():
+                return f"The bet was cancelled, and {self.money(event.refund, event.currency)} was returned."
+            case e.BettingClosed():
+                return "Betting closed."
+            case e.BeaconReceived():
+                return f"Round {event.beacon_round} of the public beacon fixed the order of the cards."
+            case e.CardDrawn(to="player" | "banker" as side):
+                self._coup = self._coup.with_card(side, event.card)
+            case e.RoundResolved():
+                result = "It was a tie" if event.winner == "tie" else f"{_named(event.winner)} won"
+                player, banker = self._hand(self._coup.player), self._hand(self._coup.banker)
+                return f"Player had {player}. Banker had {banker}. {result}."
+            case e.RoundVoided() | e.RoundAbandoned():
+                return (
+                    f"The house called the round off, so every stake is due back. Its reason: {event.reason}"
+                )
+            case e.BetSettled(payout=0):
+                return "The bet lost, and nothing was paid."
+            case e.BetSettled():
+                paid, spots = (
+                    self.money(event.payout, event.currency),
+                    self._spots(event.payouts, event.currency),
+                )
+                return f"The bet was paid {paid}{', late' * event.late}, stakes included: {spots}."
+            case e.ShoeCommitted() if len(self._records) == 2:
+                return f"The house committed to the seed of shoe {event.shoe}."
+            case e.ClientSeedAdded():
+                return f"A player's seed with the hash {event.seed_hash} was added to shoe {event.shoe}."
+            case w.WalletEvent() | BalanceAdjusted():
+                return self._cashier_words(event)
+        return None
+
+    def _cashier_words(self, event: w.WalletEvent | BalanceAdjusted) -> str | None:
+        match event:
+            case w.DebitReceived():
+                taken = self.money(event.amount, event.currency)
+                return f"The wallet took {taken} from {event.player_id} (transaction {event.transaction})."
+            case w.DebitAborted():
+                asked = f"{self.money(event.amount, event.currency)} from {event.player_id}"
+                then = "A rollback is due." if event.rollback else "The wallet said that it took nothing."
+                return f"The debit of {asked} failed (transaction {event.transaction}), so no bet was placed. {then}"
+            case w.CreditQueued():
+                owed = self.money(event.amount, event.currency)
+                return (
+                    f"A {event.call} of {owed} was queued for the wallet (transaction {event.transaction})."
+                )
+            case w.TransferClosed(by=str()):
+                return f"Staff closed transaction {event.transaction} by hand; the wallet did not confirm it."
+            case w.TransferClosed(sent=True):
+                return f"The wallet confirmed transaction {event.transaction}."
+            case w.TransferClosed():
+                return "Nothing was sent to the wallet, which has chosen not to be told of losses."
+            case BalanceAdjusted():
+                why = "" if event.reason == WITHHELD else f" Its reason: {event.reason}"
+                return f"The house credited {self.money(event.amount, event.currency)} as an adjustment.{why}"
+        return None

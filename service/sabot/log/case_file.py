@@ -1,0 +1,64 @@
+"""A case file: one bet's story as lines of the log, each tied to the house's signature. See docs/case-files.md."""
+
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+from msgspec.structs import replace
+
+from sabot import canonical
+from sabot.event import Event, Value
+from sabot.house import wallet as w
+from sabot.house.events import BalanceAdjusted, CurrencyAdded
+from sabot.ids import BetId
+from sabot.log.coup_proof import ProofFile
+from sabot.log.export import ProvenLine
+from sabot.log.lines import Record
+from sabot.table.public import HOUSE, public_event
+
+FORMAT = "sabot-case/1"
+TRANSACTION = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+MAX_LINES = 200
+# With the wallet's lines, this many adjustments fit in the cashier's extract.
+MAX_ADJUSTMENTS = MAX_LINES - 10
+WITHHELD = "withheld"
+# `debit_requested` is left out. It holds the player's sealed token, and the line that answers it has the rest.
+CASHIER_KINDS = (w.DebitReceived, w.DebitAborted, w.CreditQueued, w.TransferClosed, BalanceAdjusted)
+
+
+class Extract(Value, frozen=True):
+    """Some lines of one stream."""
+
+    checkpoint: str
+    events: Annotated[list[ProvenLine], Meta(max_length=MAX_LINES)]
+    # A signed note in place of the lines that hold staff's data. See `redaction`.
+    redacted: str | None = None
+
+
+class CaseFile(Value, frozen=True):
+    # The bet's id. It sorts first, so that even the start of a file shows what kind of file it is.
+    case: BetId
+    format: str
+    extracts: Annotated[list[Extract], Meta(max_length=3)]
+    # If the round was dealt, this has the table's lines, and no extract has.
+    coup: ProofFile | None = None
+    receipt: str | None = None
+
+
+def _for_player(event: Event) -> Event:
+    match event:
+        case BalanceAdjusted():
+            # `request` is partly a hash of the reason, with which a guess could be tested.
+            return replace(event, by=HOUSE, reason=WITHHELD, request="0" * len(event.request))
+        case w.TransferClosed(by=str()):
+            return replace(event, by=HOUSE, reason=None)
+        case CurrencyAdded():
+            return replace(event, by=HOUSE)
+    return public_event(event)
+
+
+def line_for_player(record: Record) -> bytes:
+    """The line without staff's data. A line that holds none is returned unchanged."""
+    if (event := _for_player(record.event)) == record.event:
+        return record.line
+    return canonical.encode(msgspec.json.decode(record.line) | {"data": event})
