@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -161,6 +161,11 @@ class Report:
     debts: list[Debt] = field(default_factory=list)
     # Any further members of the verdict, by name.
     extras: dict[str, object] = field(default_factory=dict)
+    # `whole` once a manifest's streams have all been read from their first events.
+    coverage: Literal["whole", "partial"] = "partial"
+    # The earliest and latest `at` of the events that were read.
+    first_at: int | None = None
+    last_at: int | None = None
     checked: Counter[str] = field(default_factory=Counter)
     retired_early: Counter[str] = field(default_factory=Counter)
     # By stream and `seq`, because an export and a coup's proof can both hold one.
@@ -179,7 +184,18 @@ class Report:
     def is_sandbox(self) -> bool:
         return any(gap.code == Gap.SANDBOX for gap in self.unchecked)
 
-    def passes(self, complete: bool = False) -> bool:
+    @property
+    def operator(self) -> str | None:
+        """Whose log it is. The operators of several logs are joined by commas."""
+        return ", ".join(sorted({each.origin.split("/")[1] for each in self.streams})) or None
+
+    def cover(self, first_at: int, last_at: int) -> None:
+        self.first_at = first_at if self.first_at is None else min(self.first_at, first_at)
+        self.last_at = max(self.last_at or 0, last_at)
+
+    def passes(self, complete: bool = False, strict: bool = False) -> bool:
+        if strict and (self.coverage == "partial" or not all(gap.routine for gap in self.unchecked)):
+            return False
         return not self.findings and not (complete and self.unchecked)
 
 

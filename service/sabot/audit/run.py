@@ -126,6 +126,7 @@ class Audit:
             self._reading.finish()
         complete_to = self._check_manifests()
         self.ledger.finish(complete_to)
+        self.report.coverage = "whole" if complete_to else "partial"
         for due_by, if_overdue, if_in_time in self.report.debts:
             if max(each.examiner.now for each in self._histories.values()) > due_by:
                 self.report.findings.append(if_overdue)

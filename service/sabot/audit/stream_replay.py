@@ -170,6 +170,7 @@ class StreamReplay:
 
     def _judge(self, records: list[Record]) -> None:
         examiner, observers = self.examiner, self._of_records
+        examiner.report.cover(records[0].at, records[-1].at)
         for record in records:
             event = record.event
             examiner.seq, examiner.round = record.seq, getattr(event, "round", None)

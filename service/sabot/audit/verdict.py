@@ -1,6 +1,10 @@
 """An audit's outcome as JSON."""
 
+from importlib.metadata import version
+
+from sabot.audit.report import Report
 from sabot.audit.run import Audit
+from sabot.audit.unprovable import CANNOT_PROVE
 
 _ALWAYS_COUNTED = (
     "events",
@@ -15,10 +19,23 @@ _ALWAYS_COUNTED = (
 )
 
 
-def verdict(audit: Audit, complete: bool = False) -> dict[str, object]:
+def scope(report: Report) -> dict[str, object]:
+    """What a verdict is about, and what it cannot claim."""
+    return {
+        "coverage": report.coverage,
+        "from": report.first_at,
+        "to": report.last_at,
+        "operator": report.operator,
+        "verifier": version("sabot-baccarat"),
+        "cannot_prove": CANNOT_PROVE,
+    }
+
+
+def verdict(audit: Audit, complete: bool = False, strict: bool = False) -> dict[str, object]:
     report = audit.report
     return {
-        "verdict": "pass" if report.passes(complete) else "fail",
+        "verdict": "pass" if report.passes(complete, strict) else "fail",
+        **scope(report),
         "sandbox": report.is_sandbox,
         "findings": report.findings,
         "unchecked": report.unchecked,

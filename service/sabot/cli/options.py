@@ -22,6 +22,9 @@ secrets_lost = click.option(
     is_flag=True,
     help="Replace secrets of which every copy is gone. Read docs/recovery.md first.",
 )
+strict = click.option(
+    "--strict", is_flag=True, help="Fail if the coverage is partial, or anything unchecked is not routine."
+)
 
 
 def store(command: FC) -> FC:

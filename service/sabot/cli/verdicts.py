@@ -10,7 +10,7 @@ from sabot.house.currencies import in_major_units
 _MAX_SHOWN = 20
 
 
-def describe(audit: Audit, complete: bool = False) -> Iterator[str]:
+def describe(audit: Audit, complete: bool = False, strict: bool = False) -> Iterator[str]:
     report = audit.report
     if report.is_sandbox:
         yield "*** SANDBOX: this log has a table with a known seed. It is NOT evidence of fair play. ***"
@@ -19,7 +19,7 @@ def describe(audit: Audit, complete: bool = False) -> Iterator[str]:
             yield f"*** {gap.stream}: {gap.message} ***"
     if report.findings:
         yield f"FAIL: {len(report.findings)} finding(s)."
-    elif report.passes(complete):
+    elif report.passes(complete, strict):
         yield "PASS: the signatures hold, and every card, draw, winner and payout was re-derived."
     else:
         yield "FAIL: nothing wrong was found, but --complete asks that nothing be left unchecked."

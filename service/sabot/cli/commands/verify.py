@@ -5,6 +5,7 @@ import gc
 import click
 
 from sabot.audit.verdict import verdict
+from sabot.cli import options
 from sabot.cli.inputs import audit_files, key_option
 from sabot.cli.outcome import DISCREPANCY, json_option, say_result
 from sabot.cli.sources import fetch_all, local, table_option
@@ -29,6 +30,7 @@ from sabot.remote.client import is_url
     help="A receipt, or a folder of them, that must be in the log.",
 )
 @click.option("--complete", is_flag=True, help="Fail if anything could not be checked.")
+@options.strict
 @table_option
 @json_option
 def verify(
@@ -37,6 +39,7 @@ def verify(
     since: tuple[str, ...],
     receipts: tuple[str, ...],
     complete: bool,
+    strict: bool,
     table: str | None,
     as_json: bool,
 ) -> int:
@@ -53,5 +56,5 @@ def verify(
     gc.set_threshold(100_000)
     with local(sources, fetch_all(table)) as names:
         audit = audit_files(names, keys, since=since, receipts=receipts)
-    say_result(as_json, verdict(audit, complete), *describe(audit, complete))
-    return 0 if audit.report.passes(complete) else DISCREPANCY
+    say_result(as_json, verdict(audit, complete, strict), *describe(audit, complete, strict))
+    return 0 if audit.report.passes(complete, strict) else DISCREPANCY
