@@ -69,6 +69,7 @@ def proven_record(proven: ProvenLine, checkpoint: Checkpoint, examiner: Examiner
     examiner.seq, examiner.round = record.seq, getattr(record.event, "round", None)
     if not check_inclusion(leaf_hash(line), record.seq - 1, checkpoint.size, proven.proof, checkpoint.root):
         examiner.find(
-            Fault.ROOT_MISMATCH, f"the {record.event.type} event is not one that the checkpoint signed"
+            Fault.ROOT_MISMATCH,
+            f"this is not what the house signed: the {record.event.type} event is not in the checkpoint's tree",
         )
     return record

@@ -1,11 +1,13 @@
 """What an audit found, what it checked, and what it could not check."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sabot.audit.scratch import Scratch
 from sabot.event import Event
@@ -113,6 +115,8 @@ class Finding(Struct, frozen=True):
     at_stake: dict[str, int] | None = None
     # Whether the house's signature was confirmed over all that the finding rests on.
     attributable: bool = False
+    # For `events_lost`: the time when the log resumed.
+    at: int | None = None
 
 
 class Unchecked(Struct, frozen=True):
@@ -193,6 +197,11 @@ class Report:
         self.first_at = first_at if self.first_at is None else min(self.first_at, first_at)
         self.last_at = max(self.last_at or 0, last_at)
 
+    def attribute(self, places: Iterable[int]) -> None:
+        """Mark the findings at these indexes as resting only on what the house signed."""
+        for place in places:
+            self.findings[place] = replace(self.findings[place], attributable=True)
+
     def passes(self, complete: bool = False, strict: bool = False) -> bool:
         if strict and (self.coverage == "partial" or not all(gap.routine for gap in self.unchecked)):
             return False
@@ -226,10 +235,13 @@ class Examiner:
         expected: object = None,
         recorded: object = None,
         at_stake: dict[str, int] | None = None,
+        at: int | None = None,
     ) -> None:
         if not self.report.is_full:
             place = (self.stream, self.seq, self.round)
-            self.report.findings.append(Finding(code, message, *place, expected, recorded, at_stake or None))
+            self.report.findings.append(
+                Finding(code, message, *place, expected, recorded, at_stake or None, at=at)
+            )
 
     def agrees(
         self,

@@ -1,27 +1,35 @@
 """One audit: any number of documents, under keys that the auditor trusts."""
 
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
+from msgspec.structs import replace
+
+from sabot.audit.attribution import is_proof_sound, signed_among
 from sabot.audit.checks.coups import check_coup_proof
 from sabot.audit.checks.ledger import LedgerAudit
 from sabot.audit.checks.observer import Observers
 from sabot.audit.checks.signatures import check_signature
 from sabot.audit.checks.voids import VoidAudit
-from sabot.audit.report import Examiner, Fault, Gap, Report, StreamSummary
+from sabot.audit.debts import judge_debts
+from sabot.audit.evidence import Evidence
+from sabot.audit.histories import Histories
+from sabot.audit.manifests import Manifests
+from sabot.audit.reading import proven_record
+from sabot.audit.report import Examiner, Report, StreamSummary
 from sabot.audit.scratch import Scratch
+from sabot.audit.statements import Statement
 from sabot.audit.stream_replay import StreamReplay
-from sabot.errors import Unusable
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.closings import Arrival
 from sabot.log.coup_proof import CoupProof
 from sabot.log.documents import Document
-from sabot.log.export import Export
-from sabot.log.manifest import Manifest, SignedManifest
+from sabot.log.export import Export, ProvenLine
+from sabot.log.manifest import SignedManifest
 from sabot.log.notes import VerifierKey
 from sabot.log.receipts import Receipt
-from sabot.log.streams import CASHIER, HOUSE, Origin, table_of
-from sabot.table.events import BetPlaced
+from sabot.log.streams import Origin, stream_order
 
 
 class Audit:
@@ -33,58 +41,57 @@ class Audit:
         self.report = Report()
         self.ledger = LedgerAudit(self.report, scratch)
         self.voids = VoidAudit()
-        self._keys = keys
-        self._scratch = scratch
+        self._keys, self._scratch = keys, scratch
         self._observers = [self.voids, *observers]
-        self._histories: dict[Origin, StreamReplay] = {}
-        self._epochs: dict[tuple[str, str], int] = {}
-        self._signed_sizes: dict[Origin, int] = {}
+        self._histories = Histories(self.report, scratch, self.ledger, self._observers)
+        self._manifests = Manifests(self._histories)
+        self._evidence = Evidence(self._histories, self._manifests)
         self._exported: set[Origin] = set()
         self._reading: StreamReplay | None = None
-        self._manifests: list[Manifest] = []
-        self._kept: list[SignedCheckpoint] = []
-        self._receipts: list[Receipt] = []
+        # The indexes of the findings that the replay of exports has made.
+        self._replayed: list[int] = []
 
     def examiner(self, stream: object) -> Examiner:
-        return Examiner(self.report, str(stream), self._scratch)
+        return self._histories.examiner(stream)
 
-    def _history(self, origin: Origin) -> StreamReplay:
-        """The replay of a stream.
-
-        All epochs share one, so a new epoch is checked against all that was signed before.
-        """
-        key = origin.in_any_epoch
-        if key not in self._histories:
-            self._histories[key] = StreamReplay(origin, self.examiner(origin), self.ledger, self._observers)
-        return self._histories[key]
-
-    def _latest(self, origin: Origin) -> Origin:
-        """The same origin, with the highest epoch that any document shows for its operator."""
-        return origin._replace(epoch=self._epochs.get(origin[:2], origin.epoch))
-
-    def announce(self, document: Document) -> None:
-        origin = document.manifest.origin if isinstance(document, SignedManifest) else document.signed.origin
-        self._epochs[origin[:2]] = max(origin.epoch, self._latest(origin).epoch)
+    def announce(self, document: Document, folder: str | None = None) -> None:
+        """`folder` names the export that the document came in. A manifest closes its own folder."""
         if isinstance(document, SignedManifest):
             manifest = document.manifest
-            check_signature(document.note, "manifest", self._keys, self.examiner(manifest.origin.prefix))
-            self._manifests.append(manifest)
-            for origin, checkpoint in manifest.streams.items():
-                self._history(origin).expect(checkpoint.size, checkpoint.root, "the manifest")
-                self._history(origin).still_at[checkpoint.size] = manifest.at
+            if check_signature(document.note, "manifest", self._keys, self.examiner(manifest.origin.prefix)):
+                self._histories.see_epoch(manifest.origin)
+                self._manifests.add(manifest, folder)
             return
-        history, source = self._history(document.signed.origin), "another export of this stream"
-        history.expect(*document.signed.checkpoint[1:], source)
-        if isinstance(document, Export):
-            self._exported.add(origin.in_any_epoch)
-        if isinstance(document, Export) and document.slice:
-            history.expect(document.first_seq - 1, document.tree_before().root(), source)
-            history.expect(*document.end, source)
+        signed = document.signed
+        self._histories.see_epoch(signed.origin)
+        (history := self._histories[signed.origin]).watch(signed.checkpoint.size)
+        if folder is not None:
+            self._manifests.add_file(signed, folder)
+        if isinstance(document, CoupProof):
+            self.announce_lines(signed, document.content.events, "a coup's proof")
+            return
+        self._exported.add(signed.origin.in_any_epoch)
+        if document.slice:
+            history.watch(document.first_seq - 1)
+            history.watch(document.slice.last_seq)
+            history.signed.lines.setdefault(1, [])
+
+    def announce_lines(self, signed: SignedCheckpoint, lines: Sequence[ProvenLine], source: str) -> None:
+        """Hold every other document to a checkpoint, and to the lines that it proves."""
+        # Whatever is wrong with them is reported when their document is read.
+        (note, checkpoint, origin), quiet = signed, Examiner(Report(), str(signed.origin), self._scratch)
+        if not check_signature(note, "checkpoint", self._keys, quiet):
+            return
+        stated = self._histories[origin].signed
+        stated.roots[checkpoint.size].append(Statement(checkpoint.root, origin.epoch, source))
+        for each in lines:
+            quiet.report.findings.clear()
+            if (record := proven_record(each, checkpoint, quiet)) and not quiet.report.findings:
+                stated.lines[record.seq].append(Statement(record.line, origin.epoch, source))
 
     def announce_kept(self, kept: SignedCheckpoint) -> None:
         if check_signature(kept.note, "kept checkpoint", self._keys, self.examiner(kept.origin)):
-            self._history(kept.origin).expect(*kept.checkpoint[1:], "the checkpoint that was kept")
-            self._kept.append(kept)
+            self._evidence.add_kept(kept)
 
     def announce_arrival(self, arrival: Arrival) -> None:
         self.announce_kept(kept := SignedCheckpoint.parse(arrival.checkpoint))
@@ -93,133 +100,78 @@ class Audit:
 
     def announce_receipt(self, receipt: Receipt) -> None:
         if check_signature(receipt.note, "receipt", self._keys, self.examiner(receipt.origin)):
-            for record in receipt.records:
-                self._history(receipt.origin).lines[record.seq].add(record.line)
-            self._receipts.append(receipt)
+            self._evidence.add_receipt(receipt)
 
     def read(self, document: Document) -> None:
         if isinstance(document, SignedManifest):
             return
         (note, checkpoint, origin), examiner = document.signed, self.examiner(document.signed.origin)
         # Finish one stream before the next, to free the memory of its rounds.
-        if self._reading and self._reading is not self._history(origin):
-            self._reading.finish()
-            self._reading = None
+        if self._reading is not self._histories[origin]:
+            self._finish_stream()
         signer = check_signature(note, "checkpoint", self._keys, examiner)
         self.report.streams.append(
             StreamSummary(str(origin), checkpoint.size, b64encode(checkpoint.root).decode(), signer)
         )
-        latest = self._latest(origin)
-        self._signed_sizes[latest] = max(self._signed_sizes.get(latest, 0), checkpoint.size)
         if isinstance(document, CoupProof):
-            # An export of the same table may hold the round too, and a report must count it once.
-            is_exported = origin.in_any_epoch in self._exported
-            check_coup_proof(document, self._keys, examiner, [] if is_exported else self._observers)
-            self._history(origin).confirmed_lines |= {each.line.encode() for each in document.content.events}
-        else:
-            self._reading = self._history(origin)
-            self._reading.examiner.stream = str(latest)
-            self._reading.read(document)
+            self._read_proof(document, examiner, bool(signer))
+            return
+        self._reading = self._histories[origin]
+        self._reading.examiner.stream = str(self._histories.latest(origin))
+        with self._noting(self._replayed):
+            self._reading.read(document, bool(signer))
+
+    def _read_proof(self, proof: CoupProof, examiner: Examiner, is_signed: bool) -> None:
+        report, origin = self.report, proof.signed.origin
+        # An export of the same table may hold the round too, and a report must count it once.
+        observers = [] if origin.in_any_epoch in self._exported else self._observers
+        debts = len(report.debts)
+        with self._noting(found := list[int]()):
+            check_coup_proof(proof, self._keys, examiner, observers)
+        # A proof does not show where its stream ends, so nothing in it can be overdue.
+        report.unchecked += [replace(each.if_in_time, routine=False) for each in report.debts[debts:]]
+        del report.debts[debts:]
+        if is_signed and is_proof_sound(report.findings[place] for place in found):
+            report.attribute(found)
+        for each in proof.content.events:
+            if record := proven_record(each, proof.signed.checkpoint, Examiner(Report(), "", self._scratch)):
+                report.cover(record.at, record.at)
+
+    def _finish_stream(self) -> None:
+        if self._reading:
+            with self._noting(self._replayed):
+                self._reading.finish()
+        self._reading = None
 
     def finish(self) -> Report:
-        if self._reading:
-            self._reading.finish()
-        complete_to = self._check_manifests()
-        self.ledger.finish(complete_to)
-        self.report.coverage = "whole" if complete_to else "partial"
-        for due_by, if_overdue, if_in_time in self.report.debts:
-            if max(each.examiner.now for each in self._histories.values()) > due_by:
-                self.report.findings.append(if_overdue)
-            else:
-                self.report.unchecked.append(if_in_time)
-        self._check_kept()
-        if self._kept and not self.report.checked["kept_checkpoints"] and not self.report.findings:
-            raise Unusable(
-                "none of the kept checkpoints lies within what was given, so nothing was proven by them"
-            )
-        self._check_receipts()
-        return self.report
+        report, histories = self.report, self._histories
+        self._finish_stream()
+        with self._noting(across := list[int]()):
+            self.ledger.finish(self._manifests.check())
+            judge_debts(histories, self._manifests)
+        self._manifests.check_files()
+        with self._noting(conflicts := list[int]()):
+            self._evidence.check()
+        report.attribute(signed_among(self._replayed, histories))
+        report.attribute(signed_among(across, histories, across_streams=True))
+        report.attribute(conflicts)
+        whole_at = self._manifests.whole_at
+        if whole_at and all(
+            origin[:2] in whole_at for origin, each in histories.all().items() if each.is_supplied
+        ):
+            report.coverage, report.last_at = "whole", min(whole_at.values())
+        return report
 
-    def _check_manifests(self) -> dict[str, int]:
-        """Returns, by stream, the size of the latest manifest all of whose streams were read whole."""
-        complete_to, listed = dict[str, int](), set[Origin]()
-        for house, at, streams in sorted(self._manifests, key=lambda each: each.at):
-            manifest = Manifest(
-                self._latest(house), at, {self._latest(o): each for o, each in streams.items()}
-            )
-            origins = {*manifest.streams, manifest.origin, manifest.origin._replace(stream=CASHIER)}
-            house_size = manifest.streams[manifest.origin].size if manifest.origin in manifest.streams else 0
-            origins |= {
-                origin
-                for origin, seq in self.report.registered.items()
-                if origin.prefix == manifest.origin.prefix and seq <= house_size
-            }
-            listed |= origins
-            for origin in sorted(
-                each for each in origins - self.report.registered.keys() if table_of(each.stream)
-            ):
-                if self._history(manifest.origin).is_supplied:
-                    self.examiner(origin).find(
-                        Fault.MISPLACED_EVENT, "the house stream never registered this table"
-                    )
-            if all([self._is_whole(manifest, origin) for origin in sorted(origins)]):  # noqa: C419
-                complete_to |= {str(origin): each.size for origin, each in manifest.streams.items()}
-        for origin in sorted(self.report.registered.keys() - listed):
-            if not self._history(origin).is_supplied:
-                self.examiner(origin).leave_unchecked(Gap.STREAMS_NOT_SUPPLIED, "this table was not given")
-        supplied = {
-            self._latest(origin) for origin, history in self._histories.items() if history.is_supplied
-        }
-        for house in sorted({origin._replace(stream=HOUSE) for origin in supplied} - supplied - listed):
-            message = "without the house stream, nothing shows which other tables the operator has"
-            self.examiner(house).leave_unchecked(Gap.STREAMS_NOT_SUPPLIED, message)
-        return complete_to
-
-    def _is_whole(self, manifest: Manifest, origin: Origin) -> bool:
-        history = self._history(origin)
-        if (listed := manifest.streams.get(origin)) is None:
-            message = "the operator has this stream, but its manifest leaves it out"
-        elif not (history.is_supplied and history.is_unbroken and history.replayed_to >= listed.size):
-            message = f"the manifest lists {listed.size} events, but they were not all given"
-        else:
-            return True
-        self.examiner(origin).find(Fault.STREAM_MISSING, message)
-        return False
-
-    def _check_kept(self) -> None:
-        signed_sizes = self._signed_sizes
-        whole_operators = {manifest.origin[:2] for manifest in self._manifests}
-        for _, (_, size, _), origin in self._kept:
-            examiner, name = self.examiner(origin), self._latest(origin)
-            if name in signed_sizes and size in self._history(origin).confirmed_sizes:
-                examiner.count("kept_checkpoints")
-            elif name in signed_sizes and size > signed_sizes[name]:
-                message = f"a kept checkpoint has {size} events: this export is older, or the log was cut"
-                examiner.find(Fault.HISTORY_REWRITTEN, message, size, signed_sizes[name])
-            elif name not in signed_sizes and origin[:2] in whole_operators:
-                examiner.find(
-                    Fault.STREAM_MISSING, "a kept checkpoint shows this stream, but the export lacks it"
-                )
-            else:
-                examiner.leave_unchecked(
-                    Gap.STREAMS_NOT_SUPPLIED, f"no export reaches the kept checkpoint at event {size}"
-                )
-
-    def _check_receipts(self) -> None:
-        for _, origin, records in self._receipts:
-            history, examiner, event = self._history(origin), self.examiner(origin), records[1].event
-            examiner.seq, examiner.round = records[1].seq, getattr(event, "round", None)
-            if all(record.line in history.confirmed_lines for record in records):
-                examiner.count("receipts")
-                continue
-            is_reached = history.is_unbroken and history.replayed_to >= records[1].seq
-            cause = "the log has other lines in its place" if is_reached else "no export given reaches it"
-            at_stake = {event.currency: event.stake} if isinstance(event, BetPlaced) else None
-            message = f"the house signed a receipt for this {event.type}, but {cause}"
-            examiner.find(Fault.RECEIPT_NOT_IN_LOG, message, records[1].line.decode(), None, at_stake)
+    @contextmanager
+    def _noting(self, places: list[int]) -> Iterator[None]:
+        """Add to `places` the index of each finding that is made meanwhile."""
+        start = len(self.report.findings)
+        yield
+        places.extend(range(start, len(self.report.findings)))
 
 
-def reading_order(document: Document) -> tuple[str, int]:
+def reading_order(document: Document) -> tuple[object, ...]:
     if isinstance(document, SignedManifest):
-        return "", 0
-    return str(document.signed.origin.in_any_epoch), document.first_seq if isinstance(document, Export) else 0
+        return ()
+    origin, first_seq = document.signed.origin, document.first_seq if isinstance(document, Export) else 0
+    return *origin[:2], stream_order(origin.stream), first_seq, -origin.epoch

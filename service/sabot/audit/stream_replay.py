@@ -1,6 +1,6 @@
-"""Replays one stream across all its exports and slices, and compares it with checkpoints and receipts."""
+"""Replays one stream across all its exports and slices, and notes what each sound file states."""
 
-from collections import defaultdict
+from typing import NamedTuple
 
 from sabot.audit.checks.ledger import LedgerAudit
 from sabot.audit.checks.observer import Observer, Observers
@@ -8,15 +8,26 @@ from sabot.audit.checks.resumptions import check_resumption
 from sabot.audit.checks.streams import MembershipAudit
 from sabot.audit.checks.tables import CannotReplay, TableAudit
 from sabot.audit.reading import in_blocks, proven_record, read_event
-from sabot.audit.report import MAX_FINDINGS, Examiner, Fault, Gap
+from sabot.audit.report import MAX_FINDINGS, Debt, Examiner, Fault, Gap
+from sabot.audit.statements import Resumption, Statement, Statements
 from sabot.house.events import LogResumed
-from sabot.log.checkpoints import Checkpoint
 from sabot.log.export import Export, SliceHeader
 from sabot.log.lines import Record, decode_lines
 from sabot.log.merkle import Tree
 from sabot.log.proofs import check_consistency
 from sabot.log.streams import Origin, table_of
-from sabot.log.textfile import MAX_LINE_BYTES, CutShort
+from sabot.log.textfile import CUT_SHORT, MAX_LINE_BYTES, CutShort, is_unfinished
+
+EXPORT = "an export"
+NOT_SIGNED = "this is not what the house signed"
+
+
+class Ending(NamedTuple):
+    """Where a run of joined files ends, and what the house still owes there."""
+
+    size: int
+    at: int
+    debts: list[Debt]
 
 
 class StreamReplay:
@@ -33,84 +44,119 @@ class StreamReplay:
         self._is_midway = self._has_stopped = False
         self._seq = self._at = 0
         self._epoch = 1
-        # What other documents claim about this stream: roots by size, each with its source, and lines by `seq`.
-        self.roots: dict[int, dict[bytes, str]] = defaultdict(dict)
-        self.lines: dict[int, set[bytes]] = defaultdict(set)
-        self.confirmed_sizes: set[int] = {0}
-        self.confirmed_lines: set[bytes] = set()
-        # By size: the time of a manifest that shows the stream still had that size.
-        self.still_at: dict[int, int] = {}
         self._unreadable_bytes = 0
+        self.signed = Statements()
+        # What the file being read states. It joins `signed` only if the file proves sound.
+        self._stated, self._file_epoch = Statements(), 1
+        # Whether the file being read continues what was replayed, and the `seq` in its latest readable line.
+        self._continues, self._line_seq = True, 0
+        self._is_line_broken = False
+        # The root at `replayed_to`. It is empty while the file being read is moving that on.
+        self._replayed_root = b""
+        self.endings: list[Ending] = []
         self.replayed_to = 0
-        self.is_supplied = False
-        self.is_unbroken = True
+        # How far the replay got from the first event with no gap, and the largest checkpoint of any export.
+        self.unbroken_to = self.signed_size = 0
+        self.is_supplied, self.is_sound = False, True
 
-    def expect(self, size: int, root: bytes, source: str) -> None:
-        self.roots[size].setdefault(root, source)
+    def watch(self, size: int) -> None:
+        """Ask for the root at this size, and the times of the events on both sides of it."""
+        for each in (size, size + 1):
+            self.signed.roots.setdefault(each, [])
 
-    def read(self, export: Export) -> None:
+    def read(self, export: Export, is_signed: bool) -> None:
         """Exports must come in the order of their first events. Where they overlap, only the tree is checked."""
-        examiner, tree, (size, root) = self.examiner, export.tree_before(), export.end
+        examiner, tree, checkpoint = self.examiner, export.tree_before(), export.signed.checkpoint
         examiner.seq = examiner.round = None
-        opening = self._check_slice(export.slice, export.signed.checkpoint) if export.slice else None
+        self._stated, self._file_epoch = Statements(), export.signed.origin.epoch
+        is_tied, opening = self._check_slice(export.slice, export) if export.slice else (True, None)
+        self._continues, self._is_line_broken = True, False
         if not self.is_supplied or tree.size > self.replayed_to:
-            self._start(tree.size, opening)
-        self._compare(tree, export)
+            self._start(tree, opening)
+        self.watch(self.replayed_to)
+        self._state_root(tree)
+        is_intact = self._take_all(export, tree)
+        if self._continues and tree.size == self.replayed_to:
+            self._replayed_root = tree.root()
+        # A slice of the first shoe lacks only the opening, which its header holds.
+        if export.first_seq <= max(self.unbroken_to + 1, 2):
+            self.unbroken_to = max(self.unbroken_to, tree.size)
+        self.signed_size = max(self.signed_size, checkpoint.size)
+        if not (is_signed and is_tied and is_intact):
+            self.is_sound = False
+            return
+        self._stated.roots[checkpoint.size].append(Statement(checkpoint.root, self._file_epoch, EXPORT))
+        self.signed.add(self._stated)
+        if (last := max(self._stated.resumptions, default=1)) > self._file_epoch:
+            message = f"the checkpoint is of epoch {self._file_epoch}, but its events reach epoch {last}"
+            examiner.find(Fault.WRONG_EPOCH, message, last, self._file_epoch)
+
+    def _take_all(self, export: Export, tree: Tree) -> bool:
+        """Returns whether the file's lines are exactly those that its header gives."""
+        examiner, (size, root), is_read = self.examiner, export.end, True
         try:
             for block in in_blocks(export.events):
                 lines = [line for _, line in block]
-                if not (self._take_block(lines, tree, size) or self._take_each(block, tree, export)):
+                if not (is_read := self._take_block(lines, tree, size) or self._take_each(block, tree, size)):
                     break
         except CutShort as error:
             examiner.find(Fault.CUT_SHORT, str(error))
-            return
+            return False
         examiner.seq = examiner.round = None
         if examiner.report.is_full:
             examiner.leave_unchecked(Gap.STOPPED_EARLY, f"stopped after {MAX_FINDINGS} findings")
-        elif tree.size < size:
-            message = f"the file is cut short or lacks lines: it reaches event {tree.size} of {size}"
-            examiner.find(Fault.CUT_SHORT, message, size, tree.size)
-        elif tree.root() != root:
-            message = "the events are not those that the checkpoint signed"
+            return False
+        if (tree.size, tree.root()) == (size, root):
+            return is_read
+        is_cut = self._is_line_broken or (tree.size < size and self._line_seq < size)
+        if is_cut or tree.size < size:
+            held = tree.size - self._is_line_broken
+            message = f"the file reaches {held} of {size} events: " + (
+                CUT_SHORT if is_cut else "it lacks lines"
+            )
+            examiner.find(Fault.CUT_SHORT, message, size, held)
+        if not is_cut:
+            message = f"{NOT_SIGNED}: the events do not lead to the checkpoint's root"
             examiner.find(Fault.ROOT_MISMATCH, message, root.hex(), tree.root().hex())
+        return False
 
     def finish(self) -> None:
         self.examiner.seq = self.examiner.round = None
-        self.examiner.now = max(self._at, self.still_at.get(self.replayed_to, 0))
+        self.examiner.now, debts = self._at, self.examiner.report.debts
+        others = len(debts)
         if self._audit:
             self._audit.finish()
+        self.endings.append(Ending(self.replayed_to, self._at, debts[others:]))
+        del debts[others:]
 
-    def _check_slice(self, header: SliceHeader, checkpoint: Checkpoint) -> Record | None:
-        if not check_consistency(
-            header.last_seq, header.last_root, checkpoint.size, checkpoint.root, header.after
-        ):
-            self.examiner.find(Fault.ROOT_MISMATCH, "the slice's hashes do not tie it to its checkpoint")
-        elif checkpoint.size != header.last_seq:
-            self._compare_roots(checkpoint.size, checkpoint.root, None)
-        return proven_record(header.opening, checkpoint, self.examiner)
+    def _check_slice(self, header: SliceHeader, export: Export) -> tuple[bool, Record | None]:
+        """Returns whether the header's proofs hold, and the table's opening."""
+        checkpoint, findings = export.signed.checkpoint, self.examiner.report.findings
+        before = len(findings)
+        if not check_consistency(*export.end, checkpoint.size, checkpoint.root, header.after):
+            self.examiner.find(Fault.ROOT_MISMATCH, f"{NOT_SIGNED}: the slice's hashes miss its checkpoint")
+        if opening := proven_record(header.opening, checkpoint, self.examiner):
+            self._stated.lines[opening.seq].append(Statement(opening.line, self._file_epoch, EXPORT))
+        return len(findings) == before, opening
 
-    def _start(self, after: int, opening: Record | None) -> None:
+    def _start(self, tree: Tree, opening: Record | None) -> None:
+        after = tree.size
         if self.is_supplied:
             self.finish()
             message = f"the slices do not join: events {self.replayed_to + 1} to {after} are in none of them"
             self.examiner.leave_unchecked(Gap.OUTSIDE_SLICES, message)
-        # A slice of the first shoe lacks only the opening, which its header holds.
-        self.is_supplied, self.is_unbroken = True, self.is_unbroken and after <= 1
+        self.is_supplied, self._replayed_root = True, tree.root()
         self.replayed_to = self._seq = after
         self._audit, self._is_midway, self._has_stopped = None, after > 1, False
         if opening:
             self._replay(opening)
 
-    def _compare(self, tree: Tree, export: Export) -> None:
-        # A wrong root at the end of this file is reported by `read`, so do not report it twice.
-        self._compare_roots(tree.size, tree.root(), export.end[1] if tree.size == export.end[0] else None)
-
-    def _compare_roots(self, size: int, root: bytes, own: bytes | None) -> None:
-        self.confirmed_sizes.add(size)
-        for expected, source in self.roots.get(size, {}).items():
-            if expected not in (root, own):
-                message = f"the first {size} events are not those of {source}"
-                self.examiner.find(Fault.HISTORY_REWRITTEN, message, expected.hex(), root.hex())
+    def _state_root(self, tree: Tree) -> None:
+        root = tree.root()
+        self._stated.roots[tree.size].append(Statement(root, self._file_epoch, EXPORT))
+        # Events of another history would break every rule if they were replayed after this one's.
+        if tree.size == self.replayed_to and self._replayed_root:
+            self._continues = root == self._replayed_root
 
     def _take_block(self, lines: list[bytes], tree: Tree, size: int) -> bool:
         """The fast path: process a block of lines at once.
@@ -119,20 +165,22 @@ class StreamReplay:
         refers to any of them.
         """
         report, seqs = self.examiner.report, range(tree.size + 1, tree.size + len(lines) + 1)
-        is_plain = self.roots.keys().isdisjoint(seqs) and self.lines.keys().isdisjoint(seqs)
-        if not (is_plain and tree.size == self.replayed_to and seqs.stop <= size) or report.is_full:
+        is_plain = self.signed.roots.keys().isdisjoint(seqs) and self.signed.lines.keys().isdisjoint(seqs)
+        is_new = self._continues and tree.size == self.replayed_to
+        if not (is_plain and is_new and seqs.stop <= size) or report.is_full:
             return False
         if not (records := decode_lines(lines, canonical_only=True)):
             return False
         tree.extend(lines)
-        self.replayed_to = tree.size
+        self.replayed_to, self._replayed_root = tree.size, b""
+        self._line_seq, self._is_line_broken = records[-1].seq, False
         report.checked["events"] += len(lines)
         self._judge(records)
         return True
 
-    def _take_each(self, block: list[tuple[int, bytes]], tree: Tree, export: Export) -> bool:
+    def _take_each(self, block: list[tuple[int, bytes]], tree: Tree, size: int) -> bool:
         """The slow path: process a block line by line. Returns whether to continue reading."""
-        examiner, (size, _) = self.examiner, export.end
+        examiner = self.examiner
         for number, line in block:
             examiner.seq, examiner.round = tree.size + 1, None
             if examiner.report.is_full:
@@ -143,30 +191,40 @@ class StreamReplay:
                 )
                 return False
             self._take(number, line, tree)
-            if tree.size in self.roots:
-                self._compare(tree, export)
+            if tree.size in self.signed.roots or tree.size == size:
+                self._state_root(tree)
         return True
 
     def _take(self, number: int, line: bytes, tree: Tree) -> None:
         examiner = self.examiner
         leaf, record = read_event(line, number, examiner)
         tree.append(leaf)
+        self._is_line_broken = record is None and is_unfinished(line)
         if record is None:
             self._unreadable_bytes += len(line)
             if self._unreadable_bytes > MAX_LINE_BYTES:
                 raise CutShort(
                     f"stopped at line {number}, after more than {MAX_LINE_BYTES} bytes that are no events"
                 )
-        if tree.size in self.lines and leaf in self.lines[tree.size]:
-            self.confirmed_lines.add(leaf)
-        if tree.size <= self.replayed_to:
+        else:
+            self._note(record, tree.size)
+        if tree.size in self.signed.lines:
+            self._stated.lines[tree.size].append(Statement(leaf, self._file_epoch, EXPORT))
+        if tree.size <= self.replayed_to or not self._continues:
             return
-        self.replayed_to = tree.size
+        self.replayed_to, self._replayed_root = tree.size, b""
         examiner.count("events")
         if record is None:
             self._seq += 1
         else:
             self._judge([record])
+
+    def _note(self, record: Record, seq: int) -> None:
+        self._line_seq = record.seq
+        if seq in self.signed.roots:
+            self._stated.times[seq] = record.at
+        if type(record.event) is LogResumed:
+            self._stated.resumptions[record.event.epoch] = Resumption(seq, record.at)
 
     def _judge(self, records: list[Record]) -> None:
         examiner, observers = self.examiner, self._of_records
@@ -184,7 +242,8 @@ class StreamReplay:
             for observer in observers:
                 observer.on_record(examiner.stream, record)
             if type(event) is LogResumed:
-                check_resumption(event, record.seq, self._epoch, examiner)
+                self._note(record, record.seq)
+                check_resumption(event, record, self._origin, self._epoch, examiner)
                 self._epoch = event.epoch
             else:
                 self._replay(record)

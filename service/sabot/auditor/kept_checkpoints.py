@@ -6,17 +6,22 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from sabot.audit.checks.resumptions import find_loss
 from sabot.audit.checks.signatures import check_signature
 from sabot.audit.report import Examiner, Fault, Gap, Report
 from sabot.auditor.downloads import checked_id, route_of
 from sabot.auditor.scratch import DiskScratch
 from sabot.errors import Unusable, as_unusable
 from sabot.files import write_durably
+from sabot.house.events import SigningKeyRotated
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.documents import read_note
-from sabot.log.notes import BadNote, VerifierKey
+from sabot.log.notes import BadKey, BadNote, VerifierKey
 from sabot.log.proofs import check_consistency
 from sabot.log.streams import CASHIER, HOUSE, Origin, table_stream
+from sabot.log.times import show_moment
 from sabot.remote.client import Client, Refused
 
 SUFFIX = ".checkpoint"
@@ -49,11 +54,41 @@ def keep_all(client: Client, folder: Path, keys: Sequence[VerifierKey]) -> Repor
             examiner = Examiner(report, str(new.origin), scratch)
             if not keys or check_signature(new.note, "checkpoint", keys, examiner):
                 keep(client, folder, new, examiner)
+        _explain_signers(client, keys, report)
         for path in sorted(unseen):
             Examiner(report, str(read_kept(path).origin), scratch).find(
                 Fault.STREAM_MISSING, "the server no longer shows this stream"
             )
     return report
+
+
+def _explain_signers(client: Client, keys: Sequence[VerifierKey], report: Report) -> None:
+    """Replace the findings that a logged key rotation explains with one that names it.
+
+    The new key is not trusted for that: whoever controls the server could log a rotation.
+    """
+    if not any(each.code == Fault.WRONG_SIGNER for each in report.findings):
+        return
+    known = set(map(str, keys))
+    for event in client.pages("/v1/house/events", "events", type=SigningKeyRotated.type):
+        with as_unusable(KeyError, TypeError, BadKey, prefix="the server's key rotation cannot be read: "):
+            before, after = str(event["data"]["before"]), VerifierKey.parse(event["data"]["after"])
+            when = show_moment(event["at"])
+        if before not in known:
+            continue
+        known.add(str(after))
+        explained = [
+            each
+            for each in report.findings
+            if (each.code, each.recorded) == (Fault.WRONG_SIGNER, after.label)
+        ]
+        if explained:
+            message = (
+                f"the house logged a rotation of its signing key at {when}, and the new key is {after}. Confirm it "
+                "through a channel that you trust, and then give both keys with --key"
+            )
+            others = [each for each in report.findings if each not in explained]
+            report.findings = [replace(explained[0], message=message), *others]
 
 
 def _kept_paths(folder: Path, origin: Origin) -> set[Path]:
@@ -76,7 +111,7 @@ def keep(
             Gap.LOG_RESUMED, f"epoch {new.origin.epoch} has begun, so events may be lost"
         )
         if fault:
-            examiner.find(Fault.EVENTS_LOST, fault)
+            find_loss(examiner, f"{new.origin.stream}: {fault}", None, kept.checkpoint.size, None)
     elif fault:
         # Two signed checkpoints that conflict are the evidence, so both stay.
         evidence = path.with_name(

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext
+from functools import partial
 from io import BufferedReader
 from pathlib import Path
 from typing import TypeVar, cast
@@ -15,10 +16,13 @@ from sabot import canonical
 from sabot.audit.checks.observer import Observer
 from sabot.audit.run import Audit, reading_order
 from sabot.auditor.scratch import DiskScratch
+from sabot.cli.bundles import EXPORT_PATTERNS, Member, folder_of, is_named_like, is_zip, zip_members
 from sabot.errors import Unusable, as_unusable
 from sabot.log import closings
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.documents import Document, open_document, read_note
+from sabot.log.export import Export
+from sabot.log.manifest import SignedManifest
 from sabot.log.notes import BadKey, BadNote, Note, VerifierKey
 from sabot.log.receipts import Receipt
 from sabot.log.textfile import read_lines
@@ -27,7 +31,6 @@ T = TypeVar("T")
 
 MAX_KEY_LINES = 10_000
 
-EXPORT_PATTERNS = ("*.jsonl", "*.ndjson", "*.gz", "manifest*")
 _KEY_HELP = "A verifier key (name+id+base64) or a file of them. May repeat."
 
 
@@ -79,9 +82,7 @@ def expand(names: Sequence[str], patterns: Sequence[str], what: str) -> list[str
             files.append(name)
             continue
         found = {
-            path
-            for path in Path(name).rglob("[!.]*")
-            if path.is_file() and any(Path(path.name.lower()).match(each) for each in patterns)
+            path for path in Path(name).rglob("[!.]*") if path.is_file() and is_named_like(path, patterns)
         }
         if not found:
             raise Unusable(f"{name} holds no {what} ({', '.join(patterns)})")
@@ -126,29 +127,52 @@ def audit_files(
         _announce_kept(audit, expand(since, ["*.checkpoint", f"*{closings.SUFFIX}"], "checkpoint"))
         for receipt in _notes(receipts, ["*"], Receipt.parse, "receipt"):
             audit.announce_receipt(receipt)
-        files, order = expand(names, EXPORT_PATTERNS, "export"), {}
-        # Each document is read twice: its header first, and later its events. A pipe cannot be reopened, so it
-        # stays open. Files are closed in between, because there may be thousands.
-        pipes = {
-            name: open_document(cleanup.enter_context(reading(name)))
-            for name in files
-            if name == "-" or not Path(name).is_file()
-        }
-        for name in files:
-            with _document(name, pipes) as document:
-                audit.announce(document)
-                order[name] = reading_order(document)
-        for name in sorted(files, key=order.__getitem__):
-            with _document(name, pipes) as document:
-                audit.read(document)
+        _read_all(audit, _members(names, cleanup), cleanup)
         audit.finish()
         return audit
 
 
+def _members(names: Sequence[str], cleanup: ExitStack) -> list[Member]:
+    members = []
+    for name in dict.fromkeys(names):
+        if is_zip(name):
+            members += zip_members(name, cleanup)
+        elif name != "-" and Path(name).is_dir():
+            members += [
+                Member(each, partial(reading, each), name)
+                for each in expand([name], EXPORT_PATTERNS, "export")
+            ]
+        else:
+            members.append(
+                Member(name, partial(reading, name), is_pipe=name == "-" or not Path(name).is_file())
+            )
+    # A file that is named twice is read once, as part of its folder. A zip may hold two files of one name.
+    unique: dict[object, Member] = {}
+    for each in sorted(members, key=lambda each: not each.source):
+        unique.setdefault(each.name if Path(each.name).exists() else each, each)
+    return list(unique.values())
+
+
+def _read_all(audit: Audit, members: Sequence[Member], cleanup: ExitStack) -> None:
+    # Each document is opened for its header first, and later for its events. A pipe cannot be reopened, so it
+    # stays open. Files are closed in between, because there may be thousands.
+    pipes = {each: open_document(cleanup.enter_context(each.open())) for each in members if each.is_pipe}
+    headers = {}
+    for member in members:
+        with _document(member, pipes) as document:
+            headers[member] = document._replace(events=iter(())) if isinstance(document, Export) else document
+    manifests = [member for member, each in headers.items() if isinstance(each, SignedManifest)]
+    for member, header in headers.items():
+        audit.announce(header, folder_of(member, manifests))
+    for member in sorted(members, key=lambda each: reading_order(headers[each])):
+        with _document(member, pipes) as document:
+            audit.read(document)
+
+
 @contextmanager
-def _document(name: str, pipes: dict[str, Document]) -> Iterator[Document]:
-    if name in pipes:
-        yield pipes[name]
+def _document(member: Member, pipes: dict[Member, Document]) -> Iterator[Document]:
+    if member in pipes:
+        yield pipes[member]
     else:
-        with reading(name) as file:
+        with member.open() as file:
             yield open_document(file)

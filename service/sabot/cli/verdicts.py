@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 
 from sabot.audit.checks.voids import Void, VoidSummary
-from sabot.audit.report import Finding, Gap, LatePayout, StreamSummary
+from sabot.audit.report import Fault, Finding, Gap, LatePayout, Report, StreamSummary, Unchecked
 from sabot.audit.run import Audit
+from sabot.audit.stream_replay import NOT_SIGNED
+from sabot.audit.unprovable import CANNOT_PROVE
 from sabot.house.currencies import in_major_units
+from sabot.log.times import show_moment
 
 _MAX_SHOWN = 20
 
@@ -17,12 +20,7 @@ def describe(audit: Audit, complete: bool = False, strict: bool = False) -> Iter
     for gap in report.unchecked:
         if gap.code == Gap.UNKNOWN_BEACON_CHAIN:
             yield f"*** {gap.stream}: {gap.message} ***"
-    if report.findings:
-        yield f"FAIL: {len(report.findings)} finding(s)."
-    elif report.passes(complete, strict):
-        yield "PASS: the signatures hold, and every card, draw, winner and payout was re-derived."
-    else:
-        yield "FAIL: nothing wrong was found, but --complete asks that nothing be left unchecked."
+    yield headline(report, complete, strict)
     yield from _some([describe_finding(finding) for finding in report.findings])
     yield "Streams:"
     yield from _some([line for stream in report.streams for line in _describe_stream(stream)])
@@ -39,7 +37,52 @@ def describe(audit: Audit, complete: bool = False, strict: bool = False) -> Iter
     yield from _describe_voids(audit.voids.summary())
     if report.unchecked:
         yield "Not checked:"
-        yield from _some([f"{gap.stream}: {gap.message}" for gap in report.unchecked])
+        yield from _some(
+            [_describe_gap(gap) for gap in sorted(report.unchecked, key=lambda gap: gap.routine)]
+        )
+    yield "No log can show: " + "; ".join(each.message for each in CANNOT_PROVE) + "."
+
+
+def headline(report: Report, complete: bool = False, strict: bool = False) -> str:
+    """What was proved, for whom, and from when to when."""
+    about = f"operator {report.operator}" if report.operator else "no stream"
+    if report.first_at is not None and report.last_at is not None:
+        about += f" from {show_moment(report.first_at)} to {show_moment(report.last_at)}"
+    if report.findings:
+        return f"FAIL: {_blame(report.findings)} ({report.coverage} log of {about})."
+    unusual = sum(not gap.routine for gap in report.unchecked)
+    if report.coverage == "whole":
+        proved = f"the whole log of {about} is signed and keeps the rules"
+    else:
+        proved = f"partial log of {about}: the events given are signed and keep the rules, but others may be missing"
+    proved += f"; {unusual} thing(s) that are not routine could not be checked" if unusual else ""
+    if report.passes(complete, strict):
+        return f"PASS: {proved}."
+    wish = "--complete asks that nothing be left unchecked"
+    if not report.passes(strict=strict):
+        wish = "--strict asks for a whole log with only routine gaps"
+    return f"FAIL: nothing wrong was found, but {wish} ({proved})."
+
+
+def _blame(findings: list[Finding]) -> str:
+    codes, count = {each.code for each in findings}, f"{len(findings)} finding(s)"
+    if signed := sum(each.attributable for each in findings):
+        return f"{count}, {signed} of them in what the house signed"
+    if Fault.WRONG_SIGNER in codes:
+        cause = "a file is not signed by the key that you gave"
+    elif Fault.CUT_SHORT in codes and codes.isdisjoint({Fault.ROOT_MISMATCH, Fault.WRONG_DRAW}):
+        cause = "a file is cut short; fetch it again"
+    elif codes <= {Fault.STREAM_MISSING, Fault.WRONG_MANIFEST}:
+        cause = "the files are not the export that their manifest lists; fetch it again"
+    else:
+        cause = f"{NOT_SIGNED}; a file was damaged or edited"
+    return f"{cause}. {count}, none proven against the house"
+
+
+def _describe_gap(gap: Unchecked) -> str:
+    notes = [f"{_money(gap.at_stake)} at stake"] if gap.at_stake else []
+    notes += ["routine"] if gap.routine else []
+    return f"{gap.stream}: {gap.message}" + (f" ({', '.join(notes)})" if notes else "")
 
 
 def describe_finding(finding: Finding) -> str:

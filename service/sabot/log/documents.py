@@ -9,7 +9,7 @@ from sabot.errors import Unusable, as_unusable
 from sabot.log import coup_proof, export
 from sabot.log.manifest import MANIFEST, MAX_STREAMS, SignedManifest
 from sabot.log.notes import MAX_SIGNATURES, BadNote, Note
-from sabot.log.textfile import MAX_LINE_BYTES, read_lines
+from sabot.log.textfile import CUT_SHORT, MAX_LINE_BYTES, CutShort, is_unfinished, read_lines
 
 Document = export.Export | coup_proof.CoupProof | SignedManifest
 _Lines = Iterator[tuple[int, bytes]]
@@ -62,6 +62,9 @@ def _note(lines: _Lines, most: int) -> Note:
             raise BadNote("it is too long")
         decoded = line.decode(errors="replace") + "\n"
         (signatures if decoded.startswith("— ") else text).append(decoded)
+    # The shortest line that holds a key id and an Ed25519 signature ends in 92 characters of base64.
+    if text[:1] == [f"{MANIFEST}\n"] and (not signatures or len(signatures[-1].split()[-1]) < 92):
+        raise CutShort(CUT_SHORT)
     return Note.parse("".join([*text, "\n", *signatures]))
 
 
@@ -69,6 +72,8 @@ def _header(line: bytes) -> dict[str, object]:
     try:
         header = canonical.parse(line)
     except canonical.BadJson as error:
+        if is_unfinished(line):
+            raise CutShort(CUT_SHORT) from None
         raise Unusable(f"not a Sabot export: its first line is no header ({error})") from None
     if not isinstance(header, dict) or not isinstance(header.get("checkpoint"), str):
         raise Unusable("not a Sabot export: its first line is no header with a checkpoint")

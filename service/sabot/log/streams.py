@@ -20,6 +20,11 @@ def table_of(stream: str) -> str | None:
     return stream.removeprefix(_TABLE_PREFIX) if stream.startswith(_TABLE_PREFIX) else None
 
 
+def stream_order(stream: str) -> tuple[bool, bool, str]:
+    """The order of an audit: house, cashier, and then the tables, which are judged by what those two say."""
+    return stream != HOUSE, stream != CASHIER, stream
+
+
 class Origin(NamedTuple):
     deployment: str
     operator: str

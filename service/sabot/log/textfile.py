@@ -2,22 +2,33 @@
 
 import codecs
 import gzip
+import re
 import zlib
 from collections.abc import Iterator
 from io import BufferedReader
 from itertools import chain
 from json import detect_encoding
+from zipfile import BadZipFile
 
 from sabot.errors import Unusable
 
 # Blank lines count towards the line after them, so a file of endless newlines also reaches this limit.
 MAX_LINE_BYTES = 1 << 20
 
+CUT_SHORT = "it is cut short; fetch it again"
+
 _CHUNK_BYTES = 1 << 16
+_STRING = re.compile(rb'"(?:[^"\\]|\\.)*"?')
 
 
 class CutShort(Unusable):
     """The file is truncated, or its compression or encoding is damaged."""
+
+
+def is_unfinished(line: bytes) -> bool:
+    """Whether a line opens a JSON object and ends before closing it."""
+    bare = _STRING.sub(b"", line).lstrip()
+    return bare.startswith(b"{") and bare.count(b"{") > bare.count(b"}")
 
 
 def read_lines(file: BufferedReader) -> Iterator[tuple[int, bytes]]:
@@ -40,8 +51,8 @@ def _unzipped(file: BufferedReader) -> Iterator[bytes]:
     try:
         while chunk := source.read1(_CHUNK_BYTES):
             yield chunk
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise CutShort(f"the gzip data is cut short or damaged ({error})") from None
+    except (EOFError, zlib.error, gzip.BadGzipFile, BadZipFile) as error:
+        raise CutShort(f"the compressed data is damaged or {CUT_SHORT} ({error})") from None
 
 
 def _as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
@@ -58,7 +69,7 @@ def _as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
     try:
         yield from map(str.encode, codecs.iterdecode(chain([first], chunks), encoding))
     except UnicodeError:
-        raise CutShort(f"the text starts as {encoding.upper()} but is cut short or damaged") from None
+        raise CutShort(f"the text starts as {encoding.upper()} but is damaged or {CUT_SHORT}") from None
 
 
 def _split(chunks: Iterator[bytes]) -> Iterator[bytes]:

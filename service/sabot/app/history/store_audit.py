@@ -13,7 +13,7 @@ from sabot.log.export import Export
 from sabot.log.lines import Record
 from sabot.log.manifest import SignedManifest
 from sabot.log.notes import VerifierKey
-from sabot.log.streams import table_of
+from sabot.log.streams import stream_order, table_of
 from sabot.store.connection import Store
 from sabot.store.derived.bets import read_bets
 from sabot.store.derived.rounds import Rounds
@@ -49,8 +49,11 @@ class StoreAudit(Observer):
             if manifest:
                 self.audit.announce(manifest)
                 self._comparison = Comparison(self._store, self._operator, bet_key_ms)
-            for name, note in checkpoints.items():
-                signed, stream = SignedCheckpoint.parse(note), Stream(self._store, self._operator, name)
+            for name in sorted(checkpoints, key=stream_order):
+                signed, stream = (
+                    SignedCheckpoint.parse(checkpoints[name]),
+                    Stream(self._store, self._operator, name),
+                )
                 self.audit.read(Export(signed, enumerate(lines(stream, signed.checkpoint.size), 2)))
             report = self.audit.finish()
         if manifest and self._comparison and not report.is_full:

@@ -45,7 +45,7 @@ def verify(
 ) -> int:
     """Check exports: signature, tree, and every card, rule, payout and balance.
 
-    A source is a file, a folder, - for standard input, or a server's URL with SABOT_API_KEY. Files need no
+    A source is a file, a folder, a zip, - for standard input, or a server's URL with SABOT_API_KEY. Files need no
     server, Redis or secret.
     """
     if table and not all(map(is_url, sources)):

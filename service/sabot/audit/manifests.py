@@ -1,0 +1,164 @@
+"""Holds the streams to their manifests. Under a manifest the world is closed."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from sabot.audit.histories import Histories
+from sabot.audit.report import Fault, Gap
+from sabot.audit.statements import Statement
+from sabot.log.checkpoints import SignedCheckpoint
+from sabot.log.manifest import Manifest
+from sabot.log.streams import CASHIER, HOUSE, Origin, table_of
+
+
+class Manifests:
+    def __init__(self, histories: Histories) -> None:
+        self._histories, self._report = histories, histories.report
+        self._all: list[Manifest] = []
+        self._by_folder: dict[tuple[str, str, str], list[Manifest]] = {}
+        self._files: list[tuple[str, SignedCheckpoint]] = []
+        # By stream: each size that a manifest gives, with the manifest's time.
+        self._sizes: dict[Origin, list[tuple[int, int]]] = {}
+        # By deployment and operator: the time of the latest manifest whose streams were all given whole.
+        self.whole_at: dict[tuple[str, str], int] = {}
+
+    def add(self, manifest: Manifest, folder: str | None) -> None:
+        self._all.append(manifest)
+        if folder is not None:
+            self._by_folder.setdefault((folder, *manifest.origin[:2]), []).append(manifest)
+        for origin, (_, size, root) in manifest.streams.items():
+            self._histories[origin].watch(size)
+            self._histories[origin].signed.roots[size].append(Statement(root, origin.epoch, "the manifest"))
+
+    def add_file(self, signed: SignedCheckpoint, folder: str) -> None:
+        self._files.append((folder, signed))
+
+    def still_at(self, origin: Origin, size: int) -> int:
+        """The latest time at which a manifest shows no more than `size` events. Call it after `check`."""
+        return max(
+            (at for listed, at in self._sizes.get(origin.in_any_epoch, ()) if listed <= size), default=0
+        )
+
+    def check(self) -> dict[str, int]:
+        """Check what the manifests say. Returns each stream's size in the latest one that was given whole."""
+        complete_to, ordered = dict[str, int](), sorted(self._all, key=lambda each: (each.origin, each.at))
+        for earlier, later in pairwise(ordered):
+            self._check_growth(earlier, later)
+        for manifest in ordered:
+            at = self._check_time(manifest)
+            for origin, each in manifest.streams.items():
+                self._sizes.setdefault(origin.in_any_epoch, []).append((each.size, at))
+            if self._is_contested(manifest):
+                continue
+            lists_all = self._check_listing(manifest)
+            self._check_epochs(manifest)
+            if lists_all and not any(self._not_given(manifest)):
+                self.whole_at[manifest.origin[:2]] = at
+                latest = self._histories.latest
+                complete_to |= {str(latest(origin)): each.size for origin, each in manifest.streams.items()}
+        return complete_to
+
+    def check_files(self) -> None:
+        """Check which files were given. Anyone can add or remove one, so none of this accuses the house."""
+        histories = self._histories
+        for manifest in self._all:
+            for origin in () if self._is_contested(manifest) else self._not_given(manifest):
+                # A damaged file has its own finding.
+                if histories[origin].is_sound:
+                    message = f"the manifest lists {manifest.streams[origin].size} events, but they were not all given"
+                    histories.examiner(origin).find(Fault.STREAM_MISSING, message)
+        for folder, (_, (_, size, _), origin) in self._files:
+            if manifests := self._by_folder.get((folder, *origin[:2])):
+                listed = [each.streams.get(origin._replace(epoch=each.origin.epoch)) for each in manifests]
+                if size > (most := max((each.size for each in listed if each), default=-1)):
+                    message = (
+                        f"a file is signed at {size} events, but the manifest in its folder lists "
+                        f"{max(most, 0)}; a separate export belongs in a separate folder"
+                    )
+                    histories.examiner(origin).find(Fault.WRONG_MANIFEST, message, max(most, 0), size)
+        self._name_what_is_absent()
+
+    def _name_what_is_absent(self) -> None:
+        histories = self._histories
+        listed = {histories.latest(origin) for each in self._all for origin in each.streams}
+        supplied = {origin for origin, history in histories.all().items() if history.is_supplied}
+        for origin in sorted(self._report.registered.keys() - listed - supplied):
+            histories.examiner(origin).leave_unchecked(Gap.STREAMS_NOT_SUPPLIED, "this table was not given")
+        for house in sorted({origin._replace(stream=HOUSE) for origin in supplied} - supplied - listed):
+            message = "without the house stream, nothing shows which other tables the operator has"
+            histories.examiner(house).leave_unchecked(Gap.STREAMS_NOT_SUPPLIED, message)
+
+    def _not_given(self, manifest: Manifest) -> Iterator[Origin]:
+        for origin, each in manifest.streams.items():
+            history = self._histories[origin]
+            if not (history.is_supplied and history.is_sound and history.unbroken_to >= each.size):
+                yield origin
+
+    def _is_contested(self, manifest: Manifest) -> bool:
+        """Whether the house has signed another root, which is a finding of its own."""
+        return any(
+            other.value != root
+            for origin, (_, size, root) in manifest.streams.items()
+            for other in self._histories[origin].signed.roots[size]
+        )
+
+    def _registered(self, manifest: Manifest) -> dict[Origin, int]:
+        house = manifest.streams.get(manifest.origin)
+        return {
+            origin._replace(epoch=manifest.origin.epoch): seq
+            for origin, seq in self._report.registered.items()
+            if origin[:2] == manifest.origin[:2] and house and seq <= house.size
+        }
+
+    def _check_listing(self, manifest: Manifest) -> bool:
+        due = {*self._registered(manifest), manifest.origin, manifest.origin._replace(stream=CASHIER)}
+        for origin in sorted(due - manifest.streams.keys()):
+            message = "the operator has this stream, but its manifest leaves it out"
+            self._histories.examiner(origin).find(Fault.STREAM_MISSING, message)
+        if self._has_house(manifest):
+            for origin in sorted(manifest.streams.keys() - due):
+                message = "the house stream never registered this table"
+                self._histories.examiner(origin).find(Fault.MISPLACED_EVENT, message)
+        return due <= manifest.streams.keys()
+
+    def _has_house(self, manifest: Manifest) -> bool:
+        return manifest.origin in manifest.streams and manifest.origin not in self._not_given(manifest)
+
+    def _check_time(self, manifest: Manifest) -> int:
+        """Returns the manifest's time, or that of its last event if that is later."""
+        last, following = 0, manifest.at
+        for origin, (_, size, _) in manifest.streams.items():
+            times = self._histories[origin].signed.times
+            last, following = max(last, times.get(size, 0)), min(following, times.get(size + 1, following))
+        if self._is_contested(manifest):
+            return manifest.at
+        examiner = self._histories.examiner(manifest.origin.prefix)
+        if last > manifest.at:
+            message = "the manifest's time is before that of an event which it lists"
+            examiner.find(Fault.WRONG_MANIFEST, message, last, manifest.at)
+        elif following < manifest.at:
+            message = "the manifest leaves out an event from before its time"
+            examiner.find(Fault.WRONG_MANIFEST, message, following, manifest.at)
+        return max(last, manifest.at)
+
+    def _check_growth(self, earlier: Manifest, later: Manifest) -> None:
+        if earlier.origin != later.origin or earlier.at == later.at:
+            return
+        for origin, (_, size, _) in earlier.streams.items():
+            if (now := later.streams[origin].size if origin in later.streams else 0) < size:
+                message = f"a manifest lists {size} events, and a later one only {now}"
+                self._histories.examiner(origin).find(Fault.WRONG_MANIFEST, message, size, now)
+
+    def _check_epochs(self, manifest: Manifest) -> None:
+        if not self._has_house(manifest):
+            return
+        histories, registered = self._histories, self._registered(manifest)
+        house = histories[manifest.origin].signed
+        epochs = house.epochs_within(manifest.streams[manifest.origin].size)
+        what, examiner = "by its log_resumed events, the epoch", histories.examiner(manifest.origin)
+        examiner.agrees(Fault.WRONG_EPOCH, what, max(epochs, default=1), manifest.origin.epoch)
+        for origin in sorted(manifest.streams.keys() - set(self._not_given(manifest))):
+            since = registered.get(origin, 0) if table_of(origin.stream) else 0
+            due = [epoch for epoch in epochs if house.resumptions[epoch].seq > since]
+            logged = histories[origin].signed.epochs_within(manifest.streams[origin].size)
+            histories.examiner(origin).agrees(Fault.WRONG_EPOCH, "the epochs that it resumes in", due, logged)
