@@ -54,7 +54,7 @@ def test_under_a_manifest_a_skipped_entry_is_a_finding_with_its_place(played):
     house = [{"at": 1, "type": "table_registered", "data": {"table": "t", "by": "key"}}]
     exports = [sign(events), sign(played.cashier, "cashier"), sign(house, "house")]
     signed = [SignedCheckpoint.parse(checkpoint(each)) for each in exports]
-    manifest = Manifest(signed[2].origin, 1, {each.origin: each.checkpoint for each in signed})
+    manifest = Manifest(signed[2].origin, events[-1]["at"], {each.origin: each.checkpoint for each in signed})
     assert audit(KEY, *exports).passes()
     (finding,) = audit(KEY, SIGNER.sign(manifest.text).encode(), *exports).findings
     assert (finding.code, finding.seq, finding.round, finding.at_stake) == (

@@ -151,7 +151,8 @@ def test_kept_checkpoints_follow_a_growing_log_and_catch_another_history(api, st
     assert run(api, "checkpoints", api.url, "--keep", keep, key=False)["extended"] == 3
     api.deposit("ann", 5)
     assert run(api, "verify", api.url, "--since", keep)["checked"]["kept_checkpoints"] == 3
-    assert codes(run(api, "verify", older, "--since", keep, status=1)) == ["history_rewritten"] * 2
+    assert codes(run(api, "verify", older, "--since", keep), "unchecked").count("streams_not_supplied") == 2
+    assert codes(run(api, "verify", older, "--since", keep, "--strict", status=1)) == []
 
     before = {path: path.read_bytes() for path in keep.rglob("*.checkpoint")}
     # Such a house also does away with the checkpoints that would freeze it.

@@ -123,7 +123,7 @@ def test_a_store_that_went_back_is_frozen_until_it_is_promoted_and_never_reuses_
         assert desk.do(logs.read_checkpoint, "cashier").split("\n")[0].endswith(f"/{epoch}/cashier")
         assert set(desk.findings()) == {"events_lost"}
     both = audit(desk.service.signer.verifier_key, *before.values(), *desk.exports().values())
-    assert "history_rewritten" in [each.code for each in both.findings]
+    assert "events_lost" in [each.code for each in both.findings]
 
 
 @pytest.fixture

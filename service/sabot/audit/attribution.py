@@ -14,19 +14,11 @@ _OF_THE_FILE = {
     Fault.UNSIGNED_EVENTS,
 }
 _ACROSS_TABLES = {Fault.WRONG_BALANCE, Fault.SHOE_REUSED, Fault.BET_REPEATED}
-# The choice of a proof's lines is not signed. Removing a line can cause any finding but these.
-_OF_LINES_SHOWN = {
-    Fault.WRONG_CARD,
-    Fault.WRONG_WINNER,
-    Fault.WRONG_PAYOUT,
-    Fault.PAYOUT_DOUBLED,
-    Fault.WRONG_REQUEST,
-    Fault.BET_OUTSIDE_LIMITS,
-}
 
 
 def is_proof_sound(findings: Iterable[Finding]) -> bool:
-    return all(each.code in _OF_LINES_SHOWN for each in findings)
+    """A proof that was edited or lacks a line has one of these findings, and is not replayed."""
+    return not any(each.code in {*_OF_THE_FILE, Fault.MALFORMED_EVENT} for each in findings)
 
 
 def signed_among(places: Iterable[int], histories: Histories, across_streams: bool = False) -> Iterator[int]:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from sabot.audit.histories import Histories
 from sabot.audit.report import Fault, Gap
 from sabot.audit.statements import Statement
+from sabot.audit.stream_replay import MANIFEST
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.manifest import Manifest
 from sabot.log.streams import CASHIER, HOUSE, Origin, table_of
@@ -28,7 +29,7 @@ class Manifests:
             self._by_folder.setdefault((folder, *manifest.origin[:2]), []).append(manifest)
         for origin, (_, size, root) in manifest.streams.items():
             self._histories[origin].watch(size)
-            self._histories[origin].signed.roots[size].append(Statement(root, origin.epoch, "the manifest"))
+            self._histories[origin].signed.roots[size].append(Statement(root, origin.epoch, MANIFEST))
 
     def add_file(self, signed: SignedCheckpoint, folder: str) -> None:
         self._files.append((folder, signed))

@@ -147,9 +147,11 @@ class Audit:
         report, histories = self.report, self._histories
         self._finish_stream()
         with self._noting(across := list[int]()):
-            self.ledger.finish(self._manifests.check())
-            judge_debts(histories, self._manifests)
+            complete_to = self._manifests.check()
         self._manifests.check_files()
+        with self._noting(across):
+            self.ledger.finish(complete_to)
+            judge_debts(histories, self._manifests)
         with self._noting(conflicts := list[int]()):
             self._evidence.check()
         report.attribute(signed_among(self._replayed, histories))

@@ -18,7 +18,7 @@ from sabot.log.proofs import check_consistency
 from sabot.log.streams import Origin, table_of
 from sabot.log.textfile import CUT_SHORT, MAX_LINE_BYTES, CutShort, is_unfinished
 
-EXPORT = "an export"
+EXPORT, MANIFEST = "an export", "the manifest"
 NOT_SIGNED = "this is not what the house signed"
 
 
@@ -124,7 +124,11 @@ class StreamReplay:
         self.examiner.seq = self.examiner.round = None
         self.examiner.now, debts = self._at, self.examiner.report.debts
         others = len(debts)
-        if self._audit:
+        if isinstance(self._audit, TableAudit):
+            # Where a manifest ends the stream, its debts count, whatever was signed later.
+            is_listed = any(each.source == MANIFEST for each in self.signed.roots.get(self.replayed_to, ()))
+            self._audit.finish(self.replayed_to < self.signed_size and not is_listed)
+        elif self._audit:
             self._audit.finish()
         self.endings.append(Ending(self.replayed_to, self._at, debts[others:]))
         del debts[others:]

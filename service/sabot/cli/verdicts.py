@@ -8,6 +8,7 @@ from sabot.audit.run import Audit
 from sabot.audit.stream_replay import NOT_SIGNED
 from sabot.audit.unprovable import CANNOT_PROVE
 from sabot.house.currencies import in_major_units
+from sabot.log.textfile import CUT_SHORT
 from sabot.log.times import show_moment
 
 _MAX_SHOWN = 20
@@ -35,6 +36,10 @@ def describe(audit: Audit, complete: bool = False, strict: bool = False) -> Iter
         yield f"Late payouts: {report.checked['late_payouts']}"
         yield from _some([_describe_late(each) for each in report.late_payouts.values()])
     yield from _describe_voids(audit.voids.summary())
+    if (cancelled := audit.voids.cancellations()).count:
+        judgement = "MORE THAN CHANCE EXPLAINS" if cancelled.suspicious else "no sign of selection"
+        paid = _money(cancelled.would_have_paid) or "nothing"
+        yield f"Cancelled bets: {cancelled.count}, which would have paid {paid}: {judgement}"
     if report.unchecked:
         yield "Not checked:"
         yield from _some(
@@ -70,7 +75,7 @@ def _blame(findings: list[Finding]) -> str:
         return f"{count}, {signed} of them in what the house signed"
     if Fault.WRONG_SIGNER in codes:
         cause = "a file is not signed by the key that you gave"
-    elif Fault.CUT_SHORT in codes and codes.isdisjoint({Fault.ROOT_MISMATCH, Fault.WRONG_DRAW}):
+    elif Fault.ROOT_MISMATCH not in codes and any(CUT_SHORT in each.message for each in findings):
         cause = "a file is cut short; fetch it again"
     elif codes <= {Fault.STREAM_MISSING, Fault.WRONG_MANIFEST}:
         cause = "the files are not the export that their manifest lists; fetch it again"

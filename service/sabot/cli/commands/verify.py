@@ -6,6 +6,8 @@ import click
 
 from sabot.audit.verdict import verdict
 from sabot.cli import options
+from sabot.cli.bundles import is_zip
+from sabot.cli.commands.case import verify_paper
 from sabot.cli.inputs import audit_files, key_option
 from sabot.cli.outcome import DISCREPANCY, json_option, say_result
 from sabot.cli.sources import fetch_all, local, table_option
@@ -46,12 +48,16 @@ def verify(
     """Check exports: signature, tree, and every card, rule, payout and balance.
 
     A source is a file, a folder, a zip, - for standard input, or a server's URL with SABOT_API_KEY. Files need no
-    server, Redis or secret.
+    server, Redis or secret. A case file, a receipt or an audit's signed result, given alone, is checked and told
+    in plain words.
     """
     if table and not all(map(is_url, sources)):
         raise click.UsageError(
             "--table chooses what to fetch from a server; with files, name the table's own"
         )
+    is_alone = not (since or receipts or any(map(is_zip, sources)))
+    if is_alone and (status := verify_paper(sources, keys, as_json, complete or strict)) is not None:
+        return status
     # Collect garbage less often: a replay makes millions of small objects and almost no reference cycles.
     gc.set_threshold(100_000)
     with local(sources, fetch_all(table)) as names:
