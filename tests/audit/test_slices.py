@@ -120,3 +120,15 @@ def test_a_bet_that_others_offset_proves_alone_and_with_its_receipt(api):
     proof = api.get(f"/tables/t/rounds/1/proof?bet={placed['bet']}").content
     report = audit(api.verifier_key, proof, receipts=[placed["receipt"]])
     assert (report.findings, report.checked["receipts"]) == ([], 1)
+
+
+def test_a_later_slice_or_receipt_beside_an_export_is_a_gap(api):
+    api.table()
+    api.deposit("ann", 10_000)
+    older = api.exports()
+    placed = api.bet(api.open(), "ann", {"banker": 1000}).ok()
+    report = audit(api.verifier_key, *older, receipts=[placed["receipt"]])
+    assert (report.findings, report.unchecked[-1].at_stake) == ([], {"EUR": 1000})
+    api.settled(api.deal(1)["round"])
+    later = api.get("/tables/t/export?first_round=1&last_round=1").content
+    assert audit(api.verifier_key, *older, later, receipts=[placed["receipt"]]).findings == []

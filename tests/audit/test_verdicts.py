@@ -20,9 +20,7 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.fixture
 def folder(tmp_path):
-    return Path(
-        shutil.copytree(ROOT / "tests/golden/v1", tmp_path / "export", ignore=lambda *_: ["slice.ndjson"])
-    )
+    return Path(shutil.copytree(ROOT / "tests/golden/v1", tmp_path / "export", ignore=lambda *_: ["casino"]))
 
 
 def judged(source):

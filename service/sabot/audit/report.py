@@ -220,9 +220,6 @@ class Examiner:
     # The latest time that is known of the stream, once it has been read.
     now: int = 0
 
-    def is_overdue(self, since: int) -> bool:
-        return self.now - since > OVERDUE_MS
-
     def used_elsewhere(self, value: str) -> bool:
         """Record a value that must be unique. Returns whether another event in this audit has used it."""
         here = f"{self.stream} {self.seq}"
