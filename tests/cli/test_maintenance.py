@@ -25,6 +25,9 @@ def test_after_a_rotation_old_and_new_evidence_verify_together(own_stack, tmp_pa
     assert sabot("verify", *arguments, "--key", up.data / "verifier.pub").returncode == 0
     (logged,) = api.events("signing_key_rotated", "house")
     assert (logged["data"]["before"], logged["data"]["after"]) == (api.verifier_key, new_key)
+    keeping = ("checkpoints", api.url, "--keep", tmp_path / "kept", "--key", api.verifier_key, "--json")
+    (finding,) = json.loads(sabot(*keeping, env={"SABOT_API_KEY": api.keys["auditor"]}).stdout)["findings"]
+    assert new_key in finding["message"]
 
 
 def test_a_running_stack_can_be_rebuilt(api, stack):

@@ -23,8 +23,11 @@ class Evidence:
         self._histories, self._manifests = histories, manifests
         self._kept: list[SignedCheckpoint] = []
         self._receipts: list[Receipt] = []
+        self._predating: list[SignedCheckpoint] = []
 
-    def add_kept(self, kept: SignedCheckpoint) -> None:
+    def add_kept(self, kept: SignedCheckpoint, predates_exports: bool) -> None:
+        if predates_exports:
+            self._predating.append(kept)
         _, (_, size, root), origin = kept
         self._histories[origin].signed.roots[size].append(Statement(root, origin.epoch, _KEPT))
         self._kept.append(kept)
@@ -50,6 +53,19 @@ class Evidence:
             raise Unusable(
                 "none of the kept checkpoints is of a stream that was given, so they prove nothing"
             )
+
+    def check_order(self) -> None:
+        """A log that was fetched after a checkpoint was kept must reach it. Only the auditor knows that order."""
+        for _, (_, size, _), origin in self._predating:
+            history = self._histories[origin]
+            is_resumed = _next_resumption(history.signed, origin.epoch)
+            if history.is_supplied and size > history.signed_size and not is_resumed:
+                message = (
+                    f"the server now shows {history.signed_size} events, but you kept a checkpoint of {size}"
+                )
+                self._histories.examiner(origin).find(
+                    Fault.HISTORY_REWRITTEN, message, size, history.signed_size
+                )
 
     def _check_kept(self, kept: SignedCheckpoint) -> None:
         _, (_, size, _), origin = kept

@@ -89,9 +89,9 @@ class Audit:
             if (record := proven_record(each, checkpoint, quiet)) and not quiet.report.findings:
                 stated.lines[record.seq].append(Statement(record.line, origin.epoch, source))
 
-    def announce_kept(self, kept: SignedCheckpoint) -> None:
+    def announce_kept(self, kept: SignedCheckpoint, predates_exports: bool = False) -> None:
         if check_signature(kept.note, "kept checkpoint", self._keys, self.examiner(kept.origin)):
-            self._evidence.add_kept(kept)
+            self._evidence.add_kept(kept, predates_exports)
 
     def announce_arrival(self, arrival: Arrival) -> None:
         self.announce_kept(kept := SignedCheckpoint.parse(arrival.checkpoint))
@@ -157,6 +157,7 @@ class Audit:
         report.attribute(signed_among(self._replayed, histories))
         report.attribute(signed_among(across, histories, across_streams=True))
         report.attribute(conflicts)
+        self._evidence.check_order()
         whole_at = self._manifests.whole_at
         if whole_at and all(
             origin[:2] in whole_at for origin, each in histories.all().items() if each.is_supplied

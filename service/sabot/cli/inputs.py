@@ -98,11 +98,14 @@ def _notes(
             yield parse(read_note(file))
 
 
-def _announce_kept(audit: Audit, names: Sequence[str]) -> None:
+def _announce_kept(audit: Audit, names: Sequence[str], fetched_at: float | None) -> None:
     followed = [name for name in names if name.lower().endswith(closings.SUFFIX)]
     checkpoints = [name for name in names if name not in followed]
-    for kept in _notes(checkpoints, [], SignedCheckpoint.parse, "checkpoint"):
-        audit.announce_kept(kept)
+    for name in checkpoints:
+        for kept in _notes([name], [], SignedCheckpoint.parse, "checkpoint"):
+            audit.announce_kept(
+                kept, bool(fetched_at and name != "-" and Path(name).stat().st_mtime < fetched_at)
+            )
     for name in followed:
         with reading(name) as file:
             for number, line in read_lines(file):
@@ -121,10 +124,14 @@ def audit_files(
     observers: Sequence[Observer] = (),
     since: Sequence[str] = (),
     receipts: Sequence[str] = (),
+    fetched_at: float | None = None,
 ) -> Audit:
+    """`fetched_at` is when the download began, if all the exports have just come from a server."""
     with ExitStack() as cleanup:
         audit = Audit(load_keys(keys), cleanup.enter_context(closing(DiskScratch())), observers)
-        _announce_kept(audit, expand(since, ["*.checkpoint", f"*{closings.SUFFIX}"], "checkpoint"))
+        _announce_kept(
+            audit, expand(since, ["*.checkpoint", f"*{closings.SUFFIX}"], "checkpoint"), fetched_at
+        )
         for receipt in _notes(receipts, ["*"], Receipt.parse, "receipt"):
             audit.announce_receipt(receipt)
         _read_all(audit, _members(names, cleanup), cleanup)

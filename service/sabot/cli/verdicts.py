@@ -77,6 +77,8 @@ def _blame(findings: list[Finding]) -> str:
         cause = "a file is not signed by the key that you gave"
     elif Fault.ROOT_MISMATCH not in codes and any(CUT_SHORT in each.message for each in findings):
         cause = "a file is cut short; fetch it again"
+    elif codes == {Fault.HISTORY_REWRITTEN}:
+        cause = "the server's log is shorter than a checkpoint that you kept"
     elif codes <= {Fault.STREAM_MISSING, Fault.WRONG_MANIFEST}:
         cause = "the files are not the export that their manifest lists; fetch it again"
     else:

@@ -1,6 +1,7 @@
 """`sabot verify`."""
 
 import gc
+import time
 
 import click
 
@@ -60,7 +61,8 @@ def verify(
         return status
     # Collect garbage less often: a replay makes millions of small objects and almost no reference cycles.
     gc.set_threshold(100_000)
+    fetched_at = time.time() if all(map(is_url, sources)) else None
     with local(sources, fetch_all(table)) as names:
-        audit = audit_files(names, keys, since=since, receipts=receipts)
+        audit = audit_files(names, keys, since=since, receipts=receipts, fetched_at=fetched_at)
     say_result(as_json, verdict(audit, complete, strict), *describe(audit, complete, strict))
     return 0 if audit.report.passes(complete, strict) else DISCREPANCY
