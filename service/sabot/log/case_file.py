@@ -49,7 +49,7 @@ def _for_player(event: Event) -> Event:
     match event:
         case BalanceAdjusted():
             # `request` is partly a hash of the reason, with which a guess could be tested.
-            return replace(event, by=HOUSE, reason=WITHHELD, request="0" * len(event.request))
+            return replace(event, by=HOUSE, reason=WITHHELD, request=f"{0:032}:{0:032}")
         case w.TransferClosed(by=str()):
             return replace(event, by=HOUSE, reason=None)
         case CurrencyAdded():

@@ -1,5 +1,6 @@
 """Checks a case file: that the house signed each line, and that the lines agree about the money."""
 
+from base64 import b64encode
 from collections.abc import Sequence
 from typing import TypeVar
 
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 
 from sabot.audit.checks.coups import check_coup_proof
 from sabot.audit.checks.signatures import check_signature
-from sabot.audit.report import Examiner, Fault, Gap
+from sabot.audit.report import Examiner, Fault, Gap, StreamSummary
 from sabot.event import Event
 from sabot.house import wallet as w
 from sabot.house.events import BalanceAdjusted, CurrencyAdded
@@ -75,13 +76,15 @@ class CaseAudit:
             self._examiner.find(code, message)
             raise _NotAsMade
 
-    def _need_signature(self, note: Note, what: str) -> None:
-        if not check_signature(note, what, self._keys, self._examiner):
-            raise _NotAsMade
+    def _need_signature(self, note: Note, what: str) -> str:
+        if signer := check_signature(note, what, self._keys, self._examiner):
+            return signer
+        raise _NotAsMade
 
     def _read(self) -> None:
         case, examiner = self._case, self._examiner
-        for part in filter(None, (case.coup, *case.extracts)):
+        # The coup is read last, because its replay adds the table's rules to the report's latest stream.
+        for part in filter(None, (*case.extracts, case.coup)):
             self._read_part(part)
         kinds = [origin.stream.partition("/")[0] for origin in self.origins]
         is_one_log = len({origin.prefix for origin in self.origins}) <= 1 and len(set(kinds)) == len(kinds)
@@ -105,7 +108,8 @@ class CaseAudit:
         note, checkpoint, origin = SignedCheckpoint.parse(part.checkpoint)
         self._examiner.stream = str(origin)
         self.origins.append(origin)
-        self._need_signature(note, "checkpoint")
+        signer, root = self._need_signature(note, "checkpoint"), b64encode(checkpoint.root).decode()
+        self._examiner.report.streams.append(StreamSummary(str(origin), checkpoint.size, root, signer))
         records = [decode_line(each.line.encode()) for each in part.events]
         for record, proven in zip(records, part.events, strict=True):
             leaf = leaf_hash(record.line)
@@ -204,9 +208,8 @@ class CaseAudit:
             owed = {settled.currency: settled.payout} if settled else stake
             message = "the file does not show that the wallet was told how the bet ended"
             self._point_at(False, None).leave_unchecked(Gap.TRANSFER_PENDING, message, at_stake=owed)
-        if (table := self.first(e.TableOpened)) and table.sandbox_seed is not None:
-            if not report.is_sandbox:
-                examiner.leave_unchecked(Gap.SANDBOX, "this is a test table, whose cards anyone can compute")
+        if (table := self.first(e.TableOpened)) and table.sandbox_seed is not None and not report.is_sandbox:
+            examiner.leave_unchecked(Gap.SANDBOX, "this is a test table, whose cards anyone can compute")
 
 
 def _order_of_story(record: Record) -> tuple[int, int, int]:

@@ -11,7 +11,6 @@ from sabot.audit.explain.telling import Teller, moment
 from sabot.audit.report import Finding, Gap
 from sabot.audit.run import Audit
 from sabot.audit.scratch import Scratch
-from sabot.audit.verdict import verdict
 from sabot.errors import as_unusable
 from sabot.log.case_file import CaseFile
 from sabot.log.lines import Record
@@ -48,20 +47,9 @@ class Told(NamedTuple):
     times: Sequence[int] = ()
     teller: Teller = Teller()
 
-    def as_json(self, passes: bool) -> dict[str, object]:
-        return verdict(self.audit) | {
-            "verdict": "pass" if passes else "fail",
-            "coverage": "partial",
-            "operator": self.operator,
-            "from": min(self.times, default=None),
-            "to": max(self.times, default=None),
-            "kind": self.kind,
-            "story": self.story,
-        }
 
-
-def read_paper(paper: Paper, keys: Sequence[VerifierKey]) -> Told:
-    audit = Audit(keys, Scratch())
+def read_paper(paper: Paper, keys: Sequence[VerifierKey], scratch: Scratch) -> Told:
+    audit = Audit(keys, scratch)
     if isinstance(paper, CaseFile):
         (case := CaseAudit(paper, keys, audit.examiner("case file"))).check()
         if not case.records:

@@ -1,7 +1,7 @@
 """Lines of the log in plain words and real money. web/static/verifier/telling.js says the same, word for word."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime
 from decimal import Decimal
 
 from sabot.game.cards import total
@@ -21,7 +21,7 @@ _SUITS = {"S": "spades", "H": "hearts", "D": "diamonds", "C": "clubs"}
 def moment(at: int) -> str:
     if at >= _YEAR_10000_MS:
         return f"{at} ms after 1970"
-    return f"{(datetime(1970, 1, 1) + timedelta(milliseconds=at)).isoformat(' ', 'milliseconds')} UTC"
+    return f"{datetime.fromtimestamp(at // 1000, UTC):%Y-%m-%d %H:%M:%S}.{at % 1000:03} UTC"
 
 
 def _named(code: str) -> str:

@@ -1,7 +1,7 @@
 """`sabot case`, and the telling of a case file, a receipt or an audit's result, which `sabot verify` shares."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +11,9 @@ from msgspec.structs import replace
 
 from sabot import canonical, ids
 from sabot.audit.explain.papers import Told, read_paper
+from sabot.audit.verdict import verdict
 from sabot.auditor.cases import case_from_exports
+from sabot.auditor.scratch import DiskScratch
 from sabot.cli.inputs import EXPORT_PATTERNS, expand, key_option, load_keys, reading
 from sabot.cli.outcome import DISCREPANCY, json_option, say, say_result
 from sabot.cli.sources import Matching, connect
@@ -21,7 +23,8 @@ from sabot.house.wallet import bets_behind
 from sabot.log.case_file import TRANSACTION, CaseFile
 from sabot.log.documents import open_document
 from sabot.log.export import Export
-from sabot.log.papers import open_paper
+from sabot.log.notes import VerifierKey
+from sabot.log.papers import Paper, open_paper
 from sabot.log.receipts import Receipt
 from sabot.remote.client import is_url
 from sabot.table.events import BetPlaced
@@ -79,7 +82,7 @@ def case(
         return 0
     if not as_json:
         say(wrote)
-    return _show(read_paper(made, trusted), as_json, False, file=str(path))
+    return _show(made, trusted, as_json, False, file=str(path))
 
 
 def _bet_of_receipt(name: str) -> tuple[str, str]:
@@ -123,12 +126,23 @@ def verify_paper(sources: Sequence[str], keys: Sequence[str], as_json: bool, dem
         return None
     with reading(sources[0]) as file:
         paper = open_paper(file)
-    return None if paper is None else _show(read_paper(paper, load_keys(keys)), as_json, demands_all)
+    return None if paper is None else _show(paper, load_keys(keys), as_json, demands_all)
 
 
-def _show(told: Told, as_json: bool, demands_all: bool, **more: object) -> int:
+def _show(paper: Paper, keys: Sequence[VerifierKey], as_json: bool, demands_all: bool, **more: object) -> int:
+    with closing(DiskScratch()) as scratch:
+        told = read_paper(paper, keys, scratch)
     passes = not (told.audit.report.findings or demands_all)
-    say_result(as_json, told.as_json(passes) | more, *_describe(told, passes))
+    members = {
+        "verdict": "pass" if passes else "fail",
+        "coverage": "partial",
+        "operator": told.operator,
+        "from": min(told.times, default=None),
+        "to": max(told.times, default=None),
+        "kind": told.kind,
+        "story": told.story,
+    }
+    say_result(as_json, verdict(told.audit) | members | more, *_describe(told, passes))
     return 0 if passes else DISCREPANCY
 
 

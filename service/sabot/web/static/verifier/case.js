@@ -76,7 +76,7 @@ export class CaseAudit {
 
   async read() {
     const { file, keys, report } = this;
-    for (const part of [file.coup, ...file.extracts].filter(Boolean)) await this.readPart(part);
+    for (const part of [...file.extracts, file.coup].filter(Boolean)) await this.readPart(part);
     const count = (from, to) => new Set(this.origins.map((origin) => origin.split("/").slice(from, to).join())).size;
     const isOneLog = count(0, 3) <= 1 && count(3, 4) === this.origins.length;
     need(isOneLog, "misplaced_event", "The parts of the file are from different logs.");
