@@ -8,7 +8,7 @@ from marshmallow import Schema, fields
 
 from sabot import canonical, ids
 from sabot.api import fields as f
-from sabot.api.endpoint import Routes
+from sabot.api.endpoint import Routes, json_reply
 from sabot.api.routes.logs import STREAMS, SizeQuery
 from sabot.api.versioned import with_etag
 from sabot.app.history import cases, proofs
@@ -127,4 +127,4 @@ def read_case(service: Service, caller: Caller, name: str, query: dict[str, Any]
 
     The id of a wallet's transaction can stand in place of the bet's.
     """
-    return with_etag(canonical.encode(cases.make_case(service, caller, name, query["staff"])) + b"\n")
+    return json_reply(cases.make_case(service, caller, name, query["staff"]))
