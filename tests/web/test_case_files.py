@@ -35,8 +35,7 @@ pytestmark = pytest.mark.browser
 SAMPLE = GOLDEN / "case-1"
 MARK = "staff-only-4711"
 IN_BROWSER = """async ([text, key]) => {
-    const { verifyPaper } = await import("/papers.js");
-    const { story, findings } = await verifyPaper(new Blob([text]), key);
+    const { story, findings } = await m.verifyFile(new Blob([text]), key);
     return [story, findings.filter((each) => each.attributable).map((each) => each.code), findings.length > 0];
 }"""
 
@@ -203,6 +202,8 @@ def test_a_wrong_payout_that_the_house_signed_is_held_against_it(judge):
 def test_the_golden_case_is_told_as_it_was(tell):
     content, key = (SAMPLE / "case.json").read_bytes(), (SAMPLE / "verifier.pub").read_text()
     assert tell(content, key) + "\n" == (SAMPLE / "story.txt").read_text()
+    done = sabot("verify", SAMPLE / "case.json", "--key", SAMPLE / "verifier.pub", "--json")
+    assert (done.returncode, json.loads(done.stdout)["story"]) == (0, tell(content, key).split("\n"))
     assert tell(json.dumps(json.loads(content), indent=2).encode(), key) == tell(content, key)
 
 
