@@ -1,6 +1,8 @@
 """Logs for the browser verifier, and a way to run its modules on them."""
 
 import json
+from base64 import b64encode
+from pathlib import Path
 
 from sabot.game.presets import build_rules
 from sabot.table import administration, seats
@@ -23,7 +25,7 @@ def load_modules(browser):
     opened.goto("http://localhost/")
     opened.evaluate(
         "async (names) => { window.m = Object.assign({}, ...await Promise.all(names.map((n) => import(n)))) }",
-        [f"/{name}.js" for name in ("bytes", "coup", "drawing", "file", "late", "notes", "shoe")],
+        [f"/{name}.js" for name in ("bytes", "coup", "drawing", "file", "late", "notes", "shoe", "sources")],
     )
     return opened.evaluate
 
@@ -34,6 +36,46 @@ def verify(call, content, key=KEY):
         return JSON.stringify({ findings, unchecked, checked, latePayouts });
     }"""
     return json.loads(call(script, [content.decode(), str(key)]))
+
+
+_VERIFY_FOLDERS = """async (request) => {
+    const [folders, key] = JSON.parse(request);
+    const bytesOf = (text) => Uint8Array.fromBase64?.(text) ?? Uint8Array.from(atob(text), (c) => c.charCodeAt(0));
+    async function judge(files) {
+        const sources = files.map(([name, text]) => m.sourceOf(new Blob([bytesOf(text)]), `folder/${name}`));
+        const report = await m.verifySources(sources, key);
+        const { verdict, coverage, from, to, operator, findings, unchecked, balances, extras } = report;
+        const [strict, codes] = [report.passes(true) ? "pass" : "fail", [...new Set(findings.map((f) => f.code))].sort()];
+        return { verdict, strict, coverage, codes, from, to, operator, findings, unchecked, balances, ...extras };
+    }
+    const refused = (error) => {
+        if (error.name !== "Unusable") throw error;
+        return { verdict: "unusable", strict: "unusable", coverage: null, codes: [], error: error.message };
+    };
+    const results = await Promise.all(folders.map((files) => judge(files).catch(refused)));
+    return JSON.stringify(results, (_, value) => (typeof value === "bigint" ? Number(value) : value));
+}"""
+
+
+def files_in(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def verify_folders(call, folders, key=KEY, batch=16):
+    """Run the JavaScript verifier on each folder: a `Path`, or a dict of bytes by file name.
+
+    Receipts and kept checkpoints go in the folder too. Each result has `verdict` and `strict` ("pass", "fail" or
+    "unusable"), `coverage`, the sorted `codes` of its findings, and the detail.
+    """
+    folders, results = list(folders), []
+    for start in range(0, len(folders), batch):
+        given = [
+            files_in(each) if isinstance(each, Path) else each for each in folders[start : start + batch]
+        ]
+        encoded = [[(name, b64encode(data).decode()) for name, data in files.items()] for files in given]
+        # One string each way, because Playwright is slow to pass nested values.
+        results += json.loads(call(_VERIFY_FOLDERS, json.dumps([encoded, str(key)])))
+    return results
 
 
 def codes(items):

@@ -1,9 +1,13 @@
 """The browser verifier's page, opened from disk."""
 
 import gzip
+import io
 import json
+import os
+import shutil
 import subprocess
 import sys
+import zipfile
 
 import pytest
 from playwright.sync_api import expect
@@ -13,7 +17,17 @@ from tests.support import late
 from tests.support.browser import chromium
 from tests.support.logs import KEY, sign
 from tests.support.paths import GOLDEN
-from tests.support.verifier import GOLDEN_KEY, MARKUP, TABLE, a_seated_table, load_modules, verify
+from tests.support.verifier import (
+    GOLDEN_KEY,
+    MARKUP,
+    TABLE,
+    V1,
+    a_seated_table,
+    files_in,
+    load_modules,
+    verify,
+    verify_folders,
+)
 
 pytestmark = pytest.mark.browser
 
@@ -48,7 +62,13 @@ def events():
 
 
 def choose(page, content, key):
-    page.set_input_files("#file", {"name": "<i>log", "mimeType": "text/plain", "buffer": content})
+    """Choose a folder or file by its path, or a file by its bytes."""
+    if page.is_visible("#clear"):
+        page.dispatch_event("#clear", "click")
+    if isinstance(content, bytes):
+        page.set_input_files("#file", {"name": "<i>log", "mimeType": "text/plain", "buffer": content})
+    else:
+        page.set_input_files("#folder" if content.is_dir() else "#file", content)
     page.fill("#keys", str(key))
 
 
@@ -72,9 +92,11 @@ def test_a_real_export_passes_and_a_forged_one_fails(page, call, api):
     assert "streams_not_supplied" in page.inner_text("#unchecked")
     assert shown(page, export.replace(b'"banker":1010', b'"banker":1011'), key) == "FAIL"
     assert "root_mismatch" in page.inner_text("#findings")
+    assert "not what the house signed" in page.inner_text(".banner")
 
     assert shown(page, api.get(f"/tables/t/rounds/3/proof?bet={bet}").content, key) == "PASS"
     assert f"Bet {bet} paid ann" in page.inner_text("#coup")
+    assert "minor units" not in page.inner_text("#coup")
     for number in (1, 2, 3):
         result = verify(
             call, api.get(f"/tables/t/export?first_round={number}&last_round={number}").content, key
@@ -150,3 +172,111 @@ def test_late_payouts_are_shown(page):
     assert page.inner_text("#late").count("ms after its round was settled") == 2
     assert shown(page, late.Signed(late.repaired()).first_coup(), KEY) == "PASS"
     assert "EUR, late." in page.inner_text("#coup")
+
+
+WHOLE = {
+    name: (V1 / name).read_bytes()
+    for name in ("manifest.txt", "house.jsonl", "cashier.jsonl", "table-t.jsonl")
+}
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", method) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def test_a_folder_gives_one_verdict_with_balances(page, tmp_path):
+    receipts = {
+        f"receipt-{n}.txt": each.encode()
+        for n, each in enumerate(json.loads((V1 / "receipts.json").read_text()))
+    }
+    kept = {"t.checkpoint": json.loads(TABLE.splitlines()[0])["checkpoint"].encode()}
+    for name, content in (WHOLE | receipts | kept | {"notes.txt": b"hello"}).items():
+        (tmp_path / name).write_bytes(content)
+    assert shown(page, tmp_path) == "PASS"
+    assert "the whole log of default, from 20" in page.inner_text(".banner")
+    assert f"{len(receipts)} Receipts 1 Kept checkpoints" in " ".join(page.inner_text(".counts").split())
+    assert "notes.txt" in page.inner_text("#checked")
+    assert " EUR" in page.inner_text("#balances")
+
+
+def test_dropping_a_folder_does_not_take_the_key_inside_it(page):
+    page.reload()
+    devtools, where = page.context.new_cdp_session(page), {"x": 600, "y": 300}
+    dragged = {"items": [], "files": [str(GOLDEN / "late-1")], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", {"type": step, "data": dragged} | where)
+    expect(page.locator("#chosen")).to_contain_text("late-1/table-t.jsonl")
+    assert page.input_value("#keys") == ""
+    page.fill("#keys", (GOLDEN / "late-1/verifier.pub").read_text())
+    page.press("button.primary", "Enter")
+    assert page.inner_text("#verdict") == "PASS"
+
+
+def test_strict_passes_only_a_whole_operator(page):
+    page.check("#strict")
+    whole, part = shown(page, zipped(WHOLE)), shown(page, TABLE)
+    words = page.inner_text(".banner")
+    page.uncheck("#strict")
+    assert (whole, part) == ("PASS", "FAIL")
+    assert "No fault was found in part of the log" in words
+
+
+def test_keys_may_have_comments_and_a_wrong_one_has_its_own_headline(page):
+    assert shown(page, TABLE, KEY) == "WRONG KEY"
+    keys = f"# the old key\r\n{KEY}\r\n\r\n  # since March\r\n{GOLDEN_KEY}".encode("utf-16")
+    page.set_input_files("#key-file", {"name": "keys", "mimeType": "text/plain", "buffer": keys})
+    expect(page.locator("#empty")).to_be_visible()
+    page.press("button.primary", "Enter")
+    assert page.inner_text("#verdict") == "PASS"
+
+
+def test_a_file_that_changed_must_be_chosen_again(page, tmp_path):
+    path = shutil.copy(V1 / "table-t.jsonl", tmp_path / "t.jsonl")
+    assert shown(page, path) == "PASS"
+    os.utime(path, (1, 1))
+    page.press("button.primary", "Enter")
+    expect(page.locator("#result")).to_contain_text(
+        "t.jsonl: It was changed, moved or deleted after you chose it"
+    )
+    page.set_input_files("#file", path)
+    page.press("button.primary", "Enter")
+    assert page.inner_text("#verdict") == "PASS"
+
+
+def test_zips_and_gzip_of_many_members(call, monkeypatch):
+    # A gzip header inside stored data must not be taken for the start of a member.
+    named = io.BytesIO()
+    with gzip.GzipFile("a long name \x1f\x8b\x08", "wb", fileobj=named) as file:
+        file.write(TABLE[:999])
+    members = b"".join(
+        [
+            named.getvalue(),
+            gzip.compress(b""),
+            *(gzip.compress(TABLE[i : i + 999]) for i in range(999, len(TABLE), 999)),
+        ]
+    )
+    folders = [WHOLE | {"table-t.jsonl": members}, {"a.zip": zipped(WHOLE | {"table-t.jsonl": members})}]
+    folders.append({"a.zip": zipped(WHOLE, zipfile.ZIP_STORED)})
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 10)
+    folders.append({"a.zip": zipped(WHOLE)})
+    for result in verify_folders(call, folders, GOLDEN_KEY):
+        assert (result["verdict"], result["coverage"]) == ("pass", "whole"), result
+
+
+def test_what_is_cut_short_says_so_and_accuses_nobody(call):
+    cut = [{"t.jsonl": TABLE}, {"t.gz": gzip.compress(TABLE)}, {"a.zip": zipped(WHOLE)}]
+    cut += [{name: (V1 / name).read_bytes()} for name in ("coup.json", "manifest.txt")]
+    folders = [{name: content[:-10] for name, content in each.items()} for each in cut]
+    for result in verify_folders(call, folders, GOLDEN_KEY):
+        said = result.get("error") or result["findings"][0]["message"]
+        assert "cut short" in said
+        assert "Fetch it again" in said
+        assert not any(each["attributable"] for each in result.get("findings", []))
+
+
+def test_a_restored_operator_s_backup_is_whole(call):
+    [result] = verify_folders(call, [files_in(GOLDEN / "recovery-1/backup")], GOLDEN_KEY)
+    assert (result["strict"], result["coverage"]) == ("pass", "whole")

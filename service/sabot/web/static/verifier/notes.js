@@ -5,7 +5,9 @@ import { Finding, Unusable, need } from "./report.js";
 
 const MAX_KEYS = 100;
 const MAX_SIGNATURES = 100;
-const CHECKPOINT = /^(([a-z0-9.-]{1,64})\/[^/\s]+\/([1-9]\d{0,14})\/(cashier|house|table\/[^/\s]+))\n(0|[1-9]\d{0,14})\n(\S{44})\n$/;
+const ORIGIN = /^(([a-z0-9.-]{1,64})\/([^/\s]+))\/([1-9]\d{0,8})\/(cashier|house|table\/[^/\s]+)$/;
+// The specification allows further lines after the root.
+const CHECKPOINT = /^(.+)\n(0|[1-9]\d{0,14})\n(\S{44})\n(?:.+\n)*$/;
 
 async function readKey(line, index) {
   const [, name, id, encoded] = /^([^+\s]+)\+([0-9a-f]{8})\+(\S+)$/.exec(line) ?? [];
@@ -28,13 +30,13 @@ export async function readKeys(text) {
   if (!globalThis.crypto?.subtle) {
     throw new Unusable("The browser offers WebCrypto only to pages opened from disk, localhost or HTTPS.");
   }
-  const lines = text.split(/\s+/).filter(Boolean);
+  const lines = text.replace(/^[^\S\r\n]*#.*/gm, "").split(/\s+/).filter(Boolean);
   if (!lines.length) throw new Unusable("Give the verifier key.");
   if (lines.length > MAX_KEYS) throw new Unusable(`Give at most ${MAX_KEYS} keys.`);
   return Promise.all(lines.map(readKey));
 }
 
-function splitNote(note) {
+export function splitNote(note) {
   const end = note.lastIndexOf("\n\n");
   need(end >= 0 && note.endsWith("\n") && note.isWellFormed(), "bad_signature", "This is not a signed note.");
   const lines = note.slice(end + 2, -1).split("\n");
@@ -86,17 +88,36 @@ export async function openRedacted(noteText, origin, keys) {
   return lines;
 }
 
-// Reports a signature that fails, and still gives what the checkpoint claims, so that the rest can be checked.
-export async function openCheckpoint(noteText, keys, report) {
+// Returns null unless the name is that of a stream. `owner` is the deployment and the operator.
+export function parseOrigin(name) {
+  const [, owner, deployment, operator, epoch, stream] = ORIGIN.exec(name) ?? [];
+  return owner ? { name, owner, deployment, operator, epoch: Number(epoch), stream } : null;
+}
+
+// Parsing does not check the signature.
+export function parseCheckpoint(noteText) {
   const note = splitNote(noteText);
-  const [, origin, deployment, epoch, stream, size, encoded] = CHECKPOINT.exec(note.text) ?? [];
-  const root = origin && fromBase64(encoded);
-  need(root?.length === 32, "bad_signature", "The signed note is not a checkpoint.");
-  Object.assign(report, { origin, size: Number(size) });
+  const [, name, size, encoded] = CHECKPOINT.exec(note.text) ?? [];
+  const [origin, root] = [parseOrigin(name), fromBase64(encoded)];
+  need(origin && root?.length === 32, "bad_signature", "The signed note is not a checkpoint.");
+  return { note, origin, size: Number(size), root };
+}
+
+// Resolves to the key that signed the note. If none did, it reports that and resolves to null.
+export async function checkSignature({ note, origin }, keys, report) {
   try {
-    report.signer = (await signerOf(note, keysFor(deployment, keys))).text;
+    return (await signerOf(note, keysFor(origin.deployment, keys))).text;
   } catch (error) {
     report.caught(error);
+    return null;
   }
-  return { stream, epoch: Number(epoch), size: Number(size), root };
+}
+
+// Reports a signature that fails, and still gives what the checkpoint claims, so that the rest can be checked.
+export async function openCheckpoint(noteText, keys, report) {
+  const signed = parseCheckpoint(noteText);
+  const { origin, size, root } = signed;
+  report.origin = origin.name;
+  report.signer = await checkSignature(signed, keys, report);
+  return { stream: origin.stream, epoch: origin.epoch, size, root };
 }

@@ -1,13 +1,20 @@
 // The form, and its empty, working, error and finished states.
 
 import { byId, show } from "../common/dom.js";
-import { verifyFile } from "./file.js";
+import { droppedSources } from "./choosing.js";
+import { verifySources } from "./file.js";
+import { banner } from "./headline.js";
+import { textOf } from "./reading.js";
 import { Unusable } from "./report.js";
-import { banner, resultOf } from "./result.js";
+import { resultOf } from "./result.js";
+import { sourceOf } from "./sources.js";
 
 const MAX_KEY_FILE = 2 ** 16;
+const NAMES_SHOWN = 5;
 
 let running = null;
+// By name, so that a file that is chosen again replaces its earlier self.
+const chosenSources = new Map();
 
 // Every change of state goes through here, so a result is never shown beside a different file or key.
 function enter(state, ...result) {
@@ -27,56 +34,82 @@ function showProgress(fraction, events) {
   show(byId("so-far"), `${events.toLocaleString("en")} events so far`);
 }
 
+function listChosen() {
+  const names = [...chosenSources.keys()];
+  const more = names.length > NAMES_SHOWN ? ` and ${(names.length - NAMES_SHOWN).toLocaleString("en")} more` : "";
+  show(byId("chosen"), names.length > 0 && `Chosen: ${names.slice(0, NAMES_SHOWN).join(", ")}${more}`);
+  byId("clear").hidden = !names.length;
+  enter("empty");
+}
+
+function addSources(sources) {
+  for (const source of sources) chosenSources.set(source.name, source);
+  listChosen();
+}
+
 async function verify() {
-  const [file] = byId("file").files;
-  if (!file) return refuse("Choose an export or a coup's proof.");
+  if (!chosenSources.size) return refuse("Choose files, a folder or a zip.");
   enter("working");
   showProgress(0, 0);
   const { signal } = (running = new AbortController());
   try {
-    const report = await verifyFile(file, byId("keys").value, { signal, onProgress: showProgress });
-    if (!signal.aborted) enter("done", resultOf(report, file.name));
+    const report = await verifySources([...chosenSources.values()], byId("keys").value, { signal, onProgress: showProgress });
+    if (!signal.aborted) enter("done", resultOf(report, byId("strict").checked));
   } catch (error) {
-    if (!signal.aborted) refuse(error instanceof Unusable ? error.message : `The file could not be checked: ${error.message}`);
+    if (!signal.aborted) refuse(error instanceof Unusable ? error.message : `The files could not be checked: ${error.message}`);
   }
 }
 
-async function takeKeyFile(file) {
-  if (file.size > MAX_KEY_FILE) return refuse("That is too large for a file of keys.");
+async function takeKeyFiles(sources) {
+  let keys = "";
   try {
-    byId("keys").value = (await file.text()).trim();
+    for (const source of sources) {
+      for await (const text of textOf(source)) {
+        if ((keys += text).length > MAX_KEY_FILE) return refuse("A file of keys may have up to 64 KiB.");
+      }
+      keys += "\n";
+    }
+    byId("keys").value = keys.trim();
     enter("empty");
   } catch (error) {
-    refuse(`The key file could not be read: ${error.message}`);
+    refuse(`The key file could not be read. ${error.message}`);
   }
 }
 
-async function takeDropped(files) {
-  const keyFile = files.find((file) => file.name.endsWith(".pub"));
-  const others = files.filter((file) => file !== keyFile);
-  if (others.length > 1) return refuse("Drop one export or proof at a time.");
-  if (others.length) {
-    const chosen = new DataTransfer();
-    chosen.items.add(others[0]);
-    byId("file").files = chosen.files;
-    enter("empty");
-  }
-  if (keyFile) await takeKeyFile(keyFile);
-  if (document.body.dataset.state === "empty" && byId("file").files.length && byId("keys").value.trim()) await verify();
+async function takeDropped(dropped) {
+  const sources = await droppedSources(dropped);
+  if (!sources.length) return refuse("The folder is empty.");
+  // A key inside a folder or zip is never taken, because an export cannot vouch for its own key.
+  const keyFiles = sources.filter(({ name, isPacked }) => !isPacked && name.endsWith(".pub"));
+  addSources(sources.filter((source) => !keyFiles.includes(source)));
+  if (keyFiles.length) await takeKeyFiles(keyFiles);
+  if (document.body.dataset.state === "empty" && chosenSources.size && byId("keys").value.trim()) await verify();
+}
+
+// Empties the input, so that choosing the same file again is a change too.
+function takenFrom(input) {
+  const sources = [...input.files].map((file) => sourceOf(file));
+  input.value = "";
+  return sources;
 }
 
 byId("form").addEventListener("submit", (event) => {
   event.preventDefault();
   verify();
 });
-byId("file").addEventListener("change", () => enter("empty"));
-byId("keys").addEventListener("input", () => enter("empty"));
-byId("key-file").addEventListener("change", ({ target }) => target.files.length && takeKeyFile(target.files[0]));
+for (const id of ["file", "folder"]) byId(id).addEventListener("change", ({ target }) => addSources(takenFrom(target)));
+for (const id of ["keys", "strict"]) byId(id).addEventListener("input", () => enter("empty"));
+byId("clear").addEventListener("click", () => {
+  chosenSources.clear();
+  listChosen();
+  byId("file").focus();
+});
+byId("key-file").addEventListener("change", ({ target }) => target.files.length && takeKeyFiles(takenFrom(target)));
 byId("cancel").addEventListener("click", () => refuse("You stopped the check before its end."));
 document.addEventListener("dragover", (event) => event.preventDefault());
 document.addEventListener("drop", (event) => {
   if (!event.dataTransfer.files.length) return;
   event.preventDefault();
-  takeDropped([...event.dataTransfer.files]);
+  takeDropped(event.dataTransfer).catch((error) => refuse(error.message));
 });
 enter("empty");

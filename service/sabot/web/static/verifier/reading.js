@@ -1,11 +1,11 @@
 // Streams a file, however it was saved, as the texts of its JSON values.
 
 import { MAX_PROOF } from "./coup.js";
+import { gunzipped } from "./inflating.js";
 import { Finding } from "./report.js";
+import { CutShort } from "./sources.js";
 
 const MAX_LINE = 2 ** 20;
-// Small, because gzip can make a thousand times as much of each piece.
-const GZIP_PIECE = 2 ** 14;
 const PLAIN_PIECE = 2 ** 16;
 
 function encodingOf([first, second]) {
@@ -13,47 +13,46 @@ function encodingOf([first, second]) {
   return (first === 0xfe && second === 0xff) || first === 0 ? "utf-16be" : "utf-8";
 }
 
-async function* textOf(file, onRead) {
-  const [first, second] = new Uint8Array(await file.slice(0, 2).arrayBuffer());
-  const gzipped = first === 0x1f && second === 0x8b;
-  let read = 0;
-  const pieces = new TransformStream({
-    transform(chunk, out) {
-      for (let i = 0; i < chunk.length; i += GZIP_PIECE) out.enqueue(chunk.subarray(i, i + GZIP_PIECE));
-    },
-  });
-  const counter = new TransformStream({
-    transform(chunk, out) {
-      onRead((read += chunk.length));
-      out.enqueue(chunk);
-    },
-  });
-  let bytes = file.stream().pipeThrough(pieces).pipeThrough(counter);
-  if (gzipped) bytes = bytes.pipeThrough(new DecompressionStream("gzip"));
-  const reader = bytes.getReader();
+async function* unpacked(source, onRead) {
+  const chunks = source.chunks();
+  const { value: first = [] } = await chunks.next();
+  async function* all() {
+    onRead?.(first.length);
+    yield first;
+    for await (const chunk of chunks) {
+      onRead?.(chunk.length);
+      yield chunk;
+    }
+  }
+  yield* first[0] === 0x1f && first[1] === 0x8b ? gunzipped(all()) : all();
+}
+
+export async function* textOf(source, onRead) {
   let decoder;
   try {
-    for (let next = await reader.read(); !next.done; next = await reader.read()) {
-      decoder ??= new TextDecoder(encodingOf(next.value), { fatal: true });
-      for (let i = 0; i < next.value.length; i += PLAIN_PIECE) {
-        yield decoder.decode(next.value.subarray(i, i + PLAIN_PIECE), { stream: true });
+    for await (const bytes of unpacked(source, onRead)) {
+      for (let i = 0; i < bytes.length; i += PLAIN_PIECE) {
+        decoder ??= new TextDecoder(encodingOf(bytes), { fatal: true });
+        yield decoder.decode(bytes.subarray(i, i + PLAIN_PIECE), { stream: true });
       }
     }
-    if (decoder) yield decoder.decode();
   } catch (error) {
-    if (!(error instanceof TypeError)) throw error;
-    throw new Finding("unreadable_line", `The file is damaged: it is not ${gzipped ? "whole gzip of " : ""}UTF-8 or UTF-16 text.`);
-  } finally {
-    reader.cancel().catch(() => {});
+    throw error instanceof TypeError ? new Finding("unreadable_line", "The file is not UTF-8 or UTF-16 text.") : error;
+  }
+  try {
+    decoder?.decode();
+  } catch {
+    throw new CutShort("It is cut short, in the middle of a character. Fetch it again.");
   }
 }
 
 // Yields a list of texts for each piece of the file. A value ends with the line on which its brackets close.
-export async function* valuesOf(file, onRead) {
+// If the file ends inside a value, this throws CutShort.
+export async function* valuesOf(source, onRead) {
   let [held, limit, depth] = ["", MAX_PROOF, 0];
   let [blank, quoted, escaped] = [true, false, false];
   const tooLong = () => new Finding("unreadable_line", `A line is over ${limit / 2 ** 20} MiB, with the blank lines before it.`);
-  for await (const text of textOf(file, onRead)) {
+  for await (const text of textOf(source, onRead)) {
     const values = [];
     let start = 0;
     for (let i = 0; i < text.length; i++) {
@@ -79,5 +78,6 @@ export async function* valuesOf(file, onRead) {
     yield values;
     if (held.length > limit) throw tooLong();
   }
+  if (depth > 0 || quoted) throw new CutShort("It is cut short, in the middle of a line. Fetch it again.");
   if (!blank) yield [held.trim()];
 }

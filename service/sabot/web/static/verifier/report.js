@@ -6,7 +6,9 @@ const MAX_LISTED = 200;
 export const DAY_MS = 86_400_000;
 
 // The file, the key or the browser cannot be used, so there is no verdict.
-export class Unusable extends Error {}
+export class Unusable extends Error {
+  name = "Unusable";
+}
 
 // A finding that ends the checking of one event.
 export class Finding extends Error {
@@ -23,16 +25,24 @@ export function need(condition, code, message) {
 export const inOrder = (condition, message) => need(condition, "misplaced_event", message);
 
 export class Report {
-  kind = null;
+  // The stream that is being checked, and who signed the proof that is being checked.
   origin = null;
-  size = null;
   signer = null;
+  kinds = new Set();
+  signers = new Set();
+  streams = [];
+  operator = null;
+  coverage = "partial";
+  // The earliest and latest `at` of the events that were read.
+  from = null;
+  to = null;
+  balances = [];
   findings = [];
   unchecked = [];
   debts = [];
   // Any further members of the verdict, by name.
   extras = {};
-  checked = { events: 0, shoes: 0, cards: 0, coups: 0, bets: 0, payouts: 0, balances: 0 };
+  checked = { events: 0, shoes: 0, cards: 0, coups: 0, bets: 0, payouts: 0, balances: 0, receipts: 0, keptCheckpoints: 0 };
   voids = { count: 0, listed: [] };
   latePayouts = { count: 0, listed: [] };
   rules = { count: 0, listed: [] };
@@ -42,14 +52,29 @@ export class Report {
     return this.findings.length ? "fail" : "pass";
   }
 
+  passes(strict) {
+    if (this.findings.length) return false;
+    return !strict || (this.coverage !== "partial" && this.unchecked.every(({ routine }) => routine));
+  }
+
+  cover(at) {
+    if (this.from === null || at < this.from) this.from = at;
+    if (this.to === null || at > this.to) this.to = at;
+  }
+
+  // Says of the findings since the last call whether the house's signature covers all that they rest on.
+  attribute(isSigned) {
+    for (const finding of this.findings) finding.attributable ??= isSigned;
+  }
+
   get full() {
     return this.findings.length >= MAX_FINDINGS;
   }
 
-  find(code, message, seq = this.seq, { stream = this.origin, atStake = null } = {}) {
+  find(code, message, seq = this.seq, { stream = this.origin, atStake = null, attributable = null } = {}) {
     if (this.full) return;
     const short = message.length > MAX_MESSAGE ? `${message.slice(0, MAX_MESSAGE)}…` : message;
-    this.findings.push({ code, message: short, seq, stream, atStake });
+    this.findings.push({ code, message: short, seq, stream, atStake, attributable });
     if (this.full) this.skip("stopped_early", "Everything after the first 1,000 findings.");
   }
 
@@ -77,9 +102,10 @@ export class Report {
     this.debts.push({ dueBy, fault, gap, message, atStake, seq, stream });
   }
 
-  judgeDebts(now) {
+  // `nowAt` gives the latest time that a stream's operator has signed anywhere.
+  judgeDebts(nowAt) {
     for (const { dueBy, fault, gap, message, seq, ...where } of this.debts.splice(0)) {
-      if (now > dueBy) this.find(fault, `${message} That is overdue.`, seq, where);
+      if (nowAt(where.stream) > dueBy) this.find(fault, `${message} That is overdue.`, seq, where);
       else this.skip(gap, message, { routine: true, ...where });
     }
   }

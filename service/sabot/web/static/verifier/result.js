@@ -1,9 +1,9 @@
 // A report as people read it.
 
 import { h } from "../common/dom.js";
-import { card, named } from "../common/words.js";
+import { amount, card, named } from "../common/words.js";
+import { headlineOf } from "./headline.js";
 
-const KINDS = { export: "A whole stream", slice: "A slice of a table's stream", coup: "A coup's proof" };
 const COUNTED = {
   events: "Events",
   shoes: "Shuffles",
@@ -12,44 +12,70 @@ const COUNTED = {
   bets: "Bets",
   payouts: "Payouts",
   balances: "Balances",
+  receipts: "Receipts",
+  keptCheckpoints: "Kept checkpoints",
 };
-const NOT_AS_SIGNED = new Set(["wrong_signer", "bad_signature", "root_mismatch"]);
-const NEVER_CHECKED = [
-  "Whether this is the only history that the house signed. That takes checkpoints or receipts kept from before.",
-  "Whether the house chose a shoe, knew its cards, or voided or refused the bets that it would lose.",
-  "Whether the table's own rules are fair, its times are true, or its money reached a bank.",
+const MAX_ROWS = 200;
+const CANNOT_PROVE = [
+  "Who really placed a bet, or used a key. Players and staff sign nothing.",
+  "Whether there was play outside this log, at a table that was never registered.",
+  "Whether a deposit or withdrawal reached a bank, or a remote wallet moved the money that the log says.",
+  "Which requests the house refused or ignored, such as a bet that would win.",
+  "Whether the house's clock was right, and the reasons that it gave are true.",
+  "Whether the house signed another history, beyond the receipts and checkpoints that you gave.",
 ];
 
 const grouped = (number) => number.toLocaleString("en");
-const moneyOf = ({ payout, currency }) => `${grouped(payout)} minor units of ${currency}`;
 const part = (id, title, ...children) => h("section", { id }, h("h3", {}, title), children);
-const coded = ({ code, message, seq }) =>
-  h("li", {}, h("code", {}, code), seq != null && h("span", { class: "muted" }, ` at event ${seq}`), h("p", {}, message));
+const items = (list) => h("ul", { class: "items" }, list);
+const muted = (words) => h("span", { class: "muted" }, words);
 const moreOf = ({ count, listed }) => count > listed.length && h("p", {}, `And ${grouped(count - listed.length)} more.`);
+const firstOf = (all) => ({ count: all.length, listed: all.slice(0, MAX_ROWS) });
+const namesOf = (names) => [firstOf(names).listed.join(", "), moreOf(firstOf(names))];
 
-export const banner = (tone, mark, title, words) =>
-  h(
-    "div",
-    { class: `banner ${tone}` },
-    h("span", { class: "mark", "aria-hidden": "true" }, mark),
-    h("div", {}, h("h2", { id: "verdict", tabindex: -1 }, title), h("p", {}, words)),
-  );
-
-function verdictOf({ findings, checked }) {
-  if (!findings.length) {
-    const played = checked.coups ? "so do the cards, draws and payouts counted below" : "there was no coup to replay";
-    return banner("good", "✓", "PASS", `The signature and the tree hold, and ${played}. See what was not checked.`);
-  }
-  if (findings.every(({ message }) => message.startsWith("Cannot verify"))) {
-    return banner("doubt", "?", "CANNOT VERIFY", "The file holds something that this verifier does not know. This is not a pass.");
-  }
-  const advice = findings.some(({ code }) => NOT_AS_SIGNED.has(code))
-    ? "This file is not what your key signed, so its other faults prove nothing about the house."
-    : "Start with the first: others may follow from it.";
-  return banner("bad", "✗", "FAIL", `Findings: ${grouped(findings.length)}. ${advice}`);
+// The house stream gives the decimals of an operator's own currencies, and the browser knows those of ISO 4217.
+function inMoney(report, minor, currency) {
+  const isStandard = Intl.supportedValuesOf("currency").includes(currency);
+  const standard = isStandard ? new Intl.NumberFormat("en", { style: "currency", currency }).resolvedOptions() : {};
+  const exponent = report.exponents.get(currency) ?? standard.maximumFractionDigits;
+  return exponent === undefined ? `${grouped(minor)} minor units of ${currency}` : `${amount(minor, exponent)} ${currency}`;
 }
 
-function coupOf({ coup, payouts }) {
+const inMonies = (report, sums) => Object.entries(sums).map(([currency, minor]) => inMoney(report, minor, currency)).join(", ");
+
+function coded(report, { code, message, seq, stream, atStake, attributable, routine }) {
+  const where = [stream?.split("/").slice(3).join("/"), seq != null && `event ${seq}`, routine && "routine"];
+  if (attributable !== undefined) where.push(attributable ? "signed by the house" : "not shown to be the house's doing");
+  const stake = atStake && h("p", {}, `At stake: ${inMonies(report, atStake)}`);
+  return h("li", {}, h("code", {}, code), muted(` ${where.filter(Boolean).join(" · ")}`), h("p", {}, message), stake);
+}
+
+function balancesOf(report) {
+  const totals = new Map();
+  for (const { currency, balance } of report.balances) totals.set(currency, (totals.get(currency) ?? 0n) + BigInt(balance));
+  const shown = firstOf(report.balances.toSorted((a, b) => Number(b.balance) - Number(a.balance)));
+  const row = ({ player_id, currency, balance }) => [h("dt", {}, player_id), h("dd", {}, inMoney(report, balance, currency))];
+  return part(
+    "balances",
+    "Balances",
+    h("p", {}, `Players hold ${inMonies(report, Object.fromEntries(totals))}. Accounts: ${grouped(shown.count)}.`),
+    h("details", { open: shown.count <= 10 }, h("summary", {}, "Each account, largest first"), h("dl", {}, shown.listed.map(row)), moreOf(shown)),
+  );
+}
+
+function cancellationsOf(report) {
+  const { count, would_have_paid, suspicious } = report.extras.cancellations;
+  const paid = inMonies(report, would_have_paid) || "nothing";
+  return part(
+    "cancellations",
+    "Cancelled bets",
+    h("p", {}, `Cancelled: ${grouped(count)}. By the cards that were revealed, they would have paid ${paid}, stakes included.`),
+    suspicious && h("p", { class: "alarm" }, "Suspicious: the cancelled bets would have won more than chance explains."),
+  );
+}
+
+function coupOf(report) {
+  const { coup, payouts } = report;
   const { winner } = coup.outcome;
   const hand = (name) =>
     h("div", {}, h("p", {}, `${named(name)}: ${coup.outcome[name].total}`), h("div", { class: "hand" }, coup[name].map(card)));
@@ -57,7 +83,7 @@ function coupOf({ coup, payouts }) {
     "coup",
     `Round ${coup.round}: ${winner === "tie" ? "a tie" : `${named(winner)} wins`}`,
     h("div", { class: "hands" }, hand("player"), hand("banker")),
-    payouts.map((paid) => h("p", {}, `Bet ${paid.bet} paid ${paid.player_id} ${moneyOf(paid)}${paid.late ? ", late" : ""}.`)),
+    payouts.map((paid) => h("p", {}, `Bet ${paid.bet} paid ${paid.player_id} ${inMoney(report, paid.payout, paid.currency)}${paid.late ? ", late" : ""}.`)),
   );
 }
 
@@ -71,40 +97,39 @@ function rulesOf({ shoe, rules, limits }) {
   );
 }
 
-function lateOf(late) {
+function lateOf(report, late) {
   const when = late.afterMs === null ? "not replayed" : `${grouped(late.afterMs)} ms after its round was settled`;
   const where = h("span", { class: "muted" }, `Round ${late.round}, at event ${late.seq}`);
-  return h("li", {}, where, h("p", {}, `Bet ${late.bet} paid ${moneyOf(late)}, ${when}.`));
+  return h("li", {}, where, h("p", {}, `Bet ${late.bet} paid ${inMoney(report, late.payout, late.currency)}, ${when}.`));
 }
 
-export function resultOf(report, fileName) {
-  const { findings, unchecked, checked, voids, rules, latePayouts: late } = report;
+export function resultOf(report, strict) {
+  const { findings, checked, voids, rules, passedOver, signers, latePayouts: late } = report;
   const facts = [
-    ["File", fileName],
-    ["Holds", KINDS[report.kind]],
-    ["Origin", report.origin ?? "Unknown"],
-    ["Log size", report.size === null ? "Unknown" : `${grouped(report.size)} events`],
-    ["Checkpoint", report.signer ? ["Signed by ", h("code", {}, report.signer)] : "Not signed by your key"],
+    ["Files", namesOf(report.files)],
+    passedOver.length > 0 && ["Not read", namesOf(passedOver)],
+    report.streams.length > 0 && ["Streams", namesOf(report.streams.map(({ origin, size }) => `${origin} (${grouped(size)} events)`))],
+    ["Signed by", signers.size ? [...signers].map((key) => h("p", {}, h("code", {}, key))) : "None of your keys"],
   ];
   const count = ([name, label]) => h("li", {}, h("b", {}, grouped(checked[name])), " ", label);
-  const voided = ({ round, reason }) => h("li", {}, h("span", { class: "muted" }, `Round ${round}`), h("p", {}, reason));
+  const voided = ({ round, reason }) => h("li", {}, muted(`Round ${round}`), h("p", {}, reason));
+  const gaps = firstOf(report.unchecked.toSorted((a, b) => a.routine - b.routine));
   return [
-    verdictOf(report),
-    findings.length > 0 && part("findings", "Findings", h("ol", { class: "items" }, findings.map(coded))),
-    !findings.length && report.coup && coupOf(report),
-    late.count > 0 && part("late", "Late payouts", h("ul", { class: "items" }, late.listed.map(lateOf)), moreOf(late)),
+    headlineOf(report, strict),
+    findings.length > 0 && part("findings", "Findings", items(findings.map((each) => coded(report, each)))),
+    !findings.length && report.coup && report.streams.length === 1 && coupOf(report),
+    report.extras.cancellations?.count > 0 && cancellationsOf(report),
+    late.count > 0 && part("late", "Late payouts", items(late.listed.map((each) => lateOf(report, each))), moreOf(late)),
+    !findings.length && report.coverage === "whole" && report.balances.length > 0 && balancesOf(report),
     part(
       "checked",
       "Checked",
       h("ul", { class: "counts" }, Object.entries(COUNTED).map(count)),
-      h("dl", {}, facts.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)])),
+      h("dl", {}, facts.filter(Boolean).map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)])),
     ),
-    part(
-      "unchecked",
-      "Not checked",
-      h("ul", { class: "items" }, unchecked.map(coded), NEVER_CHECKED.map((words) => h("li", {}, h("p", {}, words)))),
-    ),
-    voids.count > 0 && part("voids", "Rounds not dealt, and the reasons given", h("ul", { class: "items" }, voids.listed.map(voided)), moreOf(voids)),
+    gaps.count > 0 && part("unchecked", "Not checked", items(gaps.listed.map((each) => coded(report, each))), moreOf(gaps)),
+    part("cannot-prove", "What no log can show", items(CANNOT_PROVE.map((words) => h("li", {}, h("p", {}, words))))),
+    voids.count > 0 && part("voids", "Rounds not dealt, and the reasons given", items(voids.listed.map(voided)), moreOf(voids)),
     rules.count > 0 && part("rules", "The rules that it was judged by", rules.listed.map(rulesOf), moreOf(rules)),
   ];
 }
