@@ -1,118 +1,119 @@
-// One audit of any number of documents. Use it in three steps: `announce` them all, `read` the exports and proofs in
-// `inReadingOrder`, then `finish`.
+// One audit of any number of documents: `announce` them all, then `run`.
 
+import { fromBase64 } from "./bytes.js";
 import { checkCoup } from "./coup.js";
-import { canonical } from "./json.js";
 import { checkSignature } from "./notes.js";
 import { Operator } from "./operator.js";
-import { Report } from "./report.js";
+import { Finding, Report, Unusable } from "./report.js";
+import { COUP_PROOF, readQuotedEvent } from "./shapes.js";
+import { isIncluded } from "./tree.js";
 
 const STREAM_RANK = { house: 0, cashier: 1 };
-const firstSeqOf = ({ header }) => (header ? (header.first_seq ?? 1) : 0);
-const byText = (a, b) => (a < b ? -1 : Number(a > b));
+// Anyone can cause these by editing a proof.
+const OF_A_DAMAGED_PROOF = new Set(["wrong_signer", "bad_signature", "root_mismatch", "cut_short", "malformed_event"]);
 
-export const inReadingOrder = (documents) =>
-  documents
-    .filter(({ kind }) => kind === "export" || kind === "coup")
-    .sort(
-      (a, b) =>
-        byText(a.origin.owner, b.origin.owner) ||
-        (STREAM_RANK[a.origin.stream] ?? 2) - (STREAM_RANK[b.origin.stream] ?? 2) ||
-        byText(a.origin.stream, b.origin.stream) ||
-        firstSeqOf(a) - firstSeqOf(b) ||
-        b.origin.epoch - a.origin.epoch,
-    );
+const firstSeqOf = ({ header }) => (header ? (header.first_seq ?? 1) : 0);
+const inReadingOrder = (a, b) =>
+  (STREAM_RANK[a.origin.stream] ?? 2) - (STREAM_RANK[b.origin.stream] ?? 2) ||
+  (a.origin.stream < b.origin.stream ? -1 : Number(a.origin.stream > b.origin.stream)) ||
+  firstSeqOf(a) - firstSeqOf(b) ||
+  b.origin.epoch - a.origin.epoch;
+
+// Holds every other document to the lines that a proof proves. Whatever is wrong is reported when the proof is read.
+async function claimProvenLines(log, claims, report) {
+  try {
+    COUP_PROOF(log.proof, "proof");
+    for (const { line, proof } of log.proof.events) {
+      const { seq, at } = readQuotedEvent(line, log.origin.stream);
+      if (!(await isIncluded(line, seq - 1, proof.map(fromBase64), log))) continue;
+      claims.addLine(seq, line, log);
+      report.cover(at);
+    }
+  } catch (error) {
+    if (!(error instanceof Finding)) throw error;
+  }
+}
 
 export class Audit {
   report = new Report();
   #operators = new Map();
-  #reading = null;
-  // Whether every export so far is just what the house signed.
-  #isAllIntact = true;
 
   constructor(keys) {
     this.keys = keys;
   }
 
-  #operatorOf({ origin }) {
-    if (!this.#operators.has(origin.owner)) this.#operators.set(origin.owner, new Operator(origin.owner, this.report));
-    return this.#operators.get(origin.owner);
-  }
-
-  async announce(document) {
+  async announce(given) {
     const { report } = this;
-    const { kind, origin, size, root } = document;
-    const operator = this.#operatorOf(document);
-    const { claims } = operator.stream(origin.stream);
+    const { kind, origin, size, root, header } = given;
     report.origin = origin.name;
-    report.kinds.add(kind);
     // A proof's signature is reported when the proof is read.
-    document.signer = await checkSignature(document, this.keys, kind === "coup" ? new Report() : report);
-    report.attribute(false);
-    if (!document.signer) return;
-    report.signers.add(document.signer);
+    given.signer = await checkSignature(given, this.keys, kind === "coup" ? new Report() : report);
+    report.attribute(() => false);
+    if (given.signer) report.signers.add(given.signer);
+    else if (kind !== "export" && kind !== "coup") return;
+    if (!this.#operators.has(origin.owner)) this.#operators.set(origin.owner, new Operator(origin.owner, report));
+    const operator = this.#operators.get(origin.owner);
+    const { claims } = operator.stream(origin.stream);
+    if (kind === "kept") {
+      operator.kept.push(given);
+      return claims.addRoot(size, root, given);
+    }
+    if (kind === "receipt") {
+      operator.receipts.push(given);
+      return given.events.forEach(({ seq }, i) => claims.addLine(seq, given.lines[i], given));
+    }
     operator.epoch = Math.max(operator.epoch, origin.epoch);
-    if (root) claims.addRoot(size, root, document);
-    if (kind === "kept") operator.kept.push(document);
-    else if (kind === "manifest") {
-      operator.manifests.push(document);
-      operator.now = Math.max(operator.now, document.at);
-      for (const [name, listed] of document.streams) operator.stream(name).claims.addRoot(listed.size, listed.root, document);
-    } else if (kind === "receipt") {
-      operator.receipts.push(document);
-      operator.now = Math.max(operator.now, document.events[1].at);
-      document.events.forEach(({ seq }, i) => claims.addLine(seq, document.lines[i], document));
-    } else if (document.header?.first_seq) {
-      claims.watch(document.header.first_seq - 1);
-      claims.watch(document.header.last_seq);
+    if (kind === "manifest") return operator.manifests.add(given);
+    operator.logs.push(given);
+    claims.watch(size);
+    if (header?.first_seq) {
+      claims.watch(header.first_seq - 1);
+      claims.watch(header.last_seq);
+      claims.lines.set(1, claims.lines.get(1) ?? []);
+    } else if (kind === "coup" && given.signer) {
+      claims.addRoot(size, root, given);
+      await claimProvenLines(given, claims, report);
     }
   }
 
-  async read(log, batches) {
+  // `readExport(log, stream)` gives an export's lines to its stream.
+  async #readOperator(operator, readExport) {
     const { report } = this;
-    const stream = this.#operatorOf(log).stream(log.origin.stream);
-    if (this.#reading !== stream) this.#finishStream();
-    Object.assign(report, { origin: stream.origin, seq: null });
-    report.streams.push({ origin: log.origin.name, size: log.size, signer: log.signer });
-    if (log.signer) stream.signedSize = Math.max(stream.signedSize, log.size);
-    if (log.kind === "coup") return this.#readProof(log, stream);
-    this.#reading = stream;
-    const isIntact = (await stream.read(log, batches)) && Boolean(log.signer);
-    stream.isDamaged ||= !isIntact;
-    this.#isAllIntact &&= isIntact;
-    report.attribute(this.#isAllIntact);
-  }
-
-  async #readProof(log, { claims, operator }) {
-    const { report } = this;
-    const events = await checkCoup(log.proof, this.keys, report);
-    const proven = new Set(events.length ? log.proof.events.map(({ line }) => line) : []);
-    for (const event of events) {
-      report.cover(event.at);
-      operator.now = Math.max(operator.now, event.at);
-      if (proven.has(canonical(event))) claims.addLine(event.seq, canonical(event), log, true);
+    let reading = null;
+    for (const log of operator.logs.sort(inReadingOrder)) {
+      // Finish one stream before the next, to free the memory of its rounds.
+      if (reading && reading.name !== log.origin.stream) reading = reading.finish();
+      const stream = operator.about(log.origin.stream);
+      report.streams.push({ origin: log.origin.name, size: log.size });
+      if (log.kind === "coup") await this.#readProof(log);
+      else await readExport(log, (reading = stream));
     }
-    // Anyone can take a line out of a proof, so only what its lines say can be held against the house.
-    report.attribute(false);
+    reading?.finish();
+    await operator.finish();
   }
 
-  // Finishes one stream before the next, to free the memory of its rounds.
-  #finishStream() {
-    this.#reading?.finish();
-    this.#reading = null;
-    this.report.attribute(this.#isAllIntact);
+  async #readProof({ proof }) {
+    const { report } = this;
+    const [findings, debts] = [report.findings.length, report.debts.length];
+    await checkCoup(proof, this.keys, report);
+    // A proof does not show where its stream ends, so nothing in it can be overdue.
+    for (const { gap, message, atStake } of report.debts.splice(debts)) report.skip(gap, message, { atStake });
+    const found = report.findings.slice(findings);
+    const isSound = !found.some(({ code }) => OF_A_DAMAGED_PROOF.has(code));
+    for (const finding of found) finding.attributable = isSound;
   }
 
-  async finish() {
+  async run(readExport) {
     const { report } = this;
     const operators = [...this.#operators.values()];
-    this.#finishStream();
-    for (const operator of operators) await operator.finish();
-    const now = (origin) => operators.find(({ owner }) => origin?.startsWith(`${owner}/`))?.now ?? 0;
-    report.judgeDebts(now);
-    report.attribute(this.#isAllIntact);
-    report.operator = operators.map(({ owner }) => owner.split("/")[1]).sort().join(", ");
-    report.coverage = this.#isAllIntact && operators.every(({ isWhole }) => isWhole) ? "whole" : "partial";
+    for (const operator of operators) await this.#readOperator(operator, readExport);
+    const kept = operators.flatMap((operator) => operator.kept.map(({ origin }) => operator.stream(origin.stream)));
+    if (kept.length && !kept.some(({ isSupplied }) => isSupplied) && !report.findings.length && !report.checked.keptCheckpoints) {
+      throw new Unusable("None of the kept checkpoints is of a stream that was given, so they prove nothing.");
+    }
+    const wholeAts = operators.filter(({ logs }) => logs.some(({ kind }) => kind === "export")).map(({ manifests }) => manifests.wholeAt);
+    if (wholeAts.length && !wholeAts.includes(null)) Object.assign(report, { coverage: "whole", to: Math.min(...wholeAts) });
+    report.operator = [...new Set(report.streams.map(({ origin }) => origin.split("/")[1]))].sort().join(", ") || null;
     report.balances = operators.flatMap(({ books }) => books.balances);
     report.exponents = new Map(operators.flatMap(({ exponents }) => [...exponents]));
     return report;

@@ -13,6 +13,7 @@ const MAX_NOTE = 32 * 2 ** 20;
 const MANIFEST_ROW = /^(\S+) (0|[1-9]\d{0,14}) (\S{44})$/;
 // A file of such a name must be readable. Any other in a folder is passed over if it is not Sabot's.
 const EXPECTED_NAME = /(\.(jsonl|ndjson|gz|checkpoint|receipt)|\/(manifest|receipt)[^/]*)$/i;
+const EXPORT_NAME = /\.(jsonl|ndjson|gz)$/i;
 const HIDDEN_NAME = /\/\.[^/]*$/;
 
 class Foreign extends Unusable {
@@ -73,6 +74,7 @@ async function fromJson(value, rest) {
     if (!(await rest.next()).done) throw new Unusable("Something follows the coup's proof.");
     return [{ kind: "coup", proof: value, ...parseCheckpoint(String(value.checkpoint)) }];
   }
+  if (value?.format === "sabot-case/1") throw Object.assign(new Foreign(), { message: "A case file is checked alone. Clear the other files." });
   if (typeof value?.format === "string" && /^sabot-(log|coup|case)\//.test(value.format)) {
     throw new Unusable(`This verifier does not know the format ${value.format.slice(0, 80)}.`);
   }
@@ -111,6 +113,21 @@ export async function naming(source, work) {
   }
 }
 
+// The folders above a file, nearest first. A browser hides the path of a single file, so those of one choice are one folder.
+function foldersOf({ name, isPacked, choice = 0 }) {
+  if (!isPacked) return [`/${choice}`];
+  return name.split("/").map((_, depth, parts) => parts.slice(0, depth).join("/")).slice(1).reverse();
+}
+
+// Gives each manifest and export the `folder` that closes it: the nearest above it that has a manifest.
+function placeInFolders(documents) {
+  const closed = new Set(documents.filter(({ kind }) => kind === "manifest").map(({ source }) => foldersOf(source)[0]));
+  for (const each of documents) {
+    const isOfExport = each.kind === "manifest" || !each.source.isPacked || EXPORT_NAME.test(each.source.name);
+    if (isOfExport) each.folder = foldersOf(each.source).find((folder) => closed.has(folder));
+  }
+}
+
 // Resolves to the documents, each with its source, and to the names of the files that were passed over.
 export async function openDocuments(given, pause) {
   const [sources, documents, passedOver] = [[], [], []];
@@ -130,5 +147,6 @@ export async function openDocuments(given, pause) {
     });
     await pause();
   }
+  placeInFolders(documents);
   return { documents, passedOver };
 }

@@ -1,18 +1,27 @@
 // Verifies a set of files as one. It pauses regularly so that the page can redraw.
 
-import { Audit, inReadingOrder } from "./audit.js";
+import { Audit } from "./audit.js";
 import { naming, openDocuments } from "./documents.js";
 import { readKeys } from "./notes.js";
+import { verifyPaper } from "./papers.js";
 import { valuesOf } from "./reading.js";
 import { Unusable } from "./report.js";
-import { nextTurn, sourceOf } from "./sources.js";
+import { CutShort, nextTurn, sourceOf } from "./sources.js";
 
 const TURN_MS = 40;
+
+// A file that is cut short may be an export, whose first part can still be checked.
+function unlessCutShort(error) {
+  if (!(error instanceof CutShort)) throw error;
+}
 
 // Resolves to a Report. Throws Unusable if there can be no verdict, and the signal's reason if it aborts.
 export async function verifySources(sources, keysText, { signal, onProgress } = {}) {
   const audit = new Audit(await readKeys(keysText));
   const { report } = audit;
+  const [alone] = sources;
+  const paper = sources.length === 1 && (await naming(alone, () => verifyPaper(alone, keysText).catch(unlessCutShort)));
+  if (paper) return paper;
   let [bytesRead, bytesInAll, turnStarted] = [0, 1, performance.now()];
 
   async function pause() {
@@ -34,15 +43,16 @@ export async function verifySources(sources, keysText, { signal, onProgress } = 
   }
 
   const { documents, passedOver } = await openDocuments(sources, pause);
-  if (documents.every(({ kind }) => kind === "kept")) {
-    throw new Unusable("There is no export, manifest, proof, case file or receipt among these files.");
+  if (documents.every(({ kind }) => kind === "kept" || kind === "receipt")) {
+    throw new Unusable("There is no export, manifest or proof among these files. To read a receipt or a case file, give it alone.");
   }
   Object.assign(report, { passedOver, files: [...new Set(documents.map(({ source }) => source.name))] });
-  const logs = inReadingOrder(documents);
-  bytesInAll = logs.reduce((sum, { source }) => sum + source.size, 1);
-  for (const each of documents) await audit.announce(each);
-  for (const log of logs) await naming(log.source, () => audit.read(log, eventsOf(log.source)));
-  return audit.finish();
+  bytesInAll = documents.reduce((sum, { kind, source }) => sum + (kind === "export" ? source.size : 0), 1);
+  for (const each of documents) {
+    await audit.announce(each);
+    await pause();
+  }
+  return audit.run((log, stream) => naming(log.source, () => stream.read(log, eventsOf(log.source))));
 }
 
 export const verifyFile = (file, keysText, options) => verifySources([sourceOf(file)], keysText, options);

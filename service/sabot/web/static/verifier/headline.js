@@ -17,7 +17,7 @@ function inUtc(ms) {
 
 function scopeOf({ coverage, operator, from, to }) {
   const span = from === null ? "" : `, from ${inUtc(from)} to ${inUtc(to)} UTC`;
-  return `${coverage === "whole" ? "the whole log" : "part of the log"} of ${operator}${span}`;
+  return `${coverage === "whole" ? "the whole log" : "part of the log"} of ${operator ?? "the operator"}${span}`;
 }
 
 function failureOf(report) {

@@ -117,7 +117,7 @@ export async function checkSignature({ note, origin }, keys, report) {
 export async function openCheckpoint(noteText, keys, report) {
   const signed = parseCheckpoint(noteText);
   const { origin, size, root } = signed;
-  report.origin = origin.name;
+  Object.assign(report, { origin: origin.name, size });
   report.signer = await checkSignature(signed, keys, report);
   return { stream: origin.stream, epoch: origin.epoch, size, root };
 }

@@ -13,6 +13,7 @@ const MAX_KEY_FILE = 2 ** 16;
 const NAMES_SHOWN = 5;
 
 let running = null;
+let choices = 0;
 // By name, so that a file that is chosen again replaces its earlier self.
 const chosenSources = new Map();
 
@@ -43,7 +44,8 @@ function listChosen() {
 }
 
 function addSources(sources) {
-  for (const source of sources) chosenSources.set(source.name, source);
+  choices++;
+  for (const source of sources) chosenSources.set(source.name, { ...source, choice: choices });
   listChosen();
 }
 

@@ -28,7 +28,6 @@ export class Report {
   // The stream that is being checked, and who signed the proof that is being checked.
   origin = null;
   signer = null;
-  kinds = new Set();
   signers = new Set();
   streams = [];
   operator = null;
@@ -62,9 +61,9 @@ export class Report {
     if (this.to === null || at > this.to) this.to = at;
   }
 
-  // Says of the findings since the last call whether the house's signature covers all that they rest on.
+  // Decides for each finding since the last call whether the house's signature covers all that they rest on.
   attribute(isSigned) {
-    for (const finding of this.findings) finding.attributable ??= isSigned;
+    for (const finding of this.findings) finding.attributable ??= isSigned(finding);
   }
 
   get full() {
@@ -102,10 +101,9 @@ export class Report {
     this.debts.push({ dueBy, fault, gap, message, atStake, seq, stream });
   }
 
-  // `nowAt` gives the latest time that a stream's operator has signed anywhere.
-  judgeDebts(nowAt) {
+  judgeDebts(now) {
     for (const { dueBy, fault, gap, message, seq, ...where } of this.debts.splice(0)) {
-      if (nowAt(where.stream) > dueBy) this.find(fault, `${message} That is overdue.`, seq, where);
+      if (now > dueBy) this.find(fault, `${message} That is overdue.`, seq, where);
       else this.skip(gap, message, { routine: true, ...where });
     }
   }

@@ -2,7 +2,9 @@
 
 import { h } from "../common/dom.js";
 import { amount, card, named } from "../common/words.js";
-import { headlineOf } from "./headline.js";
+import { banner, headlineOf } from "./headline.js";
+import { ISO_EXPONENTS } from "./iso.js";
+import { storyOf } from "./story.js";
 
 const COUNTED = {
   events: "Events",
@@ -33,12 +35,9 @@ const moreOf = ({ count, listed }) => count > listed.length && h("p", {}, `And $
 const firstOf = (all) => ({ count: all.length, listed: all.slice(0, MAX_ROWS) });
 const namesOf = (names) => [firstOf(names).listed.join(", "), moreOf(firstOf(names))];
 
-// The house stream gives the decimals of an operator's own currencies, and the browser knows those of ISO 4217.
 function inMoney(report, minor, currency) {
-  const isStandard = Intl.supportedValuesOf("currency").includes(currency);
-  const standard = isStandard ? new Intl.NumberFormat("en", { style: "currency", currency }).resolvedOptions() : {};
-  const exponent = report.exponents.get(currency) ?? standard.maximumFractionDigits;
-  return exponent === undefined ? `${grouped(minor)} minor units of ${currency}` : `${amount(minor, exponent)} ${currency}`;
+  const exponent = ISO_EXPONENTS.get(currency) ?? report.exponents.get(currency);
+  return !(exponent <= 18) ? `${grouped(minor)} minor units of ${currency}` : `${amount(minor, exponent)} ${currency}`;
 }
 
 const inMonies = (report, sums) => Object.entries(sums).map(([currency, minor]) => inMoney(report, minor, currency)).join(", ");
@@ -104,6 +103,10 @@ function lateOf(report, late) {
 }
 
 export function resultOf(report, strict) {
+  if (report.story) {
+    const refusal = () => banner("bad", "✗", "FAIL", "No fault was found, but a strict check needs an operator's whole log.");
+    return storyOf(report, strict && !report.findings.length ? refusal : banner);
+  }
   const { findings, checked, voids, rules, passedOver, signers, latePayouts: late } = report;
   const facts = [
     ["Files", namesOf(report.files)],

@@ -3,6 +3,7 @@
 import { fromBase64, sameBytes } from "./bytes.js";
 import { Claims } from "./claims.js";
 import { readJson } from "./json.js";
+import { parseCheckpoint } from "./notes.js";
 import { Finding } from "./report.js";
 import { Rounds } from "./rounds.js";
 import { checkEvent, readQuotedEvent } from "./shapes.js";
@@ -11,17 +12,28 @@ import { Tree, isConsistent, isIncluded, peakCount } from "./tree.js";
 
 const CANNOT_REPLAY = new Set(["table_opened", "rules_changed", "shoe_shuffled"]);
 
+function checkpointBeforeBreak(noteText) {
+  try {
+    return parseCheckpoint(noteText);
+  } catch {
+    throw new Finding("malformed_event", "The checkpoint from before the break cannot be read.");
+  }
+}
+
 export class Stream {
   claims = new Claims();
   isSupplied = false;
-  isUnbroken = true;
+  // Whether every export of the stream is just what the house signed.
+  isSound = true;
   replayedTo = 0;
-  // The largest checkpoint among the stream's exports and proofs.
+  // How far the replay got from the first event with no gap, and the largest checkpoint of any export.
+  unbrokenTo = 0;
   signedSize = 0;
+  // Where each run of joined files ends: its `size` and `at`, and the `debts` that the house still has there.
+  endings = [];
   at = 0;
   epoch = 1;
-  // Each `log_resumed` that was read: its `seq` and `epoch`, and whether it `isLoss`.
-  breaks = [];
+  #replayedRoot = null;
 
   constructor(operator, name, report) {
     Object.assign(this, { operator, name, report });
@@ -32,22 +44,32 @@ export class Stream {
   }
 
   // Exports must come in the order of their first events. Where they overlap, only the tree is checked.
-  // Resolves to whether the file is what its checkpoint says. Only then do its roots and lines count as claims.
+  // What the file states joins the stream's claims only if the file proves sound.
   async read(log, batches) {
     const { report } = this;
-    const found = { roots: [], lines: [] };
+    const stated = new Claims();
+    let isSound = false;
+    this.signedSize = Math.max(this.signedSize, log.size);
     try {
       const { tree, end, opening, isTied } = await this.#open(log);
-      if (!this.isSupplied || tree.size > this.replayedTo) await this.#start(tree.size, opening);
-      const isIntact = (await this.#readLines(batches, tree, end, found, log.origin.epoch)) && isTied;
-      if (isIntact && log.signer) this.claims.addFound(found, log);
-      return isIntact;
+      if (!this.isSupplied || tree.size > this.replayedTo) await this.#start(tree, opening);
+      if (opening) stated.addLine(1, log.header.opening.line, log);
+      // A slice of the first shoe lacks only the opening, which its header gives.
+      const isUnbroken = tree.size <= Math.max(this.unbrokenTo, 1);
+      this.claims.watch(this.replayedTo);
+      isSound = (await this.#readLines({ log, tree, end, stated }, batches)) && isTied && Boolean(log.signer);
+      if (isUnbroken) this.unbrokenTo = Math.max(this.unbrokenTo, tree.size);
     } catch (error) {
       report.seq = null;
-      if (error instanceof CutShort) report.find("cut_short", error.message);
+      if (error instanceof CutShort) report.find("cut_short", `${log.source.name}: ${error.message}`);
       else report.caught(error);
-      return false;
     }
+    this.isSound &&= isSound;
+    if (!isSound) return;
+    stated.addRoot(log.size, log.root, log);
+    this.claims.absorb(stated);
+    const last = stated.epochsWithin(Infinity).at(-1) ?? 1;
+    report.check(last <= log.origin.epoch, "wrong_epoch", `The checkpoint is of epoch ${log.origin.epoch}, but its events reach epoch ${last}.`);
   }
 
   async #open(log) {
@@ -67,46 +89,65 @@ export class Stream {
     return { tree, end, opening: readQuotedEvent(opening.line, this.name), isTied: consistent && included };
   }
 
-  async #start(after, opening) {
+  async #start(tree, opening) {
     const { report } = this;
+    const after = tree.size;
     if (this.isSupplied) {
-      this.#finishRun();
+      this.finish();
       report.skip("outside_slices", `The slices do not join: events ${this.replayedTo + 1} to ${after} are in none of them.`);
     }
-    // A slice of the first shoe lacks only the opening, which its header gives.
-    [this.isSupplied, this.isUnbroken] = [true, this.isUnbroken && after <= 1];
+    this.isSupplied = true;
+    this.#replayedRoot = await tree.root();
     this.replayedTo = this.seq = this.runStart = after;
     if (this.name.startsWith("table/")) this.table = new Rounds(this.name, after > 1 ? "slice" : "whole", report);
     if (after) await this.table.apply(opening);
     if (after === 1) await this.operator.see(this.name, opening);
   }
 
-  async #readLines(batches, tree, end, found, epoch) {
+  async #stateRoot(file) {
+    const { log, tree, stated } = file;
+    const root = await tree.root();
+    stated.addRoot(tree.size, root, log);
+    // Events of another history would break every rule if they were replayed after this one's.
+    if (tree.size === this.replayedTo && this.#replayedRoot) file.isFork = !sameBytes(root, this.#replayedRoot);
+  }
+
+  // Resolves to whether the file's lines are exactly those that its header gives.
+  async #readLines(file, batches) {
     const { report, claims } = this;
-    found.roots.push([tree.size, await tree.root()]);
+    const { log, tree, end, stated } = file;
+    let lineSeq = 0;
+    await this.#stateRoot(file);
     for await (const texts of batches) {
       for (const text of texts) {
         if (report.full) return false;
-        report.seq = tree.size + 1;
-        if (tree.size === end.size) {
-          report.find("unsigned_events", `The file goes on past signed event ${end.size}.`);
-          return false;
-        }
-        const { event, line } = this.#parse(text, tree.size >= this.replayedTo);
+        const seq = (report.seq = tree.size + 1);
+        if (seq > end.size) return report.check(false, "unsigned_events", `The file goes on past signed event ${end.size}.`);
+        const isNew = seq > this.replayedTo && !file.isFork;
+        const { event, line } = this.#parse(text, isNew);
         tree.append(line);
-        if (claims.lines.has(tree.size)) found.lines.push([tree.size, line]);
-        if (claims.roots.has(tree.size)) found.roots.push([tree.size, await tree.root()]);
-        if (tree.size <= this.replayedTo) continue;
-        this.replayedTo = tree.size;
-        if (event) await this.#judge(event, epoch);
-        else this.seq++;
+        lineSeq = event?.seq ?? lineSeq;
+        if (event?.type === "log_resumed") stated.resumptions.set(event.data.epoch, { seq, at: event.at });
+        if (claims.lines.has(seq)) stated.addLine(seq, line, log);
+        if (isNew) {
+          [this.replayedTo, this.#replayedRoot] = [seq, null];
+          if (event) await this.#judge(event);
+          else this.seq++;
+        }
+        if (!claims.roots.has(seq)) continue;
+        if (event) stated.times.set(seq, event.at);
+        await this.#stateRoot(file);
       }
       // Wait for the pending hashes, so that their number stays bounded.
       await Promise.all(tree.peaks);
     }
     report.seq = null;
-    if (tree.size < end.size) throw new CutShort(`It is cut short or lacks lines: it reaches event ${tree.size} of ${end.size}. Fetch it again.`);
-    return report.check(sameBytes(await tree.root(), end.root), "root_mismatch", "The events are not those that the house signed.");
+    const root = await tree.root();
+    if (!file.isFork && tree.size === this.replayedTo) this.#replayedRoot = root;
+    const reach = `${log.source.name} reaches ${tree.size} of ${end.size} events`;
+    if (tree.size < end.size && lineSeq < end.size) return report.check(false, "cut_short", `${reach}: it is cut short. Fetch it again.`);
+    report.check(tree.size === end.size, "cut_short", `${reach}: it lacks lines.`);
+    return report.check(sameBytes(root, end.root), "root_mismatch", `${log.source.name} is not what the house signed.`);
   }
 
   #parse(text, isNew) {
@@ -122,7 +163,7 @@ export class Stream {
     }
   }
 
-  async #judge(event, signedEpoch) {
+  async #judge(event) {
     const { report } = this;
     report.same(event.seq, this.seq + 1, "wrong_sequence", "The event's seq");
     report.check(event.at >= this.at, "time_runs_backwards", "The event is dated before the one it follows.");
@@ -131,7 +172,7 @@ export class Stream {
     report.checked.events++;
     try {
       await this.operator.see(this.name, event);
-      if (event.type === "log_resumed") this.#resume(event.data, signedEpoch);
+      if (event.type === "log_resumed") this.#resume(event);
       else await this.table?.apply(event);
     } catch (error) {
       report.caught(error);
@@ -144,34 +185,32 @@ export class Stream {
     this.report.skip("stopped_early", `The play from event ${this.seq + 1} on, whose rules cannot be read.`);
   }
 
-  #resume({ epoch, cause, checkpoint, events_lost }, signedEpoch) {
-    const { report } = this;
+  #resume({ at, data: { epoch, cause, checkpoint, events_lost } }) {
+    const { report, operator } = this;
     report.check(epoch > this.epoch, "misplaced_event", `The log resumes in epoch ${epoch}, after ${this.epoch}.`);
-    report.check(epoch <= signedEpoch, "wrong_epoch", `The log resumes in epoch ${epoch}, but is signed in ${signedEpoch}.`);
-    const isLoss = Boolean(events_lost) || Number(checkpoint?.split("\n")[1] ?? 0) >= this.seq;
-    report.check(!isLoss, "events_lost", `Epoch ${epoch} begins without events that had been signed.`);
-    report.skip("log_resumed", `Whether events were lost before epoch ${epoch}. The cause given: ${cause}`, { routine: !isLoss });
-    this.breaks.push({ seq: this.seq, epoch, isLoss });
     this.epoch = epoch;
+    const { origin, size } = checkpoint ? checkpointBeforeBreak(checkpoint) : { size: 0 };
+    const fits = !origin || (origin.owner === operator.owner && origin.stream === this.name && origin.epoch < epoch);
+    report.check(fits, "wrong_epoch", `The checkpoint from before the break is of ${origin?.name}.`);
+    const isLoss = Boolean(events_lost) || size >= this.seq;
+    if (isLoss) operator.findLoss(`Epoch ${epoch} begins without events that had been signed.`, at);
+    report.skip("log_resumed", `Whether events were lost before epoch ${epoch}. The cause given: ${cause}`, { routine: !isLoss });
   }
 
-  #finishRun() {
-    const { report, table } = this;
-    report.seq = null;
-    table?.finish(this.at);
-    const range = `events ${this.runStart + 1} to ${this.replayedTo}`;
+  // Ends a run of joined files.
+  finish() {
+    const { report, table, name, operator, replayedTo: size } = this;
+    const others = report.debts.length;
+    operator.about(name);
+    table?.finish(size < this.signedSize && !operator.manifests.stillAt(name, size));
+    this.endings.push({ size, at: this.at, debts: report.debts.splice(others) });
     if (table?.view === "slice") {
       report.skip(
         "outside_slices",
-        `Everything outside ${range}, the seating, whether the first shoe's rules were those that the ` +
+        `Everything outside events ${this.runStart + 1} to ${size}, the seating, whether the first shoe's rules were those that the ` +
           `table had announced, and the cards and payouts in ${table.passedOver} events here that belong to earlier shoes.`,
       );
     }
     this.table = null;
-  }
-
-  finish() {
-    this.report.origin = this.origin;
-    this.#finishRun();
   }
 }
