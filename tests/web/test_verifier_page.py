@@ -280,3 +280,14 @@ def test_what_is_cut_short_says_so_and_accuses_nobody(call):
 def test_a_restored_operator_s_backup_is_whole(call):
     [result] = verify_folders(call, [files_in(GOLDEN / "recovery-1/backup")], GOLDEN_KEY)
     assert (result["strict"], result["coverage"]) == ("pass", "whole")
+
+
+def test_a_receipt_alone_is_told(page):
+    receipt = json.loads((V1 / "receipts.json").read_text())[-1]
+    assert shown(page, receipt.encode()) == "PASS"
+    assert "A receipt for" in page.inner_text("#story")
+
+
+def test_cancelled_bets_are_priced(page, events):
+    assert shown(page, sign(events), KEY) == "PASS"
+    assert "Cancelled: 14." in page.inner_text("#cancellations")

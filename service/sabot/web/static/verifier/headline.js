@@ -30,7 +30,7 @@ function failureOf(report) {
   const signed = findings.filter(({ attributable }) => attributable).length;
   if (signed) {
     const count = `Findings: ${findings.length.toLocaleString("en")}. The house's own signature proves ${signed.toLocaleString("en")}.`;
-    return banner("bad", "✗", "FAIL", `The house broke the rules in ${scopeOf(report)}.`, `${count} Start with the first: others may follow from it.`);
+    return banner("bad", "✗", "FAIL", `What the house signed does not hold. ${given}`, `${count} Later findings may follow from earlier ones.`);
   }
   if (has("wrong_signer")) {
     const advice = "Check that you have this operator's key, and each earlier one if it has changed. If you do, the house did not sign these files.";

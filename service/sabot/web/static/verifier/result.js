@@ -111,7 +111,7 @@ export function resultOf(report, strict) {
   const facts = [
     ["Files", namesOf(report.files)],
     passedOver.length > 0 && ["Not read", namesOf(passedOver)],
-    report.streams.length > 0 && ["Streams", namesOf(report.streams.map(({ origin, size }) => `${origin} (${grouped(size)} events)`))],
+    report.streams.length > 0 && ["Streams", namesOf(report.streams.map(({ origin, size }) => `${origin} (size ${grouped(size)})`))],
     ["Signed by", signers.size ? [...signers].map((key) => h("p", {}, h("code", {}, key))) : "None of your keys"],
   ];
   const count = ([name, label]) => h("li", {}, h("b", {}, grouped(checked[name])), " ", label);

@@ -202,7 +202,9 @@ export class Stream {
     const { report, table, name, operator, replayedTo: size } = this;
     const others = report.debts.length;
     operator.about(name);
-    table?.finish(size < this.signedSize && !operator.manifests.stillAt(name, size));
+    // Where a manifest ends the stream, its debts count, whatever was signed later.
+    const isListed = this.claims.roots.get(size)?.some(({ kind }) => kind === "manifest");
+    table?.finish({ goesOn: size < this.signedSize && !isListed });
     this.endings.push({ size, at: this.at, debts: report.debts.splice(others) });
     if (table?.view === "slice") {
       report.skip(
