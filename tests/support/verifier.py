@@ -41,8 +41,13 @@ def verify(call, content, key=KEY):
 _VERIFY_FOLDERS = """async (request) => {
     const [folders, key] = JSON.parse(request);
     const bytesOf = (text) => Uint8Array.fromBase64?.(text) ?? Uint8Array.from(atob(text), (c) => c.charCodeAt(0));
+    // Each read of a real Blob is a call to another process, which would take most of the time.
+    const inMemory = (path, bytes) => {
+        const slice = (start, end) => ({ arrayBuffer: async () => bytes.slice(start, end).buffer });
+        return m.sourceOf({ size: bytes.length, slice }, path);
+    };
     async function judge(files) {
-        const sources = files.map(([name, text]) => m.sourceOf(new Blob([bytesOf(text)]), `folder/${name}`));
+        const sources = files.map(([name, text]) => inMemory(`folder/${name}`, bytesOf(text)));
         const report = await m.verifySources(sources, key);
         const { verdict, coverage, from, to, operator, findings, unchecked, balances, extras } = report;
         const [strict, codes] = [report.passes(true) ? "pass" : "fail", [...new Set(findings.map((f) => f.code))].sort()];

@@ -202,15 +202,17 @@ def test_a_folder_gives_one_verdict_with_balances(page, tmp_path):
     assert " EUR" in page.inner_text("#balances")
 
 
-def test_dropping_a_folder_does_not_take_the_key_inside_it(page):
+def test_dropping_a_folder_does_not_take_the_key_inside_it(page, tmp_path):
+    folder = shutil.copytree(GOLDEN / "recovery-1/backup", tmp_path / "given")
+    shutil.copy(V1 / "verifier.pub", folder)
     page.reload()
     devtools, where = page.context.new_cdp_session(page), {"x": 600, "y": 300}
-    dragged = {"items": [], "files": [str(GOLDEN / "late-1")], "dragOperationsMask": 1}
+    dragged = {"items": [], "files": [str(folder)], "dragOperationsMask": 1}
     for step in ("dragEnter", "dragOver", "drop"):
         devtools.send("Input.dispatchDragEvent", {"type": step, "data": dragged} | where)
-    expect(page.locator("#chosen")).to_contain_text("late-1/table-t.jsonl")
+    expect(page.locator("#chosen")).to_contain_text("given/")
     assert page.input_value("#keys") == ""
-    page.fill("#keys", (GOLDEN / "late-1/verifier.pub").read_text())
+    page.fill("#keys", GOLDEN_KEY)
     page.press("button.primary", "Enter")
     assert page.inner_text("#verdict") == "PASS"
 
