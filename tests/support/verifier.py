@@ -50,7 +50,8 @@ _VERIFY_FOLDERS = """async (request) => {
         const sources = files.map(([name, text]) => inMemory(`folder/${name}`, bytesOf(text)));
         const report = await m.verifySources(sources, key);
         const { verdict, coverage, from, to, operator, findings, unchecked, balances, extras } = report;
-        const [strict, codes] = [report.passes(true) ? "pass" : "fail", [...new Set(findings.map((f) => f.code))].sort()];
+        const strict = report.passes(true) ? "pass" : "fail";
+        const codes = [...new Set(findings.map(({ code }) => code))].sort();
         return { verdict, strict, coverage, codes, from, to, operator, findings, unchecked, balances, ...extras };
     }
     const refused = (error) => {
