@@ -37,3 +37,12 @@ def test_a_table_that_seldom_lets_banker_win_stands_out():
 def test_a_few_rounds_at_long_odds_say_nothing():
     assert deviations(dealt(40, 1), {"tie": 100}) is None
     assert deviations(dealt(200, 1), {"tie": 100}) is not None
+
+
+def test_one_large_win_at_long_odds_gives_no_figure_to_alert_on():
+    returns, tie = Returns(), next(coup for coup in COUPS if coup.winner == "tie")
+    for coup, stake in [*((each, 100) for each in dealt(200, 1)), (tie, 50_000)]:
+        bet = BetPlaced("0" * 32, 1, "ann", "EUR", {"tie": stake}, "")
+        paid = [(bet, settle_bet(bet, Paytable(STANDARD, coup)))]
+        returns = returns.with_bets(1, paid).with_round_ended(STANDARD, coup)
+    assert returns.drifts["EUR"].deviations is None
