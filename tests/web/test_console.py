@@ -1,11 +1,15 @@
 """The audit console, in Chromium."""
 
+import io
 import json
 import re
+import zipfile
 
 import pytest
 from playwright.sync_api import expect
 
+from sabot.audit.verdict import verdict
+from sabot.cli.inputs import audit_files
 from sabot.store.keyspace import Keys
 from tests.support.api import audit, standard_payout
 from tests.support.browser import chromium
@@ -153,6 +157,13 @@ def test_lists_are_paged_and_fit_a_phone(page, house):
     assert audit(house.verifier_key, downloaded(page, "Export this shoe")).checked["rounds"] >= 26
 
 
+def test_the_whole_operator_is_one_download_that_verifies_whole(page, house, tmp_path):
+    visit(page, house, "/exports")
+    zipfile.ZipFile(io.BytesIO(downloaded(page, "Export everything"))).extractall(tmp_path)
+    result = verdict(audit_files([str(tmp_path)], [house.verifier_key]))
+    assert (result["verdict"], result["coverage"], result["checked"]["rounds"]) == ("pass", "whole", 27)
+
+
 def test_an_audit_is_watched_and_its_findings_lead_to_their_events(page, api, stack):
     api.table()
     api.deposit("ann", 10_000).ok()
@@ -164,6 +175,11 @@ def test_an_audit_is_watched_and_its_findings_lead_to_their_events(page, api, st
     press(page, "Start audit")
     page.get_by_text("Discrepancies found").wait_for()
     path = page.url.partition("#")[2]
+    expect(page.get_by_text("Whole: a manifest and all of its streams")).to_be_visible()
+    expect(page.get_by_role("heading", name="What no log can show")).to_be_visible()
+    expect(
+        page.get_by_role("table", name="Left unchecked").locator("[data-title=Routine]")
+    ).not_to_have_count(0)
     spots = json.loads(downloaded(page, "Report as JSON"))["spots"]
     assert page.locator("figure").get_by_role("img").count() == len(spots) == 3
     for spot in spots:

@@ -10,7 +10,7 @@ from marshmallow import Schema, fields
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
 from sabot.api.ordering import Ordered
-from sabot.app.history import exports
+from sabot.app.history import exports, operator_zip
 from sabot.app.service import Caller, Service
 from sabot.errors import invalid
 from sabot.event import Event
@@ -22,6 +22,7 @@ from sabot.table.events import TABLE_EVENTS
 routes = Routes("log", "The streams themselves, and what lets anyone check them.")
 
 _TEXT = {"type": "string"}
+_BINARY = {"type": "string", "format": "binary"}
 _JSON_LINES = "application/x-ndjson"
 
 
@@ -142,3 +143,15 @@ def read_manifest(service: Service, caller: Caller) -> Response:
     For a consistent set of exports, export each stream with the `size` that the manifest gives.
     """
     return Response(exports.read_manifest(service, caller), mimetype="text/plain")
+
+
+@routes.add("GET /export", "auditor", _BINARY, media_type="application/zip")
+def export_operator(service: Service, caller: Caller) -> Response:
+    """Export the whole operator as one zip: a manifest, every stream at the manifest's instant, and refused bets.
+
+    These are the files that `sabot export` writes. Play can go on during the download.
+    """
+    headers = {"Content-Disposition": f"attachment; filename={caller.operator}.zip"}
+    return Response(
+        operator_zip.export_operator(service, caller), headers=headers, mimetype="application/zip"
+    )

@@ -60,10 +60,10 @@ def export(service: Service, caller: Caller, name: str, size: int | None = None)
     The checkpoint is signed before the reply starts, so that a failure to sign gives an error reply.
     """
     stored, size, note = signed_tree(service, caller, name, size)
-    return _chunks(header_line(note), stored.stream, 0, size)
+    return export_lines(header_line(note), stored.stream, 0, size)
 
 
-def _chunks(header: bytes, stream: Stream, after: int, through: int) -> Iterator[bytes]:
+def export_lines(header: bytes, stream: Stream, after: int, through: int) -> Iterator[bytes]:
     yield header + b"\n"
     for page in stream.pages(after, through):
         yield b"\n".join(page) + b"\n"
@@ -93,7 +93,7 @@ def export_slice(
         after=prove_consistency(stored.subtree, last_seq, size),
         opening=proven_line(stored, 1, size),
     )
-    return _chunks(canonical.encode(header), stored.stream, first_seq - 1, last_seq)
+    return export_lines(canonical.encode(header), stored.stream, first_seq - 1, last_seq)
 
 
 def take_manifest(service: Service, caller: Caller) -> Manifest:

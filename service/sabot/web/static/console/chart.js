@@ -1,4 +1,4 @@
-// Actual against exact return. Each spot has its own scale, in its standard deviations.
+// Actual against exact return. Each spot has its own scale, set by the wider side of its range.
 
 import { h, svg } from "../common/dom.js";
 import { named } from "../common/words.js";
@@ -13,7 +13,7 @@ const standing = ({ status }) =>
   status === "ALERT" ? badge("outside the range", "bad") : status === "within" ? badge("within the range", "good") : badge(status);
 
 function plot(row) {
-  const margin = row.high - row.exact_return || 1;
+  const margin = Math.max(row.high - row.exact_return, row.exact_return - row.low) || 1;
   const offset = (value) => (HALF_RANGE * (value - row.exact_return)) / margin;
   const x = (value) => 50 + Math.max(-REACH, Math.min(REACH, offset(value)));
   const beyond = offset(row.actual_return);
@@ -33,7 +33,7 @@ export function returnChart(spots, money) {
   return [
     h("figure", { class: "chart" },
       h("figcaption", { class: "muted" },
-        "◆ is the actual return, and the upright line the exact one. The box is what chance allows: three standard deviations. Each row has its own scale, and an arrow stands for a return beyond its edge."),
+        "◆ is the actual return, and the upright line the exact one. The box is what chance allows for these stakes. Each row has its own scale, and an arrow stands for a return beyond its edge."),
       spots.map((row) =>
         h("div", { class: "plot" },
           h("div", {}, h("b", {}, `${named(row.spot)} · ${row.currency} `), standing(row),

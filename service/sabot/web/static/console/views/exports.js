@@ -24,7 +24,10 @@ export async function exportsView(context) {
   return [
     heading([], "Exports"),
     h("p", { class: "notice" }, "Each export is signed. Check it with the ", link("verifier", "offline verifier"), " or ", code("sabot verify"),
-      ". For every stream at one instant, with a manifest, or for a very long log, use ", code("sabot export"), ". Reports come with ", link("#/audits", "an audit"), "."),
+      ". For a very long log, use ", code("sabot export"), ". Reports come with ", link("#/audits", "an audit"), "."),
+    section("The whole operator",
+      h("p", { class: "muted" }, "One zip with every stream at one instant, and their manifest. Streams that are exported one by one during play leave balances unchecked."),
+      actions(downloadButton(context, "Export everything", "operator.zip", "/export"))),
     section("A table", tables.length
       ? [h("p", { class: "muted" }, "Its whole stream, or the whole shoes that cover some rounds or a period."), form("Export the table", fields, exportTable)]
       : empty("No table has been opened yet.")),
