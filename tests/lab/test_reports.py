@@ -81,9 +81,20 @@ def test_a_player_who_knows_the_cards_sets_off_the_alert():
 
 
 def test_an_empty_period_says_so(played):
-    figures = report(played, period=Period(1, 2))
-    assert figures.empty
-    assert all("Nothing happened in this period." in write(figures) for write in (to_csv, to_html))
+    at = played.events[20]["at"]
+    figures = report(played, period=Period(at + 1, at + 2), player_id="nobody")
+    assert (figures.empty, figures.covered) == (True, True)
+    assert all("show nothing in this period." in write(figures) for write in (to_csv, to_html))
+
+
+@pytest.mark.parametrize("period", [Period(1, 2), Period(2 * 10**12), Period(1, 2 * 10**12)])
+def test_a_period_that_the_sources_do_not_cover_is_not_called_empty(played, period):
+    figures = report(played, period=period)
+    assert figures.covered is False
+    for text in (to_csv(figures), to_html(figures)):
+        assert "This period is not covered" in text
+        assert "Nothing happened" not in text
+        assert "passes verification" not in text
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,8 @@ from sabot.log.times import show_moment
 
 
 def narrate(story: Story, zone: tzinfo = UTC) -> Iterator[str]:
-    yield f"Round {story.round} of {story.stream}, shoe {story.shoe}: {story.status}"
+    status = "it ends beyond this slice" if story.beyond_slice else story.status
+    yield f"Round {story.round} of {story.stream}, shoe {story.shoe}: {status}"
     closed = f", closed {show_moment(story.closed_at, zone)}" if story.closed_at else ""
     yield f"Betting opened {show_moment(story.opened_at, zone)}{closed}"
     yield ""
@@ -19,19 +20,25 @@ def narrate(story: Story, zone: tzinfo = UTC) -> Iterator[str]:
             yield f"  {name}  {' '.join(hand.cards):<9} total {hand.total}"
     yield from (f"  {step}" for step in story.steps)
     yield ""
-    yield "The bets" if story.bets else "No bets were placed."
+    yield (
+        "The bets"
+        if story.bets
+        else "No bets are in this slice."
+        if story.beyond_slice
+        else "No bets were placed."
+    )
     for bet in story.bets:
-        yield from _narrate_bet(bet, zone)
+        yield from _narrate_bet(bet, zone, story.beyond_slice)
     yield ""
     yield from _narrate_proof(story.proof)
 
 
-def _narrate_bet(bet: ToldBet, zone: tzinfo) -> Iterator[str]:
+def _narrate_bet(bet: ToldBet, zone: tzinfo, beyond_slice: bool) -> Iterator[str]:
     def money(amount: int) -> str:
         return f"{in_major_units(amount, bet.currency)} {bet.currency}"
 
     if bet.paid is None:
-        outcome = "not yet settled"
+        outcome = "its settlement is beyond this slice" if beyond_slice else "not yet settled"
     elif bet.cancelled:
         outcome = f"cancelled while betting was open, {money(bet.paid)} refunded"
     elif bet.paid == bet.payout or bet.payout is None:

@@ -1,8 +1,8 @@
 """The shape of a period's report. Amounts are minor units, times milliseconds, and returns percentages."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from sabot.audit.checks.voids import VoidSummary
 
@@ -49,6 +49,10 @@ class Held(Struct):
     currency: str
     bets: int
     staked: int
+
+
+class BeyondSlice(Held):
+    """Stakes of a round that goes on after a slice ends. The sources do not show whether they were still held."""
 
 
 class LargeWin(Struct):
@@ -102,3 +106,29 @@ class PeriodReport(Struct):
     # How many rows the two lists above leave out because of their size limit.
     omitted: int
     history: list[Entry]
+    # A report that an earlier version stored has none of the members below.
+    covered: bool | None = None
+    not_covered: str | None = None
+    coverage: str | None = None
+    from_: int | None = field(default=None, name="from")
+    to: int | None = None
+    operator: str | None = None
+    verifier: str | None = None
+    # As `findings` and `unchecked` in a verdict.
+    finding_details: list[dict[str, Any]] = []
+    unchecked_details: list[dict[str, Any]] = []
+    # Losses that a restore declared outside the period. They do not count in `findings`.
+    findings_in_other_periods: list[dict[str, Any]] = []
+    beyond_slice: list[BeyondSlice] = []
+    # Over all of the sources, whatever the period.
+    cancellations: dict[str, Any] | None = None
+    cannot_prove: list[dict[str, str]] = []
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader must know before the figures."""
+        if self.not_covered:
+            return [f"This period is not covered: {self.not_covered}."]
+        if self.empty and self.coverage == "partial":
+            return ["The streams that were given show nothing in this period. Others are not covered."]
+        return ["Nothing happened in this period."] if self.empty else []

@@ -11,9 +11,11 @@ from sabot import canonical
 from sabot.audit.checks.bets import ReplayedBet
 from sabot.audit.checks.observer import Observer, ReplayedRound
 from sabot.audit.checks.voids import VoidAudit
+from sabot.audit.explain.extent import Extent
 from sabot.audit.explain.search import Period
 from sabot.audit.report import Report
 from sabot.audit.rulebook import describe_rules
+from sabot.audit.verdict import scope as scope_of
 from sabot.event import Event
 from sabot.game.coup import Coup
 from sabot.game.odds import exact_odds, gain_of
@@ -21,7 +23,8 @@ from sabot.game.payouts import paying_line
 from sabot.house import events as house
 from sabot.house.accounts import movement
 from sabot.house.currencies import EXPONENTS
-from sabot.lab.report import Day, Entry, Held, LargeWin, PeriodReport, SignificantEvent, Totals
+from sabot.lab.findings import PeriodFindings
+from sabot.lab.report import BeyondSlice, Day, Entry, Held, LargeWin, PeriodReport, SignificantEvent, Totals
 from sabot.lab.returns import ReturnTally
 from sabot.log.lines import Record
 from sabot.table import events as e
@@ -31,6 +34,7 @@ MAX_ROWS = 10_000
 _SIGNIFICANT: tuple[type[Event], ...] = (
     *house.HOUSE_EVENTS,
     house.BalanceAdjusted,
+    house.LogResumed,
     e.TableOpened,
     e.RulesChanged,
     e.StatusChange,
@@ -40,6 +44,7 @@ _SIGNIFICANT: tuple[type[Event], ...] = (
 _LAST_DAY_MS = 253_402_000_000_000
 _LEFT_OUT = (
     "request",
+    "checkpoint",
     "seed",
     "key_hash",
     "sealed_key",
@@ -65,7 +70,9 @@ class Reporter(Observer):
         self._days: dict[tuple[str, str], Day] = {}
         self._returns: dict[tuple[str, str], ReturnTally] = defaultdict(ReturnTally)
         self._voids = VoidAudit()
-        self._held: list[Held] = []
+        self._extent = Extent()
+        # Each with its stream.
+        self._held: list[tuple[str, Held]] = []
         self._large_wins: list[LargeWin] = []
         self._significant: list[SignificantEvent] = []
         self._history: list[Entry] = []
@@ -78,6 +85,7 @@ class Reporter(Observer):
         return self._scope.player_id in (None, player_id)
 
     def on_record(self, stream: str, record: Record) -> None:
+        self._extent.on_record(stream, record)
         if not self._scope.period.holds(record.at):
             return
         event, name = record.event, stream.split("/", 3)[3]
@@ -105,6 +113,7 @@ class Reporter(Observer):
             self._voids.on_void(round_, coup)
 
     def on_round(self, round_: ReplayedRound) -> None:
+        self._extent.on_round(round_)
         period, table = self._scope.period, round_.stream.rpartition("/")[2]
         bets = [bet for bet in round_.bets.bets.values() if self._is_wanted(bet.placed.player_id)]
         held: dict[str, Held] = {}
@@ -114,7 +123,7 @@ class Reporter(Observer):
                     bet.placed.currency, Held(table, round_.number, bet.placed.currency, 0, 0)
                 )
                 row.bets, row.staked = row.bets + 1, row.staked + bet.placed.stake
-        self._held += held.values()
+        self._held += ((round_.stream, row) for row in held.values())
         if round_.status == "resolved" and round_.coup.size >= 4:
             self._add_play(
                 round_, table, [bet for bet in bets if period.holds(bet.at) and round_.bets.owed(bet.placed)]
@@ -147,7 +156,16 @@ class Reporter(Observer):
                 exact_odds(rules).spots[spot], gain_of(rules, round_.coup, spot), **sums
             )
 
-    def finish(self, audited: Report) -> PeriodReport:
+    def _split_held(self, audited: Report) -> tuple[list[Held], list[BeyondSlice]]:
+        held, beyond, cut_at = list[Held](), list[BeyondSlice](), self._extent.cut_rounds(audited)
+        for stream, row in self._held:
+            if cut_at.get((stream, row.round), self._scope.period.end) < self._scope.period.end:
+                beyond.append(BeyondSlice(*msgspec.structs.astuple(row)))
+            else:
+                held.append(row)
+        return held, beyond
+
+    def finish(self, audited: Report, strict: bool = False) -> PeriodReport:
         scope, voids = self._scope, self._voids.summary()
         spots = [tally.row(*key) for key, tally in sorted(self._returns.items())]
         alerts = [
@@ -160,25 +178,44 @@ class Reporter(Observer):
             for code, each in voids.totals.items()
             if each.suspicious
         ]
+        about = msgspec.to_builtins(scope_of(audited) | audited.extras)
+        if (cancellations := about.get("cancellations")) and cancellations["suspicious"]:
+            alerts.append("over all of the sources, cancelled bets saved the house more than chance explains")
+        findings = PeriodFindings(audited, scope.period, self._extent.resumptions)
+        own, (held, beyond) = findings.report, self._split_held(audited)
+        not_covered = self._extent.why_not_covered(scope.period, audited, scope.zone)
         return PeriodReport(
             start=scope.period.start or None,
             end=None if scope.period.end == Period().end else scope.period.end,
             time_zone=str(scope.zone),
             player_id=scope.player_id,
-            verdict="pass" if audited.passes() else "fail",
-            findings=len(audited.findings),
-            unchecked=[f"{gap.stream}: {gap.message}" for gap in audited.unchecked],
+            verdict="pass" if own.passes(strict=strict) and not (strict and not_covered) else "fail",
+            findings=len(own.findings),
+            unchecked=[f"{gap.stream}: {gap.message}" for gap in own.unchecked],
             empty=not (self._totals or voids.count or self._held or self._significant or self._history),
             alerts=alerts,
             totals=[self._totals[code] for code in sorted(self._totals)],
             days=[self._days[key] for key in sorted(self._days)],
             spots=spots,
             voids=voids,
-            held=self._held,
+            held=held,
             large_wins=sorted(self._large_wins, key=lambda row: row.at),
             significant_events=sorted(self._significant, key=lambda row: row.at),
             omitted=self._omitted,
             history=sorted(self._history, key=lambda row: (row.at, row.currency, row.entry)),
+            covered=not_covered is None,
+            not_covered=not_covered,
+            coverage=about["coverage"],
+            from_=about["from"],
+            to=about["to"],
+            operator=about["operator"],
+            verifier=about["verifier"],
+            finding_details=findings.details(own.findings),
+            unchecked_details=msgspec.to_builtins(own.unchecked),
+            findings_in_other_periods=findings.details(findings.elsewhere),
+            beyond_slice=beyond,
+            cancellations=cancellations,
+            cannot_prove=list(about["cannot_prove"]),
         )
 
 

@@ -11,7 +11,8 @@ from sabot.lab.report import PeriodReport
 from sabot.log.times import show_moment
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
-_TIMES = ("at", "start", "end")
+_DETAILS = ("code", "at", "stream", "seq", "round", "attributable", "routine")
+_TIMES = ("at", "start", "end", "from", "to")
 
 
 def to_csv(report: PeriodReport) -> str:
@@ -29,7 +30,7 @@ def _rows(report: PeriodReport) -> Iterator[Mapping[str, object]]:
     yield {"section": "period"} | {
         name: getattr(report, name) for name in ("start", "end", "time_zone", "player_id", "verdict")
     }
-    notes = ["Nothing happened in this period."] if report.empty else []
+    notes = report.notes
     if report.omitted:
         notes.append(f"{report.omitted} rows are left out.")
     for section, texts in (("note", notes), ("alert", report.alerts), ("unchecked", report.unchecked)):
@@ -49,6 +50,29 @@ def _rows(report: PeriodReport) -> Iterator[Mapping[str, object]]:
         for currency, staked in void.staked.items() or [("", 0)]:
             paid = None if void.would_have_paid is None else void.would_have_paid.get(currency, 0)
             yield common | {"currency": currency, "staked": staked, "would_have_paid": paid}
+    # These come last, so that the columns of the sections above keep their places.
+    yield from _verdict_rows(report)
+
+
+def _verdict_rows(report: PeriodReport) -> Iterator[Mapping[str, object]]:
+    yield {"section": "coverage", "from": report.from_, "to": report.to} | {
+        name: getattr(report, name) for name in ("coverage", "covered", "operator", "verifier")
+    }
+    yield from ({"section": "beyond_slice"} | asdict(row) for row in report.beyond_slice)
+    for section in ("finding_details", "findings_in_other_periods", "unchecked_details", "cannot_prove"):
+        for each in getattr(report, section):
+            common = {"section": section, "detail": each["message"]}
+            common |= {name: each[name] for name in _DETAILS if name in each}
+            for currency, amount in (each.get("at_stake") or {"": None}).items():
+                yield common | {"currency": currency, "at_stake": amount}
+    if cancelled := report.cancellations:
+        common = {
+            "section": "cancellations",
+            "count": cancelled["count"],
+            "suspicious": cancelled["suspicious"],
+        }
+        for currency, paid in (cancelled["would_have_paid"] or {"": None}).items():
+            yield common | {"currency": currency, "would_have_paid": paid}
 
 
 def _cell(name: str, value: object) -> object:

@@ -1,5 +1,6 @@
 """Finds the rounds that a complaint is about."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
 from sabot.audit.checks.observer import Observer, ReplayedRound
@@ -89,10 +90,19 @@ class Search(Observer):
             raise Unusable(f"more than {MAX_ROUNDS} rounds match; give a shorter period")
         self._found.append((round_, bet_ids))
 
-    def stories(self) -> list[Story]:
+    def stories(self, cut_rounds: Container[tuple[str, int]] = ()) -> list[Story]:
         """The rounds that were found. Call after the audit has finished, so that revealed seeds are included."""
         found = sorted(self._found, key=lambda each: each[0].opened_at)
-        return [tell(round_, bet_ids, self._adjustments, self.transfers) for round_, bet_ids in found]
+        return [
+            tell(
+                round_,
+                bet_ids,
+                self._adjustments,
+                self.transfers,
+                (round_.stream, round_.number) in cut_rounds,
+            )
+            for round_, bet_ids in found
+        ]
 
 
 def _transfer_after(before: str, event: WalletEvent) -> str:

@@ -64,6 +64,8 @@ class Story(Struct):
     steps: list[str]
     bets: list[ToldBet]
     proof: Proof
+    # The round goes on after the slice ends, so `status` and `paid` are only what the slice shows.
+    beyond_slice: bool = False
 
 
 def tell(
@@ -71,6 +73,7 @@ def tell(
     bet_ids: Iterable[str],
     adjustments: Mapping[str, list[BalanceAdjusted]],
     transfers: Mapping[str, str],
+    beyond_slice: bool = False,
 ) -> Story:
     shoe, resolved = round_.shoe.shoe, round_.status == "resolved"
     return Story(
@@ -97,6 +100,7 @@ def tell(
             seed=shoe.seed.hex() if shoe.seed else None,
             beacon=round_.beacon,
         ),
+        beyond_slice=beyond_slice,
     )
 
 

@@ -9,6 +9,7 @@ import click
 import msgspec
 
 from sabot import ids
+from sabot.audit.explain.extent import Extent
 from sabot.audit.explain.search import Complaint, Period, Search
 from sabot.audit.explain.story import Story
 from sabot.audit.verdict import verdict
@@ -69,16 +70,18 @@ def replay(
         raise click.UsageError(
             "say what to find: --round, --bet, --transaction, --player, or --from and --to"
         )
-    search, is_one = Search(complaint), bool(number or bet or transaction)
+    search, extent, is_one = Search(complaint), Extent(), bool(number or bet or transaction)
     with local(sources, fetch_for(complaint)) as names:
-        audit, refusals = audit_files(names, keys, [search]), _refusals(names, complaint)
-    stories, passes = search.stories(), audit.report.passes()
+        audit, refusals = audit_files(names, keys, [search, extent]), _refusals(names, complaint)
+    stories, passes = search.stories(extent.cut_rounds(audit.report)), audit.report.passes()
+    not_covered = extent.why_not_covered(complaint.period, audit.report, parse_zone(tz), table)
     # A debit that never became a bet has no round to tell.
     unplaced = list(search.transfers.values()) if (bet or transaction) and not stories else []
     if is_one and not stories and not unplaced and passes:
         wanted = f"bet {bet}" if bet else f"transaction {transaction}" if transaction else f"round {number}"
         raise Unusable(
             f"the log has no {wanted} that matches among its {audit.report.checked['rounds']} round(s)"
+            + (f"; the period is not covered: {not_covered}" if not_covered else "")
         )
     if is_one and len(tables := sorted({story.stream.rpartition("/")[2] for story in stories})) > 1:
         raise Unusable(
@@ -95,14 +98,21 @@ def replay(
             if is_one and stories
             else {"rounds": stories, "refusals": refusals, "wallet": unplaced}
         )
-        say_json(found | verdict(audit))
+        say_json(found | verdict(audit) | {"covered": not_covered is None, "not_covered": not_covered})
     else:
         if not passes:
             say(
                 "WARNING: the log fails verification. Below is what its links and rules give; see the findings."
             )
         say(*(f"At the wallet: {each}" for each in unplaced))
-        say(*_tell(stories, refusals, parse_zone(tz)), *describe(audit))
+        if not_covered:
+            say(f"This period is not covered: {not_covered}.", "")
+        elif not stories:
+            say("No round matches.", "")
+        say(*_tell(stories, refusals, parse_zone(tz)))
+        # A pass for other times would read as a pass for the period that was asked about.
+        if stories or not passes or not not_covered:
+            say(*describe(audit))
     return 0 if passes else DISCREPANCY
 
 
@@ -121,8 +131,6 @@ def _refusals(names: Sequence[str], complaint: Complaint) -> list[RefusedBet]:
 def _tell(stories: list[Story], refusals: list[RefusedBet], zone: tzinfo) -> Iterator[str]:
     for story in stories:
         yield from (*narrate(story, zone), "")
-    if not stories:
-        yield from ("No round matches.", "")
     if refusals:
         yield "Refused bets, by the operator's word alone: these are not in the signed log"
         for each in refusals:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from sabot.cli import options
 from sabot.cli.inputs import audit_files, key_option
 from sabot.cli.outcome import DISCREPANCY, json_option, say
 from sabot.cli.sources import chosen_period, fetch_all, local, period_options, player_option
@@ -28,6 +29,7 @@ from sabot.log.times import parse_zone
 @click.option(
     "--out", "-o", type=click.Path(path_type=Path, dir_okay=False), help="Standard output by default."
 )
+@options.strict
 @json_option
 def report(
     sources: tuple[str, ...],
@@ -39,11 +41,13 @@ def report(
     large_win: int,
     form: str | None,
     out: Path | None,
+    strict: bool,
     as_json: bool,
 ) -> int:
     """Report on a period from verified exports: money, returns, voids, large wins, significant events.
 
-    With --player it gives that player's full history. A finding or an alert gives exit status 1.
+    With --player it gives that player's full history. A finding or an alert gives exit status 1. With --strict,
+    so does a period that the sources do not cover.
     """
     form = form or (out.suffix[1:].lower() if out and not as_json else "json")
     if form not in FORMATS:
@@ -52,15 +56,23 @@ def report(
         require_parent(out)
     reporter = Reporter(Scope(chosen_period(start, end, tz), parse_zone(tz), player, large_win))
     with local(sources, fetch_all(None)) as names:
-        figures = reporter.finish(audit_files(names, keys, [reporter]).report)
+        figures = reporter.finish(audit_files(names, keys, [reporter]).report, strict)
     content = FORMATS[form][1](figures)
     if out:
         write_durably(out, content, mode=0o644)
     else:
         click.echo(content, nl=False)
     say(*(f"Alert: {alert}." for alert in figures.alerts), err=True)
-    if figures.empty:
-        say("Nothing happened in this period.", err=True)
+    say(*figures.notes, err=True)
     if figures.findings:
-        say(f"The log fails verification with {figures.findings} finding(s); run `sabot verify`.", err=True)
-    return DISCREPANCY if figures.findings or figures.alerts else 0
+        codes = ", ".join(sorted({each["code"] for each in figures.finding_details}))
+        say(
+            f"The log fails verification with {figures.findings} finding(s): {codes}; run `sabot verify`.",
+            err=True,
+        )
+    elif figures.verdict == "fail":
+        say(
+            "Nothing wrong was found, but --strict needs the whole operator, all of the period, and only routine gaps.",
+            err=True,
+        )
+    return DISCREPANCY if figures.verdict == "fail" or figures.alerts else 0
