@@ -16,7 +16,7 @@ PLAYERS_TOO = {
         "read_roads",
         "read_shoe_roads",
     ),
-    *("watch_table", "view_table", "list_transactions", "list_adjustments"),
+    *("watch_table", "view_table", "list_transactions", "list_adjustments", "read_case"),
     *("add_client_seed", "place_bet", "cancel_bet", "sit", "leave", "pass_shoe", "deal_round"),
     *(
         "read_bet",

@@ -114,7 +114,7 @@ def test_no_route_or_frame_shows_staff_data_to_a_session(stack):
     text, refused = read_everything(watcher, (1,), bet["bet"])
     assert (secrets_in(text + json.dumps(fed), stuck), refused) == (
         set(),
-        {"read_bet", "list_adjustments", "prove_coup"},
+        {"read_bet", "list_adjustments", "prove_coup", "read_case"},
     )
     stuck.post("/tables/t/close").ok()
 

@@ -7,6 +7,7 @@ import pytest
 from sabot.game.presets import build_rules
 from sabot.log.notes import Signer
 from tests.support.api import audit
+from tests.support.books import a_house
 from tests.support.forging import Log
 from tests.support.logs import KEY, Play, sign
 
@@ -200,7 +201,7 @@ def test_a_deposit_that_the_table_s_balances_do_not_show_is_found_in_either_orde
     cashier[-1]["ledger"]["balance"] += 1
     exports = [sign(played.events), sign(cashier, "cashier")]
     for order in (exports, exports[::-1]):
-        assert [each.code for each in audit(KEY, *order).findings] == ["wrong_balance"]
+        assert [each.code for each in audit(KEY, *order).findings] == ["wrong_request", "wrong_balance"]
 
 
 def test_an_export_given_twice_is_counted_once(played):
@@ -253,7 +254,7 @@ def test_another_casino_s_key_does_not_vouch_for_this_one(played):
 
 
 def test_a_missing_entry_and_a_missing_table_are_named(played):
-    house = sign([{"at": 1, "type": "table_registered", "data": {"table": "t", "by": "key"}}], "house")
+    house = sign(a_house(1), "house")
     report = audit(KEY, sign(played.cashier, "cashier"), house)
     assert "ann EUR lacks 10 of 12" in report.unchecked[1].message
     assert report.unchecked[0].stream == "test/casino/1/table/t"

@@ -13,6 +13,7 @@ from sabot.log.receipts import receipt_text
 from sabot.table import administration
 from sabot.table.duties import _deal
 from tests.support.api import audit, audited, standard_payout
+from tests.support.books import a_house
 from tests.support.forging import Log
 from tests.support.logs import KEY, SIGNER, Play, sign
 
@@ -51,7 +52,7 @@ def test_under_a_manifest_a_skipped_entry_is_a_finding_with_its_place(played):
                 "balance": event["ledger"]["balance"] - 9000,
                 "entry": event["ledger"]["entry"] + 1,
             }
-    house = [{"at": 1, "type": "table_registered", "data": {"table": "t", "by": "key"}}]
+    house = a_house(1)
     exports = [sign(events), sign(played.cashier, "cashier"), sign(house, "house")]
     signed = [SignedCheckpoint.parse(checkpoint(each)) for each in exports]
     manifest = Manifest(signed[2].origin, events[-1]["at"], {each.origin: each.checkpoint for each in signed})
@@ -123,9 +124,9 @@ def test_what_is_owed_for_more_than_a_day_is_a_finding(hours, codes):
     play.bet("ann", {"tie": 100})
     play.deal()
     del play.events[-2:]
-    play.apply(administration.close(play.table, "key", None))
+    play.apply(administration.close(play.table, "a" * 16, None))
     play.events[-1]["at"] = play.events[-2]["at"]
-    house = [{"at": 1, "type": "table_registered", "data": {"table": "t", "by": "key"}}]
+    house = a_house(1)
     exports = [sign(play.events), sign(play.cashier, "cashier"), sign(house, "house")]
     signed = [SignedCheckpoint.parse(checkpoint(each)) for each in exports]
     at = play.events[-1]["at"] + hours * 3_600_000

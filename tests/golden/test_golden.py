@@ -96,10 +96,12 @@ def test_the_samples_hold_nearly_every_kind_of_event():
     }
 
 
-def test_a_beacon_table_s_export_verifies():
+def test_a_beacon_table_s_cards_and_payouts_verify():
     sample = GOLDEN / "beacon-1"
     report = audit((sample / "verifier.pub").read_text().strip(), (sample / "table-t.jsonl.gz").read_bytes())
-    assert (report.findings, report.checked["beacons"] > 9) == ([], True)
+    # The sample was made without a server, and its bets' `request` hashes are placeholders.
+    assert {each.code for each in report.findings} == {"wrong_request"}
+    assert (len(report.findings), report.checked["beacons"] > 9) == (report.checked["bets"], True)
 
 
 def test_an_export_with_late_payouts_verifies():

@@ -91,7 +91,7 @@ class Play:
 
     def deposit(self, player, amount):
         request = Idempotency.of(str(self._at), ["money_deposited", player, "EUR", amount], player)
-        self._log(self.cashier, MoneyDeposited(player, "EUR", amount, request.logged, "key"))
+        self._log(self.cashier, MoneyDeposited(player, "EUR", amount, request.logged, "a" * 16))
 
     def open(self):
         self.apply(commands.shuffle_if_needed(self.table, self.dealer, self._seed_hashes))
@@ -131,7 +131,7 @@ class Play:
         return coup
 
     def void(self, reason="misdeal"):
-        self.apply(commands.void_round(self.table, self.table.round.number, reason, "key"))
+        self.apply(commands.void_round(self.table, self.table.round.number, reason, "a" * 16))
         self._settle(None)
 
     def _settle(self, coup):

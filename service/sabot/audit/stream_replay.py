@@ -128,8 +128,6 @@ class StreamReplay:
             # Where a manifest ends the stream, its debts count, whatever was signed later.
             is_listed = any(each.source == MANIFEST for each in self.signed.roots.get(self.replayed_to, ()))
             self._audit.finish(self.replayed_to < self.signed_size and not is_listed)
-        elif self._audit:
-            self._audit.finish()
         self.endings.append(Ending(self.replayed_to, self._at, debts[others:]))
         del debts[others:]
 

@@ -134,12 +134,12 @@ def audit_files(
         )
         for receipt in _notes(receipts, ["*"], Receipt.parse, "receipt"):
             audit.announce_receipt(receipt)
-        _read_all(audit, _members(names, cleanup), cleanup)
+        _read_all(audit, members_of(names, cleanup), cleanup)
         audit.finish()
         return audit
 
 
-def _members(names: Sequence[str], cleanup: ExitStack) -> list[Member]:
+def members_of(names: Sequence[str], cleanup: ExitStack) -> list[Member]:
     members = []
     for name in dict.fromkeys(names):
         if is_zip(name):

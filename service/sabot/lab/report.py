@@ -120,7 +120,6 @@ class PeriodReport(Struct):
     # Losses that a restore declared outside the period. They do not count in `findings`.
     findings_in_other_periods: list[dict[str, Any]] = []
     beyond_slice: list[BeyondSlice] = []
-    # Over all of the sources, whatever the period.
     cancellations: dict[str, Any] | None = None
     cannot_prove: list[dict[str, str]] = []
 

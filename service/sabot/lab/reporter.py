@@ -114,6 +114,8 @@ class Reporter(Observer):
 
     def on_round(self, round_: ReplayedRound) -> None:
         self._extent.on_round(round_)
+        if self._scope.period.holds(round_.opened_at) and not self._scope.player_id:
+            self._voids.on_round(round_)
         period, table = self._scope.period, round_.stream.rpartition("/")[2]
         bets = [bet for bet in round_.bets.bets.values() if self._is_wanted(bet.placed.player_id)]
         held: dict[str, Held] = {}
@@ -179,8 +181,8 @@ class Reporter(Observer):
             if each.suspicious
         ]
         about = msgspec.to_builtins(scope_of(audited) | audited.extras)
-        if (cancellations := about.get("cancellations")) and cancellations["suspicious"]:
-            alerts.append("over all of the sources, cancelled bets saved the house more than chance explains")
+        if (cancellations := msgspec.to_builtins(self._voids.cancellations()))["suspicious"]:
+            alerts.append("cancelled bets saved the house more than chance explains")
         findings = PeriodFindings(audited, scope.period, self._extent.resumptions)
         own, (held, beyond) = findings.report, self._split_held(audited)
         not_covered = self._extent.why_not_covered(scope.period, audited, scope.zone)
@@ -210,9 +212,9 @@ class Reporter(Observer):
             to=about["to"],
             operator=about["operator"],
             verifier=about["verifier"],
-            finding_details=findings.details(own.findings),
+            finding_details=msgspec.to_builtins(own.findings),
             unchecked_details=msgspec.to_builtins(own.unchecked),
-            findings_in_other_periods=findings.details(findings.elsewhere),
+            findings_in_other_periods=msgspec.to_builtins(findings.elsewhere),
             beyond_slice=beyond,
             cancellations=cancellations,
             cannot_prove=list(about["cannot_prove"]),

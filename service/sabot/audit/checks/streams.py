@@ -22,6 +22,3 @@ class MembershipAudit:
                 self._examiner.report.registered[origin] = record.seq
             else:
                 self._examiner.find(Fault.MALFORMED_EVENT, "the table's id is outside its grammar")
-
-    def finish(self) -> None:
-        """What the cashier still owes is judged at the end of the whole audit."""

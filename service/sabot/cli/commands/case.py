@@ -1,7 +1,7 @@
-"""`sabot case`, and the telling of a case file, a receipt or an audit's result, which `sabot verify` shares."""
+"""`sabot case`."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -10,12 +10,11 @@ import msgspec
 from msgspec.structs import replace
 
 from sabot import canonical, ids
-from sabot.audit.explain.papers import Told, read_paper
-from sabot.audit.verdict import verdict
 from sabot.auditor.cases import case_from_exports
-from sabot.auditor.scratch import DiskScratch
-from sabot.cli.inputs import EXPORT_PATTERNS, expand, key_option, load_keys, reading
-from sabot.cli.outcome import DISCREPANCY, json_option, say, say_result
+from sabot.cli.bundles import Member
+from sabot.cli.inputs import key_option, load_keys, members_of, reading
+from sabot.cli.outcome import json_option, say, say_result
+from sabot.cli.papers import show_paper
 from sabot.cli.sources import Matching, connect
 from sabot.errors import Unusable, as_unusable
 from sabot.files import require_parent, write_durably
@@ -23,8 +22,7 @@ from sabot.house.wallet import bets_behind
 from sabot.log.case_file import TRANSACTION, CaseFile
 from sabot.log.documents import open_document
 from sabot.log.export import Export
-from sabot.log.notes import VerifierKey
-from sabot.log.papers import Paper, open_paper
+from sabot.log.papers import open_paper
 from sabot.log.receipts import Receipt
 from sabot.remote.client import is_url
 from sabot.table.events import BetPlaced
@@ -82,7 +80,7 @@ def case(
         return 0
     if not as_json:
         say(wrote)
-    return _show(made, trusted, as_json, False, file=str(path))
+    return show_paper(made, trusted, as_json, False, file=str(path))
 
 
 def _bet_of_receipt(name: str) -> tuple[str, str]:
@@ -102,8 +100,8 @@ def _from_server(sources: Sequence[str], name: str, staff: bool) -> CaseFile:
 
 
 @contextmanager
-def _export(name: str) -> Iterator[Export]:
-    with reading(name) as file:
+def _export(member: Member) -> Iterator[Export]:
+    with member.open() as file:
         if not isinstance(document := open_document(file), Export):
             raise Unusable("it changed while it was read")
         yield document
@@ -111,63 +109,11 @@ def _export(name: str) -> Iterator[Export]:
 
 def _from_exports(sources: Sequence[str], bets: Sequence[str]) -> CaseFile:
     exports = []
-    if "-" in sources:
-        raise Unusable("an export is read twice, so it cannot come from standard input")
-    for name in expand(sources, EXPORT_PATTERNS, "export"):
-        with reading(name) as file:
-            if isinstance(document := open_document(file), Export):
-                exports.append((document.signed.origin, partial(_export, name)))
-    return case_from_exports(exports, bets)
-
-
-def verify_paper(sources: Sequence[str], keys: Sequence[str], as_json: bool, demands_all: bool) -> int | None:
-    """Check and tell a lone case file, receipt or audit's result. Returns the exit status, or None for other files."""
-    if len(sources) != 1 or is_url(sources[0]) or not Path(sources[0]).is_file():
-        return None
-    with reading(sources[0]) as file:
-        paper = open_paper(file)
-    return None if paper is None else _show(paper, load_keys(keys), as_json, demands_all)
-
-
-def _show(paper: Paper, keys: Sequence[VerifierKey], as_json: bool, demands_all: bool, **more: object) -> int:
-    with closing(DiskScratch()) as scratch:
-        told = read_paper(paper, keys, scratch)
-    passes = not (told.audit.report.findings or demands_all)
-    members = {
-        "verdict": "pass" if passes else "fail",
-        "coverage": "partial",
-        "operator": told.operator,
-        "from": min(told.times, default=None),
-        "to": max(told.times, default=None),
-        "kind": told.kind,
-        "story": told.story,
-    }
-    say_result(as_json, verdict(told.audit) | members | more, *_describe(told, passes))
-    return 0 if passes else DISCREPANCY
-
-
-def _describe(told: Told, passes: bool) -> Iterator[str]:
-    report = told.audit.report
-
-    def money(amounts: dict[str, int] | None) -> str:
-        return "".join(
-            f" ({told.teller.money(each, code)} at stake)" for code, each in (amounts or {}).items()
-        )
-
-    if report.is_sandbox:
-        yield "*** SANDBOX: this is about a table with a known seed. It is NOT evidence of fair play. ***"
-    if passes:
-        yield "PASS: the house signed all that follows, and nothing in it disagrees."
-    elif not report.findings:
-        yield "FAIL: nothing wrong was found, but this file alone is only a part of a log."
-    elif told.story:
-        yield f"FAIL: {len(report.findings)} finding(s) in what the house signed."
-    elif report.findings[0].code == "wrong_signer":
-        yield "FAIL: your key did not sign this file. Check the key. This says nothing about the house."
-    else:
-        yield "FAIL: this file proves nothing, for or against the house. It may be damaged; fetch it again."
-    yield from (f"  {each.code}: {each.message}{money(each.at_stake)}" for each in report.findings)
-    yield from told.story
-    if told.story and report.unchecked:
-        yield "Not checked:"
-        yield from (f"  {each.message}{money(each.at_stake)}" for each in report.unchecked)
+    with ExitStack() as cleanup:
+        for member in members_of(sources, cleanup):
+            if member.is_pipe:
+                raise Unusable("an export is read twice, so it cannot come from a pipe")
+            with member.open() as file:
+                if isinstance(document := open_document(file), Export):
+                    exports.append((document.signed.origin, partial(_export, member)))
+        return case_from_exports(exports, bets)

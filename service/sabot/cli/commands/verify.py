@@ -8,9 +8,9 @@ import click
 from sabot.audit.verdict import verdict
 from sabot.cli import options
 from sabot.cli.bundles import is_zip
-from sabot.cli.commands.case import verify_paper
 from sabot.cli.inputs import audit_files, key_option
 from sabot.cli.outcome import DISCREPANCY, json_option, say_result
+from sabot.cli.papers import verify_paper
 from sabot.cli.sources import fetch_all, local, table_option
 from sabot.cli.verdicts import describe
 from sabot.remote.client import is_url

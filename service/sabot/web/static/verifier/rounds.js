@@ -40,13 +40,14 @@ export class Rounds {
       this.seating?.watch(type, data);
       await (type in this ? this : this.shoes)[type](data, at, this.round);
     }
+    if (type === "shoe_shuffled") this.hasShuffled = true;
   }
 
   // Whether an event belongs to the shoe before a slice's first. The slice lacks the data to replay such events.
   #isBeforeSlice(type, data) {
     if (this.view !== "slice" || !this.shoes?.firstShoe) return false;
     if (type === "bet_settled" || type === "round_settled") return data.round < (this.firstRound ?? Infinity);
-    if (this.report.checked.shoes) return false;
+    if (this.hasShuffled) return false;
     if (data.shoe === undefined) return data.round !== undefined;
     return data.shoe < this.shoes.firstShoe && ["round_opened", "card_drawn", "shoe_retired"].includes(type);
   }

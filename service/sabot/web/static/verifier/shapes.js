@@ -181,7 +181,7 @@ const HOUSE_EVENTS = {
   play_resumed: record(BY, WHY),
   wallet_configured: record(
     { url: TEXT, signature_header: TEXT, send_losses: FLAG, public_key: TEXT, sealed_key: TEXT, ...BY },
-    { operator_key: TEXT, launch_url: TEXT, protocol: oneOf("caleta", "hub88"), next_public_key: TEXT, next_sealed_key: TEXT },
+    { operator_key: TEXT, launch_url: TEXT, protocol: oneOf("caleta", "hub88"), static_links: FLAG, next_public_key: TEXT, next_sealed_key: TEXT },
   ),
   webhook_added: record({ webhook: TEXT, url: TEXT, events: listOf(TEXT), secret_id: TEXT, ...BY }),
   webhook_removed: record({ webhook: TEXT, ...BY }),
