@@ -13,11 +13,15 @@ from tests.support.relay import relay
 
 
 class Deployment:
-    def __init__(self, server, settings):
-        self.server, self.settings = server, settings
+    def __init__(self, server, settings, inspector):
+        self.server, self.settings, self._inspector = server, settings, inspector
         self.plays = []
         # For each restart: by operator and table, how many shoes and rounds there had been.
         self.restarts = []
+
+    def inspect(self, play, moment):
+        if self._inspector:
+            self._inspector.pass_by(play, moment)
 
     def restart(self):
         """kill -9, and start again from the files."""
@@ -30,7 +34,7 @@ class Deployment:
 
 
 @contextmanager
-def deployed():
+def deployed(inspector=None):
     with closing(RedisServer()) as server, relay() as beacons, TemporaryDirectory() as folder:
         settings = Settings(
             server.url,
@@ -42,4 +46,4 @@ def deployed():
             beacon_relays=(beacons.chain_url,),
         )
         initialise(settings)
-        yield Deployment(server, settings)
+        yield Deployment(server, settings, inspector)

@@ -37,6 +37,7 @@ class Mishaps:
         if script != "append" or self._is_calm:
             return self._run(script, keys, *arguments)
         kind, luck = _kind_of(arguments), self._play.dice.random()
+        self._play.deployment.inspect(self._play, kind)
         if self._is_due("rebuild", kind):
             self._play.deployment.rebuild(self._play.operator)
         elif self._is_due("restart", kind):

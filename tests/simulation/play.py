@@ -96,6 +96,7 @@ class Play:
             self.note(refusal.code)
         checks.check_rounds(self)
         self.check_balance(self.dice.choice(self.players))
+        self.deployment.inspect(self, "step")
 
     def actions(self, is_open):
         """With their weights. Some are sure to be refused, such as a bet on a round that is over."""

@@ -21,6 +21,7 @@ from sabot.store.keyspace import Keys
 from tests.simulation.beacon_play import BeaconPlay
 from tests.simulation.checks import check_end
 from tests.simulation.deployment import deployed
+from tests.simulation.inspector import Inspector
 from tests.simulation.play import Play
 from tests.simulation.wallet_play import WalletPlay
 from tests.support import peers
@@ -31,10 +32,14 @@ class Outcome(NamedTuple):
     counts: Counter
     # All that another run of the seed must repeat.
     seeded: list
+    # The verifier key, and by operator the zips that an inspector took.
+    key: str
+    exports: dict
 
 
-def simulate(seed):
-    with deployed() as deployment, peers.wallet(seed=seed) as wallet:
+def simulate(seed, inspected=False):
+    inspector = Inspector()
+    with deployed(inspector if inspected else None) as deployment, peers.wallet(seed=seed) as wallet:
         plays = Play(deployment, seed), WalletPlay(deployment, seed, wallet), BeaconPlay(deployment, seed)
         for number, step in enumerate(_steps(random.Random(seed), deployment, *plays), 1):
             try:
@@ -43,7 +48,10 @@ def simulate(seed):
                 again = f"SIMULATION_SEED={seed} ops/test tests/simulation"
                 raise AssertionError(f"step {number} failed: {error!r}. To see it again: {again}") from error
         seeded = [(play.history, vars(play.model), play.archived) for play in plays[:2]]
-        return Outcome(_count(deployment, *plays), [*seeded, wallet.injected])
+        for play in plays if inspected else ():
+            inspector.export(play)
+        key = str(plays[0].service.signer.verifier_key)
+        return Outcome(_count(deployment, *plays), [*seeded, wallet.injected], key, inspector.exports)
 
 
 def _steps(dice, deployment, ledger, remote, beacon):

@@ -50,9 +50,9 @@ export class Beacons {
     report.check(at >= beaconDueAt(chain, round), "beacon_too_soon", "The beacon is logged before it was due.");
     this.received.push([position, toHex(await sha256(fromHex(signature)))]);
     this.awaited = undefined;
-    const once = (code, message, routine = true) =>
-      report.unchecked.some((gap) => gap.code === code) || report.skip(code, message, { routine });
-    once("beacon_signature", "The beacons' signatures. Without them the house could choose the cards: use sabot verify.", false);
+    const once = (code, message) =>
+      report.unchecked.some((gap) => gap.code === code) || report.skip(code, message, { routine: true });
+    once("beacon_signature", "The beacons' signatures. Without them the house could choose the cards: use sabot verify.");
     once("beacon_timing", "That no bet or void was backdated. That takes a closing checkpoint held before each beacon.");
     if (!isQuicknet(chain)) {
       once("unknown_beacon_chain", `Who runs the beacon with the key ${chain.public_key.slice(0, 16)}…. It may be the house.`);

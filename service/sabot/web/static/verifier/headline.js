@@ -52,5 +52,8 @@ export function headlineOf(report, strict) {
   const words = caveats.filter(Boolean).join(" ");
   if (!report.passes(strict)) return banner("bad", "✗", "FAIL", `No fault was found in ${scopeOf(report)}, but a strict check needs more.`, words);
   const proved = `The house signed ${scopeOf(report)}, and it keeps the rules.`;
-  return banner("good", "✓", "PASS", proved, words || "All that is left unchecked is routine.");
+  const beacons =
+    report.unchecked.some(({ code }) => code === "beacon_signature") &&
+    h("strong", {}, "This page cannot check a beacon's signature. A house that logged a false one could choose the cards, and still pass here. Run sabot verify too.");
+  return banner("good", "✓", "PASS", proved, beacons, words || "All that is left unchecked is routine.");
 }
