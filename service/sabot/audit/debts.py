@@ -14,7 +14,7 @@ def judge_debts(histories: Histories, manifests: Manifests) -> None:
         for size, at, debts in history.endings:
             still_at = manifests.still_at(origin, size)
             for debt in debts:
-                _judge(debt, max(at, still_at), size < history.signed_size and not still_at, report)
+                _judge(debt, max(at, still_at), report)
     # These come from the checks across streams, which end after the last stream.
     for debt in report.debts:
         known_until, stream = 0, debt.if_overdue.stream
@@ -25,18 +25,15 @@ def judge_debts(histories: Histories, manifests: Manifests) -> None:
             known_until = max(
                 (at for of, at in manifests.whole_at.items() if list(of) == operator), default=0
             )
-        _judge(debt, known_until, False, report)
+        _judge(debt, known_until, report)
 
 
-def _judge(debt: Debt, known_until: int, goes_on: bool, report: Report) -> None:
+def _judge(debt: Debt, known_until: int, report: Report) -> None:
     """`known_until` is the latest time at which the house has signed that the debt's stream was no longer."""
     gap = debt.if_in_time
     if known_until > debt.due_by:
         if not report.is_full:
             report.findings.append(debt.if_overdue)
-    elif goes_on:
-        message = f"{gap.message} where this slice ends; the rest is beyond this slice"
-        report.unchecked.append(replace(gap, message=message, routine=False))
     elif (report.last_at or 0) > debt.due_by:
         message = (
             f"{gap.message}; other files are from after it was due, so verify a newer export of this stream"

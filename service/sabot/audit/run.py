@@ -17,7 +17,7 @@ from sabot.audit.evidence import Evidence
 from sabot.audit.histories import Histories
 from sabot.audit.manifests import Manifests
 from sabot.audit.reading import proven_record
-from sabot.audit.report import Examiner, Report, StreamSummary
+from sabot.audit.report import Examiner, Report, StreamSummary, Unchecked
 from sabot.audit.scratch import Scratch
 from sabot.audit.statements import Statement
 from sabot.audit.stream_replay import StreamReplay
@@ -50,6 +50,8 @@ class Audit:
         self._reading: StreamReplay | None = None
         # The indexes of the findings that the replay of exports has made.
         self._replayed: list[int] = []
+        # What each sound proof leaves unchecked and is not routine.
+        self._proof_gaps: list[tuple[SignedCheckpoint, Unchecked]] = []
 
     def examiner(self, stream: object) -> Examiner:
         return self._histories.examiner(stream)
@@ -125,7 +127,7 @@ class Audit:
         report, origin = self.report, proof.signed.origin
         # An export of the same table may hold the round too, and a report must count it once.
         observers = [] if origin.in_any_epoch in self._exported else self._observers
-        debts = len(report.debts)
+        debts, gaps = len(report.debts), len(report.unchecked)
         with self._noting(found := list[int]()):
             check_coup_proof(proof, self._keys, examiner, observers)
         # A proof does not show where its stream ends, so nothing in it can be overdue.
@@ -133,9 +135,19 @@ class Audit:
         del report.debts[debts:]
         if is_signed and is_proof_sound(report.findings[place] for place in found):
             report.attribute(found)
+            self._proof_gaps += [(proof.signed, gap) for gap in report.unchecked[gaps:] if not gap.routine]
         for each in proof.content.events:
             if record := proven_record(each, proof.signed.checkpoint, Examiner(Report(), "", self._scratch)):
                 report.cover(record.at, record.at)
+
+    def _close_proof_gaps(self) -> None:
+        """An export that reaches a proof's checkpoint shows all that the proof leaves out."""
+        shown = {
+            id(gap)
+            for (_, checkpoint, origin), gap in self._proof_gaps
+            if (history := self._histories[origin]).is_sound and history.unbroken_to >= checkpoint.size
+        }
+        self.report.unchecked[:] = [gap for gap in self.report.unchecked if id(gap) not in shown]
 
     def _finish_stream(self) -> None:
         if self._reading:
@@ -146,6 +158,7 @@ class Audit:
     def finish(self) -> Report:
         report, histories = self.report, self._histories
         self._finish_stream()
+        self._close_proof_gaps()
         with self._noting(across := list[int]()):
             complete_to = self._manifests.check()
         self._manifests.check_files()

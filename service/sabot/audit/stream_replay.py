@@ -71,6 +71,7 @@ class StreamReplay:
         self._stated, self._file_epoch = Statements(), export.signed.origin.epoch
         is_tied, opening = self._check_slice(export.slice, export) if export.slice else (True, None)
         self._continues, self._is_line_broken = True, False
+        self.signed_size = max(self.signed_size, checkpoint.size)
         if not self.is_supplied or tree.size > self.replayed_to:
             self._start(tree, opening)
         self.watch(self.replayed_to)
@@ -81,7 +82,6 @@ class StreamReplay:
         # A slice of the first shoe lacks only the opening, which its header holds.
         if export.first_seq <= max(self.unbroken_to + 1, 2):
             self.unbroken_to = max(self.unbroken_to, tree.size)
-        self.signed_size = max(self.signed_size, checkpoint.size)
         if not (is_signed and is_tied and is_intact):
             self.is_sound = False
             return

@@ -47,7 +47,10 @@ def case_from_exports(exports: Sequence[tuple[Origin, Opener]], bets: Sequence[s
     if (
         bet := next((each for each in events if isinstance(each, e.BetPlaced | w.DebitAborted)), None)
     ) is None:
-        raise Unusable("these exports do not have that bet; it may be older, newer or at another table")
+        raise Unusable(
+            "these exports do not have that bet; it may be older, newer or at another table. "
+            "With a receipt, `sabot verify --receipt` shows whether they should have it"
+        )
     house = (
         _Picked()
         if bet.currency in EXPONENTS

@@ -160,8 +160,10 @@ class Reporter(Observer):
 
     def _split_held(self, audited: Report) -> tuple[list[Held], list[BeyondSlice]]:
         held, beyond, cut_at = list[Held](), list[BeyondSlice](), self._extent.cut_rounds(audited)
+        period = self._scope.period
+        is_after_sources = period.start > (audited.last_at or 0)
         for stream, row in self._held:
-            if cut_at.get((stream, row.round), self._scope.period.end) < self._scope.period.end:
+            if is_after_sources or cut_at.get((stream, row.round), period.end) < period.end:
                 beyond.append(BeyondSlice(*msgspec.structs.astuple(row)))
             else:
                 held.append(row)

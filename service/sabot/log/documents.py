@@ -6,9 +6,10 @@ from itertools import chain, islice
 
 from sabot import canonical
 from sabot.errors import Unusable, as_unusable
-from sabot.log import coup_proof, export
+from sabot.log import case_file, coup_proof, export
 from sabot.log.manifest import MANIFEST, MAX_STREAMS, SignedManifest
 from sabot.log.notes import MAX_SIGNATURES, BadNote, Note
+from sabot.log.receipts import RECEIPT
 from sabot.log.textfile import CUT_SHORT, MAX_LINE_BYTES, CutShort, is_unfinished, read_lines
 
 Document = export.Export | coup_proof.CoupProof | SignedManifest
@@ -20,6 +21,8 @@ def open_document(file: BufferedReader) -> Document:
     with as_unusable(BadNote, prefix="its checkpoint or manifest cannot be read: "):
         if first[1] == MANIFEST.encode():
             return SignedManifest.parse(_note(chain([first], lines), MAX_STREAMS + MAX_SIGNATURES))
+        if first[1] == RECEIPT.encode():
+            raise Unusable("this is a receipt: give it alone, or with --receipt beside an export")
         header = _header(first[1])
         if header["format"] == coup_proof.FORMAT:
             if next(lines, None):
@@ -75,6 +78,8 @@ def _header(line: bytes) -> dict[str, object]:
         if is_unfinished(line):
             raise CutShort(CUT_SHORT) from None
         raise Unusable(f"not a Sabot export: its first line is no header ({error})") from None
+    if isinstance(header, dict) and header.get("format") == case_file.FORMAT:
+        raise Unusable("a case file is checked by itself: give it alone to `sabot verify`, as a file")
     if not isinstance(header, dict) or not isinstance(header.get("checkpoint"), str):
         raise Unusable("not a Sabot export: its first line is no header with a checkpoint")
     if header.get("format") not in (export.FORMAT, coup_proof.FORMAT):

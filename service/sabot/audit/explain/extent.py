@@ -11,7 +11,7 @@ from sabot.house.events import LogResumed
 from sabot.log.lines import Record
 from sabot.log.streams import table_of
 from sabot.log.times import show_moment
-from sabot.table.events import ShoeCommitted, ShoeShuffled
+from sabot.table.events import ShoeCommitted, ShoeShuffled, TableClosed
 
 
 @dataclass
@@ -25,6 +25,7 @@ class _Run:
     first_shoe: int | None = None
     last_seq: int = 0
     last_at: int = 0
+    is_closed: bool = False
 
 
 class Resumption(NamedTuple):
@@ -49,6 +50,7 @@ class Extent(Observer):
         if type(event) is LogResumed:
             self.resumptions.append(Resumption(stream, record, run.last_at))
         run.last_seq, run.last_at = record.seq, record.at
+        run.is_closed |= type(event) is TableClosed
         if run.is_leading_in:
             if isinstance(event, ShoeCommitted):
                 run.first_shoe = run.first_shoe or event.shoe
@@ -84,9 +86,11 @@ class Extent(Observer):
         if not _spans(period, 0, last):
             return f"the sources end at {show_moment(last, zone)}"
         for name in wanted:
-            spans = [
-                (run.start, run.last_at if _is_cut(name, run, sizes) else last) for run in self._runs[name]
-            ]
+            spans = []
+            for run in self._runs[name]:
+                # Without a manifest, this table's export may be older than the other files.
+                is_known = (audited.coverage == "whole" or run.is_closed) and not _is_cut(name, run, sizes)
+                spans.append((run.start, last if is_known else run.last_at))
             if not any(_spans(period, *each) for each in spans):
                 shown = ", ".join(
                     f"from {show_moment(start, zone) if start else 'its start'} to {show_moment(end, zone)}"

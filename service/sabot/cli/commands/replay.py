@@ -81,6 +81,7 @@ def replay(
         wanted = f"bet {bet}" if bet else f"transaction {transaction}" if transaction else f"round {number}"
         raise Unusable(
             f"the log has no {wanted} that matches among its {audit.report.checked['rounds']} round(s)"
+            + ("; it may be outside these files" if audit.report.coverage == "partial" else "")
             + (f"; the period is not covered: {not_covered}" if not_covered else "")
         )
     if is_one and len(tables := sorted({story.stream.rpartition("/")[2] for story in stories})) > 1:

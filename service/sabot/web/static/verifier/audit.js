@@ -80,27 +80,33 @@ export class Audit {
   async #readOperator(operator, readExport) {
     const { report } = this;
     let reading = null;
+    const ofProofs = [];
     for (const log of operator.logs.sort(inReadingOrder)) {
       // Finish one stream before the next, to free the memory of its rounds.
       if (reading && reading.name !== log.origin.stream) reading = reading.finish();
       const stream = operator.about(log.origin.stream);
       report.streams.push({ origin: log.origin.name, size: log.size });
-      if (log.kind === "coup") await this.#readProof(log);
+      if (log.kind === "coup") ofProofs.push({ stream, size: log.size, gaps: await this.#readProof(log) });
       else await readExport(log, (reading = stream));
     }
     reading?.finish();
+    // An export that reaches a proof's checkpoint shows all that the proof leaves out.
+    const shown = new Set(ofProofs.flatMap(({ stream, size, gaps }) => (stream.isSound && stream.unbrokenTo >= size ? gaps : [])));
+    report.unchecked = report.unchecked.filter((gap) => !shown.has(gap));
     await operator.finish();
   }
 
+  // Resolves to what a sound proof leaves unchecked and is not routine.
   async #readProof({ proof }) {
     const { report } = this;
-    const [findings, debts] = [report.findings.length, report.debts.length];
+    const [findings, debts, gaps] = [report.findings.length, report.debts.length, report.unchecked.length];
     await checkCoup(proof, this.keys, report);
     // A proof does not show where its stream ends, so nothing in it can be overdue.
     for (const { gap, message, atStake } of report.debts.splice(debts)) report.skip(gap, message, { atStake });
     const found = report.findings.slice(findings);
     const isSound = !found.some(({ code }) => OF_A_DAMAGED_PROOF.has(code));
     for (const finding of found) finding.attributable = isSound;
+    return isSound ? report.unchecked.slice(gaps).filter(({ routine }) => !routine) : [];
   }
 
   async run(readExport) {

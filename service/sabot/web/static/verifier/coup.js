@@ -4,7 +4,7 @@ import { fromBase64 } from "./bytes.js";
 import { readJson } from "./json.js";
 import { openCheckpoint, openRedacted, readKeys } from "./notes.js";
 import { needAsGiven, needWholeCoup } from "./parts.js";
-import { Report, need } from "./report.js";
+import { Finding, Report, need } from "./report.js";
 import { Rounds } from "./rounds.js";
 import { COUP_PROOF, readQuotedEvent } from "./shapes.js";
 import { isIncluded } from "./tree.js";
@@ -12,12 +12,21 @@ import { isIncluded } from "./tree.js";
 export const MAX_PROOF = 16 * 2 ** 20;
 const MAX_PROVEN = 64;
 
+// Nothing has shown yet that the house signed the line, so whatever is wrong with it is a fault of the file.
+function readUnprovenEvent(line, stream) {
+  try {
+    return readQuotedEvent(line, stream);
+  } catch (error) {
+    throw error instanceof Finding ? new Finding("malformed_event", error.message) : error;
+  }
+}
+
 async function provenEvents(proof, checkpoint, report) {
   need(proof.events.length <= MAX_PROVEN, "malformed_event", "The proof has more events than a coup takes.");
   const events = [];
   for (const { line, proof: path } of proof.events) {
     report.seq = null;
-    const event = readQuotedEvent(line, checkpoint.stream);
+    const event = readUnprovenEvent(line, checkpoint.stream);
     const last = events.at(-1) ?? { seq: 0 };
     report.seq = event.seq;
     const included = await isIncluded(line, event.seq - 1, path.map(fromBase64), checkpoint);

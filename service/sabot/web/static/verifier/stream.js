@@ -211,6 +211,7 @@ export class Stream {
         "outside_slices",
         `Everything outside events ${this.runStart + 1} to ${size}, the seating, whether the first shoe's rules were those that the ` +
           `table had announced, and the cards and payouts in ${table.passedOver} events here that belong to earlier shoes.`,
+        { routine: true },
       );
     }
     this.table = null;
