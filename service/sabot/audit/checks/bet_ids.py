@@ -1,13 +1,13 @@
-"""Finds a bet's id that a table has used in more than one round."""
+"""Finds a bet's id that an operator has used in more than one round, at any of its tables."""
 
 import sqlite3
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterator
 
 from sabot import canonical
-from sabot.audit.report import MAX_FINDINGS, Examiner, Fault
+from sabot.audit.report import MAX_FINDINGS
 
-_REPEATED = "SELECT id, min(round), max(round) FROM bets GROUP BY id HAVING count(*) > 1 LIMIT ?"
+_REPEATED = "SELECT id, min(run), max(run) FROM bets GROUP BY id HAVING min(run) < max(run) LIMIT ?"
 
 
 class BetIds:
@@ -15,15 +15,33 @@ class BetIds:
 
     def __init__(self) -> None:
         self._database = sqlite3.connect("", check_same_thread=False)
-        self._database.execute("CREATE TABLE bets (id TEXT, round INTEGER)")
+        self._database.execute("CREATE TABLE bets (id TEXT, run INTEGER)")
+        self._database.execute("CREATE TABLE runs (stream TEXT, round INTEGER)")
         weakref.finalize(self, self._database.close)
+        self._stream, self._round = "", 0
+        self._waiting: list[str] = []
 
-    def add(self, round_number: int, ids: Iterable[str]) -> None:
-        listed = canonical.encode(list(ids)).decode()
-        self._database.execute("INSERT INTO bets SELECT value, ? FROM json_each(?)", (round_number, listed))
+    def add(self, stream: str, round_number: int, bet: str) -> None:
+        if round_number != self._round or stream != self._stream:
+            self._write()
+            self._stream, self._round = stream, round_number
+        self._waiting.append(bet)
 
-    def require_unique(self, examiner: Examiner) -> None:
-        for bet, first, last in self._database.execute(_REPEATED, (MAX_FINDINGS,)).fetchall():
-            examiner.round = last
-            examiner.find(Fault.BET_REPEATED, f"bet {bet} has the id of a bet of round {first}")
-        examiner.round = None
+    def _write(self) -> None:
+        if self._waiting:
+            run = self._database.execute(
+                "INSERT INTO runs VALUES (?, ?)", (self._stream, self._round)
+            ).lastrowid
+            listed = canonical.encode(self._waiting).decode()
+            self._database.execute("INSERT INTO bets SELECT value, ? FROM json_each(?)", (run, listed))
+            self._waiting.clear()
+
+    def repeated(self) -> Iterator[tuple[str, tuple[str, int], tuple[str, int]]]:
+        """Each such id, with the stream and round of its first and last use."""
+        self._write()
+        for bet, *runs in self._database.execute(_REPEATED, (MAX_FINDINGS,)).fetchall():
+            first, last = (
+                self._database.execute("SELECT * FROM runs WHERE rowid = ?", (run,)).fetchone()
+                for run in runs
+            )
+            yield bet, first, last

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sabot import canonical
+from sabot.audit.checks.bet_ids import BetIds
 from sabot.audit.checks.house import HouseAudit
 from sabot.audit.checks.wallet import WalletAudit
 from sabot.audit.report import Examiner, Fault, Report
@@ -38,6 +39,7 @@ class Reading:
     settings: h.TableSettings | None = None
     changes: int = 0
     calls: dict[int, w.Call] = field(default_factory=dict)
+    last_round: int = 0
 
 
 class Books:
@@ -46,10 +48,13 @@ class Books:
         self.house = HouseAudit(operator.partition("/")[2])
         self._readings: dict[str, Reading] = {}
         self._wallet: WalletAudit | None = None
+        self._bet_ids = BetIds()
         self._is_remote = self._has_own_cashier = False
         self._reconfigured: dict[str, int] = {}
         # The players who have ever had a limit.
         self._limited: set[str] = set()
+        # By a table's stream: the highest round of an aborted debit. No bet vouches for such a debit's round.
+        self._aborted: dict[str, tuple[int, Examiner]] = {}
         # By bet, until it is found.
         self._adjustments: dict[str, list[tuple[Examiner, int, h.BalanceAdjusted]]] = {}
 
@@ -61,7 +66,7 @@ class Books:
 
     def _handlers(self, name: str) -> Mapping[type, Handler]:
         if name == HOUSE:
-            return dict.fromkeys(h.HOUSE_EVENTS, self._on_house)
+            return dict.fromkeys((*h.HOUSE_EVENTS, h.LogResumed), self._on_house)
         if name == CASHIER:
             return {
                 **dict.fromkeys(h.CASHIER_EVENTS, self._on_transfer),
@@ -124,9 +129,14 @@ class Books:
                     Fault.WRONG_TRANSFER, "an operator with its own cashier has no remote wallet"
                 )
             self._is_remote = True
-        if not (debit := self._wallet.check(record, event)) or not record.ledger:
+        if not (debit := self._wallet.check(record, event)):
             return
-        table, entry = table_stream(debit.table), record.ledger.entry
+        table = table_stream(debit.table)
+        if isinstance(event, w.DebitAborted) and debit.round > self._aborted.get(table, (0,))[0]:
+            self._aborted[table] = debit.round, replace(reading.examiner)
+        if not record.ledger:
+            return
+        entry = record.ledger.entry
         if isinstance(event, w.DebitReceived):
             terms = (
                 f"{_terms(event, event.amount, debit.round, entry + 1)}, {event.transaction}, {event.request}"
@@ -160,7 +170,9 @@ class Books:
     def _on_status(self, reading: Reading, record: Record, _: object) -> None:
         self.house.check_authority(record, reading.examiner)
 
-    def _on_play(self, reading: Reading, record: Record, _: object) -> None:
+    def _on_play(self, reading: Reading, record: Record, event: object) -> None:
+        if isinstance(event, e.RoundOpened):
+            reading.last_round = event.round
         self.house.check_playing(record, reading.examiner)
 
     def _on_round_ended(
@@ -174,6 +186,7 @@ class Books:
 
     def _on_bet(self, reading: Reading, record: Record, bet: e.BetPlaced) -> None:
         house = self.house
+        self._bet_ids.add(reading.name, bet.round, bet.bet)
         if house.suspended.times:
             house.check_playing(record, reading.examiner, {bet.currency: bet.stake})
         if bet.player_id in house.protections:
@@ -257,6 +270,19 @@ class Books:
             examiner.find(fault, f"{first.what} is missing from {first.other}", at_stake=money)
 
     def finish(self, complete_to: Mapping[str, int]) -> None:
+        for bet, (first, first_round), (last, last_round) in self._bet_ids.repeated():
+            examiner = Examiner(
+                self._report, self._readings[last].examiner.stream, self._scratch, None, last_round
+            )
+            examiner.find(
+                Fault.BET_REPEATED, f"bet {bet} has the id of a bet of round {first_round} of {first}"
+            )
+        for table, (number, examiner) in self._aborted.items():
+            is_listed = table in self._readings and (examiner.seq or 0) <= complete_to.get(examiner.stream, 0)
+            if is_listed and number > self._readings[table].last_round:
+                examiner.find(
+                    Fault.WRONG_TRANSFER, f"a debit is for round {number}, which {table} never opened"
+                )
         for adjustments in self._adjustments.values():
             for examiner, _, event in adjustments:
                 if (examiner.seq or 0) <= complete_to.get(examiner.stream, 0):

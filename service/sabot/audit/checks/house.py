@@ -67,6 +67,7 @@ class HouseAudit:
         self._keys: dict[str, _Key] = {}
         # When each thing that exists only once was made, by names such as "currency uBTC".
         self._made: dict[str, int] = {}
+        self._rotations: list[h.SigningKeyRotated] = []
         self.is_sandbox = False
         self.suspended = Timeline(False)
         self.protections: dict[str, Timeline[Protection]] = {}
@@ -93,6 +94,13 @@ class HouseAudit:
                 self._make(f"currency {event.currency}", at, examiner)
             case h.ProtectionChanged():
                 self._protect(event, at, examiner)
+            case h.SigningKeyRotated():
+                self._rotate(event, examiner)
+            case h.LogResumed():
+                # A restore can bring back older secrets.
+                self._rotations.clear()
+            case h.PlayResumed() if not self.suspended.times:
+                examiner.find(Fault.WRONG_SETTING, "play is resumed, but was never suspended")
             case h.PlaySuspended() | h.PlayResumed():
                 self.suspended.change(at, isinstance(event, h.PlaySuspended))
             case h.WalletConfigured():
@@ -123,6 +131,16 @@ class HouseAudit:
             examiner.find(Fault.WRONG_SETTING, f"the end of key {event.key_id} is put off")
         else:
             key.revoked_at, key.ends_at = key.revoked_at or at, max(event.expires_at, at)
+
+    def _rotate(self, event: h.SigningKeyRotated, examiner: Examiner) -> None:
+        """An interrupted rotation is logged again. Lost secrets give a key with no event, so keys need not chain."""
+        if event in self._rotations[-1:]:
+            return
+        replaced = {each.before for each in self._rotations}
+        used = {event.before, *replaced, *(each.after for each in self._rotations)}
+        if event.before in replaced or event.after in used:
+            examiner.find(Fault.WRONG_SETTING, "a signing key is replaced twice, or its successor is not new")
+        self._rotations.append(event)
 
     def _protect(self, event: h.ProtectionChanged, at: int, examiner: Examiner) -> None:
         timeline = self.protections.setdefault(event.player_id, Timeline(UNPROTECTED))

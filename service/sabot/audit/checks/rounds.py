@@ -1,7 +1,6 @@
 """Re-derives the course of every round: its opening, its draws, its winner and its end."""
 
 from sabot.audit.checks.beacons import BeaconAudit
-from sabot.audit.checks.bet_ids import BetIds
 from sabot.audit.checks.bets import BetAudit
 from sabot.audit.checks.late_payouts import LatePayoutAudit
 from sabot.audit.checks.observer import Observers, ReplayedCard, ReplayedRound
@@ -26,7 +25,6 @@ class RoundAudit:
         self._observers = observers
         self._midway = midway
         self._beacons = BeaconAudit(examiner)
-        self._bet_ids = BetIds()
         self.late_payouts = LatePayoutAudit(examiner, self._let_go)
         # Voided rounds whose cards the log has yet to reveal.
         self._voided: list[ReplayedRound] = []
@@ -216,7 +214,6 @@ class RoundAudit:
         self._hand_over(round_)
 
     def _hand_over(self, round_: ReplayedRound) -> None:
-        self._bet_ids.add(round_.number, round_.bets.bets)
         for observer in self._observers:
             observer.on_round(round_)
 
@@ -231,7 +228,6 @@ class RoundAudit:
     def finish(self, goes_on: bool) -> None:
         examiner = self._examiner
         self.hand_over_rounds(goes_on)
-        self._bet_ids.require_unique(examiner)
         for number, round_ in self._unsettled.items():
             examiner.round, at_stake = number, round_.bets.outstanding()
             state = "still settling" if round_.is_over else round_.status

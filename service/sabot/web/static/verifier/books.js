@@ -32,6 +32,9 @@ export class Books {
   #usages = new Map();
   #limited = new Set();
   #retryKeys = new Set();
+  #tableOfBet = new Map();
+  // By a table's stream: the highest round of an aborted debit. No bet vouches for such a debit's round.
+  #aborted = new Map();
   #isRemote = false;
   #hasOwnCashier = false;
   #latest = 0;
@@ -50,15 +53,15 @@ export class Books {
 
   // `name` is such as "cashier" or "table/t", and `report.origin` is that stream's origin.
   async see(name, event) {
-    if (!this.#readings.has(name)) this.#readings.set(name, { name, seq: 0, at: 0, changes: 0, calls: new Map() });
+    if (!this.#readings.has(name)) this.#readings.set(name, { name, seq: 0, at: 0, changes: 0, lastRound: 0, calls: new Map() });
     const reading = this.#readings.get(name);
     const { type, seq, at } = event;
     const place = { stream: this.report.origin, seq, at };
     if (seq === reading.seq + 1) [reading.seq, reading.at] = [seq, at];
     this.#latest = Math.max(this.#latest, at);
     this.accounts.apply(event, place.stream);
-    if (type === "log_resumed") return;
     if (name === "house") this.#onHouse(reading, event, place);
+    else if (type === "log_resumed") return;
     else if (name !== "cashier") this.#onTable(reading, event, place);
     else if (OWN_CASHIER_EVENTS.has(type)) await this.#onTransfer(event, place);
     else this.#onWallet(event, place);
@@ -106,8 +109,11 @@ export class Books {
     this.report.check(this.#isRemote || !this.#hasOwnCashier, "wrong_transfer", "An operator with its own cashier has no remote wallet.");
     this.#isRemote = true;
     const debit = this.transfers.check(event, place);
-    if (!debit || !ledger) return;
-    const half = { name: "cashier", other: `table/${debit.table}`, currency: data.currency, amount: data.amount, place };
+    if (!debit) return;
+    const table = `table/${debit.table}`;
+    if (type === "debit_aborted" && debit.round > (this.#aborted.get(table)?.round ?? 0)) this.#aborted.set(table, { round: debit.round, place });
+    if (!ledger) return;
+    const half = { name: "cashier", other: table, currency: data.currency, amount: data.amount, place };
     if (type === "debit_received") {
       const terms = `${termsOfHalf(data, data.amount, debit.round, ledger.entry + 1)}, ${data.transaction}, ${data.request}`;
       this.#addHalf(`The stake of bet ${data.bet}`, { ...half, terms });
@@ -131,7 +137,9 @@ export class Books {
       case "rules_changed":
         return this.#onSettings(reading, event, place);
       case "shoe_shuffled":
+        return this.house.checkPlaying(type, place);
       case "round_opened":
+        reading.lastRound = data.round;
         return this.house.checkPlaying(type, place);
       case "round_resolved":
       case "round_voided":
@@ -164,6 +172,9 @@ export class Books {
     const { type, data, ledger } = event;
     const [{ bet, currency }, stake] = [data, sumOf(data.wagers)];
     const atStake = { [currency]: Number(stake) };
+    const first = this.#tableOfBet.get(bet) ?? name;
+    if (first !== name) house.findAtEnd(place, "bet_repeated", `Bet ${bet} has the id of a bet of ${first}.`, null);
+    this.#tableOfBet.set(bet, first);
     house.checkPlaying(type, place, atStake);
     house.checkAdmitted(data.player_id, place, atStake);
     this.#addUsage(event, place, "bet", stake);
@@ -227,6 +238,9 @@ export class Books {
     }
     for (const each of isWhole ? [...this.#adjustments.values()].flat() : []) {
       this.#refuseAdjustment(each, `No table has the bet ${each.data.bet} that is adjusted.`);
+    }
+    for (const [table, { round, place }] of isWhole ? this.#aborted : []) {
+      if (round > this.#readings.get(table)?.lastRound) house.findAtEnd(place, "wrong_transfer", `A debit is for round ${round}, which ${table} never opened.`, null);
     }
     this.transfers.finish(isWhole ? this.#latest : (this.#readings.get("cashier")?.at ?? 0));
     house.finish(isWhole);

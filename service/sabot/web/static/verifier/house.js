@@ -55,6 +55,7 @@ export class House {
   #found = [];
   #doubts = [];
   #keys = new Map();
+  #rotations = [];
   // When each thing that exists only once was made, by names such as "currency uBTC".
   #made = new Map();
 
@@ -86,9 +87,17 @@ export class House {
         return this.#make(`currency ${data.currency}`, at);
       case "protection_changed":
         return this.#protect(data, place);
+      case "signing_key_rotated":
+        return this.#rotate(data);
+      case "log_resumed":
+        // A restore can bring back older secrets.
+        this.#rotations = [];
+        return;
       case "play_suspended":
+        return this.suspended.change(at, true);
       case "play_resumed":
-        return this.suspended.change(at, type === "play_suspended");
+        if (!this.suspended.times.length) return report.find("wrong_setting", "Play is resumed, but was never suspended.");
+        return this.suspended.change(at, false);
       case "wallet_configured":
         if (!data.send_losses) this.#note("setting to leave losses unsent", at);
         return this.#note("wallet", at);
@@ -121,6 +130,15 @@ export class House {
     }
     key.revokedAt ??= at;
     key.endsAt = Math.max(expires_at, at);
+  }
+
+  // An interrupted rotation is logged again. Lost secrets give a new key with no event, so keys need not chain.
+  #rotate({ before, after }) {
+    const last = this.#rotations.at(-1);
+    if (last?.before === before && last.after === after) return;
+    const isUsed = this.#rotations.some((each) => each.before === before || each.before === after || each.after === after);
+    this.report.check(before !== after && !isUsed, "wrong_setting", "A signing key is replaced twice, or its successor is not new.");
+    this.#rotations.push({ before, after });
   }
 
   #protect({ player_id, before, after }, place) {

@@ -13,6 +13,19 @@ const MAX_CLIENT_SEEDS = 1000;
 const termsOf = ({ rules, limits }) => canonical({ rules, limits });
 export const isLastCoup = ({ rules, deck }) => rules.shuffle_every_coup || deck.left <= rules.cut_card;
 
+// By report: the table that first made each commitment, of whichever operator.
+const COMMITTERS = new WeakMap();
+
+// Returns false if another table has made this commitment.
+function claim(report, commitment) {
+  if (!COMMITTERS.has(report)) COMMITTERS.set(report, new Map());
+  const tables = COMMITTERS.get(report);
+  const [deployment, operator, , ...stream] = (report.origin ?? "").split("/");
+  const table = [deployment, operator, ...stream].join("/");
+  if (!tables.has(commitment)) tables.set(commitment, table);
+  return tables.get(commitment) === table;
+}
+
 export class Shoes {
   waiting = null;
   live = null;
@@ -43,7 +56,7 @@ export class Shoes {
     const { report } = this;
     inOrder(!this.waiting && this.closedAt === null, "A shoe is committed while another waits, or after closing.");
     if (this.lastShoe !== null) report.same(data.shoe, this.lastShoe + 1, "misplaced_event", "The shoe's number");
-    const fresh = !this.commitments.has(data.commitment) || Boolean(this.opening.sandbox_seed);
+    const fresh = Boolean(this.opening.sandbox_seed) || (!this.commitments.has(data.commitment) && claim(report, data.commitment));
     report.check(fresh, "shoe_reused", `Shoe ${data.shoe} has the commitment of an earlier shoe.`);
     if (this.opening.sandbox_seed) {
       const seed = await sha256(utf8(`sabot/sandbox/v1\n${data.shoe}\n${this.opening.sandbox_seed}`));
