@@ -1,0 +1,284 @@
+"""Changes that know nothing of the game: any field or event of any stream.
+
+Each returns the code in `cannot_prove` under which the change may pass, or None if it must fail. The rules for that
+are the tables of this file. They name each field and event type, and ask the verifiers nothing.
+"""
+
+import re
+from itertools import pairwise
+
+from tests.forger.draft import NoChance, Spot, copied
+
+_HEX = re.compile("[0-9a-f]{8,}")
+_GONE = object()
+_TRANSFERS = ("money_deposited", "money_withdrawn")
+
+# By code: the fields that nothing else in a log fixes, as patterns of "type.member.member".
+_FREE_FIELDS = {
+    "stated_reasons": (
+        r"(round_voided|table_(paused|resumed|closed|reconfigured)|play_\w+|protection_changed)\.reason",
+        r"log_resumed\.cause",
+    ),
+    "wallet_money": (r"bet_placed\.wallet_balance", r"debit_aborted\.cause"),
+    # What staff may set as they like.
+    "who_acted": (
+        r"wallet_configured\.(url|signature_header|send_losses|public_key|sealed_key)",
+        r"currency_added\.(currency|exponent)",
+        r"key_revoked\.(key_id|expires_at)",
+        r"protection_changed\.(player_id|after\.excluded_until)",
+        r"table_opened\.(seats|pause_seconds)",
+    ),
+    # What only the holder of a secret can check.
+    "unseen_history": (
+        r"shoe_committed\.(nonce|secret_id)",
+        r"master_secret_rotated\.secret_id",
+        r"debit_requested\.sealed_token",
+    ),
+}
+# By code: the events that no other event needs.
+_FREE_EVENTS = {
+    "who_acted": {
+        "key_revoked",
+        "currency_added",
+        "protection_changed",
+        "master_secret_rotated",
+        "signing_key_rotated",
+    },
+    "wallet_money": {"transfer_closed", "debit_aborted"},
+}
+# The server writes these again if it is asked twice, or is interrupted.
+_MAY_REPEAT = {
+    "key_revoked",
+    "play_suspended",
+    "play_resumed",
+    "wallet_configured",
+    "signing_key_rotated",
+    "master_secret_rotated",
+}
+# The neighbours at a table that the server could have written the other way round, unless they are of one bet.
+_MAY_SWAP = {
+    ("bet_placed", "bet_placed"),
+    ("bet_settled", "bet_settled"),
+    ("client_seed_added", "player_seated"),
+    ("player_seated", "shoe_shuffled"),
+    ("round_settled", "round_opened"),
+    ("round_settled", "table_paused"),
+    ("round_settled", "table_closed"),
+    ("round_settled", "rules_changed"),
+    ("shoe_retired", "shoe_retired"),
+}
+
+
+def _any_event(draft):
+    """Rare types are chosen as often as common ones."""
+    spot = draft.pick(draft.choose(sorted({each.event["type"] for each in draft.all()})))
+    draft.note = spot.event["type"]
+    return spot
+
+
+def _other_value(draft, name, old):
+    dice = draft.dice
+    if dice.random() < 0.15:
+        return dice.choice([_GONE, _GONE, [old], -1])
+    if isinstance(old, bool):
+        return not old
+    if isinstance(old, int):
+        return dice.choice([old + 1, old - 1, old * 2, 0, old + dice.randint(2, 5000)])
+    if isinstance(old, list):
+        return old[1:] if old else [0]
+    if isinstance(old, dict):
+        return {"other": 1}
+    seen = [each.event["data"].get(name) for each in draft.all()]
+    if (others := [each for each in seen if isinstance(each, str) and each != old]) and dice.random() < 0.6:
+        return dice.choice(others)
+    if digits := list(_HEX.finditer(old)):
+        place = dice.randrange(*dice.choice(digits).span())
+        return old[:place] + dice.choice("0123456789abcdef") + old[place + 1 :]
+    return old + "x"
+
+
+def change_field(draft):
+    event = _any_event(draft).event
+    holder, path = (
+        event["ledger" if "ledger" in event and draft.dice.random() < 0.15 else "data"],
+        [event["type"]],
+    )
+    while True:
+        path.append(name := draft.choose(sorted(holder)))
+        if not (isinstance(old := holder[name], dict) and old):
+            break
+        holder = old
+    if (new := _other_value(draft, name, old)) == old:
+        raise NoChance
+    holder[name] = new
+    if new is _GONE:
+        del holder[name]
+    draft.note = field = ".".join(path)
+    draft.note += f" from {old!r:.70} to {'nothing' if new is _GONE else repr(new)[:70]}"
+    if new is _GONE or (type(new) is type(old) and new != -1):
+        return _excuse_field(draft, event, field, old, new)
+    return None
+
+
+def _excuse_field(draft, event, field, old, new):
+    kind, data = event["type"], event["data"]
+    if field == f"{kind}.by":
+        return "who_acted" if _may_act(draft, event) else None
+    # Only the sender knows the idempotency key. With a remote wallet, the debit holds its hash too.
+    if field == f"{kind}.request" and new is not _GONE and not draft.is_remote:
+        return "who_acted" if new[32:] == old[32:] else None
+    # The house need not have had a checkpoint, and the auditor need not have the key that signed it.
+    if field == "log_resumed.checkpoint":
+        return "unseen_history" if new is _GONE or new.startswith(old.partition("\n\n")[0]) else None
+    # Lost secrets give a new signing key with no event, so any key that the log has not seen is possible.
+    if kind == "signing_key_rotated":
+        named = [each["data"].get(name) for _, each in draft.all(kind) for name in ("before", "after")]
+        return "unseen_history" if new is not _GONE and named.count(new) == 1 else None
+    if field == "key_issued.key_hash":
+        return "who_acted" if new is not _GONE and new[:16] == old[:16] else None
+    if field == "key_issued.role":
+        return None if draft.all(by=data["key_id"]) else "who_acted"
+    # A player may have asked for any limit that is above all of their stakes.
+    if field.startswith("protection_changed.after.limits."):
+        stakes = [
+            sum(e["data"]["wagers"].values()) for _, e in draft.all("bet_placed", player_id=data["player_id"])
+        ]
+        return "who_acted" if new is _GONE or new >= sum(stakes) else None
+    # No log shows whether the store restarted.
+    if field == "shoe_retired.reason":
+        return "stated_reasons" if new == "restart" else None
+    # An aborted debit has no bet, so it could have been for any round that was opened.
+    if field in ("debit_requested.round", "debit_requested.table") and draft.all(
+        "debit_aborted", bet=data["bet"]
+    ):
+        tables = [name for name, _ in draft.all("round_opened", round=data.get("round"))]
+        return "wallet_money" if f"table/{data.get('table')}" in tables else None
+    # No card has yet tested the commitment of a waiting shoe.
+    if field == "shoe_committed.commitment":
+        stream = next(name for name, each in draft.all(kind) if each is event)
+        is_used = any(
+            name == stream for name, _ in draft.all("round_opened", "shoe_retired", shoe=data["shoe"])
+        )
+        return None if is_used or len(draft.all(kind, commitment=new)) > 1 else "unseen_history"
+    return next(
+        (code for code, fields in _FREE_FIELDS.items() if re.fullmatch("|".join(fields), field)), None
+    )
+
+
+def _may_act(draft, event):
+    kind, by = event["type"], event["data"].get("by")
+    if by == "command-line":
+        return kind in ("key_issued", "key_revoked", "table_paused")
+    if kind.endswith(("_rotated", "_created")) or kind in ("rules_changed", "table_reconfigured"):
+        return False
+    roles = ("admin", "integrator") if kind in (*_TRANSFERS, "protection_changed") else ("admin",)
+    return any(
+        key["data"]["role"] in roles and key["at"] <= event["at"]
+        for _, key in draft.all("key_issued", key_id=by)
+    )
+
+
+def _maybe_repair(draft):
+    draft.renumber()
+    if draft.dice.random() < 0.7:
+        draft.repair_ledger()
+
+
+def drop_event(draft):
+    spot = _any_event(draft)
+    kind, data = spot.event["type"], spot.event["data"]
+    events, place = draft.streams[spot.stream], draft.index(spot)
+    draft.drop(spot)
+    _maybe_repair(draft)
+    if kind in (*_TRANSFERS, "balance_adjusted"):
+        return "bank_money"
+    if kind == "key_issued":
+        return None if draft.all(by=data["key_id"]) or draft.all(key_id=data["key_id"]) else "who_acted"
+    # The log then ends a moment sooner.
+    if place == len(events) and kind != "log_resumed" and "transaction" not in data:
+        return "unseen_history"
+    later = {each["type"] for each in events[place:]}
+    # The house has a day to report its last round settled, and to reveal the seeds of a closed table.
+    if kind == "round_settled" and later.isdisjoint(("bet_settled", "round_settled")):
+        return "unseen_history"
+    if kind == "shoe_retired" and data["reason"] == "table_closed":
+        return "unseen_history"
+    if kind == "table_resumed":
+        return None if "round_opened" in later else "who_acted"
+    return next((code for code, kinds in _FREE_EVENTS.items() if kind in kinds), None)
+
+
+def repeat_event(draft):
+    spot = _any_event(draft)
+    draft.put_after(spot, copied(spot.event))
+    _maybe_repair(draft)
+    return "who_acted" if spot.event["type"] in _MAY_REPEAT else None
+
+
+def copy_to_another_stream(draft):
+    spot = _any_event(draft)
+    other = draft.choose(sorted(draft.streams.keys() - {spot.stream}))
+    draft.add(other, spot.event["at"], spot.event["type"], **copied(spot.event["data"]))
+    _maybe_repair(draft)
+    # These name nothing of their own table.
+    is_portable = spot.event["type"] in ("table_paused", "table_closed", "client_seed_added")
+    return "who_acted" if is_portable and other.startswith("table/") else None
+
+
+def swap_events(draft):
+    stream, first = spot = _any_event(draft)
+    events, place = draft.streams[stream], draft.index(spot)
+    second = draft.choose(events[place + 1 : place + 2])
+    events[place : place + 2] = second, first
+    first["at"], second["at"] = second["at"], first["at"]
+    _maybe_repair(draft)
+    kinds, one, other = (first["type"], second["type"]), first["data"], second["data"]
+    draft.note = " and ".join(kinds)
+    if "operator_created" in kinds or kinds == ("play_suspended", "play_resumed"):
+        return None
+    if stream == "house":
+        names = ("key_id", "player_id", "table")
+        is_free = not any(name in one and one[name] == other.get(name) for name in names)
+    elif stream == "cashier":
+        is_free = "bet" not in one or one["bet"] != other.get("bet")
+    else:
+        is_free = kinds in _MAY_SWAP or ("log_resumed" in kinds and "table_opened" not in kinds)
+    return "true_time" if is_free else None
+
+
+def change_time(draft):
+    stream, event = _any_event(draft)
+    event["at"] += draft.dice.choice([-1, 1]) * draft.dice.choice([1, 3, 20, 700, 10**8])
+    draft.renumber()
+    return "true_time" if _times_agree(draft, Spot(stream, event)) else None
+
+
+def _times_agree(draft, spot):
+    """The stream and each account are still in order, and nothing is staked after a deadline."""
+    events, data = draft.streams[spot.stream], spot.event["data"]
+    entries = [e for _, e in draft.all(player_id=data.get("player_id")) if "ledger" in e]
+    entries.sort(key=lambda each: each["ledger"]["entry"])
+    if any(one["at"] > other["at"] for run in (events, entries) for one, other in pairwise(run)):
+        return False
+    deadlines = {e["data"]["round"]: e["data"]["closes_at"] for e in events if "closes_at" in e["data"]}
+    return all(
+        e["at"] < deadlines[e["data"]["round"]] for e in events if deadlines and e["type"] == "bet_placed"
+    )
+
+
+def skip_a_number(draft):
+    spot = _any_event(draft)
+    for event in draft.streams[spot.stream][draft.index(spot) :]:
+        event["seq"] += 1
+
+
+# With how often each is tried.
+CHANGES = {
+    change_field: 20,
+    drop_event: 4,
+    repeat_event: 3,
+    copy_to_another_stream: 2,
+    swap_events: 5,
+    change_time: 4,
+    skip_a_number: 1,
+}
