@@ -101,7 +101,7 @@ def debit_without_bet(b, kinds=("debit_requested", "debit_received")):
 
 
 def wait(b, ms):
-    b.administer(b.end + ms, "play_resumed")
+    b.administer(b.end + ms, "play_suspended")
 
 
 # For each case: whether the operator has a remote wallet, the edit, and the code that it must be given.

@@ -58,7 +58,7 @@ def test_an_export_as_people_save_it_gives_the_same_report(export, how):
         (lambda data: gzip.compress(data)[:-30], "cut_short"),
         (lambda data: data + data.splitlines()[-1], "unsigned_events"),
         (lambda data: data.replace(b'{"banker":1000}', b'{"banker":1,"banker":1000}', 1), "duplicate_key"),
-        (lambda data: data.replace(b'"by":"key"', b'"by":"yek"'), "root_mismatch"),
+        (lambda data: data.replace(b'"by":"a', b'"by":"b'), "root_mismatch"),
         (lambda data: data.replace(b"test/casino", b"test/casina"), "bad_signature"),
     ],
 )

@@ -147,4 +147,5 @@ def test_a_follower_and_the_table_page_hold_each_close_in_time(up, tmp_path):
     proof = api.get(f"/tables/t/rounds/{bet['round']}/proof?bet={bet['bet']}").ok()
     assert audit(api.verifier_key, json.dumps(proof).encode()).findings == []
     proof["beacons"][0][1] = "0" * 64
-    assert audit(api.verifier_key, json.dumps(proof).encode()).findings[0].code == "wrong_beacon"
+    edited = audit(api.verifier_key, json.dumps(proof).encode()).findings[0]
+    assert (edited.code, edited.attributable) == ("root_mismatch", False)

@@ -86,7 +86,7 @@ def test_strict_fails_a_partial_log(run, events):
 def test_a_declared_loss_is_a_finding_and_a_significant_event_in_its_own_period_alone(run, events):
     kept_to = events[-1]["at"]
     lost = {"epoch": 2, "cause": "restored", "events_lost": True}
-    export = sign([*events, {"at": kept_to + DAY_MS, "type": "log_resumed", "data": lost}])
+    export = sign([*events, {"at": kept_to + DAY_MS, "type": "log_resumed", "data": lost}], epoch=2)
     before, between, own = (
         json.loads(run(report, export, *period).stdout)
         for period in (("--to", kept_to), ("--to", kept_to + 1000), ("--from", kept_to + 1000))

@@ -37,7 +37,7 @@ def encode_line(seq, at, event, ledger):
     return canonical.encode(line | {"ledger": ledger} if ledger else line)
 
 
-def sign(events, stream="table/t", renumber=True, signer=SIGNER):
+def sign(events, stream="table/t", renumber=True, signer=SIGNER, epoch=1):
     """An export of these events, as dictionaries, with a true tree and signature."""
     lines = [
         canonical.encode(event | {"seq": seq} if renumber else event) for seq, event in enumerate(events, 1)
@@ -45,7 +45,7 @@ def sign(events, stream="table/t", renumber=True, signer=SIGNER):
     tree = Tree()
     for line in lines:
         tree.append(line)
-    note = signer.sign(Checkpoint(f"test/casino/1/{stream}", tree.size, tree.root()).text)
+    note = signer.sign(Checkpoint(f"test/casino/{epoch}/{stream}", tree.size, tree.root()).text)
     return b"\n".join([header_line(note), *lines, b""])
 
 

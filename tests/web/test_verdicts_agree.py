@@ -56,3 +56,14 @@ def test_a_proof_passes_strict_only_beside_an_export_that_reaches_it(both, desk)
     proof, late = canonical.encode(desk.do(proofs.coup, "t", 1, bet)), b"".join(desk.do(export_operator))
     assert both({"all.zip": late, "coup.json": proof}, key) == (True, set())
     assert both({"all.zip": early, "coup.json": proof}, key) == (False, set())
+
+
+def test_a_later_export_of_one_table_does_not_accuse_the_house(both, desk):
+    desk.table()
+    desk.deposit("ann", 10_000)
+    early = b"".join(desk.do(export_operator))
+    for player in ("ann", "bo"):
+        desk.deposit(player, 10_000)
+    desk.play(1)
+    files = {"all.zip": early, "later.jsonl": desk.exports()["table/t"]}
+    assert both(files, desk.service.signer.verifier_key) == (False, set())

@@ -1,10 +1,11 @@
 """Replays one stream across all its exports and slices, and notes what each sound file states."""
 
+from operator import attrgetter
 from typing import NamedTuple
 
 from sabot.audit.checks.ledger import LedgerAudit
 from sabot.audit.checks.observer import Observer, Observers
-from sabot.audit.checks.resumptions import check_resumption
+from sabot.audit.checks.resumptions import check_quoted_root, check_resumption
 from sabot.audit.checks.streams import MembershipAudit
 from sabot.audit.checks.tables import CannotReplay, TableAudit
 from sabot.audit.reading import in_blocks, proven_record, read_event
@@ -173,6 +174,8 @@ class StreamReplay:
             return False
         if not (records := decode_lines(lines, canonical_only=True)):
             return False
+        if LogResumed in map(type, map(attrgetter("event"), records)):
+            return False
         tree.extend(lines)
         self.replayed_to, self._replayed_root = tree.size, b""
         self._line_seq, self._is_line_broken = records[-1].seq, False
@@ -200,6 +203,8 @@ class StreamReplay:
     def _take(self, number: int, line: bytes, tree: Tree) -> None:
         examiner = self.examiner
         leaf, record = read_event(line, number, examiner)
+        if record and type(record.event) is LogResumed and tree.size == self.replayed_to and self._continues:
+            check_quoted_root(record.event, tree, examiner)
         tree.append(leaf)
         self._is_line_broken = record is None and is_unfinished(line)
         if record is None:

@@ -1,11 +1,14 @@
 """Checks a `log_resumed` event, in which the house declares that earlier events may be missing."""
 
+from contextlib import suppress
+
 from msgspec.structs import replace
 
 from sabot.audit.report import Examiner, Fault, Gap
 from sabot.house.events import LogResumed
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.lines import Record
+from sabot.log.merkle import Tree
 from sabot.log.notes import BadNote
 from sabot.log.streams import Origin
 
@@ -33,6 +36,16 @@ def check_resumption(
         f"epoch {event.epoch} begins at event {seq}, and events before it may be lost: {event.cause[:200]}",
         routine=not is_lost,
     )
+
+
+def check_quoted_root(event: LogResumed, before: Tree, examiner: Examiner) -> None:
+    """A checkpoint of all the events before the break must be theirs, unless a loss is declared."""
+    # `check_resumption` reports a note that cannot be read.
+    with suppress(BadNote):
+        _, size, root = SignedCheckpoint.parse(event.checkpoint or "").checkpoint
+        if size == before.size and root != before.root() and not event.events_lost:
+            message = "the checkpoint from before the break is not that of the events before it"
+            examiner.find(Fault.HISTORY_REWRITTEN, message, root.hex(), before.root().hex())
 
 
 def find_loss(examiner: Examiner, message: str, at: int | None, signed: int, held: int | None) -> None:

@@ -45,7 +45,7 @@ export class Accounts {
     runs.push({ entry: ledger.entry, before, last: ledger, lastAt: at, stream, seq, at });
   }
 
-  finish(isWhole) {
+  finish(isListed) {
     const unexplained = [];
     for (const [account, runs] of this.#runs) {
       const [player_id, currency] = JSON.parse(account);
@@ -57,7 +57,7 @@ export class Accounts {
           const message = `${player_id}'s entry starts from ${run.before}, and should start from ${last.balance}.`;
           if (offBy) find("wrong_balance", message, { [currency]: offBy });
           this.report.checked.balances++;
-        } else if (run.entry <= last.entry || isWhole) {
+        } else if (run.entry <= last.entry || isListed(run)) {
           find("wrong_balance", `${player_id}'s next entry is ${run.entry}, and should be ${last.entry + 1}.`, { [currency]: offBy });
         } else {
           this.incomplete.add(account);

@@ -225,24 +225,27 @@ export class Books {
     this.house.findAtEnd(place, currency ? "wrong_transfer" : "wrong_setting", message, atStake);
   }
 
-  // `isWhole` says that a manifest's streams were all read whole.
-  async finish({ isWhole }) {
+  // `isListed({ stream, seq })` says that a manifest lists this event, and that its streams were all read whole.
+  async finish(isListed) {
     const { accounts, house } = this;
-    accounts.finish(isWhole);
+    accounts.finish(isListed);
     for (const [what, half] of this.#halves) {
-      if (isWhole || this.#readings.get(half.other)?.at > half.place.at) this.#refuseHalf(half, `${what} is missing from ${half.other}.`);
+      if (isListed(half.place) || this.#readings.get(half.other)?.at > half.place.at) this.#refuseHalf(half, `${what} is missing from ${half.other}.`);
     }
     for (const [account, usages] of this.#usages) {
       // An entry that was not given could be a win or a refund, which leaves room under a limit.
       if (!accounts.incomplete.has(account)) checkPlayerLimits(...JSON.parse(account), usages, house);
     }
-    for (const each of isWhole ? [...this.#adjustments.values()].flat() : []) {
+    for (const each of [...this.#adjustments.values()].flat().filter(({ place }) => isListed(place))) {
       this.#refuseAdjustment(each, `No table has the bet ${each.data.bet} that is adjusted.`);
     }
-    for (const [table, { round, place }] of isWhole ? this.#aborted : []) {
-      if (round > this.#readings.get(table)?.lastRound) house.findAtEnd(place, "wrong_transfer", `A debit is for round ${round}, which ${table} never opened.`, null);
+    for (const [table, { round, place }] of this.#aborted) {
+      if (isListed(place) && round > this.#readings.get(table)?.lastRound) {
+        house.findAtEnd(place, "wrong_transfer", `A debit is for round ${round}, which ${table} never opened.`, null);
+      }
     }
-    this.transfers.finish(isWhole ? this.#latest : (this.#readings.get("cashier")?.at ?? 0));
-    house.finish(isWhole);
+    const { seq = 0, at = 0 } = this.#readings.get("cashier") ?? {};
+    this.transfers.finish(isListed({ stream: this.report.origin, seq }) ? this.#latest : at);
+    house.finish(isListed);
   }
 }

@@ -196,11 +196,11 @@ export class House {
   }
 
   // Judges the events that are later than the house stream's last. A manifest shows that it has no more.
-  finish(isWhole) {
-    const doubts = this.#doubts;
-    const found = isWhole ? [...this.#found, ...doubts] : this.#found;
+  finish(isListed) {
+    const doubts = this.#doubts.filter((each) => !isListed(each));
+    const found = [...this.#found, ...this.#doubts.filter(isListed)];
     for (const { code, message, seq, ...where } of found) this.report.find(code, message, seq, where);
-    if (!isWhole && doubts.length) {
+    if (doubts.length) {
       const message = `${doubts.length} event(s) need a later export of this stream, or else: ${doubts[0].message}`;
       const atStake = totalByCurrency(doubts.flatMap((each) => Object.entries(each.atStake ?? {})));
       this.report.skip("streams_not_supplied", message, { routine: false, atStake, stream: this.#own });

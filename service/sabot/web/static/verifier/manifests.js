@@ -7,6 +7,7 @@ export class Manifests {
   all = [];
   // The time of the latest manifest whose streams were all given whole.
   wholeAt = null;
+  #wholeStreams = new Map();
 
   constructor(operator) {
     Object.assign(this, { operator, report: operator.report });
@@ -24,6 +25,11 @@ export class Manifests {
   // The latest time at which a manifest shows no more than `size` events.
   stillAt(name, size) {
     return Math.max(0, ...this.all.filter(({ streams }) => streams.get(name)?.size <= size).map((each) => each.provenAt ?? each.at));
+  }
+
+  // Whether all that came before this event was given. A later export of one stream can go past the manifest.
+  listsWhole({ stream, seq }) {
+    return seq <= this.#wholeStreams.get(stream.split("/").slice(3).join("/"))?.size;
   }
 
   #find(name, code, message) {
@@ -59,7 +65,7 @@ export class Manifests {
         for (const name of manifest.streams.keys()) if (!due.has(name)) this.#find(name, "misplaced_event", "The house stream never registered this table.");
         this.#checkEpochs(manifest, tables, notGiven);
       }
-      if (!unlisted.length && !notGiven.size) this.wholeAt = manifest.provenAt;
+      if (!unlisted.length && !notGiven.size) [this.wholeAt, this.#wholeStreams] = [manifest.provenAt, manifest.streams];
     }
   }
 

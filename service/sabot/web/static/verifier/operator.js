@@ -62,7 +62,7 @@ export class Operator {
     report.attribute((finding) => this.#isSigned(finding, false));
     manifests.check();
     this.about("cashier");
-    await this.books.finish({ isWhole: manifests.wholeAt !== null, at: manifests.wholeAt ?? undefined });
+    await this.books.finish((place) => manifests.listsWhole(place));
     judgeDebtsOf(this);
     report.attribute((finding) => this.#isSigned(finding, true));
     manifests.checkFiles(this.logs);

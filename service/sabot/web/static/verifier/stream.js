@@ -125,6 +125,7 @@ export class Stream {
         if (seq > end.size) return report.check(false, "unsigned_events", `The file goes on past signed event ${end.size}.`);
         const isNew = seq > this.replayedTo && !file.isFork;
         const { event, line } = this.#parse(text, isNew);
+        if (isNew && event?.type === "log_resumed") await this.#checkQuotedRoot(event.data, tree);
         tree.append(line);
         lineSeq = event?.seq ?? lineSeq;
         if (event?.type === "log_resumed") stated.resumptions.set(event.data.epoch, { seq, at: event.at });
@@ -183,6 +184,19 @@ export class Stream {
     this.table.late.finish();
     this.table = null;
     this.report.skip("stopped_early", `The play from event ${this.seq + 1} on, whose rules cannot be read.`);
+  }
+
+  // A checkpoint of all the events before the break must be theirs, unless a loss is declared.
+  async #checkQuotedRoot({ checkpoint, events_lost }, before) {
+    if (!checkpoint || events_lost) return;
+    let quoted;
+    try {
+      quoted = parseCheckpoint(checkpoint);
+    } catch {
+      return; // `#resume` reports it.
+    }
+    const fits = quoted.size !== before.size || sameBytes(quoted.root, await before.root());
+    this.report.check(fits, "history_rewritten", "The checkpoint from before the break is not that of the events before it.");
   }
 
   #resume({ at, data: { epoch, cause, checkpoint, events_lost } }) {
