@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from importlib.metadata import version
 from typing import Any
 
 import flask_smorest
 from flask import Flask
 
+from sabot import __version__
 from sabot.api.durability import once_durable
 from sabot.api.metrics import serve_metrics
 from sabot.api.observing import Observer
@@ -42,7 +42,7 @@ def create_app(service: Service | None = None) -> Flask:
     serve_metrics(app, service, observer)
     app.config.update(
         API_TITLE="Sabot",
-        API_VERSION=version("sabot-baccarat"),
+        API_VERSION=__version__,
         OPENAPI_VERSION="3.1.0",
     )
     api = flask_smorest.Api()

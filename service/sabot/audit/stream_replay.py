@@ -18,9 +18,12 @@ from sabot.log.merkle import Tree
 from sabot.log.proofs import check_consistency
 from sabot.log.streams import Origin, table_of
 from sabot.log.textfile import CUT_SHORT, MAX_LINE_BYTES, CutShort, is_unfinished
+from sabot.table.events import BetPlaced, BetSettled
 
 EXPORT, MANIFEST = "an export", "the manifest"
 NOT_SIGNED = "this is not what the house signed"
+
+_BET_EVENTS = {BetPlaced, BetSettled}
 
 
 class Ending(NamedTuple):
@@ -234,26 +237,31 @@ class StreamReplay:
             self._stated.resumptions[record.event.epoch] = Resumption(seq, record.at)
 
     def _judge(self, records: list[Record]) -> None:
-        examiner, observers = self.examiner, self._of_records
+        examiner, observers, operator = self.examiner, self._of_records, self._operator
         examiner.report.cover(records[0].at, records[-1].at)
+        seq, at, check_books = self._seq, self._at, self._ledger.check
         for record in records:
             event = record.event
             examiner.seq, examiner.round = record.seq, getattr(event, "round", None)
-            if record.seq != self._seq + 1:
-                examiner.agrees(Fault.WRONG_SEQUENCE, "the sequence number", self._seq + 1, record.seq)
-            if record.at < self._at:
-                message = f"the event is {self._at - record.at} ms earlier than the one before"
-                examiner.find(Fault.TIME_RUNS_BACKWARDS, message, self._at, record.at)
-            self._seq, self._at = record.seq, record.at
-            self._ledger.check(self._operator, record, examiner)
+            if record.seq != seq + 1:
+                examiner.agrees(Fault.WRONG_SEQUENCE, "the sequence number", seq + 1, record.seq)
+            if record.at < at:
+                message = f"the event is {at - record.at} ms earlier than the one before"
+                examiner.find(Fault.TIME_RUNS_BACKWARDS, message, at, record.at)
+            seq, at = record.seq, record.at
+            check_books(operator, record, examiner)
             for observer in observers:
                 observer.on_record(examiner.stream, record)
-            if type(event) is LogResumed:
+            # Nearly every event is a bet or its payout, and so takes the shortest way.
+            if self._audit and type(event) in _BET_EVENTS:
+                self._audit.check(record)
+            elif type(event) is LogResumed:
                 self._note(record, record.seq)
                 check_resumption(event, record, self._origin, self._epoch, examiner)
                 self._epoch = event.epoch
             else:
                 self._replay(record)
+        self._seq, self._at = seq, at
 
     def _replay(self, record: Record) -> None:
         try:

@@ -1,7 +1,6 @@
 """An audit's outcome as JSON."""
 
-from importlib.metadata import version
-
+from sabot import __version__
 from sabot.audit.report import Report
 from sabot.audit.run import Audit
 from sabot.audit.unprovable import CANNOT_PROVE
@@ -26,7 +25,7 @@ def scope(report: Report) -> dict[str, object]:
         "from": report.first_at,
         "to": report.last_at,
         "operator": report.operator,
-        "verifier": version("sabot-baccarat"),
+        "verifier": __version__,
         "cannot_prove": CANNOT_PROVE,
     }
 

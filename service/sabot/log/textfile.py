@@ -4,8 +4,8 @@ import codecs
 import gzip
 import re
 import zlib
-from collections.abc import Iterator
-from io import BufferedReader
+from collections.abc import Iterable, Iterator
+from io import BufferedReader, BytesIO
 from itertools import chain
 from json import detect_encoding
 from zipfile import BadZipFile
@@ -33,17 +33,25 @@ def is_unfinished(line: bytes) -> bool:
 
 def read_lines(file: BufferedReader) -> Iterator[tuple[int, bytes]]:
     """Each line that is not blank, with its number, as UTF-8 without the space at its end."""
-    blank_bytes = 0
-    for number, line in enumerate(_split(_as_utf8(_unzipped(file))), 1):
-        if len(line) + blank_bytes > MAX_LINE_BYTES:
-            raise Unusable(
-                f"line {number} is longer than {MAX_LINE_BYTES} bytes, with the blank space before it"
-            )
-        if content := line.rstrip():
-            blank_bytes = 0
-            yield number, content
+    return chain.from_iterable(_numbered(_split(_as_utf8(_unzipped(file)))))
+
+
+def _numbered(blocks: Iterator[list[bytes]]) -> Iterator[Iterable[tuple[int, bytes]]]:
+    first, blank_bytes = 1, 0
+    for lines in blocks:
+        contents = list(map(bytes.rstrip, lines))
+        # Nearly every block has neither a blank line nor a long one, and then needs no loop.
+        if not blank_bytes and all(contents) and max(map(len, lines), default=0) <= MAX_LINE_BYTES:
+            yield enumerate(contents, first)
         else:
-            blank_bytes += len(line)
+            for number, (line, content) in enumerate(zip(lines, contents, strict=True), first):
+                if len(line) + blank_bytes > MAX_LINE_BYTES:
+                    raise Unusable(
+                        f"line {number} is longer than {MAX_LINE_BYTES} bytes, with the blank space before it"
+                    )
+                blank_bytes = 0 if content else blank_bytes + len(line)
+                yield [(number, content)] if content else []
+        first += len(lines)
 
 
 def _unzipped(file: BufferedReader) -> Iterator[bytes]:
@@ -72,12 +80,14 @@ def _as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
         raise CutShort(f"the text starts as {encoding.upper()} but is damaged or {CUT_SHORT}") from None
 
 
-def _split(chunks: Iterator[bytes]) -> Iterator[bytes]:
+def _split(chunks: Iterator[bytes]) -> Iterator[list[bytes]]:
     rest = b""
     for chunk in chunks:
-        lines = (rest + chunk).splitlines(keepends=True)
+        # `readlines` is the faster, but knows only LF.
+        text = rest + chunk
+        lines = text.splitlines(keepends=True) if b"\r" in text else BytesIO(text).readlines()
         # The last piece may lack its ending, or the LF of a CRLF.
         rest = lines.pop() if lines and len(lines[-1]) <= MAX_LINE_BYTES else b""
-        yield from lines
+        yield lines
     if rest:
-        yield rest
+        yield [rest]

@@ -66,7 +66,7 @@ class TableAudit:
             if isinstance(event, e.BetSettled) and event.late:
                 self._examiner.list_late_payout(event, None)
             return
-        if self._seats and (self._has_seats or type(event) not in (e.BetPlaced, e.BetSettled)):
+        if self._has_seats and self._seats:
             self._seats.check(event)
         # Nearly every event is one of these two, and `match` is slow.
         if type(event) is e.BetPlaced:
@@ -74,6 +74,8 @@ class TableAudit:
         elif type(event) is e.BetSettled:
             self.rounds.pay(event, record.at)
         else:
+            if self._seats and not self._has_seats:
+                self._seats.check(event)
             self._check_other(record)
 
     def _check_other(self, record: Record) -> None:
