@@ -79,7 +79,7 @@ def _any_event(draft):
 def _other_value(draft, name, old):
     dice = draft.dice
     if dice.random() < 0.15:
-        return dice.choice([_GONE, _GONE, [old], -1])
+        return dice.choice([_GONE, _GONE, [old], None, -1])
     if isinstance(old, bool):
         return not old
     if isinstance(old, int):

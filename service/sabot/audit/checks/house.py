@@ -11,6 +11,7 @@ from sabot.event import Event
 from sabot.house import events as h
 from sabot.house.currencies import EXPONENTS
 from sabot.house.keys import Role, key_id, may_act_as
+from sabot.ids import MAX_INTEGER
 from sabot.log.lines import Record
 from sabot.table.events import TablePaused
 from sabot.table.protection import UNPROTECTED, Protection, is_barred
@@ -21,6 +22,8 @@ KEY_GRACE_MS = 300_000
 _COMMAND_LINE = "command-line"
 _ONLY_COMMAND_LINE = (h.OperatorCreated, h.SigningKeyRotated, h.MasterSecretRotated)
 _ALSO_COMMAND_LINE = (h.KeyIssued, h.KeyRevoked, TablePaused)
+# The members that their events' types do not bound.
+_HIGHEST = {"exponent": 18, "expires_at": MAX_INTEGER, "rate": MAX_INTEGER}
 
 T = TypeVar("T")
 _Held = tuple[Examiner, Fault, str, dict[str, int] | None]
@@ -78,6 +81,9 @@ class HouseAudit:
         if isinstance(event, h.OperatorCreated) != (record.seq == 1):
             examiner.find(Fault.MISPLACED_EVENT, "operator_created must be the first event, and come once")
         self.check_authority(record, examiner)
+        for name, most in _HIGHEST.items():
+            if not 0 <= (getattr(event, name, None) or 0) <= most:
+                examiner.find(Fault.MALFORMED_EVENT, f"cannot verify: `{name}` is not from 0 to {most}")
         match event:
             case h.OperatorCreated():
                 self.is_sandbox = event.sandbox

@@ -165,7 +165,7 @@ const CASHIER_EVENTS = {
   transfer_closed: record({ ...TRANSFER, sent: FLAG }, { ...BY, ...WHY }),
 };
 
-const PERIODS = record({}, { day: COUNT, week: COUNT, month: COUNT });
+const PERIODS = record({}, { day: LIMIT, week: LIMIT, month: LIMIT });
 const PLAYER_LIMITS = mapOf(TEXT, record({}, { stake: PERIODS, loss: PERIODS }));
 const PROTECTION = record({}, { excluded_until: COUNT, suspended: FLAG, limits: PLAYER_LIMITS });
 
@@ -175,8 +175,8 @@ const HOUSE_EVENTS = {
   operator_created: record({ operator: TEXT, ...BY }, { sandbox: FLAG }),
   key_issued: record({ key_hash: HASH, key_id: TEXT, role: TEXT, ...BY }, { rate: COUNT }),
   key_revoked: record({ key_id: TEXT, expires_at: COUNT, ...BY }),
-  currency_added: record({ currency: TEXT, exponent: COUNT, ...BY }),
-  protection_changed: record({ player_id: TEXT, before: PROTECTION, after: PROTECTION, ...BY }, WHY),
+  currency_added: record({ currency: TEXT, exponent: between(0, 18), ...BY }),
+  protection_changed: record({ ...PLAYER, before: PROTECTION, after: PROTECTION, ...BY }, WHY),
   play_suspended: record(BY, WHY),
   play_resumed: record(BY, WHY),
   wallet_configured: record(
@@ -185,7 +185,7 @@ const HOUSE_EVENTS = {
   ),
   webhook_added: record({ webhook: TEXT, url: TEXT, events: listOf(TEXT), secret_id: TEXT, ...BY }),
   webhook_removed: record({ webhook: TEXT, ...BY }),
-  table_registered: record({ table: TEXT, ...BY }),
+  table_registered: record({ table: matching(/^[a-z0-9_-]{1,64}$/, "a table's id"), ...BY }),
   table_reconfigured: record({ table: TEXT, before: record(TERMS), after: record(TERMS), ...BY }, WHY),
 };
 
