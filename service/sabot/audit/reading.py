@@ -47,7 +47,10 @@ def read_event(saved: bytes, number: int, examiner: Examiner) -> tuple[bytes, Re
         examiner.find(code, f"line {number}: {error}")
         return saved, None
     try:
-        return leaf, decode_line(leaf)
+        record = decode_line(leaf)
+        if b":null" in leaf and _has_null(canonical.parse(leaf)):
+            raise msgspec.ValidationError("a member that does not apply must be left out, and not be null")
+        return leaf, record
     except UnknownEvent as error:
         message = f"cannot verify: this version does not know the event type {str(error)[:64]!r}"
         examiner.find(Fault.UNKNOWN_EVENT, message, recorded=str(error)[:64])
@@ -57,6 +60,12 @@ def read_event(saved: bytes, number: int, examiner: Examiner) -> tuple[bytes, Re
             Fault.UNKNOWN_RULE if is_rule else Fault.MALFORMED_EVENT, f"cannot verify line {number}: {error}"
         )
     return leaf, None
+
+
+def _has_null(value: object) -> bool:
+    """Only the seed of a shoe whose secret is lost may be null."""
+    members = value.items() if isinstance(value, dict) else ()
+    return any(_has_null(each) or (each is None and name != "seed") for name, each in members)
 
 
 def proven_record(proven: ProvenLine, checkpoint: Checkpoint, examiner: Examiner) -> Record | None:
