@@ -44,4 +44,4 @@ def verdict(audit: Audit, complete: bool = False, strict: bool = False) -> dict[
         "cancellations": audit.voids.cancellations(),
         "late_payouts": list(report.late_payouts.values()),
         "retired_early": dict(report.retired_early),
-    } | report.extras
+    }

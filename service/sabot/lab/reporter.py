@@ -182,7 +182,7 @@ class Reporter(Observer):
             for code, each in voids.totals.items()
             if each.suspicious
         ]
-        about = msgspec.to_builtins(scope_of(audited) | audited.extras)
+        about = msgspec.to_builtins(scope_of(audited))
         if (cancellations := msgspec.to_builtins(self._voids.cancellations()))["suspicious"]:
             alerts.append("cancelled bets saved the house more than chance explains")
         findings = PeriodFindings(audited, scope.period, self._extent.resumptions)
