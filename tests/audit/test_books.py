@@ -25,7 +25,7 @@ _SCRIPT = """async ([streams, isWhole]) => {
             await books.see(name, event);
         }
     }
-    await books.finish({ isListed: () => isWhole });
+    await books.finish(() => isWhole);
     report.judgeDebts(latest);
     return JSON.stringify([report.findings, report.unchecked]);
 }"""

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -163,6 +163,11 @@ class Report:
     findings: list[Finding] = field(default_factory=list)
     unchecked: list[Unchecked] = field(default_factory=list)
     debts: list[Debt] = field(default_factory=list)
+    # `whole` once a manifest's streams have all been read from their first events.
+    coverage: Literal["whole", "partial"] = "partial"
+    # The earliest and latest `at` of the events that were read.
+    first_at: int | None = None
+    last_at: int | None = None
     checked: Counter[str] = field(default_factory=Counter)
     retired_early: Counter[str] = field(default_factory=Counter)
     # By stream and `seq`, because an export and a coup's proof can both hold one.

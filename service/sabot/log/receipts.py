@@ -11,7 +11,7 @@ from sabot.log.streams import Origin
 RECEIPT = "sabot/receipt/v1"
 
 
-def receipt_text(origin: Origin, context: bytes, line: bytes) -> str:
+def receipt_text(origin: Origin | str, context: bytes, line: bytes) -> str:
     return f"{RECEIPT}\n{origin}\n{context.decode()}\n{line.decode()}\n"
 
 

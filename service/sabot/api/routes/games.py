@@ -37,7 +37,7 @@ blueprint = flask_smorest.Blueprint("games", __name__, description=__doc__)
 
 
 def _before_any_route() -> Response | None:
-    route, path = request.url_rule.rule if request.url_rule else "", request.view_args or {}
+    route, path = rule.rule if (rule := request.url_rule) else "", request.view_args or {}
     scopes.requested.set((route, path))
     # A link to a bet in the API gives a program JSON, and takes a person to the bet's page.
     if route == "/v1/bets/<bet>" and is_session(token := request.args.get("token", "")) and _is_browser():

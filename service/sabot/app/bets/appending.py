@@ -78,6 +78,9 @@ def append_bets(service: Service, caller: Caller, table_id: str, intents: Sequen
     group = cache.groups.setdefault((operator, intents[0].debit is None), GroupCommit())
     outcomes: list[Outcome] = [too_busy(table_id)] * len(intents)
     stale, seen = list(range(len(intents))), recent_table(service, operator, table_id, intents[0].bet.round)
+    # A session's player usually has limits. Reading them costs less than a first attempt that is bound to be stale.
+    if caller.session and (known := (operator, caller.session.player_id)) not in cache.protections:
+        (cache.protections[known],) = read_protections(store, operator, [caller.session.player_id]).values()
     for _ in attempts():
         placements = []
         for bet, idempotency, debit, refusal in map(intents.__getitem__, stale):

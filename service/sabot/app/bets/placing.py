@@ -95,10 +95,13 @@ def place_batch(
         # The player must get the refusal even if it cannot be saved.
         with suppress(StoreError):
             keep_refusals(service.store, caller.operator, refused)
-    return [_answer(service, caller, table_id, outcome) for outcome in outcomes]
+    origin = str(service.origin(caller.operator, caller.epoch, table_stream(table_id)))
+    return [_answer(service, caller, table_id, origin, outcome) for outcome in outcomes]
 
 
-def _answer(service: Service, caller: Caller, table_id: str, outcome: Outcome) -> BetReceipt | Refusal:
+def _answer(
+    service: Service, caller: Caller, table_id: str, origin: str, outcome: Outcome
+) -> BetReceipt | Refusal:
     if isinstance(outcome, Refusal):
         return outcome
     if isinstance(outcome, Repeat):
@@ -109,7 +112,6 @@ def _answer(service: Service, caller: Caller, table_id: str, outcome: Outcome) -
     else:
         opened_line, record = outcome
     bet = event_of(record, BetPlaced)
-    origin = service.origin(caller.operator, caller.epoch, table_stream(table_id))
     receipt = service.signer.sign(receipt_text(origin, opened_line, record.line))
     balance = bet.wallet_balance if bet.transaction else record.balance
     return BetReceipt(bet.bet, bet.round, bet.currency, balance, receipt)
