@@ -144,6 +144,11 @@ def _excuse_field(draft, event, field, old, new):
             sum(e["data"]["wagers"].values()) for _, e in draft.all("bet_placed", player_id=data["player_id"])
         ]
         return "who_acted" if new is _GONE or new >= sum(stakes) else None
+    # A player may take any free seat. Another event with either number would fix the choice.
+    if field == "player_seated.seat" and new is not _GONE:
+        is_free = not draft.all(seat=old) and len(draft.all(seat=new)) == 1
+        seats = max(each["data"].get("seats", 0) for _, each in draft.all("table_opened"))
+        return "who_acted" if is_free and 0 < new <= seats else None
     # No log shows whether the store restarted.
     if field == "shoe_retired.reason":
         return "stated_reasons" if new == "restart" else None
