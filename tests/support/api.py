@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sabot.audit.run import Audit, reading_order
 from sabot.auditor.scratch import DiskScratch
 from sabot.log.checkpoints import SignedCheckpoint
+from sabot.log.cosignatures import NO_WITNESSES
 from sabot.log.documents import open_document
 from sabot.log.notes import Note, VerifierKey
 from sabot.log.receipts import Receipt
@@ -36,9 +37,9 @@ class Reply(NamedTuple):
         return self.json
 
 
-def audited(key, *exports, observers=(), kept=(), receipts=()):
+def audited(key, *exports, observers=(), kept=(), receipts=(), witnesses=NO_WITNESSES):
     keys = [VerifierKey.parse(str(each)) for each in (key if isinstance(key, list) else [key])]
-    run = Audit(keys, DiskScratch(), observers)
+    run = Audit(keys, DiskScratch(), observers, witnesses)
     documents = [open_document(io.BufferedReader(io.BytesIO(export))) for export in exports]
     for note in kept:
         run.announce_kept(SignedCheckpoint.parse(note))

@@ -11,7 +11,7 @@ from sabot.log.streams import Origin
 def judge_debts(histories: Histories, manifests: Manifests) -> None:
     report = histories.report
     for origin, history in histories.all().items():
-        for size, at, debts in history.endings:
+        for _, size, at, debts in history.endings:
             still_at = manifests.still_at(origin, size)
             for debt in debts:
                 _judge(debt, max(at, still_at), report)

@@ -47,19 +47,23 @@ class Evidence:
             self._check_kept(kept)
         for receipt in self._receipts:
             self._check_receipt(receipt)
-        is_of_use = any(self._histories[each.origin].is_supplied for each in self._kept)
+        is_of_use = any(self._is_due(each.origin) for each in self._kept)
         report = self._histories.report
         if self._kept and not (is_of_use or report.findings or report.checked["kept_checkpoints"]):
             raise Unusable(
                 "none of the kept checkpoints is of a stream that was given, so they prove nothing"
             )
 
+    def _is_due(self, origin: Origin) -> bool:
+        """Whether the stream was given, or a manifest of its operator claims to list all that there is."""
+        return self._histories[origin].is_supplied or self._manifests.lists_all_of(origin)
+
     def check_order(self) -> None:
         """A log that was fetched after a checkpoint was kept must reach it. Only the auditor knows that order."""
         for _, (_, size, _), origin in self._predating:
             history = self._histories[origin]
-            is_resumed = _next_resumption(history.signed, origin.epoch)
-            if history.is_supplied and size > history.signed_size and not is_resumed:
+            is_resumed = history.signed.next_resumption(origin.epoch)
+            if self._is_due(origin) and size > history.signed_size and not is_resumed:
                 message = (
                     f"the server now shows {history.signed_size} events, but you kept a checkpoint of {size}"
                 )
@@ -73,7 +77,7 @@ class Evidence:
         is_empty = size == 0 and history.is_supplied
         if is_empty or any(each.source != _KEPT for each in history.signed.roots[size]):
             examiner.count("kept_checkpoints")
-        elif (resumed := _next_resumption(history.signed, origin.epoch)) and resumed.seq <= size:
+        elif (resumed := history.signed.next_resumption(origin.epoch)) and resumed.seq <= size:
             _find_lost(origin, size, resumed, examiner)
         else:
             message = (
@@ -134,7 +138,7 @@ def _conflicts(signed: Statements) -> Iterator[tuple[int, Statement, Statement]]
 def _check_conflicts(origin: Origin, signed: Statements, examiner: Examiner) -> None:
     is_rewritten, lost_epochs = False, set[int]()
     for place, earlier, later in _conflicts(signed):
-        resumed = _next_resumption(signed, earlier.epoch)
+        resumed = signed.next_resumption(earlier.epoch)
         if earlier.epoch < later.epoch and (resumed is None or resumed.seq <= place):
             if earlier.epoch not in lost_epochs:
                 _find_lost(origin._replace(epoch=earlier.epoch), place, resumed, examiner)
@@ -149,10 +153,6 @@ def _check_conflicts(origin: Origin, signed: Statements, examiner: Examiner) -> 
 
 def _shown(value: bytes) -> str:
     return value.hex() if len(value) == 32 else value.decode(errors="replace")
-
-
-def _next_resumption(signed: Statements, epoch: int) -> Resumption | None:
-    return min((each for begun, each in signed.resumptions.items() if begun > epoch), default=None)
 
 
 def _find_lost(origin: Origin, size: int, resumed: Resumption | None, examiner: Examiner) -> None:

@@ -2,15 +2,26 @@
 
 from sabot.audit.checks.ledger import LedgerAudit
 from sabot.audit.checks.observer import Observers
+from sabot.audit.checks.witnessing import Witnessing
 from sabot.audit.report import Examiner, Report
 from sabot.audit.scratch import Scratch
 from sabot.audit.stream_replay import StreamReplay
+from sabot.log.cosignatures import Witnesses
 from sabot.log.streams import Origin
 
 
 class Histories:
-    def __init__(self, report: Report, scratch: Scratch, ledger: LedgerAudit, observers: Observers) -> None:
+    def __init__(
+        self,
+        report: Report,
+        scratch: Scratch,
+        ledger: LedgerAudit,
+        observers: Observers,
+        witnesses: Witnesses,
+    ) -> None:
         self.report, self._scratch, self._ledger, self._observers = report, scratch, ledger, observers
+        self._witnesses = witnesses
+        self.witnessing: dict[str, Witnessing] = {}
         self._replays: dict[Origin, StreamReplay] = {}
         self._names: dict[Origin, Origin] = {}
         self._epochs: dict[tuple[str, str], int] = {}
@@ -20,7 +31,11 @@ class Histories:
         key = origin.in_any_epoch
         if key not in self._replays:
             self._names[key] = origin
-            self._replays[key] = StreamReplay(origin, self.examiner(origin), self._ledger, self._observers)
+            operator = f"{origin.deployment}/{origin.operator}"
+            witnessing = self.witnessing.setdefault(operator, Witnessing(operator, self._witnesses))
+            self._replays[key] = StreamReplay(
+                origin, self.examiner(origin), self._ledger, witnessing, self._observers
+            )
         return self._replays[key]
 
     def examiner(self, stream: object) -> Examiner:

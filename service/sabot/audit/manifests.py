@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from sabot.audit.checks.resumptions import find_loss
 from sabot.audit.histories import Histories
 from sabot.audit.report import Fault, Gap
 from sabot.audit.statements import Statement
 from sabot.audit.stream_replay import MANIFEST
 from sabot.log.checkpoints import SignedCheckpoint
-from sabot.log.manifest import Manifest
-from sabot.log.streams import CASHIER, HOUSE, Origin, table_of
+from sabot.log.manifest import Manifest, Start
+from sabot.log.streams import ANCHORS, CASHIER, HOUSE, Origin, table_of
 
 
 class Manifests:
@@ -22,17 +23,31 @@ class Manifests:
         self._sizes: dict[Origin, list[tuple[int, int]]] = {}
         # By deployment and operator: the time of the latest manifest whose streams were all given whole.
         self.whole_at: dict[tuple[str, str], int] = {}
+        # By deployment and operator: the unbroken time for which periods were given with all that they list.
+        self.periods: dict[str, range] = {}
 
     def add(self, manifest: Manifest, folder: str | None) -> None:
         self._all.append(manifest)
-        if folder is not None:
+        if manifest.start:
+            operator = "/".join(manifest.origin[:2])
+            known = self._report.periods.get(operator, range(manifest.start.at, manifest.at))
+            self._report.periods[operator] = range(
+                min(known.start, manifest.start.at), max(known.stop, manifest.at)
+            )
+        # A period's slices are signed at the present size, so its manifest does not close its folder.
+        elif folder is not None:
             self._by_folder.setdefault((folder, *manifest.origin[:2]), []).append(manifest)
         for origin, (_, size, root) in manifest.streams.items():
             self._histories[origin].watch(size)
+            if manifest.start:
+                self._histories[origin].watch(manifest.size_before(origin))
             self._histories[origin].signed.roots[size].append(Statement(root, origin.epoch, MANIFEST))
 
     def add_file(self, signed: SignedCheckpoint, folder: str) -> None:
         self._files.append((folder, signed))
+
+    def lists_all_of(self, origin: Origin) -> bool:
+        return any(each.origin[:2] == origin[:2] and not each.start for each in self._all)
 
     def still_at(self, origin: Origin, size: int) -> int:
         """The latest time at which a manifest shows no more than `size` events. Call it after `check`."""
@@ -45,6 +60,7 @@ class Manifests:
         complete_to, ordered = dict[str, int](), sorted(self._all, key=lambda each: (each.origin, each.at))
         for earlier, later in pairwise(ordered):
             self._check_growth(earlier, later)
+        given: list[Manifest] = []
         for manifest in ordered:
             at = self._check_time(manifest)
             for origin, each in manifest.streams.items():
@@ -53,11 +69,42 @@ class Manifests:
                 continue
             lists_all = self._check_listing(manifest)
             self._check_epochs(manifest)
+            self._check_anchors(manifest)
             if lists_all and not any(self._not_given(manifest)):
-                self.whole_at[manifest.origin[:2]] = at
-                latest = self._histories.latest
-                complete_to |= {str(latest(origin)): each.size for origin, each in manifest.streams.items()}
+                given.append(manifest)
+            if lists_all and not any(self._not_whole(manifest)):
+                self.whole_at[manifest.origin[:2]] = max(at, self.whole_at.get(manifest.origin[:2], 0))
+                for origin, each in manifest.streams.items():
+                    name = str(self._histories.latest(origin))
+                    complete_to[name] = max(each.size, complete_to.get(name, 0))
+        self._join_periods(given)
         return complete_to
+
+    def _join_periods(self, given: list[Manifest]) -> None:
+        reached = {operator: period.start for operator, period in self._report.periods.items()}
+        spans = sorted((each.start.at, each.at, "/".join(each.origin[:2])) for each in given if each.start)
+        for start, end, operator in spans:
+            if start <= reached[operator]:
+                reached[operator] = max(end, reached[operator])
+                if reached[operator] == self._report.periods[operator].stop:
+                    self.periods[operator] = self._report.periods[operator]
+
+    def state_coverage(self) -> None:
+        """Call it after `check`. A whole log is `whole`, unless every manifest is of a later period."""
+        report = self._report
+        operators = {origin[:2] for origin, each in self._histories.all().items() if each.is_supplied}
+        operators |= {each.origin[:2] for each in self._all}
+        from_start = {each.origin[:2] for each in self._all if not (each.start and each.start.at)}
+        periods = [self.periods.get("/".join(each)) for each in operators]
+        if operators and operators <= from_start & self.whole_at.keys():
+            report.coverage, report.last_at = "whole", min(self.whole_at.values())
+        elif len(set(periods)) == 1 and (period := periods[0]) is not None:
+            report.coverage, report.first_at, report.last_at = "period", period.start, period.stop
+            for house in sorted({each.origin for each in self._all if not self._has_house(each)}):
+                message = (
+                    "keys, limits and exclusions are set before the period, so play was not held to them"
+                )
+                self._histories.examiner(house).leave_unchecked(Gap.OUTSIDE_SLICES, message, routine=True)
 
     def check_files(self) -> None:
         """Check which files were given. Anyone can add or remove one, so none of this accuses the house."""
@@ -89,10 +136,25 @@ class Manifests:
             message = "without the house stream, nothing shows which other tables the operator has"
             histories.examiner(house).leave_unchecked(Gap.STREAMS_NOT_SUPPLIED, message)
 
-    def _not_given(self, manifest: Manifest) -> Iterator[Origin]:
+    def _not_whole(self, manifest: Manifest) -> Iterator[Origin]:
         for origin, each in manifest.streams.items():
             history = self._histories[origin]
-            if not (history.is_supplied and history.is_sound and history.unbroken_to >= each.size):
+            is_given = history.is_supplied or (manifest.start and not each.size)
+            if not (is_given and history.is_sound and history.unbroken_to >= each.size):
+                yield origin
+
+    def _not_given(self, manifest: Manifest) -> Iterator[Origin]:
+        """A period needs only its own events, and so nothing of an idle stream."""
+        for origin in self._not_whole(manifest):
+            history, before, size = (
+                self._histories[origin],
+                manifest.size_before(origin),
+                manifest.streams[origin].size,
+            )
+            is_held = before == size or any(
+                each.size_before <= before and size <= each.size for each in history.endings
+            )
+            if not (manifest.start and history.is_sound and is_held):
                 yield origin
 
     def _is_contested(self, manifest: Manifest) -> bool:
@@ -117,13 +179,13 @@ class Manifests:
             message = "the operator has this stream, but its manifest leaves it out"
             self._histories.examiner(origin).find(Fault.STREAM_MISSING, message)
         if self._has_house(manifest):
-            for origin in sorted(manifest.streams.keys() - due):
+            for origin in sorted(manifest.streams.keys() - due - {manifest.origin._replace(stream=ANCHORS)}):
                 message = "the house stream never registered this table"
                 self._histories.examiner(origin).find(Fault.MISPLACED_EVENT, message)
         return due <= manifest.streams.keys()
 
     def _has_house(self, manifest: Manifest) -> bool:
-        return manifest.origin in manifest.streams and manifest.origin not in self._not_given(manifest)
+        return manifest.origin in manifest.streams and manifest.origin not in self._not_whole(manifest)
 
     def _check_time(self, manifest: Manifest) -> int:
         """Returns the manifest's time, or that of its last event if that is later."""
@@ -134,13 +196,44 @@ class Manifests:
         if self._is_contested(manifest):
             return manifest.at
         examiner = self._histories.examiner(manifest.origin.prefix)
-        if last > manifest.at:
+        if manifest.start and (stray := next(self._across_start(manifest.start), None)):
+            examiner.find(Fault.WRONG_MANIFEST, f"the period starts at the wrong event of {stray.stream}")
+        if last > manifest.at - bool(manifest.start and last):
             message = "the manifest's time is before that of an event which it lists"
             examiner.find(Fault.WRONG_MANIFEST, message, last, manifest.at)
         elif following < manifest.at:
             message = "the manifest leaves out an event from before its time"
             examiner.find(Fault.WRONG_MANIFEST, message, following, manifest.at)
         return max(last, manifest.at)
+
+    def _across_start(self, start: Start) -> Iterator[Origin]:
+        for origin, before in start.sizes.items():
+            times = self._histories[origin].signed.times
+            if times.get(before, -1) >= start.at or times.get(before + 1, start.at) < start.at:
+                yield origin
+
+    def _check_anchors(self, manifest: Manifest) -> None:
+        """An anchor that the manifest lists cannot hold more of a stream than the manifest does."""
+        histories, operator = self._histories, "/".join(manifest.origin[:2])
+        anchors = manifest.streams.get(manifest.origin._replace(stream=ANCHORS))
+        if not (anchors and histories.witnessing[operator].is_sound):
+            return
+        for name in sorted(histories.witnessing[operator].anchored):
+            origin = manifest.origin._replace(stream=name)
+            examiner, size = (
+                histories.examiner(origin),
+                manifest.streams[origin].size if origin in manifest.streams else 0,
+            )
+            head = next(examiner.scratch.heads(operator, name, size), None)
+            if head and head.seq <= anchors.size:
+                message = (
+                    f"anchor {head.seq} holds {head.size} events of {name}, but the manifest only {size}"
+                )
+                if head.epoch < manifest.origin.epoch:
+                    resumed = histories[origin].signed.next_resumption(head.epoch)
+                    find_loss(examiner, message, resumed.at if resumed else None, head.size, size)
+                else:
+                    examiner.find(Fault.HISTORY_REWRITTEN, message, head.size, size)
 
     def _check_growth(self, earlier: Manifest, later: Manifest) -> None:
         if earlier.origin != later.origin or earlier.at == later.at:
@@ -157,9 +250,14 @@ class Manifests:
         house = histories[manifest.origin].signed
         epochs = house.epochs_within(manifest.streams[manifest.origin].size)
         what, examiner = "by its log_resumed events, the epoch", histories.examiner(manifest.origin)
-        examiner.agrees(Fault.WRONG_EPOCH, what, max(epochs, default=1), manifest.origin.epoch)
-        for origin in sorted(manifest.streams.keys() - set(self._not_given(manifest))):
+        # A period can be signed in a later epoch than its own.
+        if not (manifest.start and max(epochs, default=1) < manifest.origin.epoch):
+            examiner.agrees(Fault.WRONG_EPOCH, what, max(epochs, default=1), manifest.origin.epoch)
+        for origin in sorted(manifest.streams.keys() - set(self._not_whole(manifest))):
             since = registered.get(origin, 0) if table_of(origin.stream) else 0
             due = [epoch for epoch in epochs if house.resumptions[epoch].seq > since]
             logged = histories[origin].signed.epochs_within(manifest.streams[origin].size)
+            if origin.stream == ANCHORS:
+                # The house stream does not say when witnesses were turned on.
+                due = due[len(due) - len(logged) :] if len(logged) < len(due) else due
             histories.examiner(origin).agrees(Fault.WRONG_EPOCH, "the epochs that it resumes in", due, logged)

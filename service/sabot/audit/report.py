@@ -85,6 +85,7 @@ class Fault(StrEnum):
     PROTECTION_IGNORED = auto()
     ROUND_OVERDUE = auto()
     TRANSFER_OVERDUE = auto()
+    WRONG_ANCHOR = auto()
 
 
 class Gap(StrEnum):
@@ -101,6 +102,8 @@ class Gap(StrEnum):
     UNKNOWN_BEACON_CHAIN = auto()
     STOPPED_EARLY = auto()
     LINES_REDACTED = auto()
+    NOT_WITNESSED = auto()
+    WEAK_QUORUM = auto()
 
 
 class Finding(Struct, frozen=True):
@@ -163,11 +166,15 @@ class Report:
     findings: list[Finding] = field(default_factory=list)
     unchecked: list[Unchecked] = field(default_factory=list)
     debts: list[Debt] = field(default_factory=list)
-    # `whole` once a manifest's streams have all been read from their first events.
-    coverage: Literal["whole", "partial"] = "partial"
+    # `whole` once a manifest's streams have all been read from their first events, and `period` once all that a
+    # period's manifest lists has been read.
+    coverage: Literal["whole", "period", "partial"] = "partial"
     # The earliest and latest `at` of the events that were read.
     first_at: int | None = None
     last_at: int | None = None
+    witnessed_until: int | None = None
+    # By deployment and operator: from the start of the first period that a manifest names to the end of the last.
+    periods: dict[str, range] = field(default_factory=dict)
     checked: Counter[str] = field(default_factory=Counter)
     retired_early: Counter[str] = field(default_factory=Counter)
     # By stream and `seq`, because an export and a coup's proof can both hold one.
@@ -176,7 +183,7 @@ class Report:
     registered: dict[Origin, int] = field(default_factory=dict)
     # The size and arrival time of each closing checkpoint that a follower received, by stream (without its epoch)
     # and round.
-    witnessed: dict[tuple[Origin, int], list[tuple[int, int]]] = field(default_factory=dict)
+    arrivals: dict[tuple[Origin, int], list[tuple[int, int]]] = field(default_factory=dict)
 
     @property
     def is_full(self) -> bool:
@@ -217,6 +224,13 @@ class Examiner:
     round: int | None = None
     # The latest time that is known of the stream, once it has been read.
     now: int = 0
+    # The witnesses' time for the first quorum that covers this event.
+    cosigned_at: int | None = None
+
+    @property
+    def period(self) -> range:
+        """The operator's period. It is empty if no manifest names one."""
+        return self.report.periods.get("/".join(self.stream.split("/")[:2]), range(0))
 
     def used_elsewhere(self, value: str) -> bool:
         """Record a value that must be unique. Returns whether another event in this audit has used it."""

@@ -17,12 +17,13 @@ from sabot.audit.evidence import Evidence
 from sabot.audit.histories import Histories
 from sabot.audit.manifests import Manifests
 from sabot.audit.reading import proven_record
-from sabot.audit.report import Examiner, Report, StreamSummary, Unchecked
+from sabot.audit.report import Examiner, Gap, Report, StreamSummary, Unchecked
 from sabot.audit.scratch import Scratch
 from sabot.audit.statements import Statement
 from sabot.audit.stream_replay import StreamReplay
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.closings import Arrival
+from sabot.log.cosignatures import NO_WITNESSES, Witnesses
 from sabot.log.coup_proof import CoupProof
 from sabot.log.documents import Document
 from sabot.log.export import Export, ProvenLine
@@ -37,13 +38,19 @@ class Audit:
     `reading_order`; then `finish`.
     """
 
-    def __init__(self, keys: Sequence[VerifierKey], scratch: Scratch, observers: Observers = ()) -> None:
+    def __init__(
+        self,
+        keys: Sequence[VerifierKey],
+        scratch: Scratch,
+        observers: Observers = (),
+        witnesses: Witnesses = NO_WITNESSES,
+    ) -> None:
         self.report = Report()
         self.ledger = LedgerAudit(self.report, scratch)
         self.voids = VoidAudit()
-        self._keys, self._scratch = keys, scratch
+        self._keys, self.witnesses, self._scratch = keys, witnesses, scratch
         self._observers = [self.voids, *observers]
-        self._histories = Histories(self.report, scratch, self.ledger, self._observers)
+        self._histories = Histories(self.report, scratch, self.ledger, self._observers, witnesses)
         self._manifests = Manifests(self._histories)
         self._evidence = Evidence(self._histories, self._manifests)
         self._exported: set[Origin] = set()
@@ -97,7 +104,7 @@ class Audit:
 
     def announce_arrival(self, arrival: Arrival) -> None:
         self.announce_kept(kept := SignedCheckpoint.parse(arrival.checkpoint))
-        held = self.report.witnessed.setdefault((kept.origin.in_any_epoch, arrival.round), [])
+        held = self.report.arrivals.setdefault((kept.origin.in_any_epoch, arrival.round), [])
         held.append((kept.checkpoint.size, arrival.arrived_at))
 
     def announce_receipt(self, receipt: Receipt) -> None:
@@ -139,6 +146,11 @@ class Audit:
         for each in proof.content.events:
             if record := proven_record(each, proof.signed.checkpoint, Examiner(Report(), "", self._scratch)):
                 report.cover(record.at, record.at)
+                # No anchor can be tied to a proof, so only an export of the table can show it as witnessed.
+                if origin.in_any_epoch not in self._exported:
+                    self._histories.witnessing["/".join(origin[:2])].waiting.setdefault(
+                        origin.stream, record.at
+                    )
 
     def _close_proof_gaps(self) -> None:
         """An export that reaches a proof's checkpoint shows all that the proof leaves out."""
@@ -163,7 +175,7 @@ class Audit:
             complete_to = self._manifests.check()
         self._manifests.check_files()
         with self._noting(across):
-            self.ledger.finish(complete_to)
+            self.ledger.finish(complete_to, self._manifests.periods)
             judge_debts(histories, self._manifests)
         with self._noting(conflicts := list[int]()):
             self._evidence.check()
@@ -171,12 +183,25 @@ class Audit:
         report.attribute(signed_among(across, histories, across_streams=True))
         report.attribute(conflicts)
         self._evidence.check_order()
-        whole_at = self._manifests.whole_at
-        if whole_at and all(
-            origin[:2] in whole_at for origin, each in histories.all().items() if each.is_supplied
-        ):
-            report.coverage, report.last_at = "whole", min(whole_at.values())
+        self._manifests.state_coverage()
+        if self.witnesses.keys:
+            self._judge_witnessing()
         return report
+
+    def _judge_witnessing(self) -> None:
+        report, (keys, quorum) = self.report, self.witnesses
+        operators = sorted({"/".join(each.origin.split("/")[:2]) for each in report.streams})
+        times = [
+            self._histories.witnessing[each].finish(self.examiner(each), report.last_at or 0)
+            for each in operators
+        ]
+        report.witnessed_until = None if None in times else min(filter(None, times), default=None)
+        for operator in operators if self.witnesses.can_split else ():
+            message = (
+                f"WARNING: a quorum of {quorum} is not more than half of {len(keys)} witnesses, "
+                "so two quorums could have cosigned two histories"
+            )
+            self.examiner(operator).leave_unchecked(Gap.WEAK_QUORUM, message, routine=True)
 
     @contextmanager
     def _noting(self, places: list[int]) -> Iterator[None]:

@@ -56,6 +56,21 @@ class Usage(NamedTuple):
     at: int
 
 
+class AnchoredHead(NamedTuple):
+    """What one anchor says of one stream."""
+
+    operator: str
+    stream: str
+    size: int
+    root: bytes
+    # These describe the anchor.
+    epoch: int
+    seq: int
+    at: int
+    # The witnesses' time for the first quorum that covers the anchor. `Scratch.heads` fills it in.
+    cosigned_at: int | None = None
+
+
 class Scratch(Protocol):
     def claim(self, value: str, owner: str) -> str:
         """Give `value` to `owner`, unless it has an owner already. Returns its first owner."""
@@ -74,3 +89,11 @@ class Scratch(Protocol):
 
     def usages(self) -> Iterator[Usage]:
         """All usages, sorted by account and entry."""
+
+    def add_head(self, head: AnchoredHead) -> None: ...
+
+    def add_quorum(self, operator: str, size: int, at: int) -> None:
+        """By `at`, a quorum had cosigned the first `size` events of the operator's anchors."""
+
+    def heads(self, operator: str, stream: str, after: int) -> Iterator[AnchoredHead]:
+        """The stream's heads of more than `after` events, sorted by size and anchor."""

@@ -37,3 +37,6 @@ class Statements:
 
     def epochs_within(self, size: int) -> list[int]:
         return sorted(epoch for epoch, each in self.resumptions.items() if each.seq <= size)
+
+    def next_resumption(self, epoch: int) -> Resumption | None:
+        return min((each for begun, each in self.resumptions.items() if begun > epoch), default=None)

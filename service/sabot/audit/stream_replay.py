@@ -1,13 +1,16 @@
 """Replays one stream across all its exports and slices, and notes what each sound file states."""
 
+from collections.abc import Iterator
 from operator import attrgetter
 from typing import NamedTuple
 
+from sabot.audit.checks.anchors import AnchorAudit
 from sabot.audit.checks.ledger import LedgerAudit
 from sabot.audit.checks.observer import Observer, Observers
 from sabot.audit.checks.resumptions import check_quoted_root, check_resumption
 from sabot.audit.checks.streams import MembershipAudit
 from sabot.audit.checks.tables import CannotReplay, TableAudit
+from sabot.audit.checks.witnessing import Heads, Witnessing
 from sabot.audit.reading import in_blocks, proven_record, read_event
 from sabot.audit.report import MAX_FINDINGS, Debt, Examiner, Fault, Gap
 from sabot.audit.statements import Resumption, Statement, Statements
@@ -16,39 +19,50 @@ from sabot.log.export import Export, SliceHeader
 from sabot.log.lines import Record, decode_lines
 from sabot.log.merkle import Tree
 from sabot.log.proofs import check_consistency
-from sabot.log.streams import Origin, table_of
+from sabot.log.streams import ANCHORS, Origin, table_of
 from sabot.log.textfile import CUT_SHORT, MAX_LINE_BYTES, CutShort, is_unfinished
 from sabot.table.events import BetPlaced, BetSettled
 
-EXPORT, MANIFEST = "an export", "the manifest"
+ANCHOR, EXPORT, MANIFEST = "an anchor", "an export", "the manifest"
 NOT_SIGNED = "this is not what the house signed"
 
+_Block = list[tuple[int, bytes]]
 _BET_EVENTS = {BetPlaced, BetSettled}
 
 
 class Ending(NamedTuple):
-    """Where a run of joined files ends, and what the house still owes there."""
+    """Where a run of joined files starts and ends, and what the house still owes there."""
 
+    size_before: int
     size: int
     at: int
     debts: list[Debt]
 
 
 class StreamReplay:
-    def __init__(self, origin: Origin, examiner: Examiner, ledger: LedgerAudit, observers: Observers) -> None:
+    def __init__(
+        self,
+        origin: Origin,
+        examiner: Examiner,
+        ledger: LedgerAudit,
+        witnessing: Witnessing,
+        observers: Observers,
+    ) -> None:
         self._origin = origin
         self._operator = f"{origin.deployment}/{origin.operator}"
         self.examiner = examiner
         self._ledger = ledger
+        self._witnessing, self._heads = witnessing, Heads(witnessing, origin.stream, examiner)
         self._observers = observers
         # `on_record` runs for every event, so it is called only on the observers that override it.
         self._of_records = [each for each in observers if type(each).on_record is not Observer.on_record]
-        # Made from the first event that is replayed, because a table's audit needs its opening.
-        self._audit: TableAudit | MembershipAudit | None = None
+        # A table's audit is made from its opening, which is the first event that is replayed.
+        self._audit: TableAudit | MembershipAudit | AnchorAudit | None = None
         self._is_midway = self._has_stopped = False
-        self._seq = self._at = 0
+        self._size_before = self._seq = self._at = 0
         self._epoch = 1
         self._unreadable_bytes = 0
+        self._contradicted: set[int] = set()
         self.signed = Statements()
         # What the file being read states. It joins `signed` only if the file proves sound.
         self._stated, self._file_epoch = Statements(), 1
@@ -77,17 +91,20 @@ class StreamReplay:
         self._continues, self._is_line_broken = True, False
         self.signed_size = max(self.signed_size, checkpoint.size)
         if not self.is_supplied or tree.size > self.replayed_to:
-            self._start(tree, opening)
+            self._start(tree, opening, export)
         self.watch(self.replayed_to)
         self._state_root(tree)
+        self._heads.open()
         is_intact = self._take_all(export, tree)
+        self._heads.close()
         if self._continues and tree.size == self.replayed_to:
             self._replayed_root = tree.root()
         # A slice of the first shoe lacks only the opening, which its header holds.
-        if export.first_seq <= max(self.unbroken_to + 1, 2):
+        if export.first_seq <= max(self.unbroken_to, bool(opening)) + 1:
             self.unbroken_to = max(self.unbroken_to, tree.size)
         if not (is_signed and is_tied and is_intact):
             self.is_sound = False
+            self._witnessing.is_sound &= self._origin.stream != ANCHORS
             return
         self._stated.roots[checkpoint.size].append(Statement(checkpoint.root, self._file_epoch, EXPORT))
         self.signed.add(self._stated)
@@ -99,7 +116,7 @@ class StreamReplay:
         """Returns whether the file's lines are exactly those that its header gives."""
         examiner, (size, root), is_read = self.examiner, export.end, True
         try:
-            for block in in_blocks(export.events):
+            for block in self._up_to_each_head(in_blocks(export.events), tree):
                 lines = [line for _, line in block]
                 if not (is_read := self._take_block(lines, tree, size) or self._take_each(block, tree, size)):
                     break
@@ -124,6 +141,27 @@ class StreamReplay:
             examiner.find(Fault.ROOT_MISMATCH, message, root.hex(), tree.root().hex())
         return False
 
+    def _up_to_each_head(self, blocks: Iterator[_Block], tree: Tree) -> Iterator[_Block]:
+        """Cut blocks where an anchor gives a root, and compare that root once the piece has been taken."""
+        self._check_heads(tree)
+        for block in blocks:
+            while block:
+                cut = head.size - tree.size if (head := self._heads.upcoming) else len(block)
+                yield block[:cut]
+                del block[:cut]
+                self._check_heads(tree)
+
+    def _check_heads(self, tree: Tree) -> None:
+        # A file of another history is reported as that, and is not replayed.
+        if not self._continues:
+            self._heads.close()
+        for head in self._heads.contradicted(tree, self._at):
+            # One contradiction in each epoch is enough: every later root differs too.
+            if head.epoch not in self._contradicted:
+                self._contradicted.add(head.epoch)
+                self._stated.roots[head.size].append(Statement(head.root, head.epoch, ANCHOR))
+                self._state_root(tree)
+
     def finish(self) -> None:
         self.examiner.seq = self.examiner.round = None
         self.examiner.now, debts = self._at, self.examiner.report.debts
@@ -132,30 +170,49 @@ class StreamReplay:
             # Where a manifest ends the stream, its debts count, whatever was signed later.
             is_listed = any(each.source == MANIFEST for each in self.signed.roots.get(self.replayed_to, ()))
             self._audit.finish(self.replayed_to < self.signed_size and not is_listed)
-        self.endings.append(Ending(self.replayed_to, self._at, debts[others:]))
+        self.endings.append(Ending(self._size_before, self.replayed_to, self._at, debts[others:]))
         del debts[others:]
 
     def _check_slice(self, header: SliceHeader, export: Export) -> tuple[bool, Record | None]:
         """Returns whether the header's proofs hold, and the table's opening."""
         checkpoint, findings = export.signed.checkpoint, self.examiner.report.findings
         before = len(findings)
-        if not check_consistency(*export.end, checkpoint.size, checkpoint.root, header.after):
+        if header.last_seq and not check_consistency(
+            *export.end, checkpoint.size, checkpoint.root, header.after
+        ):
             self.examiner.find(Fault.ROOT_MISMATCH, f"{NOT_SIGNED}: the slice's hashes miss its checkpoint")
-        if opening := proven_record(header.opening, checkpoint, self.examiner):
+        for tie in header.ties:
+            if not check_consistency(tie.size, tie.root, checkpoint.size, checkpoint.root, tie.proof):
+                message = f"{NOT_SIGNED}: the slice's root at event {tie.size} misses its checkpoint"
+                self.examiner.find(Fault.ROOT_MISMATCH, message)
+            self._stated.roots[tie.size].append(Statement(tie.root, self._file_epoch, EXPORT))
+        if opening := proven_record(header.opening, checkpoint, self.examiner) if header.opening else None:
             self._stated.lines[opening.seq].append(Statement(opening.line, self._file_epoch, EXPORT))
         return len(findings) == before, opening
 
-    def _start(self, tree: Tree, opening: Record | None) -> None:
+    def _start(self, tree: Tree, opening: Record | None, export: Export) -> None:
         after = tree.size
         if self.is_supplied:
             self.finish()
             message = f"the slices do not join: events {self.replayed_to + 1} to {after} are in none of them"
             self.examiner.leave_unchecked(Gap.OUTSIDE_SLICES, message)
         self.is_supplied, self._replayed_root = True, tree.root()
-        self.replayed_to = self._seq = after
+        self.replayed_to = self._size_before = self._seq = after
         self._audit, self._is_midway, self._has_stopped = None, after > 1, False
-        if opening:
+        self._heads.skip_to(after)
+        if self._origin.stream == ANCHORS:
+            self._audit = AnchorAudit(self.examiner, export.signed.origin, tree, self._witnessing)
+        elif not table_of(self._origin.stream):
+            self._audit = MembershipAudit(self.examiner, self._origin.stream)
+        elif opening:
             self._replay(opening)
+        elif after:
+            self._has_stopped = True
+            if export.end[0] > after and not (export.slice and export.slice.opening):
+                message = (
+                    f"no card or payout after event {after} was checked: the slice before it was not given"
+                )
+                self.examiner.leave_unchecked(Gap.OUTSIDE_SLICES, message)
 
     def _state_root(self, tree: Tree) -> None:
         root = tree.root()
@@ -186,7 +243,7 @@ class StreamReplay:
         self._judge(records)
         return True
 
-    def _take_each(self, block: list[tuple[int, bytes]], tree: Tree, size: int) -> bool:
+    def _take_each(self, block: _Block, tree: Tree, size: int) -> bool:
         """The slow path: process a block line by line. Returns whether to continue reading."""
         examiner = self.examiner
         for number, line in block:
@@ -239,6 +296,8 @@ class StreamReplay:
     def _judge(self, records: list[Record]) -> None:
         examiner, observers, operator = self.examiner, self._of_records, self._operator
         examiner.report.cover(records[0].at, records[-1].at)
+        if self._origin.stream != ANCHORS:
+            self._heads.see(records[0].at)
         seq, at, check_books = self._seq, self._at, self._ledger.check
         for record in records:
             event = record.event
@@ -259,6 +318,8 @@ class StreamReplay:
                 self._note(record, record.seq)
                 check_resumption(event, record, self._origin, self._epoch, examiner)
                 self._epoch = event.epoch
+                if isinstance(self._audit, AnchorAudit):
+                    self._audit.check(record)
             else:
                 self._replay(record)
         self._seq, self._at = seq, at
@@ -267,10 +328,7 @@ class StreamReplay:
         try:
             if self._audit:
                 self._audit.check(record)
-            elif not (table_id := table_of(self._origin.stream)):
-                self._audit = MembershipAudit(self.examiner, self._origin.stream)
-                self._audit.check(record)
-            elif not self._has_stopped:
+            elif not self._has_stopped and (table_id := table_of(self._origin.stream)):
                 self._audit = TableAudit(
                     self.examiner, table_id, record.event, self._observers, self._is_midway
                 )

@@ -24,6 +24,7 @@ def scope(report: Report) -> dict[str, object]:
         "coverage": report.coverage,
         "from": report.first_at,
         "to": report.last_at,
+        "witnessed_until": report.witnessed_until,
         "operator": report.operator,
         "verifier": __version__,
         "cannot_prove": CANNOT_PROVE,

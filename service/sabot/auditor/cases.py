@@ -68,7 +68,7 @@ def case_from_exports(exports: Sequence[tuple[Origin, Opener]], bets: Sequence[s
 
 def _records(export: Export) -> Iterator[Record]:
     with as_unusable(canonical.BadJson, UnknownEvent, msgspec.DecodeError, prefix=f"{_DAMAGED}: "):
-        if export.slice:
+        if export.slice and export.slice.opening:
             yield decode_line(export.slice.opening.line.encode())
         for block in in_blocks(export.events):
             lines = [line for _, line in block]
@@ -94,7 +94,7 @@ class _Picked:
             subtree = partial(_subtree, _needed_nodes(export, inside))
             proven = []
             for record in records:
-                if cut and record.seq < cut.first_seq:
+                if cut and cut.opening and record.seq < cut.first_seq:
                     path = cut.opening.proof
                 else:
                     path = prove_inclusion(subtree, record.seq - 1, checkpoint.size)

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 
-from sabot.audit.scratch import EntryRange, Half, Usage
+from sabot.audit.scratch import AnchoredHead, EntryRange, Half, Usage
 
 _BATCH_ROWS = 1000
 _ODD_HALVES = """
@@ -12,6 +12,11 @@ _ODD_HALVES = """
         HAVING count(*) != 2 OR min(terms) != max(terms) OR min(call) != max(call)
             OR min(stream) != min(other) OR max(stream) != max(other)
     ) ORDER BY operator, what, stream, seq
+"""
+_HEADS = """
+    SELECT operator, stream, size, root, epoch, seq, at, (
+        SELECT at FROM quorums WHERE operator = heads.operator AND size >= heads.seq ORDER BY size LIMIT 1
+    ) FROM heads WHERE operator = ? AND stream = ? AND size > ? ORDER BY size, seq
 """
 
 
@@ -29,9 +34,9 @@ class _Rows:
         if len(self._waiting) >= _BATCH_ROWS:
             self._write()
 
-    def select(self, query: str) -> sqlite3.Cursor:
+    def select(self, query: str, *values: object) -> sqlite3.Cursor:
         self._write()
-        return self._database.execute(query)
+        return self._database.execute(query, values)
 
     def _write(self) -> None:
         self._database.executemany(self._insert, self._waiting)
@@ -45,6 +50,11 @@ class DiskScratch:
         self._runs = _Rows(self._database, "runs", EntryRange._fields)
         self._halves = _Rows(self._database, "halves", Half._fields)
         self._usages = _Rows(self._database, "usages", Usage._fields)
+        self._heads = _Rows(self._database, "heads", AnchoredHead._fields)
+        self._database.execute("CREATE INDEX heads_by_size ON heads (operator, stream, size, seq)")
+        self._database.execute(
+            "CREATE TABLE quorums (operator, size, at, PRIMARY KEY (operator, size)) WITHOUT ROWID"
+        )
 
     def claim(self, value: str, owner: str) -> str:
         if self._database.execute("INSERT OR IGNORE INTO seen VALUES (?, ?)", (value, owner)).rowcount:
@@ -70,6 +80,15 @@ class DiskScratch:
 
     def usages(self) -> Iterator[Usage]:
         return map(Usage._make, self._usages.select("SELECT * FROM usages ORDER BY account, entry"))
+
+    def add_head(self, head: AnchoredHead) -> None:
+        self._heads.add(head)
+
+    def add_quorum(self, operator: str, size: int, at: int) -> None:
+        self._database.execute("INSERT OR IGNORE INTO quorums VALUES (?, ?, ?)", (operator, size, at))
+
+    def heads(self, operator: str, stream: str, after: int) -> Iterator[AnchoredHead]:
+        return map(AnchoredHead._make, self._heads.select(_HEADS, operator, stream, after))
 
     def close(self) -> None:
         self._database.close()

@@ -1,5 +1,6 @@
 """The files, folders and keys that the offline commands read."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext
@@ -20,6 +21,7 @@ from sabot.cli.bundles import EXPORT_PATTERNS, Member, folder_of, is_named_like,
 from sabot.errors import Unusable, as_unusable
 from sabot.log import closings
 from sabot.log.checkpoints import SignedCheckpoint
+from sabot.log.cosignatures import NO_WITNESSES, Witnesses, WitnessKey
 from sabot.log.documents import Document, open_document, read_note
 from sabot.log.export import Export
 from sabot.log.manifest import SignedManifest
@@ -36,6 +38,21 @@ _KEY_HELP = "A verifier key (name+id+base64) or a file of them. May repeat."
 
 def key_option(required: bool = True) -> Callable[[FC], FC]:
     return click.option("--key", "keys", metavar="K", multiple=True, required=required, help=_KEY_HELP)
+
+
+def witness_options(command: FC) -> FC:
+    """Add the two options that `load_witnesses` takes."""
+    quorum = click.option(
+        "--quorum", type=click.IntRange(min=1), help="How many of the witnesses must cosign. By default all."
+    )
+    witness = click.option(
+        "--witness",
+        "witness_keys",
+        metavar="KEY",
+        multiple=True,
+        help="A witness's key, or a file of them. May repeat.",
+    )
+    return witness(quorum(command))
 
 
 @contextmanager
@@ -56,19 +73,25 @@ def text_lines(file: BufferedReader, most: int) -> Iterator[tuple[int, str]]:
 
 
 def load_keys(given: Sequence[str]) -> list[VerifierKey]:
-    return [key for each in given for key in _keys_from(each)]
+    return [key for each in given for key in _keys_from(each, "--key", VerifierKey.parse)]
 
 
-def _keys_from(given: str) -> list[VerifierKey]:
+def load_witnesses(given: Sequence[str], quorum: int | None) -> Witnesses:
+    keys = [key for each in given for key in _keys_from(each, "--witness", WitnessKey.parse)]
+    with as_unusable(BadKey, prefix="--quorum: "):
+        return Witnesses.of(keys, quorum)
+
+
+def _keys_from(given: str, option: str, parse: Callable[[str], T]) -> list[T]:
     # No error quotes what was given: it may be a secret passed by mistake.
-    if len(given) > 1000 or not Path(given).exists():
-        with as_unusable(BadKey, prefix="--key is neither a file nor a verifier key: "):
-            return [VerifierKey.parse(given.strip())]
+    if not os.path.exists(given):  # noqa: PTH110 - `Path.exists` raises for a key that is too long to be a name.
+        with as_unusable(BadKey, prefix=f"{option} is neither a file nor a verifier key: "):
+            return [parse(given.strip())]
     keys = []
     with reading(given) as file:
         for number, line in text_lines(file, MAX_KEY_LINES):
             with as_unusable(BadKey, prefix=f"line {number} is not a verifier key: "):
-                keys.append(VerifierKey.parse(line))
+                keys.append(parse(line))
         if not keys:
             raise Unusable("it holds no verifier key")
     return keys
@@ -125,10 +148,11 @@ def audit_files(
     since: Sequence[str] = (),
     receipts: Sequence[str] = (),
     fetched_at: float | None = None,
+    witnesses: Witnesses = NO_WITNESSES,
 ) -> Audit:
     """`fetched_at` is when the download began, if all the exports have just come from a server."""
     with ExitStack() as cleanup:
-        audit = Audit(load_keys(keys), cleanup.enter_context(closing(DiskScratch())), observers)
+        audit = Audit(load_keys(keys), cleanup.enter_context(closing(DiskScratch())), observers, witnesses)
         _announce_kept(
             audit, expand(since, ["*.checkpoint", f"*{closings.SUFFIX}"], "checkpoint"), fetched_at
         )

@@ -19,10 +19,13 @@ def describe(audit: Audit, complete: bool = False, strict: bool = False) -> Iter
     if report.is_sandbox:
         yield "*** SANDBOX: this log has a table with a known seed. It is NOT evidence of fair play. ***"
     for gap in report.unchecked:
-        if gap.code == Gap.UNKNOWN_BEACON_CHAIN:
+        if gap.code in (Gap.UNKNOWN_BEACON_CHAIN, Gap.WEAK_QUORUM):
             yield f"*** {gap.stream}: {gap.message} ***"
     yield headline(report, complete, strict)
     yield from _some([describe_finding(finding) for finding in report.findings])
+    if report.witnessed_until is not None:
+        keys, quorum = audit.witnesses
+        yield f"Cosigned by {quorum} of {len(keys)} witness(es) up to {show_moment(report.witnessed_until)}."
     yield "Streams:"
     yield from _some([line for stream in report.streams for line in _describe_stream(stream)])
     yield "Checked: " + ", ".join(
@@ -58,6 +61,8 @@ def headline(report: Report, complete: bool = False, strict: bool = False) -> st
     unusual = sum(not gap.routine for gap in report.unchecked)
     if report.coverage == "whole":
         proved = f"the whole log of {about} is signed and keeps the rules"
+    elif report.coverage == "period":
+        proved = f"all the log of {about} is signed and keeps the rules, given how things stood before it"
     else:
         proved = f"partial log of {about}: the events given are signed and keep the rules, but others may be missing"
     proved += f"; {unusual} thing(s) that are not routine could not be checked" if unusual else ""
@@ -65,7 +70,7 @@ def headline(report: Report, complete: bool = False, strict: bool = False) -> st
         return f"PASS: {proved}."
     wish = "--complete asks that nothing be left unchecked"
     if not report.passes(strict=strict):
-        wish = "--strict asks for a whole log with only routine gaps"
+        wish = "--strict asks for a whole log or period with only routine gaps"
     return f"FAIL: nothing wrong was found, but {wish} ({proved})."
 
 

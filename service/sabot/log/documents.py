@@ -7,7 +7,7 @@ from itertools import chain, islice
 from sabot import canonical
 from sabot.errors import Unusable, as_unusable
 from sabot.log import case_file, coup_proof, export
-from sabot.log.manifest import MANIFEST, MAX_STREAMS, SignedManifest
+from sabot.log.manifest import MANIFEST, MAX_STREAMS, PERIOD, SignedManifest
 from sabot.log.notes import MAX_SIGNATURES, BadNote, Note
 from sabot.log.receipts import RECEIPT
 from sabot.log.textfile import CUT_SHORT, MAX_LINE_BYTES, CutShort, is_unfinished, read_lines
@@ -19,7 +19,7 @@ _Lines = Iterator[tuple[int, bytes]]
 def open_document(file: BufferedReader) -> Document:
     first, lines = _first_and_rest(file)
     with as_unusable(BadNote, prefix="its checkpoint or manifest cannot be read: "):
-        if first[1] == MANIFEST.encode():
+        if first[1] in (MANIFEST.encode(), PERIOD.encode()):
             return SignedManifest.parse(_note(chain([first], lines), MAX_STREAMS + MAX_SIGNATURES))
         if first[1] == RECEIPT.encode():
             raise Unusable("this is a receipt: give it alone, or with --receipt beside an export")
@@ -66,7 +66,9 @@ def _note(lines: _Lines, most: int) -> Note:
         decoded = line.decode(errors="replace") + "\n"
         (signatures if decoded.startswith("— ") else text).append(decoded)
     # The shortest line that holds a key id and an Ed25519 signature ends in 92 characters of base64.
-    if text[:1] == [f"{MANIFEST}\n"] and (not signatures or len(signatures[-1].split()[-1]) < 92):
+    if text[:1] in ([f"{MANIFEST}\n"], [f"{PERIOD}\n"]) and (
+        not signatures or len(signatures[-1].split()[-1]) < 92
+    ):
         raise CutShort(CUT_SHORT)
     return Note.parse("".join([*text, "\n", *signatures]))
 

@@ -8,11 +8,12 @@ import msgspec
 from sabot import canonical
 from sabot.errors import Unusable
 from sabot.event import Value
-from sabot.ids import Ordinal
+from sabot.ids import Count, Ordinal
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.merkle import Tree
 
 FORMAT = "sabot-log/1"
+MAX_TIES = 100
 
 # In JSON, hashes of the tree are base64, as in a checkpoint.
 Node = Annotated[bytes, msgspec.Meta(min_length=32, max_length=32)]
@@ -30,15 +31,27 @@ class _Header(Value, frozen=True):
     format: str
 
 
+class Tie(Value, frozen=True):
+    """The root at an earlier size, and the proof that a checkpoint extends it."""
+
+    size: Ordinal
+    root: Node
+    proof: Nodes
+
+
 class SliceHeader(_Header, frozen=True):
     first_seq: Ordinal
-    last_seq: Ordinal
+    # One less than `first_seq` in a slice with no events.
+    last_seq: Count
     # The right edge of the tree before the first event.
     before: Nodes
     # The root at the last event, and the proof that the checkpoint extends it.
     last_root: Node
     after: Nodes
-    opening: ProvenLine
+    # A table's first event. Without it, a table's slice can be replayed only directly after the slice before it.
+    opening: ProvenLine | None = None
+    # For the checkpoints that an auditor has kept.
+    ties: Annotated[tuple[Tie, ...], msgspec.Meta(max_length=MAX_TIES)] = ()
 
 
 def header_line(checkpoint_note: str) -> bytes:
@@ -76,6 +89,6 @@ def parse(header: dict[str, object], events: Iterator[tuple[int, bytes]]) -> Exp
     if "first_seq" not in header:
         return Export(SignedCheckpoint.parse(convert_header(header, _Header).checkpoint), events)
     cut = convert_header(header, SliceHeader)
-    if not 1 < cut.first_seq <= cut.last_seq or len(cut.before) != (cut.first_seq - 1).bit_count():
+    if cut.first_seq > cut.last_seq + 1 or len(cut.before) != (cut.first_seq - 1).bit_count():
         raise Unusable("the slice's first_seq does not fit its last_seq or its hashes")
     return Export(SignedCheckpoint.parse(cut.checkpoint), events, cut)

@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 import msgspec
 
 from sabot.event import Event, Value
+from sabot.house.anchors import ANCHOR_EVENTS
 from sabot.house.events import CASHIER_EVENTS, HOUSE_EVENTS, LogResumed
 from sabot.ids import Count, Ordinal
 from sabot.table.events import TABLE_EVENTS
@@ -59,7 +60,7 @@ class UnknownEvent(ValueError):
 
 
 _decode_envelope = msgspec.json.Decoder(_Envelope[msgspec.Raw]).decode
-_KINDS: tuple[type[Event], ...] = (*TABLE_EVENTS, *CASHIER_EVENTS, *HOUSE_EVENTS, LogResumed)
+_KINDS: tuple[type[Event], ...] = (*TABLE_EVENTS, *CASHIER_EVENTS, *HOUSE_EVENTS, *ANCHOR_EVENTS, LogResumed)
 _decode_data = {kind.type: msgspec.json.Decoder(kind).decode for kind in _KINDS}
 
 

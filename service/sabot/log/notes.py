@@ -79,6 +79,10 @@ class Signature(NamedTuple):
     def __str__(self) -> str:
         return f"{self.name}+{self.key_id.hex()}"
 
+    @property
+    def line(self) -> str:
+        return f"— {self.name} {b64encode(self.key_id + self.signature).decode()}\n"
+
 
 class Note(NamedTuple):
     """A parsed note. Do not trust its text until `signer` has returned a key."""
@@ -99,10 +103,7 @@ class Note(NamedTuple):
         return cls(text + "\n", tuple(map(_parse_signature, lines)))
 
     def __str__(self) -> str:
-        lines = (
-            f"— {each.name} {b64encode(each.key_id + each.signature).decode()}\n" for each in self.signatures
-        )
-        return f"{self.text}\n{''.join(lines)}"
+        return f"{self.text}\n{''.join(each.line for each in self.signatures)}"
 
     def signer(self, keys: Iterable[VerifierKey]) -> VerifierKey | None:
         """Return the key among `keys` that signed this note, if any.

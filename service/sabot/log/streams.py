@@ -5,11 +5,14 @@ from typing import NamedTuple
 
 from sabot.ids import DEPLOYMENT, ID
 
+ANCHORS = "anchors"
 CASHIER = "cashier"
 HOUSE = "house"
 
 _TABLE_PREFIX = "table/"
-_ORIGIN = re.compile(rf"({DEPLOYMENT})/({ID})/([1-9][0-9]{{0,8}})/({CASHIER}|{HOUSE}|{_TABLE_PREFIX}{ID})")
+_ORIGIN = re.compile(
+    rf"({DEPLOYMENT})/({ID})/([1-9][0-9]{{0,8}})/({ANCHORS}|{CASHIER}|{HOUSE}|{_TABLE_PREFIX}{ID})"
+)
 
 
 def table_stream(table_id: str) -> str:
@@ -20,9 +23,9 @@ def table_of(stream: str) -> str | None:
     return stream.removeprefix(_TABLE_PREFIX) if stream.startswith(_TABLE_PREFIX) else None
 
 
-def stream_order(stream: str) -> tuple[bool, bool, str]:
-    """The order of an audit: house, cashier, and then the tables, which are judged by what those two say."""
-    return stream != HOUSE, stream != CASHIER, stream
+def stream_order(stream: str) -> tuple[bool, bool, bool, str]:
+    """The order of an audit: anchors, house, cashier, tables. Each is judged by what those before it say."""
+    return stream != ANCHORS, stream != HOUSE, stream != CASHIER, stream
 
 
 class Origin(NamedTuple):

@@ -6,6 +6,7 @@ from sabot.audit.checks.observer import ReplayedRound
 from sabot.audit.checks.shoes import LiveShoe
 from sabot.audit.report import Examiner, Fault, Gap
 from sabot.game.beacon import Chain, randomness_of
+from sabot.log.cosignatures import ROUNDING_MS, SKEW_MS
 from sabot.log.streams import Origin
 from sabot.table import events as e
 from sabot.table.state import hash_beacons
@@ -32,17 +33,22 @@ class BeaconAudit:
         return expected
 
     def end_betting(self, round_: ReplayedRound) -> None:
-        """Count whether a follower received the round's closing checkpoint before the beacon was due.
+        """Count whether a quorum or a follower held the round's closing before the beacon was due.
 
         Call when a round closes or is voided. If the log does not extend that checkpoint, another check reports it.
         """
         examiner, chain = self._examiner, round_.shoe.rules.beacon
         origin = Origin.parse(examiner.stream)
         if chain and round_.beacon_round and origin:
-            held = examiner.report.witnessed.get((origin.in_any_epoch, round_.number), [])
+            held = examiner.report.arrivals.get((origin.in_any_epoch, round_.number), [])
             arrivals = [at for size, at in held if size >= (examiner.seq or 0)]
-            is_in_time = any(at < chain.due_at(round_.beacon_round) for at in arrivals)
-            how = "in_time" if is_in_time else "late" if arrivals else "unwitnessed"
+            due_at, cosigned_at = chain.due_at(round_.beacon_round), examiner.cosigned_at
+            is_in_time, is_late = any(at < due_at for at in arrivals), bool(arrivals)
+            # A cosignature that is too near the beacon's time shows neither.
+            if cosigned_at is not None:
+                is_in_time |= cosigned_at + ROUNDING_MS + SKEW_MS <= due_at
+                is_late |= cosigned_at - SKEW_MS >= due_at
+            how = "in_time" if is_in_time else "late" if is_late else "unwitnessed"
             self._closes[how] += 1
             examiner.count(f"closings_{how}")
 
@@ -74,7 +80,7 @@ class BeaconAudit:
         if self._closes.keys() - {"in_time"}:
             in_time, late, unwitnessed = (self._closes[how] for how in ("in_time", "late", "unwitnessed"))
             message = (
-                "the house writes the times, so only a closing checkpoint that was held before its beacon was due"
+                "the house writes the times, so only a closing that an outsider held before its beacon was due"
                 f" shows that no bet or void was backdated: {in_time} held in time, {late} late,"
                 f" {unwitnessed} not at all"
             )

@@ -19,7 +19,7 @@ from sabot.audit.scratch import Half, Scratch, Usage
 from sabot.house import events as h
 from sabot.house import wallet as w
 from sabot.log.lines import Record
-from sabot.log.streams import CASHIER, HOUSE, table_stream
+from sabot.log.streams import ANCHORS, CASHIER, HOUSE, table_stream
 from sabot.table import events as e
 
 Handler = Callable[["Reading", Record, Any], None]
@@ -106,7 +106,7 @@ class Books:
         asked: list[object] = [event.type, event.player_id, event.currency, event.amount]
         if isinstance(event, h.BalanceAdjusted):
             asked = [event.type, event.bet, event.amount, event.reason]
-            if self._readings.keys() <= {HOUSE, CASHIER}:
+            if self._readings.keys() <= {ANCHORS, HOUSE, CASHIER}:
                 self._adjustments.setdefault(event.bet, []).append((replace(examiner), record.at, event))
         elif isinstance(event, h.MoneyDeposited):
             self.house.check_admitted(event.player_id, record.at, examiner, money)
@@ -129,7 +129,7 @@ class Books:
                     Fault.WRONG_TRANSFER, "an operator with its own cashier has no remote wallet"
                 )
             self._is_remote = True
-        if not (debit := self._wallet.check(record, event)):
+        if not (debit := self._wallet.check(record, event, is_midway=reading.seq != record.seq)):
             return
         table = table_stream(debit.table)
         if isinstance(event, w.DebitAborted) and debit.round > self._aborted.get(table, (0,))[0]:
@@ -255,7 +255,7 @@ class Books:
             Half(self._operator, what, reading.name, other, terms, call, currency, amount, *where)
         )
 
-    def check_halves(self, halves: Iterable[Half], complete_to: Mapping[str, int]) -> None:
+    def check_halves(self, halves: Iterable[Half], complete_to: Mapping[str, int], period: range) -> None:
         """Takes the halves of one thing, which are known not to be a matching pair."""
         first, *others = halves
         stream, other = self._readings[first.stream].examiner.stream, self._readings.get(first.other)
@@ -263,10 +263,17 @@ class Books:
         fault = Fault.WRONG_TRANSFER if first.currency else Fault.WRONG_SETTING
         amount = max(each.amount for each in (first, *others))
         money = {first.currency: amount} if first.currency else None
+        is_adopted = self._wallet and first.what.rpartition(" ")[2] in self._wallet.adopted
+        if is_adopted:
+            return
         if others:
             here, there = (f"{each.terms} {each.call or ''}".strip() for each in (first, others[-1]))
             examiner.find(fault, f"{first.what} is not the same in {others[-1].stream}", there, here, money)
-        elif (other and other.at > first.at) or first.seq <= complete_to.get(stream, 0):
+        elif (
+            (other and other.at > first.at)
+            or first.seq <= complete_to.get(stream, 0)
+            or (money and first.at in period)
+        ):
             examiner.find(fault, f"{first.what} is missing from {first.other}", at_stake=money)
 
     def finish(self, complete_to: Mapping[str, int]) -> None:

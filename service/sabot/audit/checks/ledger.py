@@ -89,16 +89,16 @@ class LedgerAudit:
         while self._open:
             self._scratch.add_range(self._open.popitem()[1].closed())
 
-    def finish(self, complete_to: Mapping[str, int]) -> None:
+    def finish(self, complete_to: Mapping[str, int], periods: Mapping[str, range]) -> None:
         """Join each account's ranges.
 
         `complete_to` gives, for each stream, the `seq` up to which a manifest proves that the audit has seen every
-        earlier entry.
+        earlier entry. `periods` gives, for each operator, the time in which it has seen every entry.
         """
         self._close_ranges()
-        incomplete = self._join_all(complete_to)
+        incomplete = self._join_all(complete_to, periods)
         for (operator, _), halves in groupby(self._scratch.odd_halves(), key=lambda half: half[:2]):
-            self._books[operator].check_halves(halves, complete_to)
+            self._books[operator].check_halves(halves, complete_to, periods.get(operator, range(0)))
         for account, usages in groupby(self._scratch.usages(), key=lambda usage: usage.account):
             # An entry that was not given could be a win or a refund, which leaves room under a limit.
             if account not in incomplete:
@@ -107,11 +107,13 @@ class LedgerAudit:
         for books in self._books.values():
             books.finish(complete_to)
 
-    def _join_all(self, complete_to: Mapping[str, int]) -> set[str]:
+    def _join_all(self, complete_to: Mapping[str, int], periods: Mapping[str, range]) -> set[str]:
         """Returns the accounts that lack entries."""
         unproven: dict[str, list[tuple[str, int, int]]] = defaultdict(list)
         for account, ranges in groupby(self._scratch.ranges(), key=lambda run: run.account):
-            missing, unexplained = self._join(account, ranges, complete_to)
+            missing, unexplained = self._join(
+                account, ranges, complete_to, periods.get(account.partition(" ")[0], range(0))
+            )
             if missing:
                 unproven[account.partition(" ")[0]].append((account, missing, unexplained))
             else:
@@ -124,11 +126,17 @@ class LedgerAudit:
             message = f"{len(accounts)} balance(s) rest on entries that are in no export given: {named}"
             at_stake = total((account.split(" ", 2)[2], amount) for account, _, amount in accounts if amount)
             examiner = Examiner(self._report, operator, self._scratch)
-            examiner.leave_unchecked(Gap.STREAMS_NOT_SUPPLIED, message, routine=False, at_stake=at_stake)
+            if operator in periods:
+                message = (
+                    f"{len(accounts)} balance(s) rest on entries outside the period, and are taken as given"
+                )
+                examiner.leave_unchecked(Gap.OUTSIDE_SLICES, message, routine=True)
+            else:
+                examiner.leave_unchecked(Gap.STREAMS_NOT_SUPPLIED, message, at_stake=at_stake)
         return {account for accounts in unproven.values() for account, _, _ in accounts}
 
     def _join(
-        self, account: str, ranges: Iterable[EntryRange], complete_to: Mapping[str, int]
+        self, account: str, ranges: Iterable[EntryRange], complete_to: Mapping[str, int], period: range
     ) -> tuple[int, int]:
         """Check that an account's ranges form a chain.
 
@@ -143,7 +151,11 @@ class LedgerAudit:
             if run.first_entry == entry + 1 or run.balance_before < 0:
                 due, recorded = balance + run.change, run.balance_before + run.change
                 examiner.agrees(Fault.WRONG_BALANCE, f"the balance of {player_id}", due, recorded, off_by)
-            elif run.first_entry <= entry or run.seq <= complete_to.get(run.stream, 0):
+            elif (
+                run.first_entry <= entry
+                or run.seq <= complete_to.get(run.stream, 0)
+                or (entry and at in period and run.at in period)
+            ):
                 examiner.agrees(
                     Fault.WRONG_BALANCE, f"the next entry of {player_id}", entry + 1, run.first_entry, off_by
                 )

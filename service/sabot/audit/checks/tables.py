@@ -45,7 +45,7 @@ class TableAudit:
         self._examiner = examiner
         self._opened = opened
         self._status = "unknown" if midway else "active"
-        self._slice_start = SliceStart() if midway else None
+        self._slice_start, self._skipped_in_period = SliceStart() if midway else None, 0
         self.shoes = ShoeAudit(examiner, opened, midway)
         self.rounds = RoundAudit(examiner, opened, self.shoes, observers, midway)
         # A slice does not show who was seated before it began, so its seating cannot be checked.
@@ -65,6 +65,8 @@ class TableAudit:
         if self._slice_start and self._slice_start.holds(event):
             if isinstance(event, e.BetSettled) and event.late:
                 self._examiner.list_late_payout(event, None)
+            else:
+                self._skipped_in_period += record.at in self._examiner.period
             return
         if self._has_seats and self._seats:
             self._seats.check(event)
@@ -143,6 +145,7 @@ class TableAudit:
             message = (
                 f"{self._slice_start.events} events of shoes before the slice are signed but not replayed"
             )
-            self._examiner.leave_unchecked(
-                Gap.OUTSIDE_SLICES, message + ("" if self._seats else ", nor is the seating"), routine=True
-            )
+            message += "" if self._seats else ", nor is the seating"
+            if inside := self._skipped_in_period:
+                message += f"; {inside} of them are within the period"
+            self._examiner.leave_unchecked(Gap.OUTSIDE_SLICES, message, routine=not inside)

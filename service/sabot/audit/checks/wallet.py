@@ -29,9 +29,11 @@ class WalletAudit:
         self._examiner = examiner
         self._house = house
         self._open: dict[str, _Transfer] = {}
+        # The bets whose debits were requested before a slice of the cashier begins, with the latest step of each.
+        self.adopted: dict[str, type] = {}
 
-    def check(self, record: Record, event: w.WalletEvent) -> w.DebitRequested | None:
-        """Returns the event's debit, unless the event is out of turn."""
+    def check(self, record: Record, event: w.WalletEvent, is_midway: bool) -> w.DebitRequested | None:
+        """Returns the event's debit, unless the event is out of turn or the debit is from before a slice."""
         examiner = self._examiner
         if isinstance(event, w.DebitRequested) and not examiner.used_elsewhere(f"debit {event.bet}"):
             self._check_id(event.bet, "bet", event.transaction)
@@ -41,6 +43,8 @@ class WalletAudit:
             self._open[event.bet] = _Transfer(event, event, record.seq, record.at)
             return event
         transfer = self._open.get(event.bet)
+        if transfer is None and is_midway and self._adopt(event):
+            return None
         if transfer is None or type(event) not in _MAY_FOLLOW[type(transfer.last)]:
             examiner.find(
                 Fault.WRONG_TRANSFER, f"{event.type} for bet {event.bet} is repeated or out of turn"
@@ -55,6 +59,16 @@ class WalletAudit:
             if isinstance(event, w.DebitAborted) and event.rollback is None:
                 del self._open[event.bet]
         return transfer.debit
+
+    def _adopt(self, event: w.WalletEvent) -> bool:
+        last = self.adopted.get(event.bet)
+        if last is None:
+            is_in_turn = not self._examiner.used_elsewhere(f"debit {event.bet}")
+        else:
+            is_in_turn = type(event) in _MAY_FOLLOW.get(last, ())
+        if is_in_turn:
+            self.adopted[event.bet] = type(event)
+        return is_in_turn
 
     def _check_id(self, bet: str, call: w.Call, recorded: str) -> None:
         if recorded != (expected := w.transaction_id(bet, call)):

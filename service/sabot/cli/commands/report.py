@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from sabot.cli import options
-from sabot.cli.inputs import audit_files, key_option
+from sabot.cli.inputs import audit_files, key_option, load_witnesses, witness_options
 from sabot.cli.outcome import DISCREPANCY, json_option, say
 from sabot.cli.sources import chosen_period, fetch_all, local, period_options, player_option
 from sabot.errors import Unusable
@@ -18,6 +18,7 @@ from sabot.log.times import parse_zone
 @click.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @key_option()
+@witness_options
 @period_options
 @player_option
 @click.option(
@@ -34,6 +35,8 @@ from sabot.log.times import parse_zone
 def report(
     sources: tuple[str, ...],
     keys: tuple[str, ...],
+    witness_keys: tuple[str, ...],
+    quorum: int | None,
     start: str | None,
     end: str | None,
     tz: str,
@@ -55,8 +58,9 @@ def report(
     if out:
         require_parent(out)
     reporter = Reporter(Scope(chosen_period(start, end, tz), parse_zone(tz), player, large_win))
+    witnesses = load_witnesses(witness_keys, quorum)
     with local(sources, fetch_all(None)) as names:
-        figures = reporter.finish(audit_files(names, keys, [reporter]).report, strict)
+        figures = reporter.finish(audit_files(names, keys, [reporter], witnesses=witnesses).report, strict)
     content = FORMATS[form][1](figures)
     if out:
         write_durably(out, content, mode=0o644)

@@ -8,7 +8,7 @@ import click
 from sabot.audit.verdict import verdict
 from sabot.cli import options
 from sabot.cli.bundles import is_zip
-from sabot.cli.inputs import audit_files, key_option
+from sabot.cli.inputs import audit_files, key_option, load_witnesses, witness_options
 from sabot.cli.outcome import DISCREPANCY, json_option, say_result
 from sabot.cli.papers import verify_paper
 from sabot.cli.sources import fetch_all, local, table_option
@@ -32,6 +32,7 @@ from sabot.remote.client import is_url
     multiple=True,
     help="A receipt, or a folder of them, that must be in the log.",
 )
+@witness_options
 @click.option("--complete", is_flag=True, help="Fail if anything could not be checked.")
 @options.strict
 @table_option
@@ -41,6 +42,8 @@ def verify(
     keys: tuple[str, ...],
     since: tuple[str, ...],
     receipts: tuple[str, ...],
+    witness_keys: tuple[str, ...],
+    quorum: int | None,
     complete: bool,
     strict: bool,
     table: str | None,
@@ -56,6 +59,7 @@ def verify(
         raise click.UsageError(
             "--table chooses what to fetch from a server; with files, name the table's own"
         )
+    witnesses = load_witnesses(witness_keys, quorum)
     is_alone = not (since or receipts or any(map(is_zip, sources)))
     if is_alone and (status := verify_paper(sources, keys, as_json, complete or strict)) is not None:
         return status
@@ -63,6 +67,8 @@ def verify(
     gc.set_threshold(100_000)
     fetched_at = time.time() if all(map(is_url, sources)) else None
     with local(sources, fetch_all(table)) as names:
-        audit = audit_files(names, keys, since=since, receipts=receipts, fetched_at=fetched_at)
+        audit = audit_files(
+            names, keys, since=since, receipts=receipts, fetched_at=fetched_at, witnesses=witnesses
+        )
     say_result(as_json, verdict(audit, complete, strict), *describe(audit, complete, strict))
     return 0 if audit.report.passes(complete, strict) else DISCREPANCY
