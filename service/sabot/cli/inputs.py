@@ -16,12 +16,13 @@ from click.decorators import FC
 from sabot import canonical
 from sabot.audit.checks.observer import Observer
 from sabot.audit.run import Audit, reading_order
+from sabot.auditor.monitors import Monitor
 from sabot.auditor.scratch import DiskScratch
 from sabot.cli.bundles import EXPORT_PATTERNS, Member, folder_of, is_named_like, is_zip, zip_members
 from sabot.errors import Unusable, as_unusable
 from sabot.log import closings
 from sabot.log.checkpoints import SignedCheckpoint
-from sabot.log.cosignatures import NO_WITNESSES, Witnesses, WitnessKey
+from sabot.log.cosignatures import MAX_WITNESSES, NO_WITNESSES, Witnesses, WitnessKey
 from sabot.log.documents import Document, open_document, read_note
 from sabot.log.export import Export
 from sabot.log.manifest import SignedManifest
@@ -80,6 +81,15 @@ def load_witnesses(given: Sequence[str], quorum: int | None) -> Witnesses:
     keys = [key for each in given for key in _keys_from(each, "--witness", WitnessKey.parse)]
     with as_unusable(BadKey, prefix="--quorum: "):
         return Witnesses.of(keys, quorum)
+
+
+def load_monitors(given: Sequence[str]) -> list[Monitor]:
+    """Each of `given` is `URL KEY`, several with commas between, or a file with one on each line."""
+    parts = [part for each in given for part in ([each] if os.path.exists(each) else each.split(","))]  # noqa: PTH110
+    monitors = [each for part in parts for each in _keys_from(part, "--witness", Monitor.parse)]
+    if len(monitors := list(dict.fromkeys(monitors))) > MAX_WITNESSES:
+        raise Unusable(f"--witness takes at most {MAX_WITNESSES} witnesses")
+    return monitors
 
 
 def _keys_from(given: str, option: str, parse: Callable[[str], T]) -> list[T]:

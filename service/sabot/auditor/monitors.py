@@ -1,0 +1,72 @@
+"""Asks a witness, at its monitoring address, what it last cosigned. The house has no say in the answer."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from sabot.audit.checks.signatures import check_signature
+from sabot.audit.report import Examiner
+from sabot.errors import Unusable, as_unusable
+from sabot.log.checkpoints import SignedCheckpoint
+from sabot.log.cosignatures import WitnessKey
+from sabot.log.monitoring import MAX_EPOCH_STEP, origin_hash
+from sabot.log.notes import BadKey, BadNote, VerifierKey
+from sabot.log.streams import ANCHORS, Origin
+
+MAX_EPOCHS = 1000
+TIMEOUT_SECONDS = 20
+
+
+class Monitor(NamedTuple):
+    # The witness's monitoring prefix.
+    url: str
+    key: WitnessKey
+
+    @classmethod
+    def parse(cls, text: str) -> "Monitor":
+        match = re.fullmatch(r"\s*(https?://[^\s?#@]+)\s+(\S+)\s*", text)
+        if not match:
+            raise BadKey("a witness is its URL, a space and its key")
+        return cls(match[1].rstrip("/"), WitnessKey.parse(match[2]))
+
+
+def fetch_cosigned(
+    monitor: Monitor, shown: Origin, keys: Sequence[VerifierKey], examiner: Examiner
+) -> Iterator[SignedCheckpoint]:
+    """Yield the witness's latest checkpoint of each epoch of an operator's `anchors`, oldest epoch first.
+
+    `shown` is the origin of any stream, as the server shows it now. Later epochs are asked for too, because a
+    house can hide its newest. A checkpoint that none of `keys` signed is a finding, and is not yielded. Raises
+    `Unusable` if the witness does not answer, or answers with something that it did not cosign.
+
+    Call this before fetching from the server: an honest server then reaches every checkpoint of its epoch.
+    """
+    epoch, last = 1, shown.epoch + MAX_EPOCH_STEP
+    while epoch <= last:
+        if last > MAX_EPOCHS:
+            raise Unusable(f"a witness is asked for at most {MAX_EPOCHS} epochs, and this log has too many")
+        if signed := _latest(monitor, shown._replace(epoch=epoch, stream=ANCHORS)):
+            last = max(last, epoch + MAX_EPOCH_STEP)
+            if not keys or check_signature(signed.note, "witness's checkpoint", keys, examiner):
+                yield signed
+        epoch += 1
+
+
+def _latest(monitor: Monitor, origin: Origin) -> SignedCheckpoint | None:
+    # Imported here, so that commands that only read files start quickly.
+    from sabot.remote.outbound import ANYWHERE, Unreachable, get
+
+    with as_unusable(Unreachable, BadNote, UnicodeError, prefix=f"the witness {monitor.key.label}: "):
+        status, content = get(
+            f"{monitor.url}/{origin_hash(str(origin))}/checkpoint", TIMEOUT_SECONDS, ANYWHERE
+        )
+        if status == 404:
+            return None
+        if status != 200:
+            raise Unreachable(f"it answered with status {status}")
+        signed = SignedCheckpoint.parse(content.decode())
+        if signed.origin != origin:
+            raise BadNote(f"it sent a checkpoint of {signed.origin} for {origin}")
+        if not monitor.key.cosignature(signed.note):
+            raise BadNote(f"its checkpoint of {origin} has no cosignature by that key")
+        return signed
