@@ -74,11 +74,11 @@ def text_lines(file: BufferedReader, most: int) -> Iterator[tuple[int, str]]:
 
 
 def load_keys(given: Sequence[str]) -> list[VerifierKey]:
-    return [key for each in given for key in _keys_from(each, "--key", VerifierKey.parse)]
+    return parse_each(given, "--key", VerifierKey.parse)
 
 
 def load_witnesses(given: Sequence[str], quorum: int | None) -> Witnesses:
-    keys = [key for each in given for key in _keys_from(each, "--witness", WitnessKey.parse)]
+    keys = parse_each(given, "--witness", WitnessKey.parse)
     with as_unusable(BadKey, prefix="--quorum: "):
         return Witnesses.of(keys, quorum)
 
@@ -86,10 +86,15 @@ def load_witnesses(given: Sequence[str], quorum: int | None) -> Witnesses:
 def load_monitors(given: Sequence[str]) -> list[Monitor]:
     """Each of `given` is `URL KEY`, several with commas between, or a file with one on each line."""
     parts = [part for each in given for part in ([each] if os.path.exists(each) else each.split(","))]  # noqa: PTH110
-    monitors = [each for part in parts for each in _keys_from(part, "--witness", Monitor.parse)]
+    monitors = parse_each(parts, "--witness", Monitor.parse)
     if len(monitors := list(dict.fromkeys(monitors))) > MAX_WITNESSES:
         raise Unusable(f"--witness takes at most {MAX_WITNESSES} witnesses")
     return monitors
+
+
+def parse_each(given: Sequence[str], option: str, parse: Callable[[str], T]) -> list[T]:
+    """Each of `given` is a line that holds a key, or a file of such lines."""
+    return [key for each in given for key in _keys_from(each, option, parse)]
 
 
 def _keys_from(given: str, option: str, parse: Callable[[str], T]) -> list[T]:
