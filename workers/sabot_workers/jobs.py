@@ -9,6 +9,7 @@ from rq import Queue
 
 from sabot.app.bets.settlement import settle_table
 from sabot.app.checkpoints import sign_checkpoint
+from sabot.app.history.anchoring import begin_anchoring
 from sabot.app.history.webhooks import announce
 from sabot.app.service import Service
 from sabot.app.settings import Settings
@@ -84,6 +85,7 @@ def catch_up_stream(
     with suppress(Conflict), ExitStack() as steps:
         if stream == CASHIER:
             steps.callback(Transactions(service.store, operator).keep_up)
+        steps.callback(begin_anchoring, service, operator)
         steps.callback(announce, service, operator, stream)
         steps.callback(sign_checkpoint, service, operator, stream)
         if table_id := table_of(stream):

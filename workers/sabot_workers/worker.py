@@ -17,6 +17,7 @@ from sabot.app.diagnostics import lifecycle
 from sabot.app.service import Service
 from sabot.store.connection import StoreError
 from sabot.store.keyspace import PLAY_QUEUE
+from sabot_workers import witness_courier
 from sabot_workers.audits import AuditLauncher
 from sabot_workers.clock import tick
 from sabot_workers.dispatcher import Dispatcher
@@ -95,6 +96,9 @@ def work(service: Service) -> None:
     ]
     if service.store.archive:
         tasks += [(keeper.save_checkpoints, KEEP_SECONDS), (keeper.archive, ARCHIVE_SECONDS)]
+    if service.settings.witnesses:
+        witnesses = witness_courier.WitnessCourier(service, agendas["anchors_due"])
+        tasks += [(witnesses.dispatch, 0), (witnesses.sweep, witness_courier.SWEEP_SECONDS)]
     threads = {
         task: threading.Thread(target=_repeat, args=[task, seconds, stop], daemon=True)
         for task, seconds in tasks

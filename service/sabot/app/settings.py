@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from ipaddress import IPv4Network, IPv6Network, ip_network
@@ -10,6 +10,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from sabot.errors import Unusable
+from sabot.log.cosignatures import MAX_WITNESSES, WitnessKey
+from sabot.log.notes import BadKey
+from sabot.remote.witnesses import Witness
 
 T = TypeVar("T")
 
@@ -25,6 +28,7 @@ _READ_ELSEWHERE = (
 _BUCKET = r"https?://[^/\s@?#]+/[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](/[\w./-]*)?"
 _PORT = r"([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5])"
 _PROXY = rf"(?a)http://([\w.~%!$&'()*+,;=:-]{{1,512}}@)?([\w.-]{{1,253}}|\[[0-9a-fA-F:]{{2,39}}\]):{_PORT}/?"
+_WITNESS_URL = rf"(?a)https?://([\w.-]{{1,253}}|\[[0-9a-fA-F:]{{2,39}}\])(:{_PORT})?(/[\w.~%!$&'()*+;=:@/-]{{0,1000}})?"
 _LOG_LEVELS = ("info", "warning", "error")
 
 
@@ -48,6 +52,8 @@ class Settings:
     archive_region: str = "us-east-1"
     archive_events: int = 8192
     beacon_relays: tuple[str, ...] = field(default=(), repr=False)
+    # By the label of each witness's key.
+    witnesses: Mapping[str, Witness] = field(default_factory=dict, repr=False, hash=False)
     log_level: str = "warning"
     metrics_token: str | None = field(default=None, repr=False)
 
@@ -94,6 +100,7 @@ class Settings:
             beacon_relays=given.listed(
                 "SABOT_BEACON_RELAYS", _relay, "addresses such as https://relay.example/HASH"
             ),
+            witnesses=_witnesses(given.get("SABOT_WITNESSES", "")),
             log_level=(
                 given.text("SABOT_LOG_LEVEL", f"(?i){'|'.join(_LOG_LEVELS)}", "info, warning or error")
                 or cls.log_level
@@ -152,3 +159,26 @@ def _relay(text: str) -> str:
     if not re.fullmatch(r"https?://[^\s@?#]+", text):
         raise ValueError
     return text.rstrip("/")
+
+
+def _witnesses(text: str) -> dict[str, Witness]:
+    # A key's name may hold a comma, so only a comma before a URL separates two witnesses.
+    entries = re.split(r",[\s,]*(?=https?://)", text.strip(", \t\r\n")) if text.strip() else []
+    if len(entries) > MAX_WITNESSES:
+        raise Unusable(f"SABOT_WITNESSES lists more than {MAX_WITNESSES}")
+    found: dict[str, Witness] = {}
+    for number, words in enumerate(map(str.split, entries), 1):
+        where = f"SABOT_WITNESSES, witness {number}"
+        if len(words) != 2 or not re.fullmatch(_WITNESS_URL, words[0]):
+            raise Unusable(
+                f"{where}: give an address such as https://witness.example, a space and the witness's key,"
+                " with commas between witnesses"
+            )
+        try:
+            key = WitnessKey.parse(words[1])
+        except BadKey as error:
+            raise Unusable(f"{where}: the key cannot be used: {error}") from None
+        if key.label in found or any(key.public == each.key.public for each in found.values()):
+            raise Unusable(f"{where}: its key is listed twice")
+        found[key.label] = Witness(words[0].rstrip("/"), key)
+    return found

@@ -35,6 +35,7 @@ class Keys:
         {"accounts", "alarms", "bets", "client-seeds", "clock", "debits", "expected", "history", "landmarks"}
         | {"mark-counts", "marks", "nodes", "protection", "rounds", "shelved", "table", "tables", "tallies"}
         | {"transactions", "tree", "unpaid", "usage"}
+        | {"anchored", "anchors-due", "unanchored"}
     )
 
     def __new__(cls, operator: str) -> "Keys":
@@ -79,8 +80,16 @@ class Keys:
         self.debits_closed_by_hand = self._prefix + "debits:closed-by-hand"
         # Hash: the idempotency key and request hash of each debit that waits for the wallet's answer.
         self.debit_keys = self._prefix + "debits:keys"
+        # Hash: each stream's size at its latest anchor. See `anchors.py`. Only an operator with witnesses has it.
+        self.anchored = self._prefix + "anchored"
+        # Hash: the size of each stream that has grown since its latest anchor.
+        self.unanchored = self._prefix + "unanchored"
+        # Sorted set: the next anchor and the next call to each witness, by when each is due.
+        self.anchors_due = self._prefix + "anchors-due"
 
         # --- In no log ---
+        # Hash: by witness, how far it has cosigned and what last went wrong.
+        self.witnesses = self._prefix + "witnesses"
         # Hash: by bet, the attempts to send a transfer, and whether it is stuck. A rebuild keeps this key.
         self.debit_attempts = self._prefix + "debits:attempts"
         # Stream: the latest refused bets.

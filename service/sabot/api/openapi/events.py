@@ -7,6 +7,7 @@ import msgspec
 from sabot.api.openapi.headers import header
 from sabot.api.routes.logs import EVENTS_BY_STREAM
 from sabot.log.export import SliceHeader
+from sabot.log.lines import EVENT_TYPES
 
 _SCHEMAS = "#/components/schemas/"
 # The log's form of a value, such as the rules, can differ from the API's form of the same name.
@@ -62,7 +63,7 @@ def declare_events(document: dict[str, Any], operations: dict[str, Any]) -> None
 
 def declare_webhooks(document: dict[str, Any]) -> None:
     schemas, moment = document["components"]["schemas"], _TEXT | {"format": "date-time"}
-    types = _TEXT | {"enum": list(schemas["Event"]["discriminator"]["mapping"])}
+    types = _TEXT | {"enum": [name for name in schemas["Event"]["discriminator"]["mapping"] if name in EVENT_TYPES]}
     data = _object(operator=_TEXT, stream=_TEXT, event=_ref("Event"))
     schemas["EventMessage"] = _object(type=types, timestamp=moment, data=data)
     document["webhooks"] = {"event": _webhook("event", "An event of a type that you chose.", "EventMessage")}

@@ -14,9 +14,10 @@ from sabot.app.history import exports, operator_zip
 from sabot.app.service import Caller, Service
 from sabot.errors import invalid
 from sabot.event import Event
+from sabot.house.anchors import ANCHOR_EVENTS
 from sabot.house.events import CASHIER_EVENTS, HOUSE_EVENTS, LogResumed
 from sabot.ids import MAX_INTEGER
-from sabot.log.streams import CASHIER, HOUSE, table_stream
+from sabot.log.streams import ANCHORS, CASHIER, HOUSE, table_stream
 from sabot.table.events import TABLE_EVENTS
 
 routes = Routes("log", "The streams themselves, and what lets anyone check them.")
@@ -30,6 +31,7 @@ STREAMS: list[tuple[str, str, Callable[..., str]]] = [
     ("table", "/tables/<table>", table_stream),
     ("cashier", "/cashier", lambda: CASHIER),
     ("house", "/house", lambda: HOUSE),
+    ("anchors", "/anchors", lambda: ANCHORS),
 ]
 
 
@@ -41,6 +43,7 @@ EVENTS_BY_STREAM = {
     "table": _by_type(*TABLE_EVENTS, LogResumed),
     "cashier": _by_type(*CASHIER_EVENTS, LogResumed),
     "house": _by_type(*HOUSE_EVENTS, LogResumed),
+    "anchors": _by_type(*ANCHOR_EVENTS, LogResumed),
 }
 
 

@@ -16,7 +16,7 @@ from sabot.errors import Code, Refusal
 from sabot.house.events import WebhookAdded, WebhookRemoved
 from sabot.house.idempotency import Idempotency
 from sabot.log.lines import Record, event_of
-from sabot.log.streams import HOUSE, table_of
+from sabot.log.streams import ANCHORS, HOUSE, table_of
 from sabot.log.times import show_moment
 from sabot.remote import webhooks as protocol
 from sabot.store.derived.house import read_setting, read_settings
@@ -55,7 +55,8 @@ def add_webhook(
     added = WebhookAdded(name, url, tuple(events), service.secrets.secret_id, caller.key_id)
     append = service.append_for(caller, idempotency)
     for stream, size in sizes_at_one_instant(store, operator)[1].items():
-        append.write("ZADD", append.keys.delivered, str(size), f"{name} {stream}")
+        if stream != ANCHORS:
+            append.write("ZADD", append.keys.delivered, str(size), f"{name} {stream}")
     commit_once(append, added)
     if seq := recall(store, operator, idempotency):
         added = event_of(Stream(store, operator, HOUSE).record(seq), WebhookAdded)
@@ -84,7 +85,9 @@ def list_failures(service: Service, caller: Caller) -> list[Failure]:
 
 
 def announce(service: Service, operator: str, stream: str) -> None:
-    """Schedule a delivery to each webhook, because the stream has new events."""
+    """Schedule a delivery to each webhook, because the stream has new events. Anchors go to no webhook."""
+    if stream == ANCHORS:
+        return
     Deliveries(service.store, operator).mark(
         f"{each.webhook} {stream}" for each in list_webhooks(service, operator)
     )

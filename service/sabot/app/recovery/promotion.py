@@ -9,6 +9,7 @@ from sabot.app.service import Service
 from sabot.errors import Refusal, Unusable
 from sabot.house.events import LogResumed
 from sabot.log.checkpoints import SignedCheckpoint
+from sabot.log.streams import ANCHORS
 from sabot.store.connection import Store
 from sabot.store.derived.outbox import Outbox, WalletTransfer
 from sabot.store.health.inspection import missing_index_files
@@ -69,6 +70,9 @@ def promote(service: Service, operator: str, cause: str, wanted_epoch: int | Non
     lost = {name: note for name, note in outside.checkpoints.items() if not extends(store, operator, note)}
     known |= lost
     at, sizes, _ = sizes_at_one_instant(store, operator)
+    if ANCHORS in lost:
+        # The store may be from before the first anchor. The loss must be declared all the same.
+        sizes.setdefault(ANCHORS, 0)
     transfers = list(Outbox(store, operator).unfinished())
     # Claim the epoch in the archive first, so that no other copy of the store takes the same epoch.
     write_external(store, operator, epoch, known)

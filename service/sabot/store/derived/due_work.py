@@ -14,7 +14,7 @@ from sabot.store.keyspace import Keys
 from sabot.store.notices import notify
 from sabot.store.topology import Node
 
-Schedule = Literal["marks", "alarms", "audit_marks", "debits_due", "deliveries_due"]
+Schedule = Literal["marks", "alarms", "audit_marks", "debits_due", "deliveries_due", "anchors_due"]
 SCHEDULES: tuple[Schedule, ...] = get_args(Schedule)
 
 _BY_ENDING = {getattr(Keys(""), schedule).partition("}")[2]: schedule for schedule in SCHEDULES}

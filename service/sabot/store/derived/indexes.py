@@ -9,8 +9,10 @@ from sabot import canonical
 from sabot.event import Event
 from sabot.house import events as house
 from sabot.house import wallet as w
+from sabot.house.anchors import StreamsAnchored
 from sabot.house.idempotency import Idempotency
 from sabot.log.lines import Record, event_of
+from sabot.log.streams import ANCHORS
 from sabot.store.keyspace import Keys
 from sabot.store.log.append import LINE, SEQ, Spliced
 from sabot.table import events as e
@@ -70,6 +72,14 @@ def index_house_event(writer: Writer, event: Event) -> None:
             )
         case house.TableRegistered():
             writer.write("ZADD", writer.keys.tables, "0", event.table)
+
+
+def index_anchor_event(writer: Writer, event: Event) -> None:
+    if isinstance(event, StreamsAnchored):
+        for stream, head in event.streams.items():
+            writer.write("HSET", writer.keys.anchored, stream, str(head.size))
+    if isinstance(event, StreamsAnchored | house.LogResumed):
+        writer.write("HSET", writer.keys.anchored, ANCHORS, SEQ)
 
 
 def index_wallet_event(writer: Writer, event: w.WalletEvent) -> None:

@@ -173,6 +173,9 @@ def append_events(
                 append.expect_before(seen.table.round.closes_at)
             if isinstance(event, e.RoundOpened) and event.closes_at:
                 append.expect_before(seen.now + MAX_OPENING_DELAY_MS)
+            # A cosignature proves that the bets were fixed only if it comes before the beacon.
+            if isinstance(event, e.BettingClosed | e.RoundVoided) and seen.table.live.rules.beacon:
+                append.anchor_at_once()
         _add_events(append, events, evolve_all(seen.table, events), seen.version + 1, seen.incarnation)
     if remember:
         append.remember(IDEMPOTENCY_SECONDS)

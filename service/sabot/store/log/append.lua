@@ -8,8 +8,8 @@
 -- A shared part contains only guards, which apply to the parts after it. If a shared part is refused, the parts up
 -- to the next shared part are skipped.
 --
--- KEYS: the operator's clock, house, marks, mark counts and list of expected keys; then the keys that steps name
--- by their position.
+-- KEYS: the operator's clock, house, marks, mark counts, list of expected keys, anchored and unanchored sizes, and
+-- schedule of anchors; then the keys that steps name by their position.
 -- ARGV[1]: JSON of the parts, and of the keys that get an expiry.
 -- ARGV[2]: the incarnation of the server that the caller read from, or empty.
 -- ARGV[3]: 'admitting' skips the check that the operator may play. 'trial' checks the sums but does not save them.
@@ -21,7 +21,7 @@
 -- Locals are faster than globals.
 local KEYS, call, format, type, unpack = KEYS, redis.call, string.format, type, unpack
 
-local CLOCK, HOUSE, MARKS, MARK_COUNTS, EXPECTED = unpack(KEYS, 1, 5)
+local CLOCK, HOUSE, MARKS, MARK_COUNTS, EXPECTED, ANCHORED, UNANCHORED, ANCHORS_DUE = unpack(KEYS, 1, 8)
 local MAX = 9007199254740991
 -- The delay before a job is made for work that nobody waits for, such as a checkpoint.
 local UNHURRIED_MS = 1000
@@ -31,7 +31,8 @@ local KEY_TYPE = {HSET = 'hash', HDEL = 'hash', HINCRBY = 'hash', ZADD = 'zset',
 -- The most arguments that are gathered into one command, because `unpack` fails near 8,000.
 local MAX_ARGUMENTS = 1000
 -- How the keys of the schedules end, other than the marks.
-local IS_SCHEDULE = {['alarms'] = true, ['audit-marks'] = true, ['debits:due'] = true, ['deliveries:due'] = true}
+local IS_SCHEDULE = {['alarms'] = true, ['audit-marks'] = true, ['debits:due'] = true, ['deliveries:due'] = true,
+                     ['anchors-due'] = true}
 
 local incarnation = string.match(call('INFO', 'server'), 'run_id:(%x+)')
 if ARGV[2] ~= '' and ARGV[2] ~= incarnation then return redis.error_reply('ERR the server has been replaced') end
@@ -48,7 +49,7 @@ local at = math.max(now, tonumber(call('HGET', CLOCK, 'at')) or 0)
 local line_start = '{"at":' .. digits(at) .. ',"data":'
 
 -- State of the whole append. Sums, accounts and marks are saved once, at the end.
-local sizes, sums, accounts, marks, types = {}, {}, {}, {}, {}
+local sizes, sums, accounts, marks, types, anchor = {}, {}, {}, {}, {}, {}
 -- State of the current part. `undo` lists its changes to the tables above, to revert them if the part is refused:
 -- three items for each, which are the table, the name and the old value. `seq` is that of the last event, in digits.
 local writes, lines, seq, entry
@@ -129,6 +130,10 @@ function plan.size(key, size)
   if size_of(key) ~= size + 0 then return 'differs' end
 end
 
+function plan.shorter(key, size)
+  if (size_of(key) or MAX) >= size + 0 then return 'differs' end
+end
+
 function plan.fewer(key, most)
   if call('ZCARD', key) >= most + 0 then return 'full' end
 end
@@ -151,6 +156,12 @@ function plan.add(key, field, amount, most)
 end
 
 function plan.hurry(key) change(marks, key, 0) end
+
+function plan.anchor_at_once() change(anchor, 'is_urgent', true) end
+
+function plan.drop(key, field, value)
+  if call('HGET', key, field) == value then writes[#writes + 1] = {'HDEL', key, field} end
+end
 
 function plan.event(key, kind, data, account_key, currency, amount, reserved)
   local ledger = ''
@@ -249,11 +260,21 @@ end
 for first = 1, #saved, MAX_ARGUMENTS do
   call('SADD', EXPECTED, unpack(saved, first, math.min(first + MAX_ARGUMENTS - 1, #saved)))
 end
+local has_anchors, has_grown = has_events and call('EXISTS', ANCHORED) == 1, false
 for key, due in pairs(marks) do
   local stream = string.match(key, '}:log:(.*)')
   -- Workers already know of a mark that keeps its time.
   if call('ZADD', MARKS, 'LT', 'CH', digits(due), stream) == 1 then note_due(MARKS, due) end
   call('HINCRBY', MARK_COUNTS, stream, 1)
+  if has_anchors and sizes[key] and stream ~= 'anchors' then
+    -- pcall, because play must go on even if the keys of the anchors are damaged.
+    redis.pcall('HSET', UNANCHORED, stream, digits(sizes[key]))
+    has_grown = true
+  end
+end
+-- An anchor that is already scheduled keeps its time, which sets the pace of anchors.
+if has_grown and redis.pcall('ZADD', ANCHORS_DUE, anchor.is_urgent and 'LT' or 'NX', 'CH', digits(now), 'anchor') == 1 then
+  note_due(ANCHORS_DUE, now)
 end
 for _, expiry in ipairs(expiries) do call('PEXPIREAT', KEYS[expiry[1]], expiry[2]) end
 -- Only a promotion appends while frozen. All the operator's work may then go on.

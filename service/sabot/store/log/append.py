@@ -70,7 +70,8 @@ class Append:
         self._mode = mode
         self._pinned = store.pinned_incarnation(operator)
         first_keys = (keys.clock, keys.house, keys.marks, keys.mark_counts, keys.expected)
-        self._places = {key: place for place, key in enumerate(first_keys, 1)}
+        anchor_keys = (keys.anchored, keys.unanchored, keys.anchors_due)
+        self._places = {key: place for place, key in enumerate(first_keys + anchor_keys, 1)}
         self._parts: list[tuple[bool, list[tuple[object, ...]]]] = []
         self._causes: list[dict[int, _Cause]] = []
         self._expiries: dict[int, str] = {}
@@ -112,6 +113,9 @@ class Append:
     def expect_size(self, stream: str, size: int, otherwise: Exception) -> None:
         self._step("size", self.keys.stream(stream), str(size), cause=otherwise)
 
+    def expect_shorter(self, stream: str, size: int) -> None:
+        self._step("shorter", self.keys.stream(stream), str(size))
+
     def expect_sum(self, terms: Sequence[tuple[str, str, int]], most: int, otherwise: Refusal) -> None:
         """Require that a sum is at most `most`. Each term is a hash, a field and a sign."""
         placed = [(self._place(key), field, sign) for key, field, sign in terms]
@@ -138,6 +142,10 @@ class Append:
     def write(self, command: str, key: str, *arguments: str | Spliced) -> None:
         self._steps.append((command, self._place(key), *arguments))
 
+    def drop(self, key: str, field: str, value: str) -> None:
+        """Delete a field, unless it no longer has this value."""
+        self._step("drop", key, field, value)
+
     def expire(self, key: str, at: int) -> None:
         """Set a key's expiry. It is sent once for the whole append, however many parts ask for it."""
         self._expiries[self._place(key)] = str(at)
@@ -158,6 +166,10 @@ class Append:
     def hurry(self, stream: str) -> None:
         """Mark the stream as due now, so that a worker handles it without the usual delay."""
         self._step("hurry", self.keys.stream(stream))
+
+    def anchor_at_once(self) -> None:
+        """If the operator has witnesses, anchor this append without the usual delay."""
+        self._step("anchor_at_once", self.keys.clock)
 
     def commit(self) -> list[bytes]:
         """Run an append of one part. Returns the lines written, or raises `Repeat`, `Conflict` or a `Refusal`."""

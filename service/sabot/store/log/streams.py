@@ -8,7 +8,7 @@ from typing import Any
 from sabot.event import Event
 from sabot.house.events import TableRegistered
 from sabot.log.lines import Record, decode_line, endings_of, event_of
-from sabot.log.streams import CASHIER, HOUSE, table_stream
+from sabot.log.streams import ANCHORS, CASHIER, HOUSE, table_stream
 from sabot.store.archive.segments import Segments
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
@@ -115,8 +115,9 @@ def seq_of(entries: Any) -> int:
 
 
 def stream_names(store: Store, operator: str) -> list[str]:
+    """The streams that the operator can have. `cashier` and `anchors` may be empty."""
     tables = store.of(operator).zrange(Keys(operator).tables, 0, -1)
-    return [CASHIER, HOUSE, *(table_stream(each.decode()) for each in tables)]
+    return [ANCHORS, CASHIER, HOUSE, *(table_stream(each.decode()) for each in tables)]
 
 
 def lengths_in_redis(store: Store, operator: str) -> dict[str, int]:
@@ -132,8 +133,10 @@ def sizes_at_one_instant(
     """Atomically read the operator's latest `at`, the size of each stream, and the replies to the `also` commands.
 
     The list of tables comes from the house stream, so a damaged index cannot hide a table from an export.
+    `anchors` is left out while it is empty.
     """
-    keys, house, names, searched = Keys(operator), Stream(store, operator, HOUSE), [CASHIER, HOUSE], 0
+    keys, house, searched = Keys(operator), Stream(store, operator, HOUSE), 0
+    names = fixed = [ANCHORS, CASHIER, HOUSE]
     while True:
         transaction = store.of(operator).pipeline().hget(keys.clock, "at")
         for name in names:
@@ -145,5 +148,7 @@ def sizes_at_one_instant(
         registered = house.search([TableRegistered], searched, searched := sizes[HOUSE])
         if not (new := [table_stream(event_of(each, TableRegistered).table) for each in registered]):
             times = [decode_line(last[0][1][b"line"]).at for last in replies[: len(names)] if last]
+            if not sizes[ANCHORS]:
+                del sizes[ANCHORS]
             return max([int(clock or 0), *times]), sizes, replies[len(names) :]
-        names = [CASHIER, HOUSE, *sorted({*names[2:], *new})]
+        names = [*fixed, *sorted({*names[len(fixed) :], *new})]

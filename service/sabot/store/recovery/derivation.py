@@ -12,7 +12,7 @@ from sabot.house.accounts import movement
 from sabot.house.events import BalanceAdjusted, CashierEvent, LogResumed
 from sabot.house.idempotency import Idempotency
 from sabot.log.lines import Record, event_of
-from sabot.log.streams import CASHIER, HOUSE
+from sabot.log.streams import ANCHORS, CASHIER, HOUSE
 from sabot.store.derived import indexes
 from sabot.store.derived.bets import stamp_of
 from sabot.store.derived.outbox import TO_RECONCILE
@@ -100,6 +100,8 @@ class Derivation:
             account.stated = max(account.stated, (record.ledger.entry, record.ledger.balance))
         if stream == HOUSE:
             indexes.index_house_event(self, event)
+        elif stream == ANCHORS:
+            indexes.index_anchor_event(self, event)
         elif stream == CASHIER:
             self._apply_to_cashier(record)
         else:

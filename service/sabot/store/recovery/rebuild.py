@@ -11,9 +11,10 @@ from redis.exceptions import LockError
 from sabot.errors import Unusable
 from sabot.house.events import TableRegistered
 from sabot.log.lines import Record
-from sabot.log.streams import CASHIER, HOUSE, table_of, table_stream
+from sabot.log.streams import ANCHORS, CASHIER, HOUSE, table_of, table_stream
 from sabot.store.archive.segments import Segments, archive_of
 from sabot.store.connection import Store
+from sabot.store.derived.anchors import ANCHOR
 from sabot.store.derived.move_indexes import index_files, move_indexes
 from sabot.store.keyspace import Keys, Stop
 from sabot.store.log.freeze import UNLOGGED_FIELDS, frozen_for
@@ -95,7 +96,8 @@ class Rebuild:
                 raise Unusable(
                     f"the stream {self.keys.operator}/{name} is missing, and only a backup can bring it back"
                 )
-        return [HOUSE, CASHIER, *map(table_stream, tables)]
+        anchors = [ANCHORS] if sum(1 for _ in self._read(ANCHORS)) else []
+        return [HOUSE, CASHIER, *map(table_stream, tables), *anchors]
 
     def run(self, streams: list[str]) -> None:
         outdated = self._index_files()
@@ -105,6 +107,11 @@ class Rebuild:
             self._write("ZADD", self.keys.marks, "0", name)
             # No count that a job read before the rebuild can equal this one.
             self._write("HSET", self.keys.mark_counts, name, str(time.time_ns()))
+            # The next anchor leaves out the streams that have not grown.
+            if ANCHORS in streams and name != ANCHORS:
+                size = Stream(self._store, self.keys.operator, name).size()
+                self._write("HSET", self.keys.unanchored, name, str(size))
+                self._write("ZADD", self.keys.anchors_due, "0", ANCHOR)
         self.derivation.finish()
         self._write("HSET", self.keys.clock, "at", str(self.derivation.latest_at))
         self._flush()

@@ -1,6 +1,7 @@
 """Schedules work again whose mark or alarm has been lost, so that the loss only delays the work."""
 
 from sabot.store.connection import Store
+from sabot.store.derived.anchors import note_growth
 from sabot.store.derived.indexes import ABANDONED_DEBIT_MS
 from sabot.store.health.vitals import read_positions
 from sabot.store.keyspace import Keys
@@ -27,3 +28,4 @@ def reschedule(store: Store, operator: str) -> None:
             )
     if any(adding.execute()):
         notify(store, keys.house)
+    note_growth(store, operator, found.sizes)

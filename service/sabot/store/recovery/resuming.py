@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from sabot.house.events import LogResumed
-from sabot.log.streams import table_of
+from sabot.log.streams import ANCHORS, table_of
 from sabot.store.connection import Store
 from sabot.store.derived import indexes
 from sabot.store.derived.outbox import TO_RECONCILE
@@ -24,6 +24,8 @@ def append_resumption(
     for stream, event in events.items():
         append.event(stream, event)
         indexes.index_house_event(append, event)
+        if stream == ANCHORS:
+            indexes.index_anchor_event(append, event)
         append.hurry(stream)
         if table_id := table_of(stream):
             # Make the table replace its shoes, as after a restart, even if the server has not changed.
