@@ -3,7 +3,8 @@
 import gzip
 import io
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import cast
@@ -14,10 +15,11 @@ from sabot.audit.explain.search import Period
 from sabot.errors import Unusable
 from sabot.files import new_file, write_durably
 from sabot.ids import ID
+from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.documents import open_document
-from sabot.log.export import Export
+from sabot.log.export import MAX_TIES, Export
 from sabot.log.manifest import SignedManifest
-from sabot.log.streams import CASHIER, HOUSE, table_of, table_stream
+from sabot.log.streams import table_of
 from sabot.remote.client import Client, Refused, with_query
 
 MANIFEST_FILE = "manifest.txt"
@@ -38,12 +40,33 @@ def file_name(stream: str, zipped: bool = False) -> str:
 
 def download_stream(client: Client, stream: str, path: Path, **query: object) -> Path:
     """Download one stream's export to `path`. The file is compressed if its name ends in .gz."""
+    _download(client, stream, path, with_query(f"{route_of(stream)}/export", query))
+    return path
+
+
+def download_slice(
+    client: Client,
+    stream: str,
+    path: Path,
+    first_seq: int,
+    last_seq: int,
+    ties: Iterable[int] = (),
+    widen: bool = False,
+) -> Path:
+    """Download exactly these events, or with `widen` also what a verifier needs around them."""
+    query = {"first_seq": first_seq, "last_seq": last_seq, "widen": "true" if widen else None}
+    route = with_query(f"{route_of(stream)}/slice", query | {"ties": ",".join(map(str, ties)) or None})
+    _download(client, stream, path, route, range(first_seq, last_seq + 1))
+    return path
+
+
+def _download(client: Client, stream: str, path: Path, route: str, seqs: range | None = None) -> None:
     with new_file(path, 0o644) as file:
         lines = 0
         with (
             gzip.GzipFile("", "wb", 6, file, mtime=0) if path.suffix == ".gz" else nullcontext(file) as output
         ):
-            for chunk in client.stream("GET", with_query(f"{route_of(stream)}/export", query)):
+            for chunk in client.stream("GET", route):
                 output.write(chunk)
                 lines += chunk.count(b"\n")
         file.seek(0)
@@ -51,15 +74,31 @@ def download_stream(client: Client, stream: str, path: Path, **query: object) ->
         is_whole = isinstance(export, Export) and lines == export.end[0] - export.first_seq + 2
         if not (isinstance(export, Export) and is_whole and export.signed.origin.stream == stream):
             raise Unusable(f"the server did not send the whole export of {stream}")
-    return path
+        if seqs is not None and (export.first_seq > seqs.start or export.end[0] < seqs.stop - 1):
+            raise Unusable(f"the server did not send events {seqs.start} to {seqs.stop - 1} of {stream}")
+
+
+def _fetch_manifest(client: Client, route: str) -> tuple[bytes, SignedManifest]:
+    note = client.fetch("GET", route)
+    signed = open_document(io.BufferedReader(io.BytesIO(note)))
+    if not isinstance(signed, SignedManifest):
+        raise Unusable("the server did not send a manifest")
+    return note, signed
+
+
+def download_period_manifest(client: Client, path: Path, period: Period) -> SignedManifest:
+    """The period ends at the server's present if that is sooner. The signature is not checked here."""
+    note, signed = _fetch_manifest(client, with_query("/v1/period", period_query(period)))
+    start = signed.manifest.start
+    if start is None or start.at != min(period.start, signed.manifest.at) or signed.manifest.at > period.end:
+        raise Unusable("the server sent the manifest of another period")
+    write_durably(path, note, mode=0o644)
+    return signed
 
 
 def download_operator(client: Client, folder: Path, zipped: bool = False) -> Iterator[Path]:
     """Download a manifest, and every stream at the size that the manifest lists. Play can continue meanwhile."""
-    note = client.fetch("GET", "/v1/manifest")
-    signed = open_document(io.BufferedReader(io.BytesIO(note)))
-    if not isinstance(signed, SignedManifest):
-        raise Unusable("the server did not send a manifest")
+    note, signed = _fetch_manifest(client, "/v1/manifest")
     write_durably(folder / MANIFEST_FILE, note, mode=0o644)
     yield folder / MANIFEST_FILE
     for origin, checkpoint in signed.manifest.streams.items():
@@ -68,17 +107,45 @@ def download_operator(client: Client, folder: Path, zipped: bool = False) -> Ite
         )
 
 
-def download_period(client: Client, folder: Path, period: Period, zipped: bool = False) -> Iterator[Path]:
-    """A slice of each table that played in the period, and the cashier and house whole."""
-    for table in client.pages("/v1/tables", "tables"):
-        stream = table_stream(checked_id(table["id"]))
+def download_period(
+    client: Client, folder: Path, period: Period, zipped: bool = False, kept: Iterable[SignedCheckpoint] = ()
+) -> Iterator[Path]:
+    """Download a period's manifest, and a slice of each stream but the idle tables.
+
+    The slices are tied to the `kept` checkpoints. For that, an idle table gets a slice with no events.
+    """
+    manifest = download_period_manifest(client, folder / MANIFEST_FILE, period).manifest
+    yield folder / MANIFEST_FILE
+    seqs = {
+        origin.stream: range(manifest.size_before(origin) + 1, each.size + 1)
+        for origin, each in manifest.streams.items()
+    }
+    ties: dict[str, set[int]] = defaultdict(set)
+    for _, (_, size, _), origin in kept:
+        own = seqs.get(origin.stream, range(1, 1))
+        # The manifest and the period's events give the roots within the period.
+        if origin[:2] == manifest.origin[:2] and size and size not in own and size != own.stop - 1:
+            ties[origin.stream].add(size)
+    for stream in sorted({*seqs, *ties}):
+        own, sizes = seqs.get(stream, range(1, 1)), sorted(ties[stream])
+        if stream in seqs and (own or not table_of(stream)):
+            path = folder / file_name(stream, zipped)
+            yield download_slice(client, stream, path, own.start, own.stop - 1, sizes[:MAX_TIES], widen=True)
+            del sizes[:MAX_TIES]
+        yield from _download_ties(client, stream, folder, own.stop - 1, sizes, zipped)
+
+
+def _download_ties(
+    client: Client, stream: str, folder: Path, size: int, ties: list[int], zipped: bool
+) -> Iterator[Path]:
+    for number, first in enumerate(range(0, len(ties), MAX_TIES), 1):
+        path = folder / f"ties-{number}-{file_name(stream, zipped)}"
         try:
-            yield download_stream(client, stream, folder / file_name(stream, zipped), **period_query(period))
+            yield download_slice(client, stream, path, size + 1, size, ties[first : first + MAX_TIES])
         except Refused as refusal:
-            if refusal.code != "round_not_found":
+            # The verifier then says that no export reaches the kept checkpoint.
+            if refusal.code != "table_not_found":
                 raise
-    for stream in (CASHIER, HOUSE):
-        yield download_stream(client, stream, folder / file_name(stream, zipped))
 
 
 def download_refusals(client: Client, folder: Path, period: Period, player_id: str | None = None) -> Path:

@@ -89,6 +89,12 @@ def fetch_all(table: str | None) -> Fetch:
     return fetch
 
 
+def fetch_period(period: Period) -> Fetch:
+    if period == Period():
+        return fetch_all(None)
+    return lambda client, folder: list(downloads.download_period(client, folder, period))
+
+
 def fetch_for(complaint: Complaint) -> Fetch:
     """Only the shoes that the complaint is about, and the cashier for its adjustments."""
 

@@ -46,7 +46,7 @@ _GAME_CALLS = {
 }
 
 SECTIONS = (
-    "tables rounds bets cashier seats odds roads log proofs audits complaints access house notifications"
+    "tables rounds bets cashier seats odds roads log periods proofs audits complaints access house notifications"
     " administration wallet games health"
 )
 

@@ -145,13 +145,16 @@ def read_manifest(service: Service, caller: Caller) -> Response:
     return Response(exports.read_manifest(service, caller), mimetype="text/plain")
 
 
-@routes.add("GET /export", "auditor", _BINARY, media_type="application/zip")
-def export_operator(service: Service, caller: Caller) -> Response:
+@routes.add("GET /export", "auditor", _BINARY, query=f.InPeriod, media_type="application/zip")
+def export_operator(service: Service, caller: Caller, query: dict[str, Any]) -> Response:
     """Export the whole operator as one zip: a manifest, every stream at the manifest's instant, and refused bets.
 
-    These are the files that `sabot export` writes. Play can go on during the download.
+    These are the files that `sabot export` writes. Play can go on during the download. With `from` or `to`, the zip
+    holds that period's manifest and slices.
     """
     headers = {"Content-Disposition": f"attachment; filename={caller.operator}.zip"}
     return Response(
-        operator_zip.export_operator(service, caller), headers=headers, mimetype="application/zip"
+        operator_zip.export_operator(service, caller, f.period_of(query)),
+        headers=headers,
+        mimetype="application/zip",
     )

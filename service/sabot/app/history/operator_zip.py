@@ -1,4 +1,4 @@
-"""A whole operator as one zip: the files that `sabot export` writes, compressed while they are sent."""
+"""A whole operator, or one period of it, as one zip: the files that `sabot export` writes, compressed while they are sent."""
 
 import io
 from collections.abc import Iterable, Iterator
@@ -8,6 +8,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import msgspec
 
 from sabot.app.history.exports import export_lines, take_manifest
+from sabot.app.history.periods import slices_of, take_period
 from sabot.app.service import Caller, Service
 from sabot.auditor.downloads import MANIFEST_FILE, REFUSALS_FILE, file_name
 from sabot.ids import MAX_INTEGER
@@ -20,31 +21,37 @@ if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
 _REFUSALS_PAGE = 1000
+_ALWAYS = (0, MAX_INTEGER)
 
 File = tuple[str, Iterable[bytes]]
 
 
-def export_operator(service: Service, caller: Caller) -> Iterator[bytes]:
+def export_operator(service: Service, caller: Caller, period: tuple[int, int] = _ALWAYS) -> Iterator[bytes]:
     """The manifest is taken before the reply starts, and fixes the size of every stream. Play can go on."""
-    return _zipped(_files(service, caller.operator, take_manifest(service, caller)))
+    manifest = take_manifest(service, caller) if period == _ALWAYS else take_period(service, caller, *period)
+    return _zipped(_files(service, caller, manifest, period))
 
 
-def _files(service: Service, operator: str, manifest: Manifest) -> Iterator[File]:
+def _files(service: Service, caller: Caller, manifest: Manifest, period: tuple[int, int]) -> Iterator[File]:
     yield MANIFEST_FILE, [service.signer.sign(manifest.text).encode()]
-    for origin, checkpoint in manifest.streams.items():
-        header = header_line(service.signer.sign(checkpoint.text))
-        stream = Stream(service.store, operator, origin.stream)
-        yield file_name(origin.stream), export_lines(header, stream, 0, checkpoint.size)
-    yield REFUSALS_FILE, _refusals(service, operator)
+    if manifest.start:
+        for each in slices_of(service, caller, manifest):
+            yield file_name(each.stream.name), each.chunks()
+    else:
+        for origin, checkpoint in manifest.streams.items():
+            header = header_line(service.signer.sign(checkpoint.text))
+            stream = Stream(service.store, caller.operator, origin.stream)
+            yield file_name(origin.stream), export_lines(header, stream, 0, checkpoint.size)
+    yield REFUSALS_FILE, _refusals(service, caller.operator, period)
 
 
-def _refusals(service: Service, operator: str) -> Iterator[bytes]:
+def _refusals(service: Service, operator: str, period: tuple[int, int]) -> Iterator[bytes]:
     yield b"["
     after = None
     # Redis trims to a little over MAX_KEPT. The limit ends the file even if refusals keep arriving.
     for _ in range(2 * MAX_KEPT // _REFUSALS_PAGE):
         comma = b"," if after else b""
-        page, after = read_refusals(service.store, operator, None, (0, MAX_INTEGER), after, _REFUSALS_PAGE)
+        page, after = read_refusals(service.store, operator, None, period, after, _REFUSALS_PAGE)
         if page:
             yield comma + msgspec.json.encode(page)[1:-1]
         if after is None:

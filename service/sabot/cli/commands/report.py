@@ -7,7 +7,7 @@ import click
 from sabot.cli import options
 from sabot.cli.inputs import audit_files, key_option, load_witnesses, witness_options
 from sabot.cli.outcome import DISCREPANCY, json_option, say
-from sabot.cli.sources import chosen_period, fetch_all, local, period_options, player_option
+from sabot.cli.sources import chosen_period, fetch_period, local, period_options, player_option
 from sabot.errors import Unusable
 from sabot.files import require_parent, write_durably
 from sabot.lab.formats import FORMATS
@@ -50,16 +50,17 @@ def report(
     """Report on a period from verified exports: money, returns, voids, large wins, significant events.
 
     With --player it gives that player's full history. A finding or an alert gives exit status 1. With --strict,
-    so does a period that the sources do not cover.
+    so does a period that the sources do not cover. From a server's URL, only the period is fetched and checked.
     """
     form = form or (out.suffix[1:].lower() if out and not as_json else "json")
     if form not in FORMATS:
         raise Unusable(f"give --format, or end --out in one of {', '.join(FORMATS)}")
     if out:
         require_parent(out)
-    reporter = Reporter(Scope(chosen_period(start, end, tz), parse_zone(tz), player, large_win))
+    period = chosen_period(start, end, tz)
+    reporter = Reporter(Scope(period, parse_zone(tz), player, large_win))
     witnesses = load_witnesses(witness_keys, quorum)
-    with local(sources, fetch_all(None)) as names:
+    with local(sources, fetch_period(period)) as names:
         figures = reporter.finish(audit_files(names, keys, [reporter], witnesses=witnesses).report, strict)
     content = FORMATS[form][1](figures)
     if out:

@@ -60,6 +60,17 @@ def _registered(store: Store, operator: str, generation: str) -> _Registered:
     return _Registered()
 
 
+def all_tables(store: Store, operator: str, generation: str) -> list[str]:
+    """The house stream is read too, because a damaged index would make a reader pass a table's events unseen."""
+    house, known = Stream(store, operator, HOUSE), _registered(store, operator, generation)
+    size = house.size()
+    found = house.search([TableRegistered], known.searched, size)
+    known.tables.update([event_of(each, TableRegistered).table for each in found])
+    known.searched = size
+    listed = store.of(operator).zrange(Keys(operator).tables, 0, -1)
+    return list(known.tables.union(map(bytes.decode, listed)))
+
+
 def rounds_in_blocks(store: Store, operator: str, table_id: str) -> Rounds:
     rounds = Rounds(store, operator, table_id)
     rounds.stream.segments = BlockSegments(store, operator, rounds.stream.name)
@@ -69,7 +80,7 @@ def rounds_in_blocks(store: Store, operator: str, table_id: str) -> Rounds:
 class Timeline:
     def __init__(self, store: Store, operator: str, generation: str) -> None:
         self._store, self._operator, self._keys = store, operator, Keys(operator)
-        self._known = _registered(store, operator, generation)
+        self._generation = generation
         # Read the clock first. Every event before it is then in what is read next.
         self._horizon = Position(int(store.of(operator).hget(self._keys.clock, "at") or 0))
         self._last = self._last_events()
@@ -128,7 +139,8 @@ class Timeline:
         )
 
     def _last_events(self) -> list[Position]:
-        return [tail[0][0] for tail in self._tails(self._tables(), 1) if tail]
+        tables = all_tables(self._store, self._operator, self._generation)
+        return [tail[0][0] for tail in self._tails(tables, 1) if tail]
 
     def _tails(self, tables: list[str], count: int) -> list[list[_Entry]]:
         """The last events of each table, newest first, in one round trip."""
@@ -141,13 +153,3 @@ class Timeline:
             [(Position(at_of(line), table, int(entry_id[:-2])), line) for entry_id, (_, line) in entries]
             for table, entries in zip(tables, reading.execute(), strict=True)
         ]
-
-    def _tables(self) -> list[str]:
-        """The house stream is read too, because a damaged index would make a reader pass a table's events unseen."""
-        house = Stream(self._store, self._operator, HOUSE)
-        size = house.size()
-        found = house.search([TableRegistered], self._known.searched, size)
-        self._known.tables.update([event_of(each, TableRegistered).table for each in found])
-        self._known.searched = size
-        listed = self._store.of(self._operator).zrange(self._keys.tables, 0, -1)
-        return list(self._known.tables.union(map(bytes.decode, listed)))

@@ -17,7 +17,14 @@ from sabot.store.notices import notify
 
 FIELDS = ("epoch", "admitted", Stop.REBUILDING, Stop.FROZEN)
 # The fields of an operator's house that are in no log, and that a rebuild therefore keeps.
-UNLOGGED_FIELDS = (Stop.FROZEN.encode(), Stop.REBUILDING.encode(), b"admitted", b"admitted_at", b"generation")
+UNLOGGED_FIELDS = (
+    Stop.FROZEN.encode(),
+    Stop.REBUILDING.encode(),
+    b"admitted",
+    b"admitted_at",
+    b"generation",
+    b"sealed",
+)
 
 
 def admit(store: Store, operator: str, found: list[bytes | None] | None = None) -> int | None:

@@ -106,7 +106,9 @@ class Rebuild:
             # No count that a job read before the rebuild can equal this one.
             self._write("HSET", self.keys.mark_counts, name, str(time.time_ns()))
         self.derivation.finish()
-        self._write("HSET", self.keys.clock, "at", str(self.derivation.latest_at))
+        # No event may fall in a period whose manifest has been signed.
+        sealed = int(self._store.of(self.keys.operator).hget(self.keys.house, "sealed") or 0)
+        self._write("HSET", self.keys.clock, "at", str(max(self.derivation.latest_at, sealed)))
         self._flush()
         register_operator(self._store, self.keys.operator)
         self._store.confirm(self.keys.operator)

@@ -1,0 +1,93 @@
+"""A period's manifest, and slices of any stream by `seq`."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from sabot import canonical
+from sabot.app.checkpoints import proven_line, sign_checkpoint, signed_tree
+from sabot.app.history.exports import export_lines
+from sabot.app.service import Caller, Service
+from sabot.errors import invalid
+from sabot.log.checkpoints import Checkpoint
+from sabot.log.export import FORMAT, SliceHeader, Tie
+from sabot.log.manifest import Manifest, Start
+from sabot.log.proofs import prove_consistency
+from sabot.log.streams import HOUSE, stream_order, table_of
+from sabot.store.derived.margins import widened
+from sabot.store.derived.periods import cuts, seal
+from sabot.store.log.freeze import require_generation
+from sabot.store.log.merkle import StoredTree
+from sabot.store.log.streams import Stream
+
+
+class Slice(NamedTuple):
+    header: SliceHeader
+    stream: Stream
+
+    def chunks(self) -> Iterator[bytes]:
+        header = self.header
+        return export_lines(canonical.encode(header), self.stream, header.first_seq - 1, header.last_seq)
+
+
+def take_period(service: Service, caller: Caller, start: int, end: int) -> Manifest:
+    """The period is capped at the present, and no later event can fall before its end."""
+    store, operator = service.store, caller.operator
+    generation = require_generation(store, operator)
+    start = min(start, end := seal(store, operator, end))
+    streams, sizes = {}, {}
+    for name, (before, size, root) in cuts(store, operator, generation, start, end).items():
+        if root is None:
+            sign_checkpoint(service, operator, name)
+            root = StoredTree(store, operator, name).root(size)
+        origin = service.origin(operator, caller.epoch, name)
+        streams[origin], sizes[origin] = Checkpoint(str(origin), size, root), before
+    require_generation(store, operator, generation)
+    store.confirm(operator)
+    return Manifest(service.origin(operator, caller.epoch, HOUSE), end, streams, Start(start, sizes))
+
+
+def read_period(service: Service, caller: Caller, start: int, end: int) -> str:
+    return service.signer.sign(take_period(service, caller, start, end).text)
+
+
+def slices_of(
+    service: Service, caller: Caller, manifest: Manifest, only: str | None = None
+) -> Iterator[Slice]:
+    """The slices that a verifier needs with a period's manifest, in the order of an audit."""
+    for origin in sorted(manifest.streams, key=lambda each: stream_order(each.stream)):
+        before, size = manifest.size_before(origin), manifest.streams[origin].size
+        if origin.stream == only if only else before < size or not table_of(origin.stream):
+            yield take_slice(service, caller, origin.stream, before + 1, size, widen=True)
+
+
+def take_slice(
+    service: Service,
+    caller: Caller,
+    name: str,
+    first_seq: int,
+    last_seq: int,
+    ties: Iterable[int] = (),
+    widen: bool = False,
+) -> Slice:
+    """A slice under the stream's present checkpoint. A tie that the stream does not reach is left out."""
+    stored, size, note = signed_tree(service, caller, name)
+    if last_seq > size:
+        raise invalid("last_seq", f"the stream has only {size} events")
+    if widen:
+        first_seq, last_seq = widened(service.store, stored.stream, first_seq, last_seq, size)
+    header = SliceHeader(
+        checkpoint=note,
+        format=FORMAT,
+        first_seq=first_seq,
+        last_seq=last_seq,
+        before=stored.edge(first_seq - 1),
+        last_root=stored.root(last_seq),
+        after=prove_consistency(stored.subtree, last_seq, size) if last_seq else [],
+        opening=proven_line(stored, 1, size) if widen and table_of(name) and first_seq > 1 else None,
+        ties=tuple(
+            Tie(each, stored.root(each), prove_consistency(stored.subtree, each, size))
+            for each in sorted(set(ties))
+            if 0 < each <= size
+        ),
+    )
+    return Slice(header, stored.stream)

@@ -1,0 +1,88 @@
+"""Where a period begins and ends in each of an operator's streams."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from typing import NamedTuple
+
+from sabot.log.merkle import Tree
+from sabot.log.streams import ANCHORS, CASHIER, HOUSE, table_stream
+from sabot.store.archive.blocks import at_of
+from sabot.store.connection import Store
+from sabot.store.derived.timeline import all_tables
+from sabot.store.keyspace import Keys
+from sabot.store.log.streams import Stream, seq_of
+
+# Caps ARGV[1] at the present, moves the clock up to it, and returns it. The clock is derived from the log, so the
+# house hash also keeps the time, for a rebuild to put back.
+_SEAL = """#!lua flags=allow-oom
+local time = redis.call('TIME')
+local clock = tonumber(redis.call('HGET', KEYS[1], 'at')) or 0
+local last = math.min(tonumber(ARGV[1]), math.max(clock, time[1] * 1000 + math.floor(time[2] / 1000)))
+if last > clock then redis.call('HSET', KEYS[1], 'at', string.format('%d', last)) end
+if last > (tonumber(redis.call('HGET', KEYS[2], 'sealed')) or 0) then
+  redis.call('HSET', KEYS[2], 'sealed', string.format('%d', last))
+end
+return last
+"""
+_STREAMS_AT_ONCE = 500
+
+
+class Cut(NamedTuple):
+    """How many events a stream has before a period, and before the period's end."""
+
+    before: int
+    size: int
+    # The root at `size`, if the stream's latest checkpoint is there.
+    root: bytes | None
+
+
+def seal(store: Store, operator: str, end: int) -> int:
+    """Make sure that no later event is earlier than `end`, or than the present if that is sooner. Returns which."""
+    keys = Keys(operator)
+    return int(store.of(operator).eval(_SEAL, 2, keys.clock, keys.house, end))
+
+
+def cuts(store: Store, operator: str, generation: str, start: int, end: int) -> dict[str, Cut]:
+    """Cut each stream that existed before `end`.
+
+    `end` must be sealed. The answer then never changes, so the streams need not be read at one instant.
+    """
+    keys, found = Keys(operator), {}
+    names = [ANCHORS, CASHIER, HOUSE, *sorted(map(table_stream, all_tables(store, operator, generation)))]
+    for first in range(0, len(names), _STREAMS_AT_ONCE):
+        batch, reading = (
+            names[first : first + _STREAMS_AT_ONCE],
+            store.of(operator).pipeline(transaction=False),
+        )
+        for name in batch:
+            reading.execute_command(b"XREVRANGE", keys.stream(name), "+", "-", "COUNT", 1)
+            reading.hmget(keys.tree(name), "size", "edge")
+        replies = reading.execute()
+        for name, last, (signed, edge) in zip(batch, replies[::2], replies[1::2], strict=True):
+            before = size = seq_of(last)
+            if last and at_of(last[0][1][1]) >= start:
+                stream = Stream(store, operator, name)
+                size = size_before(stream, end, size)
+                before = size_before(stream, start, size) if start else 0
+            # A table that is registered and has no event at all is listed, so that its loss shows.
+            if size or name in (CASHIER, HOUSE) or not (last or name == ANCHORS):
+                is_signed = edge and int(signed or 0) == size
+                nodes = [edge[at : at + 32] for at in range(0, len(edge), 32)] if is_signed else []
+                found[name] = Cut(before, size, Tree(size, nodes).root() if is_signed else None)
+    return found
+
+
+def size_before(stream: Stream, at: int, size: int) -> int:
+    """How many of the first `size` events are earlier than `at`."""
+    return count_early(size, lambda seq: at_of(stream.page(seq - 1, 1)[0]) >= at)
+
+
+def count_early(count: int, is_late: Callable[[int], bool]) -> int:
+    """How many of the numbers 1 to `count` come before the first late one.
+
+    The search steps back from the end, so that much older history, which may be in the archive, is not read.
+    """
+    step = 1
+    while count >= step and is_late(count - step + 1):
+        count, step = count - step, 2 * step
+    return bisect_left(range(1, count + 1), True, max(count - step + 1, 0), key=is_late)
