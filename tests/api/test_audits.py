@@ -25,7 +25,7 @@ def test_an_audit_gives_progress_a_signed_result_and_reports(casino):
     path = f"/audits/{done['audit']}/report"
     assert casino.get(path).ok()["totals"][0]["adjusted"] == 250
     figures = casino.get(path).ok()
-    assert (figures["coverage"], figures["covered"], figures["to"]) == ("whole", True, done["result"]["to"])
+    assert (figures["coverage"], figures["covered"], figures["to"]) == ("period", True, done["result"]["to"])
     assert b"&lt;script&gt;" in casino.get(f"{path}?format=html").content
     assert done["audit"] in [each["audit"] for each in casino.get("/audits").ok()["audits"]]
     assert len(finished(casino, {"table": "u"})["result"]["streams"]) == 1

@@ -110,42 +110,43 @@ def download_operator(client: Client, folder: Path, zipped: bool = False) -> Ite
 def download_period(
     client: Client, folder: Path, period: Period, zipped: bool = False, kept: Iterable[SignedCheckpoint] = ()
 ) -> Iterator[Path]:
-    """Download a period's manifest, and a slice of each stream but the idle tables.
+    """Download a period's manifest, and a slice of each stream.
 
-    The slices are tied to the `kept` checkpoints. For that, an idle table gets a slice with no events.
+    The slices are tied to the `kept` checkpoints. A stream that began after the period gets a slice with no events.
     """
     manifest = download_period_manifest(client, folder / MANIFEST_FILE, period).manifest
     yield folder / MANIFEST_FILE
-    seqs = {
-        origin.stream: range(manifest.size_before(origin) + 1, each.size + 1)
-        for origin, each in manifest.streams.items()
-    }
     ties: dict[str, set[int]] = defaultdict(set)
     for _, (_, size, _), origin in kept:
-        own = seqs.get(origin.stream, range(1, 1))
-        # The manifest and the period's events give the roots within the period.
-        if origin[:2] == manifest.origin[:2] and size and size not in own and size != own.stop - 1:
+        if origin[:2] == manifest.origin[:2]:
             ties[origin.stream].add(size)
-    for stream in sorted({*seqs, *ties}):
-        own, sizes = seqs.get(stream, range(1, 1)), sorted(ties[stream])
-        if stream in seqs and (own or not table_of(stream)):
-            path = folder / file_name(stream, zipped)
-            yield download_slice(client, stream, path, own.start, own.stop - 1, sizes[:MAX_TIES], widen=True)
-            del sizes[:MAX_TIES]
-        yield from _download_ties(client, stream, folder, own.stop - 1, sizes, zipped)
-
-
-def _download_ties(
-    client: Client, stream: str, folder: Path, size: int, ties: list[int], zipped: bool
-) -> Iterator[Path]:
-    for number, first in enumerate(range(0, len(ties), MAX_TIES), 1):
-        path = folder / f"ties-{number}-{file_name(stream, zipped)}"
+    for origin, (_, size, _) in manifest.streams.items():
+        seqs = range(manifest.size_before(origin) + 1, size + 1)
+        yield from _download_tied(
+            client, origin.stream, folder, seqs, ties[origin.stream], zipped, widen=True
+        )
+    # The tables are listed last, so that they include each one that the house's slice registers.
+    tables = {table_stream(checked_id(each["id"])) for each in client.pages("/v1/tables", "tables")}
+    for stream in sorted((tables | ties.keys()) - {each.stream for each in manifest.streams}):
         try:
-            yield download_slice(client, stream, path, size + 1, size, ties[first : first + MAX_TIES])
+            yield from _download_tied(client, stream, folder, range(1, 1), ties[stream], zipped)
         except Refused as refusal:
             # The verifier then says that no export reaches the kept checkpoint.
             if refusal.code != "table_not_found":
                 raise
+
+
+def _download_tied(
+    client: Client, stream: str, folder: Path, seqs: range, ties: set[int], zipped: bool, widen: bool = False
+) -> Iterator[Path]:
+    """One slice, and further ones with no events for the ties that its header has no room for."""
+    # The slice's own events give the roots within it.
+    sizes, last = sorted(each for each in ties if each and each not in seqs), seqs.stop - 1
+    name = file_name(stream, zipped)
+    yield download_slice(client, stream, folder / name, seqs.start, last, sizes[:MAX_TIES], widen)
+    for first in range(MAX_TIES, len(sizes), MAX_TIES):
+        path = folder / f"ties-{first // MAX_TIES}-{name}"
+        yield download_slice(client, stream, path, last + 1, last, sizes[first : first + MAX_TIES])
 
 
 def download_refusals(client: Client, folder: Path, period: Period, player_id: str | None = None) -> Path:

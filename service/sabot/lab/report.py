@@ -112,6 +112,7 @@ class PeriodReport(Struct):
     coverage: str | None = None
     from_: int | None = field(default=None, name="from")
     to: int | None = None
+    witnessed_until: int | None = None
     operator: str | None = None
     verifier: str | None = None
     # As `findings` and `unchecked` in a verdict.

@@ -23,6 +23,7 @@ from sabot.game.payouts import paying_line
 from sabot.house import events as house
 from sabot.house.accounts import movement
 from sabot.house.currencies import EXPONENTS
+from sabot.lab.coverage import why_not_covered
 from sabot.lab.findings import PeriodFindings
 from sabot.lab.report import BeyondSlice, Day, Entry, Held, LargeWin, PeriodReport, SignificantEvent, Totals
 from sabot.lab.returns import ReturnTally
@@ -70,7 +71,7 @@ class Reporter(Observer):
         self._days: dict[tuple[str, str], Day] = {}
         self._returns: dict[tuple[str, str], ReturnTally] = defaultdict(ReturnTally)
         self._voids = VoidAudit()
-        self._extent = Extent()
+        self._extent, self._goes_on_at = Extent(), Period().end
         # Each with its stream.
         self._held: list[tuple[str, Held]] = []
         self._large_wins: list[LargeWin] = []
@@ -86,6 +87,8 @@ class Reporter(Observer):
 
     def on_record(self, stream: str, record: Record) -> None:
         self._extent.on_record(stream, record)
+        if self._scope.period.end - 1 <= record.at < self._goes_on_at:
+            self._goes_on_at = record.at
         if not self._scope.period.holds(record.at):
             return
         event, name = record.event, stream.split("/", 3)[3]
@@ -187,7 +190,7 @@ class Reporter(Observer):
             alerts.append("cancelled bets saved the house more than chance explains")
         findings = PeriodFindings(audited, scope.period, self._extent.resumptions)
         own, (held, beyond) = findings.report, self._split_held(audited)
-        not_covered = self._extent.why_not_covered(scope.period, audited, scope.zone)
+        not_covered = why_not_covered(self._extent, scope.period, audited, scope.zone, self._goes_on_at)
         return PeriodReport(
             start=scope.period.start or None,
             end=None if scope.period.end == Period().end else scope.period.end,
@@ -212,6 +215,7 @@ class Reporter(Observer):
             coverage=about["coverage"],
             from_=about["from"],
             to=about["to"],
+            witnessed_until=audited.witnessed_until,
             operator=about["operator"],
             verifier=about["verifier"],
             finding_details=msgspec.to_builtins(own.findings),

@@ -69,8 +69,9 @@ def show_audit(stored: StoredAudit) -> dict[str, object]:
 def start_audit(service: Service, caller: Caller, body: dict[str, Any]) -> object:
     """Start an audit of the operator's whole log, or of one table's log.
 
-    The audit replays the log and compares the result with the data that the API serves. `from`, `to` and
-    `player_id` filter only the report, and do not limit what is checked.
+    The audit replays the log and compares the result with the data that the API serves. With `from` or `to`,
+    it reads only the shoes of that period, and compares their rounds but not the stored balances. `player_id`
+    filters only the report.
     """
     return show_audit(audits.request_audit(service, caller, AuditRequest(**body), optional_idempotency(body)))
 

@@ -8,6 +8,7 @@ import msgspec
 
 from sabot import canonical
 from sabot.app.history.exports import take_manifest
+from sabot.app.history.periods import slices_of, take_period
 from sabot.app.history.store_audit import StoreAudit
 from sabot.app.operators.authentication import keyless_caller
 from sabot.app.service import Caller, Service
@@ -79,21 +80,29 @@ def run_audit(service: Service, operator: str, audit_id: str) -> None:
 def _replay(
     service: Service, caller: Caller, stored: StoredAudit, audits: Audits
 ) -> dict[str, str | bytes | int]:
-    request, manifest = stored.request, take_manifest(service, caller)
+    request = stored.request
     period = Period(request.start or 0, Period().end if request.end is None else request.end)
+    manifest = take_manifest(service, caller) if period == Period() else take_period(service, caller, *period)
     reporter = Reporter(Scope(period, parse_zone(request.time_zone), request.player_id))
-    wanted = request.table and table_stream(request.table)
-    streams = {
-        origin.stream: each for origin, each in manifest.streams.items() if wanted in (None, origin.stream)
-    }
-    total = sum(each.size for each in streams.values())
+    wanted = table_stream(request.table) if request.table else None
+    signed = None if wanted else SignedManifest(Note.parse(service.signer.sign(manifest.text)), manifest)
     check = StoreAudit(service.store, caller.operator, [service.signer.verifier_key], [reporter])
-    audit = check.run(
-        {name: service.signer.sign(each.text) for name, each in streams.items()},
-        None if wanted else SignedManifest(Note.parse(service.signer.sign(manifest.text)), manifest),
-        service.settings.bet_key_seconds * 1000,
-        lambda: audits.show_progress(stored.audit, check.audit.report.checked["events"], total),
-    )
+
+    def show_progress() -> None:
+        audits.show_progress(stored.audit, check.audit.report.checked["events"], total)
+
+    if manifest.start:
+        slices, total = [], 0
+        for each in slices_of(service, caller, manifest, wanted):
+            slices.append(each)
+            total += each.header.last_seq - each.header.first_seq + 1
+            show_progress()
+        audit = check.run_period(slices, signed, show_progress)
+    else:
+        streams = {of.stream: each for of, each in manifest.streams.items() if wanted in (None, of.stream)}
+        total = sum(each.size for each in streams.values())
+        notes = {name: service.signer.sign(each.text) for name, each in streams.items()}
+        audit = check.run(notes, signed, service.settings.bet_key_seconds * 1000, show_progress)
     result = canonical.encode(verdict(audit)).decode()
     lines = (REPORT, manifest.origin.prefix, stored.audit, manifest.at, result)
     return {

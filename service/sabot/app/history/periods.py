@@ -12,9 +12,10 @@ from sabot.log.checkpoints import Checkpoint
 from sabot.log.export import FORMAT, SliceHeader, Tie
 from sabot.log.manifest import Manifest, Start
 from sabot.log.proofs import prove_consistency
-from sabot.log.streams import HOUSE, stream_order, table_of
+from sabot.log.streams import HOUSE, stream_order, table_of, table_stream
 from sabot.store.derived.margins import widened
 from sabot.store.derived.periods import cuts, seal
+from sabot.store.derived.timeline import all_tables
 from sabot.store.log.freeze import require_generation
 from sabot.store.log.merkle import StoredTree
 from sabot.store.log.streams import Stream
@@ -53,11 +54,18 @@ def read_period(service: Service, caller: Caller, start: int, end: int) -> str:
 def slices_of(
     service: Service, caller: Caller, manifest: Manifest, only: str | None = None
 ) -> Iterator[Slice]:
-    """The slices that a verifier needs with a period's manifest, in the order of an audit."""
+    """The slices that a verifier needs with a period's manifest, in the order of an audit.
+
+    The house's slice may register a table after the period, so each later table gets a slice with no events.
+    """
     for origin in sorted(manifest.streams, key=lambda each: stream_order(each.stream)):
         before, size = manifest.size_before(origin), manifest.streams[origin].size
-        if origin.stream == only if only else before < size or not table_of(origin.stream):
+        if only in (None, origin.stream):
             yield take_slice(service, caller, origin.stream, before + 1, size, widen=True)
+    tables = all_tables(service.store, caller.operator, require_generation(service.store, caller.operator))
+    for name in sorted(set(map(table_stream, tables)) - {each.stream for each in manifest.streams}):
+        if only in (None, name):
+            yield take_slice(service, caller, name, 1, 0)
 
 
 def take_slice(
@@ -83,7 +91,9 @@ def take_slice(
         before=stored.edge(first_seq - 1),
         last_root=stored.root(last_seq),
         after=prove_consistency(stored.subtree, last_seq, size) if last_seq else [],
-        opening=proven_line(stored, 1, size) if widen and table_of(name) and first_seq > 1 else None,
+        opening=proven_line(stored, 1, size)
+        if widen and table_of(name) and 1 < first_seq <= last_seq
+        else None,
         ties=tuple(
             Tie(each, stored.root(each), prove_consistency(stored.subtree, each, size))
             for each in sorted(set(ties))

@@ -1,8 +1,10 @@
 """Audits the store: verifies its log, and then compares the derived keys that the API serves with the log."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
+from itertools import count
 
+from sabot.app.history.periods import Slice
 from sabot.audit.checks.observer import Observer, ReplayedRound
 from sabot.audit.report import Fault
 from sabot.audit.run import Audit
@@ -39,12 +41,6 @@ class StoreAudit(Observer):
         before_each_page: Callable[[], None] = lambda: None,
     ) -> Audit:
         """Audit each stream up to its checkpoint. With a manifest, also compare the operator's derived keys."""
-
-        def lines(stream: Stream, size: int) -> Iterator[bytes]:
-            for page in stream.pages(0, size):
-                before_each_page()
-                yield from page
-
         with closing(self._scratch):
             if manifest:
                 self.audit.announce(manifest)
@@ -54,12 +50,32 @@ class StoreAudit(Observer):
                     SignedCheckpoint.parse(checkpoints[name]),
                     Stream(self._store, self._operator, name),
                 )
-                self.audit.read(Export(signed, enumerate(lines(stream, signed.checkpoint.size), 2)))
+                self.audit.read(Export(signed, _lines(stream, 0, signed.checkpoint.size, before_each_page)))
             report = self.audit.finish()
         if manifest and self._comparison and not report.is_full:
             for difference in self._comparison.finish():
                 self._report(manifest.manifest.origin.prefix, difference)
             report.checked["live_balances"] += self._comparison.accounts
+        return self.audit
+
+    def run_period(
+        self, slices: Iterable[Slice], manifest: SignedManifest | None, before_each_page: Callable[[], None]
+    ) -> Audit:
+        """Audit slices. Of the derived keys only their rounds are compared: the rest need the whole log."""
+        exports = [
+            Export(
+                SignedCheckpoint.parse(header.checkpoint),
+                _lines(stream, header.first_seq - 1, header.last_seq, before_each_page),
+                header,
+            )
+            for header, stream in slices
+        ]
+        with closing(self._scratch):
+            for document in (manifest, *exports) if manifest else exports:
+                self.audit.announce(document)
+            for export in exports:
+                self.audit.read(export)
+            self.audit.finish()
         return self.audit
 
     def on_record(self, stream: str, record: Record) -> None:
@@ -99,3 +115,13 @@ class StoreAudit(Observer):
         else:
             message = f"the stored {name} {field}".strip() + " is not what the log gives"
             examiner.find(Fault.LIVE_STATE_DIFFERS, message, expected, stored)
+
+
+def _lines(
+    stream: Stream, after: int, through: int, before_each_page: Callable[[], None]
+) -> Iterator[tuple[int, bytes]]:
+    """Lines with the numbers that they would have in an export."""
+    numbers = count(2)
+    for page in stream.pages(after, through):
+        before_each_page()
+        yield from ((next(numbers), line) for line in page)

@@ -1,6 +1,7 @@
 """How far a slice must reach on each side, so that a verifier can check all of the events in its middle."""
 
 from sabot.house.anchors import StreamsAnchored
+from sabot.house.events import LogResumed
 from sabot.log.cosignatures import MAX_UNWITNESSED_MS
 from sabot.log.lines import event_of
 from sabot.log.streams import ANCHORS, table_of
@@ -14,8 +15,10 @@ from sabot.store.log.streams import Stream
 def widened(store: Store, stream: Stream, first_seq: int, last_seq: int, size: int) -> tuple[int, int]:
     """The first and last `seq` to export, of a stream with `size` events.
 
-    The event on either side shows that a period was cut at the right place.
+    The event on either side shows that a period was cut at the right place. An idle table needs no events.
     """
+    if first_seq > last_seq and _is_at_rest(store, stream, last_seq, size):
+        return first_seq, last_seq
     firsts, lasts = [max(first_seq - 1, 1)], [last_seq + 1]
     if stream.name == ANCHORS:
         # The anchors and cosignatures of the period's last events come after the period.
@@ -28,6 +31,19 @@ def widened(store: Store, stream: Stream, first_seq: int, last_seq: int, size: i
         firsts.append(first)
         lasts.append(last or size)
     return min(firsts), min(max(lasts), size)
+
+
+def _is_at_rest(store: Store, stream: Stream, seq: int, size: int) -> bool:
+    """Whether this is a table that holds no stakes after this event, and whose next events were not lost."""
+    if not (table_id := table_of(stream.name)):
+        return False
+    following = stream.record(seq + 1).event if seq < size else None
+    if isinstance(following, LogResumed) and following.events_lost:
+        return False
+    rounds = Rounds(store, stream.operator, table_id)
+    latest = load_table(store, stream.operator, table_id).table.round.number
+    last = count_early(latest, lambda number: rounds.require_span(number).opened > seq)
+    return not last or ((settled := rounds.settlement(last)) is not None and settled.seq <= seq)
 
 
 def _anchored_size(anchors: Stream, stream: Stream, seq: int) -> int:
@@ -47,10 +63,8 @@ def _whole_shoes(
     store: Store, operator: str, table_id: str, first_seq: int, last_seq: int
 ) -> tuple[int, int | None]:
     """The shoes of each round that these events deal or pay. The end is None if the last shoe is not over."""
-    latest, rounds = (
-        load_table(store, operator, table_id).table.round.number,
-        Rounds(store, operator, table_id),
-    )
+    rounds = Rounds(store, operator, table_id)
+    latest = load_table(store, operator, table_id).table.round.number
     last = count_early(latest, lambda number: rounds.require_span(number).opened > last_seq)
     if not last:
         return 1, last_seq + 1

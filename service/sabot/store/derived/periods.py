@@ -50,10 +50,8 @@ def cuts(store: Store, operator: str, generation: str, start: int, end: int) -> 
     keys, found = Keys(operator), {}
     names = [ANCHORS, CASHIER, HOUSE, *sorted(map(table_stream, all_tables(store, operator, generation)))]
     for first in range(0, len(names), _STREAMS_AT_ONCE):
-        batch, reading = (
-            names[first : first + _STREAMS_AT_ONCE],
-            store.of(operator).pipeline(transaction=False),
-        )
+        batch = names[first : first + _STREAMS_AT_ONCE]
+        reading = store.of(operator).pipeline(transaction=False)
         for name in batch:
             reading.execute_command(b"XREVRANGE", keys.stream(name), "+", "-", "COUNT", 1)
             reading.hmget(keys.tree(name), "size", "edge")
