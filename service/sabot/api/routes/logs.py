@@ -14,9 +14,10 @@ from sabot.app.history import exports, operator_zip
 from sabot.app.service import Caller, Service
 from sabot.errors import invalid
 from sabot.event import Event
+from sabot.house.anchors import ANCHOR_EVENTS
 from sabot.house.events import CASHIER_EVENTS, HOUSE_EVENTS, LogResumed
 from sabot.ids import MAX_INTEGER
-from sabot.log.streams import CASHIER, HOUSE, table_stream
+from sabot.log.streams import ANCHORS, CASHIER, HOUSE, table_stream
 from sabot.table.events import TABLE_EVENTS
 
 routes = Routes("log", "The streams themselves, and what lets anyone check them.")
@@ -30,6 +31,7 @@ STREAMS: list[tuple[str, str, Callable[..., str]]] = [
     ("table", "/tables/<table>", table_stream),
     ("cashier", "/cashier", lambda: CASHIER),
     ("house", "/house", lambda: HOUSE),
+    ("anchors", "/anchors", lambda: ANCHORS),
 ]
 
 
@@ -41,6 +43,7 @@ EVENTS_BY_STREAM = {
     "table": _by_type(*TABLE_EVENTS, LogResumed),
     "cashier": _by_type(*CASHIER_EVENTS, LogResumed),
     "house": _by_type(*HOUSE_EVENTS, LogResumed),
+    "anchors": _by_type(*ANCHOR_EVENTS, LogResumed),
 }
 
 
@@ -145,13 +148,16 @@ def read_manifest(service: Service, caller: Caller) -> Response:
     return Response(exports.read_manifest(service, caller), mimetype="text/plain")
 
 
-@routes.add("GET /export", "auditor", _BINARY, media_type="application/zip")
-def export_operator(service: Service, caller: Caller) -> Response:
+@routes.add("GET /export", "auditor", _BINARY, query=f.InPeriod, media_type="application/zip")
+def export_operator(service: Service, caller: Caller, query: dict[str, Any]) -> Response:
     """Export the whole operator as one zip: a manifest, every stream at the manifest's instant, and refused bets.
 
-    These are the files that `sabot export` writes. Play can go on during the download.
+    These are the files that `sabot export` writes. Play can go on during the download. With `from` or `to`, the zip
+    holds that period's manifest and slices.
     """
     headers = {"Content-Disposition": f"attachment; filename={caller.operator}.zip"}
     return Response(
-        operator_zip.export_operator(service, caller), headers=headers, mimetype="application/zip"
+        operator_zip.export_operator(service, caller, f.period_of(query)),
+        headers=headers,
+        mimetype="application/zip",
     )
