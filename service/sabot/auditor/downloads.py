@@ -19,7 +19,7 @@ from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.documents import open_document
 from sabot.log.export import MAX_TIES, Export
 from sabot.log.manifest import SignedManifest
-from sabot.log.streams import table_of
+from sabot.log.streams import table_of, table_stream
 from sabot.remote.client import Client, Refused, with_query
 
 MANIFEST_FILE = "manifest.txt"
