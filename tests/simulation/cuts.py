@@ -1,0 +1,45 @@
+"""Cuts an operator's history into periods at seeded places, and holds each period to the whole log."""
+
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sabot.app.history.operator_zip import export_operator
+from sabot.audit.explain.search import Period
+from sabot.cli.inputs import audit_files
+from sabot.lab.reporter import Reporter, Scope
+from sabot.log.cosignatures import NO_WITNESSES
+
+FIGURES = ("totals", "days", "spots", "voids", "held", "large_wins", "significant_events", "cancellations")
+
+
+def seeded_periods(desk, dice, count):
+    """Each starts and ends at an event or just after it. Half are only a few events long."""
+    lines = [line for export in desk.exports().values() for line in export.splitlines()[1:]]
+    times = sorted({json.loads(line)["at"] + after for line in lines for after in (0, 1)})[:-1]
+    for number in range(count):
+        first = dice.randrange(len(times) - 1)
+        last = dice.randrange(first + 1, min(first + 12, len(times)) if number % 2 else len(times))
+        yield Period(times[first], times[last])
+
+
+def check_periods(desk, periods, keys, witnesses=NO_WITNESSES):
+    """Returns each period's report."""
+
+    def reports(exported, wanted):
+        reporters = [Reporter(Scope(each)) for each in wanted]
+        with TemporaryDirectory() as folder:
+            (path := Path(folder, "log.zip")).write_bytes(b"".join(desk.do(export_operator, *exported)))
+            audit = audit_files([str(path)], keys, reporters, witnesses=witnesses)
+        return [each.finish(audit.report, strict=True) for each in reporters]
+
+    found = []
+    for period, whole in zip(periods, reports([], periods), strict=True):
+        (own,), where = reports([period], [period]), f"{period} of {desk.operator}"
+        unusual = own.finding_details + [gap for gap in own.unchecked_details if not gap["routine"]]
+        assert (own.verdict, own.not_covered, unusual) == ("pass", None, []), f"{where}: {own.not_covered} {unusual}"
+        for name in (*FIGURES, "beyond_slice"):
+            mine, due = getattr(own, name), getattr(whole, name)
+            assert mine == due, f"{where} gives {name} {mine}, and the whole log {due}"
+        found.append(own)
+    return found
