@@ -256,3 +256,24 @@ tests:
         exp_alerts:
           - exp_labels: {job: "sabot", severity: "page", operator: "acme"}
             exp_annotations: {summary: "A round of acme waits for its beacon"}
+  - interval: 1m
+    input_series:
+      - series: 'sabot_witness_lag_seconds{job="sabot",instance="a",operator="acme",witness="w"}'
+        values: 0+60x5
+      - series: 'sabot_witness_lag_seconds{job="sabot",instance="a",operator="fine",witness="w"}'
+        values: 2+0x5
+      - series: 'sabot_witness_trouble{job="sabot",instance="a",operator="acme",witness="w",reason="unknown_key"}'
+        values: 1+0x5
+      - series: 'sabot_witness_trouble{job="sabot",instance="a",operator="fine",witness="w",reason="unreachable"}'
+        values: 1+0x5
+    alert_rule_test:
+      - alertname: SabotWitnessBehind
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {job: "sabot", severity: "ticket", operator: "acme", witness: "w"}
+            exp_annotations: {summary: "w is not cosigning for acme"}
+      - alertname: SabotWitnessRefuses
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {job: "sabot", severity: "ticket", operator: "acme", witness: "w", reason: "unknown_key"}
+            exp_annotations: {summary: "w has unknown_key for acme. After a key rotation or a new epoch it must be told; run sabot doctor"}

@@ -86,6 +86,19 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: "The return of {{ $labels.operator }}/{{ $labels.table }} is beyond chance"
+      - alert: SabotWitnessBehind
+        expr: >-
+          max by (job, operator, witness) (sabot_witness_lag_seconds) > 30
+        for: 1m
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.witness }} is not cosigning for {{ $labels.operator }}"
+      - alert: SabotWitnessRefuses
+        expr: >-
+          max by (job, operator, witness, reason) (sabot_witness_trouble{reason!="unreachable"})
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.witness }} has {{ $labels.reason }} for {{ $labels.operator }}. After a key rotation or a new epoch it must be told; run sabot doctor"
       - alert: SabotArchiveDown
         expr: >-
           sabot_archive_up == 0

@@ -151,7 +151,11 @@ def test_a_days_slices_are_checked_against_kept_checkpoints(house, tmp_path):
     )
     run(house, export, house.url, "--out", tied := tmp_path / "tied", *house.day, "--since", house.kept)
     verdict = run(house, verify, tied, "--since", house.kept, "--strict")
-    assert (unusual(verdict), verdict["coverage"], verdict["checked"]["kept_checkpoints"]) == ([], "period", 6)
+    assert (unusual(verdict), verdict["coverage"], verdict["checked"]["kept_checkpoints"]) == (
+        [],
+        "period",
+        6,
+    )
     assert len((tied / "table-idle.jsonl").read_bytes().splitlines()) == 1
 
     origin, size, *_ = (house.kept / "0.checkpoint").read_text().split("\n")
@@ -161,7 +165,11 @@ def test_a_days_slices_are_checked_against_kept_checkpoints(house, tmp_path):
     assert unusual(run(house, verify, tied, "--since", fork)) == [("history_rewritten", "table/t")]
 
     start, end = house.periods["day"]
-    for period, covered in (((start + 1, end - 1), True), ((start - 1, end), False), ((start, end + 1), False)):
+    for period, covered in (
+        ((start + 1, end - 1), True),
+        ((start - 1, end), False),
+        ((start, end + 1), False),
+    ):
         assert run(house, report, tied, "--from", period[0], "--to", period[1])["covered"] == covered
     (tied / "table-t.jsonl").unlink()
     assert unusual(run(house, verify, tied)) == [("stream_missing", "table/t")]

@@ -31,7 +31,7 @@ def test_vitals_follow_a_backlog_with_no_worker_and_its_payment(desk):
     counted = {}
 
     def vitals():
-        again = operator_vitals(desk.store, desk.operator, counted)
+        again = operator_vitals(desk.store, desk.operator, counted=counted)
         assert again.unsettled == operator_vitals(desk.store, desk.operator).unsettled
         return again
 

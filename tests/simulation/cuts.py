@@ -37,7 +37,9 @@ def check_periods(desk, periods, keys, witnesses=NO_WITNESSES):
     for period, whole in zip(periods, reports([], periods), strict=True):
         (own,), where = reports([period], [period]), f"{period} of {desk.operator}"
         unusual = own.finding_details + [gap for gap in own.unchecked_details if not gap["routine"]]
-        assert (own.verdict, own.not_covered, unusual) == ("pass", None, []), f"{where}: {own.not_covered} {unusual}"
+        assert (own.verdict, own.not_covered, unusual) == ("pass", None, []), (
+            f"{where}: {own.not_covered} {unusual}"
+        )
         for name in (*FIGURES, "beyond_slice"):
             mine, due = getattr(own, name), getattr(whole, name)
             assert mine == due, f"{where} gives {name} {mine}, and the whole log {due}"

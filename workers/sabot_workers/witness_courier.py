@@ -86,4 +86,6 @@ class WitnessCourier:
             if name == ANCHOR:
                 anchor(self._service, operator)
             elif trouble := cosign(self._service, operator, name):
-                log.warning("witness %s does not cosign for %s: %s. Run `sabot doctor`", name, operator, trouble)
+                log.warning(
+                    "witness %s does not cosign for %s: %s. Run `sabot doctor`", name, operator, trouble
+                )

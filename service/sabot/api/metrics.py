@@ -41,7 +41,7 @@ class _Collected:
 
 
 def serve_metrics(app: Flask, service: Service, observer: Observer) -> None:
-    surveyor = Surveyor(service.store)
+    surveyor = Surveyor(service.store, service.settings.witnesses)
 
     @app.get("/metrics")
     def metrics() -> Response:
@@ -105,6 +105,24 @@ def _gauges(survey: Survey, settings: Settings) -> Iterator[Metric]:
         "operator table currency",
         (([o, *where], drift) for o, each in known.items() for where, drift in each.return_drift.items()),
     )
+    if settings.witnesses:
+        witnesses = [([o, label], its) for o, each in known.items() for label, its in each.witnesses.items()]
+        yield _gauge(
+            "witness_lag_seconds",
+            "Age of the oldest event or anchor that the witness has not cosigned.",
+            "operator witness",
+            ((labels, each.lag_seconds) for labels, each in witnesses),
+        )
+        yield _gauge(
+            "witness_trouble",
+            "Why the witness's last call failed, or `state_lost` for a day after it has lost its state.",
+            "operator witness reason",
+            (
+                ([*labels, reason], 1)
+                for labels, each in witnesses
+                for reason in filter(None, (each.trouble, "state_lost" if each.has_forgotten else None))
+            ),
+        )
     if settings.archive:
         yield _gauge("archive_up", "Whether it can be read.", "", [([], survey.external_ages is not None)])
         yield _gauge("archive_file_events", "SABOT_ARCHIVE_EVENTS.", "", [([], settings.archive_events)])

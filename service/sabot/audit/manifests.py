@@ -14,8 +14,11 @@ from sabot.log.streams import ANCHORS, CASHIER, HOUSE, Origin, table_of
 
 
 class Manifests:
-    def __init__(self, histories: Histories) -> None:
-        self._histories, self._report = histories, histories.report
+    def __init__(self, histories: Histories, previous: Manifest | None = None) -> None:
+        """`previous` is the last period that a continued audit has finished with."""
+        self._histories, self._report, self._previous = histories, histories.report, previous
+        # Whether a period does not start where the one before it ended.
+        self.is_broken = False
         self._all: list[Manifest] = []
         self._by_folder: dict[tuple[str, str, str], list[Manifest]] = {}
         self._files: list[tuple[str, SignedCheckpoint]] = []
@@ -46,6 +49,10 @@ class Manifests:
     def add_file(self, signed: SignedCheckpoint, folder: str) -> None:
         self._files.append((folder, signed))
 
+    @property
+    def latest(self) -> Manifest | None:
+        return self._all[-1] if self._all else self._previous
+
     def lists_all_of(self, origin: Origin) -> bool:
         return any(each.origin[:2] == origin[:2] and not each.start for each in self._all)
 
@@ -60,6 +67,8 @@ class Manifests:
         complete_to, ordered = dict[str, int](), sorted(self._all, key=lambda each: (each.origin, each.at))
         for earlier, later in pairwise(ordered):
             self._check_growth(earlier, later)
+        for earlier, later in pairwise(filter(None, (self._previous, *ordered))):
+            self._check_joint(earlier, later)
         given: list[Manifest] = []
         for manifest in ordered:
             at = self._check_time(manifest)
@@ -75,8 +84,8 @@ class Manifests:
             if lists_all and not any(self._not_whole(manifest)):
                 self.whole_at[manifest.origin[:2]] = max(at, self.whole_at.get(manifest.origin[:2], 0))
                 for origin, each in manifest.streams.items():
-                    name = str(self._histories.latest(origin))
-                    complete_to[name] = max(each.size, complete_to.get(name, 0))
+                    for name in self._histories[origin].names:
+                        complete_to[name] = max(each.size, complete_to.get(name, 0))
         self._join_periods(given)
         return complete_to
 
@@ -130,7 +139,7 @@ class Manifests:
         histories = self._histories
         listed = {histories.latest(origin) for each in self._all for origin in each.streams}
         supplied = {origin for origin, history in histories.all().items() if history.is_supplied}
-        for origin in sorted(self._report.registered.keys() - listed - supplied):
+        for origin in sorted(set(map(histories.latest, self._report.registered)) - listed - supplied):
             histories.examiner(origin).leave_unchecked(Gap.STREAMS_NOT_SUPPLIED, "this table was not given")
         for house in sorted({origin._replace(stream=HOUSE) for origin in supplied} - supplied - listed):
             message = "without the house stream, nothing shows which other tables the operator has"
@@ -243,6 +252,26 @@ class Manifests:
                 message = f"a manifest lists {size} events, and a later one only {now}"
                 self._histories.examiner(origin).find(Fault.WRONG_MANIFEST, message, size, now)
 
+    def _check_joint(self, earlier: Manifest, later: Manifest) -> None:
+        """A period that starts when another ends has just that one's events before it."""
+        if not (earlier.start and later.start and later.start.at == earlier.at):
+            return
+        if earlier.origin[:2] != later.origin[:2]:
+            return
+        ends = {origin.stream: each.size for origin, each in earlier.streams.items()}
+        starts = {origin.stream: size for origin, size in later.start.sizes.items()}
+        for name in sorted(ends | starts):
+            if (end := ends.get(name, 0)) == (start := starts.get(name, 0)):
+                continue
+            origin, self.is_broken = later.origin._replace(stream=name), True
+            examiner = self._histories.examiner(origin)
+            message = f"a period ends after {end} events of {name}, but the next starts after {start}"
+            if start < end and earlier.origin.epoch < origin.epoch:
+                resumed = self._histories[origin].signed.next_resumption(earlier.origin.epoch)
+                find_loss(examiner, message, resumed.at if resumed else None, end, start)
+            else:
+                examiner.find(Fault.HISTORY_REWRITTEN, message, end, start)
+
     def _check_epochs(self, manifest: Manifest) -> None:
         if not self._has_house(manifest):
             return
@@ -251,7 +280,8 @@ class Manifests:
         epochs = house.epochs_within(manifest.streams[manifest.origin].size)
         what, examiner = "by its log_resumed events, the epoch", histories.examiner(manifest.origin)
         # A period can be signed in a later epoch than its own.
-        if not (manifest.start and max(epochs, default=1) < manifest.origin.epoch):
+        goes_on = histories[manifest.origin].signed_size > manifest.streams[manifest.origin].size
+        if not (manifest.start and goes_on and max(epochs, default=1) < manifest.origin.epoch):
             examiner.agrees(Fault.WRONG_EPOCH, what, max(epochs, default=1), manifest.origin.epoch)
         for origin in sorted(manifest.streams.keys() - set(self._not_whole(manifest))):
             since = registered.get(origin, 0) if table_of(origin.stream) else 0
@@ -261,3 +291,9 @@ class Manifests:
                 # The house stream does not say when witnesses were turned on.
                 due = due[len(due) - len(logged) :] if len(logged) < len(due) else due
             histories.examiner(origin).agrees(Fault.WRONG_EPOCH, "the epochs that it resumes in", due, logged)
+            # One append resumes all streams. The anchors can begin later.
+            for epoch in sorted({*due} & {*logged}) if origin.stream != ANCHORS else ():
+                due_at, at = (each.resumptions[epoch].at for each in (house, histories[origin].signed))
+                histories.examiner(origin).agrees(
+                    Fault.WRONG_EPOCH, f"the start of epoch {epoch}", due_at, at
+                )

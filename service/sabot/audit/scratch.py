@@ -1,7 +1,11 @@
 """The interface of an audit's temporary storage. Years of play may not fit in memory, so the caller supplies it."""
 
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
+
+from sabot.table.protection import DAY_MS
 
 
 class EntryRange(NamedTuple):
@@ -56,6 +60,37 @@ class Usage(NamedTuple):
     at: int
 
 
+@dataclass
+class Spending:
+    """What one account has staked and been paid, by the day of each bet."""
+
+    staked: Counter[int] = field(default_factory=Counter)
+    paid: Counter[int] = field(default_factory=Counter)
+    # The day and stake of each bet that has not ended.
+    open_bets: dict[str, tuple[int, int]] = field(default_factory=dict)
+
+    def add(self, usage: Usage) -> None:
+        if usage.call == "bet":
+            self.open_bets[usage.bet] = (usage.at // DAY_MS, usage.amount)
+            self.staked[usage.at // DAY_MS] += usage.amount
+        elif usage.bet in self.open_bets:
+            day, stake = self.open_bets.pop(usage.bet)
+            # A late payout of just the stake may be a refund, which is the reading that allows the most.
+            if usage.call == "rollback" or (usage.call is None and usage.amount == stake):
+                self.staked[day] -= stake
+            else:
+                self.paid[day] += usage.amount
+
+
+class SeenBet(NamedTuple):
+    bet: str
+    stream: str
+    round: int
+    player_id: str
+    currency: str
+    at: int
+
+
 class AnchoredHead(NamedTuple):
     """What one anchor says of one stream."""
 
@@ -71,7 +106,22 @@ class AnchoredHead(NamedTuple):
     cosigned_at: int | None = None
 
 
+class Past(Protocol):
+    """What a continued audit remembers of play that it has finished with. It is of one operator."""
+
+    def claim_bet(self, bet: SeenBet) -> SeenBet:
+        """Remember a bet, unless its id is taken. Returns the first bet with that id."""
+
+    def bet(self, bet_id: str) -> SeenBet | None: ...
+
+    def spending(self, account: str) -> Spending: ...
+
+
 class Scratch(Protocol):
+    @property
+    def past(self) -> Past | None:
+        """None unless the audit is continued."""
+
     def claim(self, value: str, owner: str) -> str:
         """Give `value` to `owner`, unless it has an owner already. Returns its first owner."""
 
@@ -94,6 +144,9 @@ class Scratch(Protocol):
 
     def add_quorum(self, operator: str, size: int, at: int) -> None:
         """By `at`, a quorum had cosigned the first `size` events of the operator's anchors."""
+
+    def quorum_at(self, operator: str, seq: int) -> int | None:
+        """The witnesses' time for the first quorum that covers this anchor."""
 
     def heads(self, operator: str, stream: str, after: int) -> Iterator[AnchoredHead]:
         """The stream's heads of more than `after` events, sorted by size and anchor."""

@@ -24,6 +24,7 @@ from sabot.log.textfile import CUT_SHORT, MAX_LINE_BYTES, CutShort, is_unfinishe
 from sabot.table.events import BetPlaced, BetSettled
 
 ANCHOR, EXPORT, MANIFEST = "an anchor", "an export", "the manifest"
+_EARLIER = "what was checked before"
 NOT_SIGNED = "this is not what the house signed"
 
 _Block = list[tuple[int, bytes]]
@@ -71,11 +72,13 @@ class StreamReplay:
         self._is_line_broken = False
         # The root at `replayed_to`. It is empty while the file being read is moving that on.
         self._replayed_root = b""
+        # What its findings have been labelled with. A continued audit can go through several epochs.
+        self.names = {examiner.stream}
         self.endings: list[Ending] = []
         self.replayed_to = 0
         # How far the replay got from the first event with no gap, and the largest checkpoint of any export.
         self.unbroken_to = self.signed_size = 0
-        self.is_supplied, self.is_sound = False, True
+        self.is_supplied, self.is_sound, self.has_forked = False, True, False
 
     def watch(self, size: int) -> None:
         """Ask for the root at this size, and the times of the events on both sides of it."""
@@ -86,6 +89,7 @@ class StreamReplay:
         """Exports must come in the order of their first events. Where they overlap, only the tree is checked."""
         examiner, tree, checkpoint = self.examiner, export.tree_before(), export.signed.checkpoint
         examiner.seq = examiner.round = None
+        self.names.add(examiner.stream)
         self._stated, self._file_epoch = Statements(), export.signed.origin.epoch
         is_tied, opening = self._check_slice(export.slice, export) if export.slice else (True, None)
         self._continues, self._is_line_broken = True, False
@@ -97,6 +101,7 @@ class StreamReplay:
         self._heads.open()
         is_intact = self._take_all(export, tree)
         self._heads.close()
+        self.has_forked |= not self._continues
         if self._continues and tree.size == self.replayed_to:
             self._replayed_root = tree.root()
         # A slice of the first shoe lacks only the opening, which its header holds.
@@ -162,7 +167,18 @@ class StreamReplay:
                 self._stated.roots[head.size].append(Statement(head.root, head.epoch, ANCHOR))
                 self._state_root(tree)
 
+    def move_on(self) -> None:
+        """Forget what was signed, except the root that the next files must continue."""
+        signed, size = self.signed, self.replayed_to
+        self.signed = Statements(resumptions=signed.resumptions)
+        self.signed.roots[size].append(Statement(self._replayed_root, self._file_epoch, _EARLIER))
+        self._stated, self.signed_size, self._unreadable_bytes = Statements(), size, 0
+        self._contradicted.clear()
+        if isinstance(self._audit, TableAudit):
+            self._audit.rounds.beacons.move_on()
+
     def finish(self) -> None:
+        self._heads.catch_up()
         self.examiner.seq = self.examiner.round = None
         self.examiner.now, debts = self._at, self.examiner.report.debts
         others = len(debts)

@@ -1,9 +1,10 @@
-"""Keeps each stream's latest checkpoint, and accepts a new one only if it provably extends the last."""
+"""Keeps each stream's checkpoints, and accepts a new one only if it provably extends the last."""
 
 import fcntl
 from base64 import b64decode
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from hashlib import sha256
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from sabot.audit.checks.resumptions import find_loss
 from sabot.audit.checks.signatures import check_signature
 from sabot.audit.report import Examiner, Fault, Gap, Report
 from sabot.auditor.downloads import checked_id, route_of
+from sabot.auditor.monitors import Monitor, ask_witnesses
 from sabot.auditor.scratch import DiskScratch
 from sabot.errors import Unusable, as_unusable
 from sabot.files import write_durably
@@ -20,11 +22,13 @@ from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.documents import read_note
 from sabot.log.notes import BadKey, BadNote, VerifierKey
 from sabot.log.proofs import check_consistency
-from sabot.log.streams import CASHIER, HOUSE, Origin, table_stream
+from sabot.log.streams import ANCHORS, CASHIER, HOUSE, Origin, table_stream
 from sabot.log.times import show_moment
 from sabot.remote.client import Client, Refused
 
 SUFFIX = ".checkpoint"
+# No deployment can have these names.
+_EARLIER, _COSIGNED = "_earlier", "_witnessed"
 
 
 def read_kept(path: Path) -> SignedCheckpoint:
@@ -40,26 +44,82 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def keep_all(client: Client, folder: Path, keys: Sequence[VerifierKey]) -> Report:
-    """Fetch and keep the checkpoint of every stream.
+def keep_all(
+    client: Client, folder: Path, keys: Sequence[VerifierKey], monitors: Sequence[Monitor] = ()
+) -> Report:
+    """Fetch and keep the checkpoint of every stream, and each witness's latest. A silent witness is a gap.
 
     A folder is for one operator, so a kept stream that the server no longer shows is a finding.
     """
-    report, unseen = Report(), set(folder.rglob(f"*{SUFFIX}"))
+    report, house = Report(), fetch_checkpoint(client, HOUSE).origin
+    unseen = {path for path in folder.rglob(f"*{SUFFIX}") if _is_latest(path.relative_to(folder))}
+    cosigned, silent = ask_witnesses(monitors, house)
     tables = [table_stream(checked_id(table["id"])) for table in client.pages("/v1/tables", "tables")]
     with closing(DiskScratch()) as scratch:
-        for stream in (HOUSE, CASHIER, *tables):
-            new = _fetch(client, stream)
-            unseen -= _kept_paths(folder, new.origin)
-            examiner = Examiner(report, str(new.origin), scratch)
-            if not keys or check_signature(new.note, "checkpoint", keys, examiner):
+        for stream in (HOUSE, CASHIER, ANCHORS, *tables):
+            if (new := _shown(client, house._replace(stream=stream))) is None:
+                continue
+            unseen -= (kept := _kept_paths(folder, new.origin))
+            examiner, is_wanted = (
+                Examiner(report, str(new.origin), scratch),
+                stream != ANCHORS or new.checkpoint.size or kept,
+            )
+            if is_wanted and (not keys or check_signature(new.note, "checkpoint", keys, examiner)):
                 keep(client, folder, new, examiner)
+            for each in cosigned if stream == ANCHORS else ():
+                if not keys or check_signature(each.note, "witness's checkpoint", keys, examiner):
+                    _keep_cosigned(client, folder, each, new, examiner)
+        for error in silent:
+            Examiner(report, house.prefix, scratch).leave_unchecked(Gap.NOT_WITNESSED, str(error))
         _explain_signers(client, keys, report)
         for path in sorted(unseen):
             Examiner(report, str(read_kept(path).origin), scratch).find(
                 Fault.STREAM_MISSING, "the server no longer shows this stream"
             )
     return report
+
+
+def _shown(client: Client, origin: Origin) -> SignedCheckpoint | None:
+    """None for the anchors of a server that is too old to have them."""
+    try:
+        return fetch_checkpoint(client, origin.stream)
+    except Refused as refusal:
+        if (origin.stream, refusal.code) != (ANCHORS, "route_not_found"):
+            raise
+        return None
+
+
+def _is_latest(path: Path) -> bool:
+    """Whether this is not the copy of an earlier checkpoint, or a witness's."""
+    return path.parts[0] not in (_EARLIER, _COSIGNED)
+
+
+def _keep_copy(folder: Path, signed: SignedCheckpoint) -> Path:
+    """No two checkpoints share a name, so none is ever overwritten."""
+    digest = sha256(note := str(signed.note).encode()).hexdigest()[:8]
+    (path := folder / f"{signed.origin}.{signed.checkpoint.size}-{digest}{SUFFIX}").parent.mkdir(
+        parents=True, exist_ok=True
+    )
+    if not path.exists():
+        write_durably(path, note, mode=0o644)
+    return path
+
+
+def _keep_cosigned(
+    client: Client, folder: Path, cosigned: SignedCheckpoint, shown: SignedCheckpoint, examiner: Examiner
+) -> None:
+    path, epoch = _keep_copy(folder / _COSIGNED, cosigned), cosigned.origin.epoch
+    examiner.count("witnessed")
+    if epoch > shown.origin.epoch:
+        examiner.find(
+            Fault.HISTORY_REWRITTEN, f"the server hides epoch {epoch}, which a witness has cosigned: {path}"
+        )
+    elif _fault(client, cosigned, shown):
+        message = f"the server's anchors do not extend what a witness has cosigned: {path}"
+        if epoch < shown.origin.epoch:
+            find_loss(examiner, message, None, cosigned.checkpoint.size, None)
+        else:
+            examiner.find(Fault.HISTORY_REWRITTEN, message)
 
 
 def _explain_signers(client: Client, keys: Sequence[VerifierKey], report: Report) -> None:
@@ -122,10 +182,13 @@ def keep(
         return
     examiner.count("extended" if kept and not fault else "new")
     if not is_older:
+        # A follower keeps every round's checkpoint in a file of its own.
+        if kept and kept.origin == new.origin and kept.note != new.note and not may_be_older:
+            _keep_copy(folder / _EARLIER, kept)
         write_durably(path, str(new.note).encode(), mode=0o644)
 
 
-def _fetch(client: Client, stream: str) -> SignedCheckpoint:
+def fetch_checkpoint(client: Client, stream: str) -> SignedCheckpoint:
     with as_unusable(BadNote, prefix=f"the server's checkpoint of {stream} cannot be read: "):
         signed = SignedCheckpoint.parse(
             client.fetch("GET", f"{route_of(stream)}/checkpoint").decode(errors="replace")

@@ -4,13 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sabot.audit.checks.signatures import check_signature
-from sabot.audit.report import Examiner
 from sabot.errors import Unusable, as_unusable
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.cosignatures import WitnessKey
 from sabot.log.monitoring import MAX_EPOCH_STEP, origin_hash
-from sabot.log.notes import BadKey, BadNote, VerifierKey
+from sabot.log.notes import BadKey, BadNote
 from sabot.log.streams import ANCHORS, Origin
 
 MAX_EPOCHS = 1000
@@ -30,25 +28,32 @@ class Monitor(NamedTuple):
         return cls(match[1].rstrip("/"), WitnessKey.parse(match[2]))
 
 
-def fetch_cosigned(
-    monitor: Monitor, shown: Origin, keys: Sequence[VerifierKey], examiner: Examiner
-) -> Iterator[SignedCheckpoint]:
-    """Yield the witness's latest checkpoint of each epoch of an operator's `anchors`, oldest epoch first.
+def ask_witnesses(
+    monitors: Sequence[Monitor], shown: Origin
+) -> tuple[list[SignedCheckpoint], list[Unusable]]:
+    """Each witness's latest checkpoint of each epoch of an operator's `anchors`, and why any was not heard.
 
-    `shown` is the origin of any stream, as the server shows it now. Later epochs are asked for too, because a
-    house can hide its newest. A checkpoint that none of `keys` signed is a finding, and is not yielded. Raises
-    `Unusable` if the witness does not answer, or answers with something that it did not cosign.
-
+    `shown` is the origin of any stream, as the server shows it now. The house's signature is not checked here.
     Call this before fetching from the server: an honest server then reaches every checkpoint of its epoch.
     """
+    cosigned, silent = list[SignedCheckpoint](), list[Unusable]()
+    for monitor in monitors:
+        try:
+            cosigned += _each_epoch(monitor, shown)
+        except Unusable as error:
+            silent.append(error)
+    return cosigned, silent
+
+
+def _each_epoch(monitor: Monitor, shown: Origin) -> Iterator[SignedCheckpoint]:
+    """Later epochs are asked for too, because a house can hide its newest."""
     epoch, last = 1, shown.epoch + MAX_EPOCH_STEP
     while epoch <= last:
         if last > MAX_EPOCHS:
             raise Unusable(f"a witness is asked for at most {MAX_EPOCHS} epochs, and this log has too many")
         if signed := _latest(monitor, shown._replace(epoch=epoch, stream=ANCHORS)):
             last = max(last, epoch + MAX_EPOCH_STEP)
-            if not keys or check_signature(signed.note, "witness's checkpoint", keys, examiner):
-                yield signed
+            yield signed
         epoch += 1
 
 

@@ -2,8 +2,9 @@
 
 import sqlite3
 from collections.abc import Iterator
+from pathlib import Path
 
-from sabot.audit.scratch import AnchoredHead, EntryRange, Half, Usage
+from sabot.audit.scratch import AnchoredHead, EntryRange, Half, Past, Usage
 
 _BATCH_ROWS = 1000
 _ODD_HALVES = """
@@ -24,7 +25,7 @@ class _Rows:
     """A table that is written in batches."""
 
     def __init__(self, database: sqlite3.Connection, name: str, columns: tuple[str, ...]) -> None:
-        database.execute(f"CREATE TABLE {name} ({', '.join(columns)})")
+        database.execute(f"CREATE TABLE IF NOT EXISTS {name} ({', '.join(columns)})")
         self._database = database
         self._insert = f"INSERT INTO {name} VALUES ({', '.join('?' * len(columns))})"
         self._waiting: list[tuple[object, ...]] = []
@@ -44,17 +45,21 @@ class _Rows:
 
 
 class DiskScratch:
-    def __init__(self) -> None:
-        self._database = sqlite3.connect("")
-        self._database.execute("CREATE TABLE seen (value TEXT PRIMARY KEY, owner TEXT) WITHOUT ROWID")
-        self._runs = _Rows(self._database, "runs", EntryRange._fields)
-        self._halves = _Rows(self._database, "halves", Half._fields)
-        self._usages = _Rows(self._database, "usages", Usage._fields)
-        self._heads = _Rows(self._database, "heads", AnchoredHead._fields)
-        self._database.execute("CREATE INDEX heads_by_size ON heads (operator, stream, size, seq)")
-        self._database.execute(
-            "CREATE TABLE quorums (operator, size, at, PRIMARY KEY (operator, size)) WITHOUT ROWID"
+    def __init__(self, path: Path | str = "") -> None:
+        self._database = database = sqlite3.connect(path)
+        database.execute("CREATE TABLE IF NOT EXISTS seen (value TEXT PRIMARY KEY, owner TEXT) WITHOUT ROWID")
+        self._runs = _Rows(database, "temp.runs", EntryRange._fields)
+        self._halves = _Rows(database, "temp.halves", Half._fields)
+        self._usages = _Rows(database, "temp.usages", Usage._fields)
+        self._heads = _Rows(database, "heads", AnchoredHead._fields)
+        database.execute("CREATE INDEX IF NOT EXISTS heads_by_size ON heads (operator, stream, size, seq)")
+        database.execute(
+            "CREATE TABLE IF NOT EXISTS quorums (operator, size, at, PRIMARY KEY (operator, size)) WITHOUT ROWID"
         )
+
+    @property
+    def past(self) -> Past | None:
+        return None
 
     def claim(self, value: str, owner: str) -> str:
         if self._database.execute("INSERT OR IGNORE INTO seen VALUES (?, ?)", (value, owner)).rowcount:
@@ -86,6 +91,10 @@ class DiskScratch:
 
     def add_quorum(self, operator: str, size: int, at: int) -> None:
         self._database.execute("INSERT OR IGNORE INTO quorums VALUES (?, ?, ?)", (operator, size, at))
+
+    def quorum_at(self, operator: str, seq: int) -> int | None:
+        query = "SELECT at FROM quorums WHERE operator = ? AND size >= ? ORDER BY size LIMIT 1"
+        return next((int(at) for (at,) in self._database.execute(query, (operator, seq))), None)
 
     def heads(self, operator: str, stream: str, after: int) -> Iterator[AnchoredHead]:
         return map(AnchoredHead._make, self._heads.select(_HEADS, operator, stream, after))

@@ -1,13 +1,11 @@
 """The files, folders and keys that the offline commands read."""
 
 import os
-import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, nullcontext
-from functools import partial
+from contextlib import ExitStack, closing
 from io import BufferedReader
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import TypeVar
 
 import click
 import msgspec
@@ -15,20 +13,19 @@ from click.decorators import FC
 
 from sabot import canonical
 from sabot.audit.checks.observer import Observer
-from sabot.audit.run import Audit, reading_order
+from sabot.audit.run import Audit
+from sabot.auditor.documents import expand, members_of, read_all, reading
 from sabot.auditor.monitors import Monitor
 from sabot.auditor.scratch import DiskScratch
-from sabot.cli.bundles import EXPORT_PATTERNS, Member, folder_of, is_named_like, is_zip, zip_members
 from sabot.errors import Unusable, as_unusable
 from sabot.log import closings
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.cosignatures import MAX_WITNESSES, NO_WITNESSES, Witnesses, WitnessKey
-from sabot.log.documents import Document, open_document, read_note
-from sabot.log.export import Export
-from sabot.log.manifest import SignedManifest
+from sabot.log.documents import read_note
 from sabot.log.notes import BadKey, BadNote, Note, VerifierKey
 from sabot.log.receipts import Receipt
 from sabot.log.textfile import read_lines
+from sabot.remote.client import is_url
 
 T = TypeVar("T")
 
@@ -41,11 +38,20 @@ def key_option(required: bool = True) -> Callable[[FC], FC]:
     return click.option("--key", "keys", metavar="K", multiple=True, required=required, help=_KEY_HELP)
 
 
+quorum_option = click.option(
+    "--quorum", type=click.IntRange(min=1), help="How many of the witnesses must cosign. By default all."
+)
+monitor_option = click.option(
+    "--witness",
+    "monitors",
+    metavar="'URL KEY'",
+    multiple=True,
+    help="A witness to ask for its latest checkpoints, or a file of such lines. May repeat.",
+)
+
+
 def witness_options(command: FC) -> FC:
     """Add the two options that `load_witnesses` takes."""
-    quorum = click.option(
-        "--quorum", type=click.IntRange(min=1), help="How many of the witnesses must cosign. By default all."
-    )
     witness = click.option(
         "--witness",
         "witness_keys",
@@ -53,15 +59,7 @@ def witness_options(command: FC) -> FC:
         multiple=True,
         help="A witness's key, or a file of them. May repeat.",
     )
-    return witness(quorum(command))
-
-
-@contextmanager
-def reading(name: str) -> Iterator[BufferedReader]:
-    """Open a file, or standard input for `-`. Its name is added to any `Unusable` error."""
-    source = nullcontext(cast(BufferedReader, sys.stdin.buffer)) if name == "-" else Path(name).open("rb")  # noqa: SIM115
-    with source as file, as_unusable(Unusable, prefix=f"{'standard input' if name == '-' else name}: "):
-        yield file
+    return witness(quorum_option(command))
 
 
 def text_lines(file: BufferedReader, most: int) -> Iterator[tuple[int, str]]:
@@ -78,7 +76,15 @@ def load_keys(given: Sequence[str]) -> list[VerifierKey]:
 
 
 def load_witnesses(given: Sequence[str], quorum: int | None) -> Witnesses:
-    keys = parse_each(given, "--witness", WitnessKey.parse)
+    # A line may start with the witness's address, so that one file serves every command.
+    return witnesses_of(parse_each(given, "--witness", _witness_key), quorum)
+
+
+def _witness_key(line: str) -> WitnessKey:
+    return Monitor.parse(line).key if is_url(line) else WitnessKey.parse(line)
+
+
+def witnesses_of(keys: Sequence[WitnessKey], quorum: int | None) -> Witnesses:
     with as_unusable(BadKey, prefix="--quorum: "):
         return Witnesses.of(keys, quorum)
 
@@ -110,22 +116,6 @@ def _keys_from(given: str, option: str, parse: Callable[[str], T]) -> list[T]:
         if not keys:
             raise Unusable("it holds no verifier key")
     return keys
-
-
-def expand(names: Sequence[str], patterns: Sequence[str], what: str) -> list[str]:
-    """Replace each folder in `names` with the matching files below it, except hidden files."""
-    files = []
-    for name in names:
-        if name == "-" or not Path(name).is_dir():
-            files.append(name)
-            continue
-        found = {
-            path for path in Path(name).rglob("[!.]*") if path.is_file() and is_named_like(path, patterns)
-        }
-        if not found:
-            raise Unusable(f"{name} holds no {what} ({', '.join(patterns)})")
-        files += sorted(map(str, found))
-    return list(dict.fromkeys(files))
 
 
 def _notes(
@@ -173,52 +163,6 @@ def audit_files(
         )
         for receipt in _notes(receipts, ["*"], Receipt.parse, "receipt"):
             audit.announce_receipt(receipt)
-        _read_all(audit, members_of(names, cleanup), cleanup)
+        read_all(audit, members_of(names, cleanup), cleanup)
         audit.finish()
         return audit
-
-
-def members_of(names: Sequence[str], cleanup: ExitStack) -> list[Member]:
-    members = []
-    for name in dict.fromkeys(names):
-        if is_zip(name):
-            members += zip_members(name, cleanup)
-        elif name != "-" and Path(name).is_dir():
-            members += [
-                Member(each, partial(reading, each), name)
-                for each in expand([name], EXPORT_PATTERNS, "export")
-            ]
-        else:
-            members.append(
-                Member(name, partial(reading, name), is_pipe=name == "-" or not Path(name).is_file())
-            )
-    # A file that is named twice is read once, as part of its folder. A zip may hold two files of one name.
-    unique: dict[object, Member] = {}
-    for each in sorted(members, key=lambda each: not each.source):
-        unique.setdefault(each.name if Path(each.name).exists() else each, each)
-    return list(unique.values())
-
-
-def _read_all(audit: Audit, members: Sequence[Member], cleanup: ExitStack) -> None:
-    # Each document is opened for its header first, and later for its events. A pipe cannot be reopened, so it
-    # stays open. Files are closed in between, because there may be thousands.
-    pipes = {each: open_document(cleanup.enter_context(each.open())) for each in members if each.is_pipe}
-    headers = {}
-    for member in members:
-        with _document(member, pipes) as document:
-            headers[member] = document._replace(events=iter(())) if isinstance(document, Export) else document
-    manifests = [member for member, each in headers.items() if isinstance(each, SignedManifest)]
-    for member, header in headers.items():
-        audit.announce(header, folder_of(member, manifests))
-    for member in sorted(members, key=lambda each: reading_order(headers[each])):
-        with _document(member, pipes) as document:
-            audit.read(document)
-
-
-@contextmanager
-def _document(member: Member, pipes: dict[Member, Document]) -> Iterator[Document]:
-    if member in pipes:
-        yield pipes[member]
-    else:
-        with member.open() as file:
-            yield open_document(file)

@@ -1,4 +1,4 @@
-"""Options that the server commands share."""
+"""Options that several commands share."""
 
 import os
 from pathlib import Path
@@ -21,6 +21,16 @@ secrets_lost = click.option(
     "--secrets-lost",
     is_flag=True,
     help="Replace secrets of which every copy is gone. Read docs/recovery.md first.",
+)
+keep = click.option(
+    "--keep",
+    metavar="DIR",
+    type=click.Path(path_type=Path, file_okay=False),
+    required=True,
+    help="One folder for each operator.",
+)
+large_win = click.option(
+    "--large-win", type=click.IntRange(min=0), default=1000, help="In major units, beyond the stake."
 )
 strict = click.option(
     "--strict", is_flag=True, help="Fail if the coverage is partial, or anything unchecked is not routine."

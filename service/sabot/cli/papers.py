@@ -6,8 +6,9 @@ from pathlib import Path
 
 from sabot.audit.explain.papers import Told, read_paper
 from sabot.audit.verdict import verdict
+from sabot.auditor.documents import reading
 from sabot.auditor.scratch import DiskScratch
-from sabot.cli.inputs import load_keys, reading
+from sabot.cli.inputs import load_keys
 from sabot.cli.outcome import DISCREPANCY, say_result
 from sabot.log.notes import VerifierKey
 from sabot.log.papers import Paper, open_paper

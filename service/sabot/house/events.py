@@ -40,6 +40,8 @@ class SigningKeyRotated(Event, frozen=True):
     before: str
     after: str
     by: str
+    # A note in which the old key names the new one. See `log/rotations.py`.
+    endorsement: str | None = None
 
 
 class MasterSecretRotated(Event, frozen=True):

@@ -46,6 +46,7 @@ _LAST_DAY_MS = 253_402_000_000_000
 _LEFT_OUT = (
     "request",
     "checkpoint",
+    "endorsement",
     "seed",
     "key_hash",
     "sealed_key",
@@ -165,8 +166,12 @@ class Reporter(Observer):
         held, beyond, cut_at = list[Held](), list[BeyondSlice](), self._extent.cut_rounds(audited)
         period = self._scope.period
         is_after_sources = period.start > (audited.last_at or 0)
+        # Up to a manifest's time, a round that the sources leave unsettled was so.
+        is_known = audited.coverage != "partial" and period.end <= (audited.last_at or 0)
         for stream, row in self._held:
-            if is_after_sources or cut_at.get((stream, row.round), period.end) < period.end:
+            if is_after_sources or (
+                not is_known and cut_at.get((stream, row.round), period.end) < period.end
+            ):
                 beyond.append(BeyondSlice(*msgspec.structs.astuple(row)))
             else:
                 held.append(row)

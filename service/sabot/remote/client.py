@@ -55,9 +55,8 @@ class Client:
     def get(self, path: str, **query: object) -> Any:
         return _json(self.fetch("GET", with_query(path, query)))
 
-    def pages(self, path: str, name: str, **query: object) -> Iterator[Any]:
+    def pages(self, path: str, name: str, after: object = None, **query: object) -> Iterator[Any]:
         """Yield every item of a paginated list."""
-        after = None
         while True:
             page = self.get(path, **query, after=after, limit=1000)
             yield from page[name]

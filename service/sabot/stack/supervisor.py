@@ -50,7 +50,7 @@ class Stack(NamedTuple):
 
 
 @contextmanager
-def running(plan: Plan) -> Iterator[Stack]:
+def running(plan: Plan, before_workers: Callable[[Service], object] = id) -> Iterator[Stack]:
     folder, address = DataFolder(plan.data), resolve(plan.host)
     with ExitStack() as cleanup:
         redis, settings = start_redis(folder, cleanup)
@@ -58,6 +58,7 @@ def running(plan: Plan) -> Iterator[Stack]:
         url = url_of(address, port)
         prepare(folder, settings, url, plan.secrets_lost)
         close_showroom(folder, service := Service(settings))
+        before_workers(service)
 
         # -P keeps the working directory, which may hold anything, out of the module path.
         python, environment = [sys.executable, "-P", "-m"], os.environ | folder.variables()

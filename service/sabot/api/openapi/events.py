@@ -63,7 +63,9 @@ def declare_events(document: dict[str, Any], operations: dict[str, Any]) -> None
 
 def declare_webhooks(document: dict[str, Any]) -> None:
     schemas, moment = document["components"]["schemas"], _TEXT | {"format": "date-time"}
-    types = _TEXT | {"enum": [name for name in schemas["Event"]["discriminator"]["mapping"] if name in EVENT_TYPES]}
+    types = _TEXT | {
+        "enum": [name for name in schemas["Event"]["discriminator"]["mapping"] if name in EVENT_TYPES]
+    }
     data = _object(operator=_TEXT, stream=_TEXT, event=_ref("Event"))
     schemas["EventMessage"] = _object(type=types, timestamp=moment, data=data)
     document["webhooks"] = {"event": _webhook("event", "An event of a type that you chose.", "EventMessage")}

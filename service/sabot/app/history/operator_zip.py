@@ -1,4 +1,4 @@
-"""A whole operator, or one period of it, as one zip: the files that `sabot export` writes, compressed while they are sent."""
+"""A whole operator, or one period of it, as a zip of the files that `sabot export` writes."""
 
 import io
 from collections.abc import Iterable, Iterator

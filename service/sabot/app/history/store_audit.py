@@ -71,8 +71,10 @@ class StoreAudit(Observer):
             for header, stream in slices
         ]
         with closing(self._scratch):
-            for document in (manifest, *exports) if manifest else exports:
-                self.audit.announce(document)
+            if manifest:
+                self.audit.announce(manifest)
+            for export in exports:
+                self.audit.announce(export)
             for export in exports:
                 self.audit.read(export)
             self.audit.finish()

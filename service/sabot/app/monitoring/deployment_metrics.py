@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import NamedTuple
@@ -31,8 +32,8 @@ class Survey(NamedTuple):
 
 
 class Surveyor:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, witnesses: Collection[str] = ()) -> None:
+        self._store, self._witnesses = store, witnesses
         self._lock = threading.Lock()
         self._operators: list[str] = []
         self._primaries = store.topology.seeds
@@ -66,7 +67,7 @@ class Surveyor:
             for operator in operators:
                 try:
                     found.operators[operator] = operator_vitals(
-                        self._store, operator, self._counted[operator]
+                        self._store, operator, self._witnesses, self._counted[operator]
                     )
                 except Exception as error:
                     unexpected = not isinstance(error, StoreError)

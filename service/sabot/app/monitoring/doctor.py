@@ -8,10 +8,13 @@ from typing import Literal
 from msgspec import Struct
 
 from sabot.app.monitoring.operator_metrics import external_checkpoint_age, operator_vitals
+from sabot.app.monitoring.witness_metrics import WitnessVitals
 from sabot.app.recovery.deployment import check_secrets, check_store
 from sabot.app.service import open_store
 from sabot.app.settings import Settings
 from sabot.errors import Refusal, Unusable
+from sabot.log.cosignatures import ROUNDING_MS, SKEW_MS
+from sabot.log.streams import ANCHORS, Origin
 from sabot.store.connection import Store, StoreError
 from sabot.store.health import inspection
 from sabot.store.health.server_requirements import hazards
@@ -19,7 +22,7 @@ from sabot.store.keyspace import PLAY_QUEUE
 from sabot.store.log.freeze import frozen_for, reason_to_freeze, require_generation, require_settings, stopped
 from sabot.store.registry import list_operators
 from sabot.store.topology import Node
-from sabot.store.unlogged.deployment import check_archive, has_archive, read_identity
+from sabot.store.unlogged.deployment import check_archive, has_archive, read_epoch, read_identity
 
 _MAX_SKEW_SECONDS = 2
 _MAX_LAG_SECONDS = 30
@@ -59,7 +62,7 @@ def examine(settings: Settings) -> Iterator[Check]:
     yield from _checked("secrets", partial(_secrets, store, settings))
     yield from _checked("archive", partial(_archive, store))
     for operator in list_operators(store):
-        yield from _checked(f"operator {operator}", partial(_operator, store, operator))
+        yield from _checked(f"operator {operator}", partial(_operator, store, operator, settings))
 
 
 def _store(store: Store, settings: Settings) -> _Problems:
@@ -122,7 +125,7 @@ def _archive(store: Store) -> _Problems:
         )
 
 
-def _operator(store: Store, operator: str) -> _Problems:
+def _operator(store: Store, operator: str, settings: Settings) -> _Problems:
     if missing := list(inspection.missing_log_files(store, operator)):
         yield (
             "fault",
@@ -134,7 +137,7 @@ def _operator(store: Store, operator: str) -> _Problems:
         raise stopped(operator, f"{reason}. See docs/recovery.md")
     require_generation(store, operator)
     require_settings(store, operator)
-    vitals = operator_vitals(store, operator)
+    vitals = operator_vitals(store, operator, settings.witnesses)
     uses_archive = store.archive and has_archive(store)
     if uses_archive and external_checkpoint_age(store, operator) > _MAX_EXTERNAL_AGE_SECONDS:
         yield "fault", "its checkpoints do not reach the archive. Check that the workers can write there"
@@ -150,3 +153,36 @@ def _operator(store: Store, operator: str) -> _Problems:
         )
     if vitals.stuck_transfers:
         yield "fault", f"{vitals.stuck_transfers} wallet transfers are stuck. See GET /v1/wallet/transfers"
+    if vitals.witnesses and (identity := read_identity(store)):
+        origin = Origin(identity.name, operator, read_epoch(store, operator) or 1, ANCHORS)
+        for label, each in vitals.witnesses.items():
+            yield from _witness(f"the witness {label}", each, f"{origin} {identity.verifier_key}")
+
+
+def _witness(name: str, vitals: WitnessVitals, log: str) -> _Problems:
+    advice = {
+        "unknown_origin": f"does not know this operator or its new epoch (404). Tell it of the log `{log}`",
+        "unknown_key": f"does not know the signing key (403), as after a rotation. Tell it of the log `{log}`",
+        "inconsistent": f"has cosigned another history: {vitals.detail}. See docs/witnesses.md",
+        "unreachable": f"cannot be reached: {vitals.detail}. Check its address in SABOT_WITNESSES",
+        "bad_answer": f"answers wrongly: {vitals.detail}. Check its address and key in SABOT_WITNESSES",
+    }
+    is_late = vitals.lag_seconds > _MAX_LAG_SECONDS
+    if vitals.trouble:
+        yield (
+            "warning" if vitals.trouble == "unreachable" and not is_late else "fault",
+            f"{name} {advice[vitals.trouble]}",
+        )
+    elif is_late:
+        yield (
+            "fault",
+            f"{name} is {vitals.lag_seconds:.0f} s behind. Check that the workers have SABOT_WITNESSES too",
+        )
+    if vitals.has_forgotten:
+        yield "warning", f"{name} had lost its state within the last day. Tell whoever runs it"
+    # Its time is rounded down, and was taken a little before the store's.
+    if not -2 * ROUNDING_MS - SKEW_MS <= vitals.ahead_ms <= SKEW_MS:
+        yield (
+            "warning",
+            f"the clock of {name} is {vitals.ahead_ms / 1000:+.0f} s from the store's. Run NTP on both",
+        )

@@ -1,8 +1,10 @@
 """Measures how far behind an operator's background work is. It reads the log, so it works when no worker runs."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from sabot.app.monitoring.witness_metrics import WitnessVitals, witness_vitals
 from sabot.event import Value
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.store.connection import Store
@@ -38,6 +40,7 @@ class Vitals(Value, frozen=True):
     longest_in_redis: int = 0
     # How far the actual return is from the expected return, in standard deviations. By table and currency.
     return_drift: dict[tuple[str, str], float] = {}
+    witnesses: dict[str, WitnessVitals] = {}
 
 
 class Counted(NamedTuple):
@@ -48,7 +51,9 @@ class Counted(NamedTuple):
     stakes: dict[tuple[int, str], int]
 
 
-def operator_vitals(store: Store, operator: str, counted: dict[str, Counted] | None = None) -> Vitals:
+def operator_vitals(
+    store: Store, operator: str, witnesses: Iterable[str] = (), counted: dict[str, Counted] | None = None
+) -> Vitals:
     """Read an operator's metrics. Raises `StoreError` if its server is down.
 
     Pass the same `counted` to every call, so that a backlog is read only once.
@@ -78,16 +83,17 @@ def operator_vitals(store: Store, operator: str, counted: dict[str, Counted] | N
     behind = {name: found.sizes[name] for name in before_ends}
     awaited = filter(None, (each.table.awaited_beacon for each in found.tables.values()))
     return Vitals(
-        beacon_wait_seconds=_age(found, min((each.due_at for each in awaited), default=None)),
+        beacon_wait_seconds=found.age(min((each.due_at for each in awaited), default=None)),
         frozen=found.frozen,
-        settlement_lag_seconds=_age(found, oldest_beyond(store, operator, behind, before_ends)),
-        checkpoint_age_seconds=_age(found, oldest_beyond(store, operator, found.sizes, found.signed)),
+        settlement_lag_seconds=found.age(oldest_beyond(store, operator, behind, before_ends)),
+        checkpoint_age_seconds=found.age(oldest_beyond(store, operator, found.sizes, found.signed)),
         unsettled=dict(sorted(unsettled.items())),
         stuck_transfers=stuck,
         failing_transfers=failing,
         events_in_redis=sum((lengths := lengths_in_redis(store, operator)).values()),
         longest_in_redis=max(lengths.values()),
         return_drift=drift,
+        witnesses=witness_vitals(store, operator, found, witnesses),
     )
 
 
@@ -95,7 +101,7 @@ def external_checkpoint_age(store: Store, operator: str) -> float:
     """Return the age in seconds of the oldest event that no external checkpoint covers. Reads the archive."""
     found, external = read_positions(store, operator), read_external(store, operator).checkpoints
     covered = {name: SignedCheckpoint.parse(note).checkpoint.size for name, note in external.items()}
-    return _age(found, oldest_beyond(store, operator, found.sizes, covered))
+    return found.age(oldest_beyond(store, operator, found.sizes, covered))
 
 
 def _count_on(stream: Stream, found: Positions, opened: int, before: Counted | None) -> Counted:
@@ -107,7 +113,3 @@ def _count_on(stream: Stream, found: Positions, opened: int, before: Counted | N
     for number, currency, amount in stake_changes(stream, before.seq, size):
         stakes[number, currency] += amount
     return Counted(found.history, size, stakes)
-
-
-def _age(found: Positions, at: int | None) -> float:
-    return 0.0 if at is None else max(found.now - at, 0) / 1000

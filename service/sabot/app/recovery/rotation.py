@@ -12,6 +12,7 @@ from sabot.app.settings import Settings
 from sabot.event import Event
 from sabot.files import write_json
 from sabot.house.events import MasterSecretRotated, SigningKeyRotated
+from sabot.log.rotations import endorsement_text
 from sabot.store.connection import Store
 from sabot.store.log.freeze import admit
 from sabot.store.registry import list_operators
@@ -26,10 +27,12 @@ def rotate_signing_key(settings: Settings) -> str:
     if len(keyring.signing_keys) == 1:
         keyring = replace(keyring, signing_keys=[secrets.token_hex(32), *keyring.signing_keys])
         write_json(path, keyring)
-    keyring = replace(keyring, signing_keys=keyring.signing_keys[:1])
+    old, keyring = keyring.signer(), replace(keyring, signing_keys=keyring.signing_keys[:1])
     after = identity_of(keyring)
     if before != after:
-        _announce(store, SigningKeyRotated(before.verifier_key, after.verifier_key, COMMAND_LINE), after)
+        endorsement = old.sign(endorsement_text(after.verifier_key))
+        event = SigningKeyRotated(before.verifier_key, after.verifier_key, COMMAND_LINE, endorsement)
+        _announce(store, event, after)
     write_json(path, keyring)
     return after.verifier_key
 

@@ -104,3 +104,4 @@ class AnchorAudit:
                 self._examiner.count("cosignatures")
                 for reached in self._quorum.add(key.public, size, cosignature.at):
                     self._examiner.scratch.add_quorum(self._operator, *reached)
+                    self._witnessing.first_quorum_at = self._witnessing.first_quorum_at or reached[1]

@@ -70,6 +70,9 @@ class BeaconAudit:
         shoe.beacons.append((round_.position, randomness_of(event.signature)))
         examiner.count("beacons")
 
+    def move_on(self) -> None:
+        self._closes.clear()
+
     def finish(self) -> None:
         for name in sorted({chain.name for chain in self._chains if not chain.is_quicknet}):
             message = (

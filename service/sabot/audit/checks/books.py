@@ -15,7 +15,7 @@ from sabot.audit.checks.bet_ids import BetIds
 from sabot.audit.checks.house import HouseAudit
 from sabot.audit.checks.wallet import WalletAudit
 from sabot.audit.report import Examiner, Fault, Report
-from sabot.audit.scratch import Half, Scratch, Usage
+from sabot.audit.scratch import Half, Scratch, SeenBet, Usage
 from sabot.house import events as h
 from sabot.house import wallet as w
 from sabot.log.lines import Record
@@ -48,7 +48,9 @@ class Books:
         self.house = HouseAudit(operator.partition("/")[2])
         self._readings: dict[str, Reading] = {}
         self._wallet: WalletAudit | None = None
-        self._bet_ids = BetIds()
+        # A continued audit remembers every bet, and all spending: a limit that is set later counts it too.
+        self._past = scratch.past
+        self._bet_ids = None if self._past else BetIds()
         self._is_remote = self._has_own_cashier = False
         self._reconfigured: dict[str, int] = {}
         # The players who have ever had a limit.
@@ -87,6 +89,9 @@ class Books:
             return
         self.house.check(record, reading.examiner)
         if isinstance(event, h.WalletConfigured):
+            if self._has_own_cashier and not self._is_remote:
+                message = "an operator with its own cashier has no remote wallet"
+                self.house.find_at_end(reading.examiner, Fault.WRONG_TRANSFER, message, None)
             self._is_remote = True
         elif isinstance(event, h.ProtectionChanged) and event.after.limits:
             self._limited.add(event.player_id)
@@ -106,7 +111,7 @@ class Books:
         asked: list[object] = [event.type, event.player_id, event.currency, event.amount]
         if isinstance(event, h.BalanceAdjusted):
             asked = [event.type, event.bet, event.amount, event.reason]
-            if self._readings.keys() <= {ANCHORS, HOUSE, CASHIER}:
+            if self._past or self._readings.keys() <= {ANCHORS, HOUSE, CASHIER}:
                 self._adjustments.setdefault(event.bet, []).append((replace(examiner), record.at, event))
         elif isinstance(event, h.MoneyDeposited):
             self.house.check_admitted(event.player_id, record.at, examiner, money)
@@ -186,14 +191,20 @@ class Books:
 
     def _on_bet(self, reading: Reading, record: Record, bet: e.BetPlaced) -> None:
         house = self.house
-        self._bet_ids.add(reading.name, bet.round, bet.bet)
+        if self._bet_ids:
+            self._bet_ids.add(reading.name, bet.round, bet.bet)
+        elif self._past:
+            first = self._past.claim_bet(seen := _seen(reading, record, bet))
+            if first[:3] != seen[:3]:
+                self._find_repeat(bet.bet, (first.stream, first.round), (reading.name, bet.round))
         if house.suspended.times:
             house.check_playing(record, reading.examiner, {bet.currency: bet.stake})
         if bet.player_id in house.protections:
             house.check_admitted(bet.player_id, record.at, reading.examiner, {bet.currency: bet.stake})
+        if self._past or bet.player_id in self._limited:
             self._add_usage(reading, record, bet, "bet", bet.stake)
         if bet.bet in self._adjustments:
-            self._check_adjustments(bet, record.at)
+            self._check_adjustments(_seen(reading, record, bet))
         if self._is_remote or bet.transaction is not None:
             self._on_remote_bet(reading, record, bet)
 
@@ -210,7 +221,7 @@ class Books:
             self._add_half(reading, record, CASHIER, f"the stake of bet {bet.bet}", terms, bet.stake)
 
     def _on_bet_ended(self, reading: Reading, record: Record, event: e.BetSettled | e.BetCancelled) -> None:
-        if not (self._is_remote or event.player_id in self._limited):
+        if not (self._is_remote or self._past or event.player_id in self._limited):
             return
         call: w.Call | None = "rollback"
         if isinstance(event, e.BetSettled):
@@ -222,9 +233,14 @@ class Books:
             terms = _terms(event, amount, event.round, record.ledger.entry)
             self._add_half(reading, record, CASHIER, f"the payout of bet {event.bet}", terms, amount, call)
 
-    def _check_adjustments(self, bet: e.BetPlaced, placed_at: int) -> None:
+    def _find_repeat(self, bet: str, first: tuple[str, int], last: tuple[str, int]) -> None:
+        examiner = replace(self._readings[last[0]].examiner, seq=None, round=last[1])
+        message = f"bet {bet} has the id of a bet of round {first[1]} of {first[0]}"
+        self.house.find_at_end(examiner, Fault.BET_REPEATED, message, None)
+
+    def _check_adjustments(self, bet: SeenBet) -> None:
         for examiner, at, adjusted in self._adjustments.pop(bet.bet):
-            if (adjusted.player_id, adjusted.currency) != (bet.player_id, bet.currency) or at < placed_at:
+            if (adjusted.player_id, adjusted.currency) != (bet.player_id, bet.currency) or at < bet.at:
                 message = (
                     f"bet {bet.bet} is not an earlier bet of {adjusted.player_id} in {adjusted.currency}"
                 )
@@ -234,7 +250,7 @@ class Books:
     def _add_usage(
         self, reading: Reading, record: Record, event: Any, call: w.Call | None, amount: int
     ) -> None:
-        if event.player_id in self._limited and record.ledger:
+        if (self._past or event.player_id in self._limited) and record.ledger:
             account = f"{self._operator} {event.player_id} {event.currency}"
             where = (reading.examiner.stream, record.seq, event.round, record.at)
             self._scratch.add_usage(Usage(account, record.ledger.entry, event.bet, call, amount, *where))
@@ -277,13 +293,11 @@ class Books:
             examiner.find(fault, f"{first.what} is missing from {first.other}", at_stake=money)
 
     def finish(self, complete_to: Mapping[str, int]) -> None:
-        for bet, (first, first_round), (last, last_round) in self._bet_ids.repeated():
-            examiner = Examiner(
-                self._report, self._readings[last].examiner.stream, self._scratch, None, last_round
-            )
-            examiner.find(
-                Fault.BET_REPEATED, f"bet {bet} has the id of a bet of round {first_round} of {first}"
-            )
+        for repeat in self._bet_ids.repeated() if self._bet_ids else ():
+            self._find_repeat(*repeat)
+        for bet_id in list(self._adjustments):
+            if self._past and (seen := self._past.bet(bet_id)):
+                self._check_adjustments(seen)
         for table, (number, examiner) in self._aborted.items():
             is_listed = table in self._readings and (examiner.seq or 0) <= complete_to.get(examiner.stream, 0)
             if is_listed and number > self._readings[table].last_round:
@@ -300,6 +314,15 @@ class Books:
             is_whole = cashier.seq == complete_to.get(cashier.examiner.stream)
             self._wallet.finish(max(each.at for each in self._readings.values()) if is_whole else cashier.at)
         self.house.finish(complete_to)
+
+    def move_on(self) -> None:
+        self._adjustments.clear()
+        self._aborted.clear()
+        self.house.move_on()
+
+
+def _seen(reading: Reading, record: Record, bet: e.BetPlaced) -> SeenBet:
+    return SeenBet(bet.bet, reading.name, bet.round, bet.player_id, bet.currency, record.at)
 
 
 def _terms(event: Any, amount: int, number: int, entry: int) -> str:

@@ -13,6 +13,7 @@ from sabot.house.currencies import EXPONENTS
 from sabot.house.keys import Role, key_id, may_act_as
 from sabot.ids import MAX_INTEGER
 from sabot.log.lines import Record
+from sabot.log.rotations import is_endorsed
 from sabot.table.events import TablePaused
 from sabot.table.protection import UNPROTECTED, Protection, is_barred
 
@@ -140,7 +141,9 @@ class HouseAudit:
 
     def _rotate(self, event: h.SigningKeyRotated, examiner: Examiner) -> None:
         """An interrupted rotation is logged again. Lost secrets give a key with no event, so keys need not chain."""
-        if event in self._rotations[-1:]:
+        if event.endorsement is not None and not is_endorsed(event):
+            examiner.find(Fault.WRONG_SETTING, "the old key did not sign the endorsement of the new one")
+        if any((each.before, each.after) == (event.before, event.after) for each in self._rotations[-1:]):
             return
         replaced = {each.before for each in self._rotations}
         used = {event.before, *replaced, *(each.after for each in self._rotations)}
@@ -213,6 +216,9 @@ class HouseAudit:
         if all(self.suspended.around(record.at)):
             message = f"a {record.event.type} comes while all play is suspended"
             self.accuse(record.at, examiner, Fault.PROTECTION_IGNORED, message, money)
+
+    def move_on(self) -> None:
+        self._found, self._doubts = [], []
 
     def finish(self, complete_to: Mapping[str, int]) -> None:
         """Judge the events that are later than the house stream's last. A manifest shows that it has no more."""

@@ -79,13 +79,17 @@ class LedgerAudit:
         self._open[account] = _OpenRange(start, ledger.entry, ledger.balance, record.at)
 
     def _turn_to(self, operator: str, examiner: Examiner) -> Reading:
-        self._close_ranges()
+        self.close_ranges()
         if operator not in self._books:
             self._books[operator] = Books(operator, self._report, self._scratch)
         self._reading = self._books[operator].reading(examiner)
         return self._reading
 
-    def _close_ranges(self) -> None:
+    def move_on(self) -> None:
+        for books in self._books.values():
+            books.move_on()
+
+    def close_ranges(self) -> None:
         while self._open:
             self._scratch.add_range(self._open.popitem()[1].closed())
 
@@ -95,7 +99,7 @@ class LedgerAudit:
         `complete_to` gives, for each stream, the `seq` up to which a manifest proves that the audit has seen every
         earlier entry. `periods` gives, for each operator, the time in which it has seen every entry.
         """
-        self._close_ranges()
+        self.close_ranges()
         incomplete = self._join_all(complete_to, periods)
         for (operator, _), halves in groupby(self._scratch.odd_halves(), key=lambda half: half[:2]):
             self._books[operator].check_halves(halves, complete_to, periods.get(operator, range(0)))
@@ -103,7 +107,7 @@ class LedgerAudit:
             # An entry that was not given could be a win or a refund, which leaves room under a limit.
             if account not in incomplete:
                 house = self._books[account.partition(" ")[0]].house
-                check_player_limits(usages, house, self._report, self._scratch)
+                check_player_limits(account, usages, house, self._report, self._scratch)
         for books in self._books.values():
             books.finish(complete_to)
 

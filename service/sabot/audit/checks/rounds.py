@@ -24,7 +24,7 @@ class RoundAudit:
         self._shoes = shoes
         self._observers = observers
         self._midway = midway
-        self._beacons = BeaconAudit(examiner)
+        self.beacons = BeaconAudit(examiner)
         self.late_payouts = LatePayoutAudit(examiner, self._let_go)
         # Voided rounds whose cards the log has yet to reveal.
         self._voided: list[ReplayedRound] = []
@@ -66,7 +66,7 @@ class RoundAudit:
             at,
             event.closes_at,
             BetAudit(examiner, terms, self._table.table),
-            self._beacons.open(event, shoe),
+            self.beacons.open(event, shoe),
         )
         examiner.count("rounds")
 
@@ -115,12 +115,12 @@ class RoundAudit:
             round_.status, round_.closed_at = "closed", at
             if event.seat and round_.closes_at:
                 self._examiner.find(Fault.WRONG_SEATING, "a player deals at a timed table")
-            self._beacons.end_betting(round_)
+            self.beacons.end_betting(round_)
             round_.shoe.closed_early |= round_.closes_at is not None and at < round_.closes_at
 
     def receive_beacon(self, event: e.BeaconReceived, at: int) -> None:
         if round_ := self._in_status(event.round, "closed", "a beacon is received"):
-            self._beacons.receive(event, at, round_)
+            self.beacons.receive(event, at, round_)
 
     def draw(self, event: e.CardDrawn) -> None:
         if event.to == "burn":
@@ -168,7 +168,7 @@ class RoundAudit:
             message = f"round {event.round} is voided while it is not open"
             self._examiner.find(Fault.LATE_VOID, message, at_stake=round_.bets.staked if round_ else None)
         if round_ and not round_.is_over:
-            self._beacons.end_betting(round_)
+            self.beacons.end_betting(round_)
             self._call_off(round_, event, at)
         self._examiner.count("rounds_voided")
 
@@ -257,7 +257,7 @@ class RoundAudit:
 
     def hand_over_rounds(self, goes_on: bool) -> None:
         """Pass all remaining rounds to the observers. Call at the end of the log."""
-        self._beacons.finish()
+        self.beacons.finish()
         self._disclose_voids(None)
         self.late_payouts.finish()
         for round_ in self._unsettled.values():

@@ -21,6 +21,7 @@ class Witnessing:
         self.anchored: set[str] = set()
         # When the anchors that were given begin. No earlier event could be cosigned before then.
         self.since: int | None = None
+        self.first_quorum_at: int | None = None
         self._until: int | None = None
         # By stream: the time of its first event that no quorum covers.
         self.waiting: dict[str, int] = {}
@@ -44,7 +45,9 @@ class Witnessing:
         """Returns `witnessed_until`. `now` is the latest time that the audit covers."""
         first_waiting = min(self.waiting.values(), default=now + 1)
         if self._until is None:
-            if first_waiting <= now:
+            if self.since and now < self.since <= (self.first_quorum_at or 0) + MAX_UNWITNESSED_MS:
+                self._name_the_start(self.since, examiner)
+            elif first_waiting <= now:
                 message = "no quorum of the given witnesses has cosigned any of this log"
                 examiner.leave_unchecked(Gap.NOT_WITNESSED, message)
             return None
@@ -68,11 +71,15 @@ class Witnessing:
             examiner.leave_unchecked(Gap.NOT_WITNESSED, message)
         start = max(self._earliest or now, examiner.period.start)
         if self.since and self.since - start > MAX_UNWITNESSED_MS:
-            message = (
-                f"the anchors begin at {show_moment(self.since)}; earlier times are only the house's word"
-            )
-            examiner.leave_unchecked(Gap.NOT_WITNESSED, message, routine=True)
+            self._name_the_start(self.since, examiner)
         return min(self._until, first_waiting - 1, now)
+
+    def _name_the_start(self, since: int, examiner: Examiner) -> None:
+        message = f"the anchors begin at {show_moment(since)}; earlier times are only the house's word"
+        examiner.leave_unchecked(Gap.NOT_WITNESSED, message, routine=True)
+
+    def move_on(self) -> None:
+        self._lapses, self._ahead_ms = [], 0
 
 
 def _join(spans: list[tuple[int, int]], start: int, end: int) -> None:
@@ -88,8 +95,11 @@ class Heads:
     def __init__(self, witnessing: Witnessing, stream: str, examiner: Examiner) -> None:
         self._witnessing, self._stream, self._examiner = witnessing, stream, examiner
         self._passed = 0
-        self._rest: Iterator[AnchoredHead] = iter(())
+        self._rest: Iterator[AnchoredHead] | None = None
         self.upcoming: AnchoredHead | None = None
+        # The latest head that was passed without a quorum, with the time of its last event; and that of the next.
+        self._uncosigned: tuple[AnchoredHead, int] | None = None
+        self._next_at: int | None = None
 
     def skip_to(self, size: int) -> None:
         """The replay starts anew after `size` events."""
@@ -98,21 +108,33 @@ class Heads:
 
     def open(self) -> None:
         witnessing = self._witnessing
+        self.catch_up()
         if witnessing.is_sound:
             self._rest = self._examiner.scratch.heads(witnessing.operator, self._stream, self._passed)
             self._advance()
 
+    def catch_up(self) -> None:
+        """A continued audit can read a head's cosignature after it has passed that head."""
+        if self._uncosigned and self._witnessing.is_sound:
+            head, last_at = self._uncosigned
+            if (cosigned_at := self._examiner.scratch.quorum_at(head.operator, head.seq)) is not None:
+                self._witnessing.cover(head, cosigned_at, last_at)
+                self._uncosigned = None
+                if self._next_at is not None:
+                    self.see(self._next_at)
+
     def close(self) -> None:
-        self._rest = iter(())
+        self._rest = None
         self._advance()
 
     def _advance(self) -> None:
-        self.upcoming = next(self._rest, None)
+        self.upcoming = next(self._rest, None) if self._rest else None
         self._examiner.cosigned_at = self.upcoming.cosigned_at if self.upcoming else None
 
     def see(self, at: int) -> None:
         """Call with the time of the first of each batch of new events."""
         self._witnessing.waiting.setdefault(self._stream, at)
+        self._next_at = self._next_at or at
 
     def contradicted(self, tree: Tree, last_at: int) -> Iterator[AnchoredHead]:
         """Pass the heads up to this tree's size. Yields those that give another root for it."""
@@ -127,5 +149,6 @@ class Heads:
             if last_at > head.at:
                 message = f"anchor {head.seq} holds this event, but is {last_at - head.at} ms older"
                 self._examiner.find(Fault.WRONG_ANCHOR, message, head.at, last_at)
+            self._uncosigned, self._next_at = (head, last_at) if head.cosigned_at is None else None, None
             if head.cosigned_at is not None:
                 self._witnessing.cover(head, head.cosigned_at, last_at)

@@ -10,9 +10,10 @@ import msgspec
 from msgspec.structs import replace
 
 from sabot import canonical, ids
+from sabot.auditor.bundles import Member
 from sabot.auditor.cases import case_from_exports
-from sabot.cli.bundles import Member
-from sabot.cli.inputs import key_option, load_keys, members_of, reading
+from sabot.auditor.documents import members_of, reading
+from sabot.cli.inputs import key_option, load_keys
 from sabot.cli.outcome import json_option, say, say_result
 from sabot.cli.papers import show_paper
 from sabot.cli.sources import Matching, connect

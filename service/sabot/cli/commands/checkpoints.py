@@ -6,10 +6,11 @@ from pathlib import Path
 
 import click
 
-from sabot.audit.report import Finding
+from sabot.audit.report import Finding, Gap
 from sabot.auditor.follower import ROUND_SECONDS, Follower, News
 from sabot.auditor.kept_checkpoints import keep_all, locked
-from sabot.cli.inputs import key_option, load_keys
+from sabot.cli import options
+from sabot.cli.inputs import key_option, load_keys, load_monitors, monitor_option
 from sabot.cli.outcome import DISCREPANCY, interrupt_once, json_option, say, say_json, say_result
 from sabot.cli.sources import connect
 from sabot.cli.verdicts import describe_finding
@@ -22,14 +23,9 @@ from sabot.remote.client import Client
 
 @click.command()
 @click.argument("url")
-@click.option(
-    "--keep",
-    metavar="DIR",
-    type=click.Path(path_type=Path, file_okay=False),
-    required=True,
-    help="One folder for each operator.",
-)
+@options.keep
 @key_option(required=False)
+@monitor_option
 @click.option("--quiet", is_flag=True, help="Print nothing unless something is wrong, for cron.")
 @click.option(
     "--follow",
@@ -37,17 +33,30 @@ from sabot.remote.client import Client
     help="Go on until Ctrl-C, and note when each beacon round's closing checkpoint arrives.",
 )
 @json_option
-def checkpoints(url: str, keep: Path, keys: tuple[str, ...], follow: bool, quiet: bool, as_json: bool) -> int:
+def checkpoints(
+    url: str,
+    keep: Path,
+    keys: tuple[str, ...],
+    monitors: tuple[str, ...],
+    follow: bool,
+    quiet: bool,
+    as_json: bool,
+) -> int:
     """Save every stream's checkpoint, and check that it extends the one saved before.
 
     Needs an auditor's key in SABOT_API_KEY. Give the folder to `sabot verify --since` later.
     """
     client, trusted = connect(url), load_keys(keys)
+    if follow and monitors:
+        raise Unusable("--follow asks no witness; run `checkpoints --witness` beside it")
     if follow:
         return _follow(client, keep, trusted, quiet, as_json)
     with locked(keep):
-        report = keep_all(client, keep, trusted)
-    counts = {"new": report.checked["new"], "extended": report.checked["extended"]}
+        report = keep_all(client, keep, trusted, load_monitors(monitors))
+    counts = {what: report.checked[what] for what in ("new", "extended", "witnessed")}
+    silent = [gap.message for gap in report.unchecked if gap.code == Gap.NOT_WITNESSED]
+    if silent and report.passes():
+        raise Unusable("; ".join(silent) + ". All else extends what you kept, and is saved")
     if as_json:
         result = {"verdict": "pass" if report.passes() else "fail", "findings": report.findings}
         say_json(result | {"signatures_checked": bool(keys)} | counts)
@@ -56,6 +65,8 @@ def checkpoints(url: str, keep: Path, keys: tuple[str, ...], follow: bool, quiet
         say(*(f"  {describe_finding(each)}" for each in report.findings))
     elif not quiet:
         say(f"PASS: {counts['extended']} checkpoint(s) extend the kept ones, and {counts['new']} are new.")
+        if monitors:
+            say(f"The server extends the {counts['witnessed']} checkpoint(s) that the witnesses hold.")
         if not keys:
             say("Their signatures were not checked; give --key for that.")
     return 0 if report.passes() else DISCREPANCY

@@ -4,7 +4,7 @@ import click
 
 from sabot.audit.explain.reasons import explain_draws, explain_result
 from sabot.audit.explain.story import show_hand
-from sabot.cli.inputs import reading
+from sabot.auditor.documents import reading
 from sabot.cli.outcome import DISCREPANCY, UNUSABLE, json_option, say, say_json
 from sabot.cli.recorded import Recorded, ends_with_winner, from_cells, from_text
 from sabot.cli.rule_options import chosen_rules, preset_option, rules_option

@@ -5,15 +5,20 @@ import os
 import shlex
 import tempfile
 from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import click
 
 from sabot import canonical
+from sabot.app.keyring import read_keyring
 from sabot.audit.explain.search import Complaint, Search
 from sabot.audit.verdict import verdict
 from sabot.cli.demo_play import PLAYERS, TABLE, play_shoe
-from sabot.cli.inputs import audit_files
+from sabot.cli.demo_witness import cosigned_anchors, introduce, offer_rewritten, running_witness
+from sabot.cli.inputs import audit_files, load_witnesses
 from sabot.cli.narration import narrate
 from sabot.cli.outcome import DISCREPANCY, interrupt_once, json_option, say, say_json
 from sabot.cli.verdicts import describe
@@ -34,22 +39,22 @@ _STREAMS = {"table": TABLE, "cashier": "/v1/cashier", "house": "/v1/house"}
 )
 @json_option
 def demo(out: Path, as_json: bool) -> int:
-    """Play, export and verify a shoe on a stack of its own."""
+    """Play, export and verify a shoe on a stack of its own, with a witness."""
     interrupt_once()
     out.mkdir(parents=True, exist_ok=True)
     tell = (lambda *_: None) if as_json else say
-    exports, key = [str(out / f"{name}.jsonl") for name in _STREAMS], str(out / "verifier.pub")
-    number, files = _play(tell)
-    # The name does not end in .jsonl, so `sabot verify` on the folder skips this file.
-    files["forged-copy.txt"], change = _change_a_card(files["table.jsonl"], number)
+    exports, key = [str(out / f"{name}.jsonl") for name in (*_STREAMS, "anchors")], str(out / "verifier.pub")
+    number, change, files, refused = _play(tell)
     for name, content in files.items():
         write_durably(out / name, content, mode=0o644)
 
     search = Search(Complaint(round=number))
-    audit = audit_files(exports, [key], [search])
+    audit = audit_files(
+        exports, [key], [search], witnesses=load_witnesses([witness := str(out / "witness.pub")], None)
+    )
     tell(
         "",
-        "3. The stack is gone. Verifying its exports, with only the public key",
+        "3. The stack is gone. Verifying its exports, with only the public keys",
         *describe(audit, complete=True),
     )
     stories = search.stories()
@@ -57,33 +62,63 @@ def demo(out: Path, as_json: bool) -> int:
     refusal = audit_files([str(out / "forged-copy.txt")], [key])
     tell("", f"5. Verifying a copy in which {change}", *describe(refusal))
 
+    tell(
+        "",
+        "6. The house also signed that copy with its real key, anchored it, and asked the witness to cosign",
+        f"REFUSED: this history does not extend the one that the witness has cosigned, so {refused}."
+        if refused
+        else "The witness did not refuse it.",
+    )
     # ops/run sets SABOT_COMMAND to its own path, because `sabot` is then not on the PATH.
-    command = shlex.join([os.environ.get("SABOT_COMMAND", "sabot"), "verify", *exports, "--key", key])
+    command = shlex.join(
+        [os.environ.get("SABOT_COMMAND", "sabot"), "verify", *exports, "--key", key, "--witness", witness]
+    )
     tell("", f"The exports are in {out}. Verify them yourself:", f"  {command}")
     if as_json:
         more = {"exports": exports, "key": key, "forgery": verdict(refusal), "command": command}
-        say_json(verdict(audit, True) | more)
+        say_json(verdict(audit, True) | more | {"witness": witness, "witness_refused": bool(refused)})
     return (
-        0 if audit.report.passes(complete=True) and stories and not refusal.report.passes() else DISCREPANCY
+        0
+        if audit.report.passes(complete=True) and stories and refused and not refusal.report.passes()
+        else DISCREPANCY
     )
 
 
-def _play(tell: Callable[..., None]) -> tuple[int, dict[str, bytes]]:
-    """Play a shoe. Returns the number of a round with the most cards, and the files to save."""
-    tell("1. Starting Redis, the API and a worker")
-    with tempfile.TemporaryDirectory(prefix="sabot-demo-") as data, running(Plan(Path(data))) as stack:
-        credentials = read_json(stack.folder.credentials, Credentials)
-        client = Client(stack.url, credentials.admin_key)
+class _Played(NamedTuple):
+    # A round with the most cards, whose first card the forged copy changes.
+    round: int
+    change: str
+    files: dict[str, bytes]
+    # Why the witness refused the rewritten history.
+    refusal: str | None
+
+
+def _play(tell: Callable[..., None]) -> _Played:
+    tell("1. Starting Redis, the API, a worker and a witness")
+    with ExitStack() as cleanup:
+        data = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="sabot-demo-")))
+        witness = cleanup.enter_context(running_witness(data / "witness"))
+        stack = cleanup.enter_context(running(Plan(data / "house"), partial(introduce, data / "witness")))
+        signer = read_keyring(stack.folder.secrets).signer()
+        client = Client(stack.url, read_json(stack.folder.credentials, Credentials).admin_key)
         tell(f"2. {len(PLAYERS)} players bet through a shoe over HTTP")
         rounds = list(play_shoe(client))
         tell(f"{len(rounds)} coups: {''.join(each['winner'][0].upper() for each in rounds)}")
         files = {f"{name}.jsonl": client.fetch("GET", f"{path}/export") for name, path in _STREAMS.items()}
-        files["verifier.pub"] = f"{credentials.verifier_key}\n".encode()
-    longest = max(
-        rounds,
-        key=lambda each: (len(each["player"]["cards"] + each["banker"]["cards"]), each["winner"] == "banker"),
-    )
-    return longest["round"], files
+        files["anchors.jsonl"] = cosigned_anchors(client, files["table.jsonl"].count(b"\n") - 1)
+        files |= {
+            "verifier.pub": f"{signer.verifier_key}\n".encode(),
+            "witness.pub": f"{witness.key}\n".encode(),
+        }
+        number = max(rounds, key=_interest)["round"]
+        # The name does not end in .jsonl, so `sabot verify` on the folder skips this file.
+        files["forged-copy.txt"], change = _change_a_card(files["table.jsonl"], number)
+        refusal = offer_rewritten(witness, signer, files["anchors.jsonl"], files["forged-copy.txt"])
+    return _Played(number, change, files, refusal)
+
+
+def _interest(round_: dict[str, Any]) -> tuple[int, bool]:
+    return len(round_["player"]["cards"] + round_["banker"]["cards"]), round_["winner"] == "banker"
 
 
 def _change_a_card(export: bytes, number: int) -> tuple[bytes, str]:

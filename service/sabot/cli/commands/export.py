@@ -7,8 +7,8 @@ import click
 
 from sabot.audit.explain.search import Period
 from sabot.auditor import downloads
+from sabot.auditor.documents import expand
 from sabot.auditor.kept_checkpoints import SUFFIX, read_kept
-from sabot.cli.inputs import expand
 from sabot.cli.outcome import json_option, say_result
 from sabot.cli.sources import chosen_period, connect, period_options, table_option
 from sabot.errors import Unusable

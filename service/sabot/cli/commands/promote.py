@@ -75,6 +75,7 @@ def _describe(done: promotion.Promotion) -> Iterator[str]:
     yield f"{done.operator} plays in epoch {done.epoch}. It was frozen because {done.cause}."
     yield f"  Reconcile every deposit, withdrawal and wallet call after {show_moment(done.last_event_at)}."
     yield "  Apply again every later key revocation, exclusion, limit, suspension and change of settings."
+    yield "  If you have witnesses, tell them of the new epoch: each refuses with 404 until then. See `sabot doctor`."
     for stream, here, signed in done.losses:
         yield f"  {stream} has lost events: it has {here}, and {signed} were signed."
     if done.transfers:

@@ -21,9 +21,7 @@ from sabot.log.times import parse_zone
 @witness_options
 @period_options
 @player_option
-@click.option(
-    "--large-win", type=click.IntRange(min=0), default=1000, help="In major units, beyond the stake."
-)
+@options.large_win
 @click.option(
     "--format", "form", type=click.Choice(list(FORMATS)), help="By default that of --out's ending, or json."
 )

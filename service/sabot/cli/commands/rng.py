@@ -8,7 +8,8 @@ from secrets import token_bytes
 
 import click
 
-from sabot.cli.inputs import reading, text_lines
+from sabot.auditor.documents import reading
+from sabot.cli.inputs import text_lines
 from sabot.cli.outcome import DISCREPANCY, json_option, say_result
 from sabot.errors import Unusable, as_unusable
 from sabot.game.cards import DECK, Card

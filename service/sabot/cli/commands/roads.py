@@ -3,7 +3,7 @@
 import click
 from msgspec.structs import asdict
 
-from sabot.cli.inputs import reading
+from sabot.auditor.documents import reading
 from sabot.cli.outcome import json_option, say, say_json
 from sabot.cli.sheets import encoding_option, read_rows
 from sabot.errors import Unusable, as_unusable

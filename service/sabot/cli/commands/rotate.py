@@ -30,6 +30,7 @@ def signing_key(data: Path | None, accept_unsafe_store: bool, as_json: bool) -> 
         f"New verifier key: {verifier_key}",
         "Give it to auditors, who keep the old one too. Then copy the secrets file to every host and restart",
         "the API and the workers: each signs with the old key until it does.",
+        "If you have witnesses, give them the key too: each refuses with 403 until then. See `sabot doctor`.",
     )
 
 

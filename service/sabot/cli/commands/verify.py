@@ -6,8 +6,8 @@ import time
 import click
 
 from sabot.audit.verdict import verdict
+from sabot.auditor.bundles import is_zip
 from sabot.cli import options
-from sabot.cli.bundles import is_zip
 from sabot.cli.inputs import audit_files, key_option, load_witnesses, witness_options
 from sabot.cli.outcome import DISCREPANCY, json_option, say_result
 from sabot.cli.papers import verify_paper

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from sabot.cli.inputs import reading
+from sabot.auditor.documents import reading
 from sabot.cli.outcome import DISCREPANCY, json_option, say, say_result
 from sabot.errors import Unusable, as_unusable
 from sabot.files import write_durably

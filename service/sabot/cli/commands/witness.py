@@ -48,6 +48,7 @@ def witness() -> None:
 @click.option("--port", type=click.IntRange(0, 65535), default=8418, help="0 picks a free one.")
 @click.option("--rate", type=click.IntRange(min=1), default=500, help="Requests a second from one address.")
 @click.option("--state-lost", is_flag=True, help="Go on with a key whose store is gone.")
+@click.option("--quiet", is_flag=True, help="Print nothing at the start.")
 @json_option
 def serve(
     data: Path,
@@ -58,6 +59,7 @@ def serve(
     port: int,
     rate: int,
     state_lost: bool,
+    quiet: bool,
     as_json: bool,
 ) -> None:
     """Run a witness (C2SP tlog-witness). Its first start makes its key."""
@@ -70,14 +72,13 @@ def serve(
     with listener, folder.opened(data) as store, suppress(KeyboardInterrupt):
         store.trust(given)
         cosigner, url = folder.read_cosigner(data), url_of(address, listener.getsockname()[1])
-        say_result(
-            as_json,
-            {"url": url, "key": str(cosigner.key)},
+        lines = (
             f"Its key, for auditors and in {data / folder.PUBLIC_FILE}: {cosigner.key}",
             f"For the house: SABOT_WITNESSES='{url} {cosigner.key}'",
             f"It knows {len(store.origins())} log(s); `sabot witness add` tells it of more while it runs.",
             f"The witness is on {url}. Ctrl-C stops it.",
         )
+        say_result(as_json, {"url": url, "key": str(cosigner.key)}, *() if quiet else lines)
         server.serve(Witness(store, cosigner), listener, rate)
 
 

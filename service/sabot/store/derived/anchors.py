@@ -100,9 +100,13 @@ def read_growth(store: Store, operator: str) -> tuple[dict[str, int], list[str]]
 
 
 def append_anchor(
-    store: Store, seen: Anchoring, noted: Mapping[str, int], heads: Mapping[str, Head], witnesses: Iterable[str]
+    store: Store,
+    seen: Anchoring,
+    noted: Mapping[str, int],
+    heads: Mapping[str, Head],
+    witnesses: Iterable[str],
 ) -> None:
-    """Anchor `heads`, and schedule a call to each witness. Raises `Conflict` if there has been an anchor since `seen`."""
+    """Anchor `heads`, and schedule a call to each witness. Raises `Conflict` after another anchor."""
     append, left = seen.append(store), iter(heads.items())
     append.expect(append.keys.anchored, ANCHORS, str(seen.latest))
     while some := dict(islice(left, MAX_HEADS)):

@@ -59,6 +59,10 @@ class Positions(NamedTuple):
     signed: dict[str, int]
     tables: dict[str, TablePosition]
 
+    def age(self, at: int | None) -> float:
+        """In seconds."""
+        return 0.0 if at is None else max(self.now - at, 0) / 1000
+
 
 def read_positions(store: Store, operator: str) -> Positions:
     """Read an operator's positions. During a rebuild, leave out streams and tables: the indexes are incomplete."""

@@ -21,7 +21,17 @@ from sabot.store.recovery.derivation import Derivation
 from sabot.table.protection import DAY_MS
 
 # Hashes that change. They are compared field by field.
-_COMPARED = ("accounts", "anchored", "client-seeds", "debits", "house", "protection", "tallies", "unpaid", "usage")
+_COMPARED = (
+    "accounts",
+    "anchored",
+    "client-seeds",
+    "debits",
+    "house",
+    "protection",
+    "tallies",
+    "unpaid",
+    "usage",
+)
 # Indexes that only grow until they are archived. Each entry must exist.
 _INDEXES = ("bets", "history", "landmarks", "retry", "tables")
 _PROBES = {"HSET": "HEXISTS", "ZADD": "ZSCORE", "SET": "EXISTS"}
