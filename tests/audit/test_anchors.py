@@ -14,6 +14,8 @@ from tests.support.books import Books, signed
 from tests.support.forging import Log
 from tests.support.logs import KEY, SIGNER, sign
 
+pytestmark = pytest.mark.usefixtures("in_both_verifiers")
+
 ONE = Witnesses.of([WITNESS.key])
 MINUTE = 60_000
 

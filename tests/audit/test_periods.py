@@ -12,6 +12,8 @@ from tests.support.api import audit
 from tests.support.books import Books, signed
 from tests.support.logs import KEY, SIGNER
 
+pytestmark = pytest.mark.usefixtures("in_both_verifiers")
+
 
 def files(streams, start, end, is_continued=False, ties=()):
     """The table comes whole, unless the period continues another."""

@@ -1,4 +1,4 @@
-"""What the operators of one run share: a Redis server, an archive and a beacon relay."""
+"""What the operators of one run share: a Redis server, an archive, a beacon relay and a witness."""
 
 from contextlib import closing, contextmanager
 from ipaddress import ip_network
@@ -8,13 +8,15 @@ from tempfile import TemporaryDirectory
 from sabot.app.recovery.deployment import initialise
 from sabot.app.recovery.rebuild import rebuild
 from sabot.app.settings import Settings
+from tests.support.desk import witness_settings
+from tests.support.outside_witness import outside_witness
 from tests.support.processes import RedisServer
 from tests.support.relay import relay
 
 
 class Deployment:
-    def __init__(self, server, settings, inspector):
-        self.server, self.settings, self._inspector = server, settings, inspector
+    def __init__(self, server, settings, witness, inspector):
+        self.server, self.settings, self.witness, self._inspector = server, settings, witness, inspector
         self.plays = []
         # For each restart: by operator and table, how many shoes and rounds there had been.
         self.restarts = []
@@ -35,7 +37,12 @@ class Deployment:
 
 @contextmanager
 def deployed(inspector=None):
-    with closing(RedisServer()) as server, relay() as beacons, TemporaryDirectory() as folder:
+    with (
+        closing(RedisServer()) as server,
+        relay() as beacons,
+        outside_witness() as witness,
+        TemporaryDirectory() as folder,
+    ):
         settings = Settings(
             server.url,
             server.url,
@@ -44,6 +51,7 @@ def deployed(inspector=None):
             archive=str(Path(folder, "shelf")),
             archive_events=256,
             beacon_relays=(beacons.chain_url,),
+            witnesses=witness_settings(witness),
         )
         initialise(settings)
-        yield Deployment(server, settings, inspector)
+        yield Deployment(server, settings, witness, inspector)

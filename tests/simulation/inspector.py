@@ -1,16 +1,33 @@
-"""Downloads each operator's whole log at many instants of a run, as `GET /v1/export` gives it."""
+"""Downloads each operator's whole log at many instants of a run, as `GET /v1/export` gives it.
 
+It also runs the nightly audit at those instants, and at the end cuts the log into periods.
+"""
+
+import json
+import random
 from collections import Counter, defaultdict
+from contextlib import suppress
+from datetime import UTC
 
 from sabot.app.history.operator_zip import export_operator
+from sabot.auditor.monitors import Monitor
+from sabot.auditor.nightly.nights import Choices, list_nights
+from sabot.auditor.nightly.run import run_night
+from sabot.cli.inputs import audit_files
+from sabot.lab.reporter import Reporter, Scope
+from sabot.log.cosignatures import Witnesses
+from sabot.remote.client import Refused
+from tests.simulation.cuts import check_periods, seeded_periods
 from tests.simulation.play import passing_failures
+from tests.support.desk import DirectClient
 
 # Odd numbers, so that the exports fall in step with no pattern of the play.
 _EVERY = {"step": 17, "command": 29, "settlement": 23, "transfer": 7}
 
 
 class Inspector:
-    def __init__(self):
+    def __init__(self, folder):
+        self._folder = folder
         # By operator: each zip, oldest first.
         self.exports = defaultdict(list)
         self._seen = Counter()
@@ -24,3 +41,37 @@ class Inspector:
     def export(self, play):
         with passing_failures(), play.mishaps.calm():
             self.exports[play.operator].append(b"".join(play.desk().do(export_operator)))
+            self._night(play)
+
+    def _night(self, play):
+        monitor = Monitor.parse(play.deployment.witness.setting)
+        choices = Choices([play.service.signer.verifier_key], Witnesses.of([monitor.key]), UTC, 1000)
+        # A restart of Redis can end a download.
+        with suppress(Refused):
+            outcome = run_night(DirectClient(play.desk()), self._folder / play.operator, choices, [monitor])
+            report = outcome.audit.report
+            # Until its first cosignature, the log is not witnessed at all.
+            unusual = {gap.code for gap in report.unchecked if not gap.routine}
+            assert not report.findings and unusual <= (
+                {"beacon_timing"} if report.witnessed_until else {"not_witnessed"}
+            ), report
+            return outcome
+
+    def finish(self, play):
+        """Returns how many nights there were."""
+        (desk := play.desk()).witness()
+        self.export(play)
+        assert self._night(play).audit.report.witnessed_until
+        keys, reporter = [str(play.service.signer.verifier_key)], Reporter(Scope())
+        (whole := self._folder / "whole.zip").write_bytes(self.exports[play.operator][-1])
+        due = reporter.finish(audit_files([str(whole)], keys, [reporter]).report)
+        days = [
+            json.loads(path.read_text())
+            for path in (self._folder / play.operator / "reports").glob("*-*-*.json")
+        ]
+        for name in ("bets", "staked", "paid", "deposited", "withdrawn"):
+            assert sum(each[name] for day in days for each in day["totals"]) == getattr(
+                due.totals[0], name
+            ), name
+        check_periods(desk, list(seeded_periods(desk, random.Random(play.seed), 4)), keys)
+        return len(list_nights(self._folder / play.operator))

@@ -55,6 +55,7 @@ class Play:
         self._answers, self._keys, self._requests = [], new_keys(self.operator), 0
         create_operator(self.service.store, self.operator, self._keys, sandbox=True)
         self.mishaps = Mishaps(self)
+        self.desk().introduce(deployment.witness)
         self.set_up()
         deployment.plays.append(self)
 
@@ -102,7 +103,12 @@ class Play:
         """With their weights. Some are sure to be refused, such as a bet on a round that is over."""
         usual = {self.bet: 4, self.batch: 4, self.deal: 3, self.void: 0.6, self.open: 0.3}
         between = {self.bet: 0.5, self.batch: 0.2, self.deal: 0.3, self.void: 0.3, self.open: 12}
-        return (usual if is_open else between) | {self.transfer: 2, self.repeat: 1.5, self.job: 2}
+        return (usual if is_open else between) | {
+            self.transfer: 2,
+            self.repeat: 1.5,
+            self.job: 2,
+            self.witness: 2,
+        }
 
     def insist(self, call):
         for tries in range(_MOST_TRIES):
@@ -191,6 +197,16 @@ class Play:
         # Nobody runs a job again when it fails: it is abandoned where it stands.
         with passing_failures():
             self.desk().work(table)
+
+    def witness(self, _):
+        """Now and then the witness is down, or has lost its state."""
+        witness, luck = self.deployment.witness, self.dice.random()
+        witness.fault = (503, "") if luck < 0.2 else None
+        if luck > 0.9:
+            witness.latest.pop(str(self.service.origin(self.operator, 1, "anchors")), None)
+        with passing_failures():
+            self.desk().witness()
+        witness.fault = None
 
     def catch_up(self):
         """Settles every round that is over, as the workers would in time."""

@@ -13,7 +13,10 @@ need several runs of its seed to show again.
 
 import random
 from collections import Counter
+from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from sabot.log.streams import table_stream
@@ -38,8 +41,10 @@ class Outcome(NamedTuple):
 
 
 def simulate(seed, inspected=False):
-    inspector = Inspector()
-    with deployed(inspector if inspected else None) as deployment, peers.wallet(seed=seed) as wallet:
+    with ExitStack() as cleanup:
+        inspector = Inspector(Path(cleanup.enter_context(TemporaryDirectory())))
+        deployment = cleanup.enter_context(deployed(inspector if inspected else None))
+        wallet = cleanup.enter_context(peers.wallet(seed=seed))
         plays = Play(deployment, seed), WalletPlay(deployment, seed, wallet), BeaconPlay(deployment, seed)
         for number, step in enumerate(_steps(random.Random(seed), deployment, *plays), 1):
             try:
@@ -48,10 +53,10 @@ def simulate(seed, inspected=False):
                 again = f"SIMULATION_SEED={seed} ops/test tests/simulation"
                 raise AssertionError(f"step {number} failed: {error!r}. To see it again: {again}") from error
         seeded = [(play.history, vars(play.model), play.archived) for play in plays[:2]]
-        for play in plays if inspected else ():
-            inspector.export(play)
+        counts = _count(deployment, *plays)
+        counts["nights"] = sum(map(inspector.finish, plays if inspected else ()))
         key = str(plays[0].service.signer.verifier_key)
-        return Outcome(_count(deployment, *plays), [*seeded, wallet.injected], key, inspector.exports)
+        return Outcome(counts, [*seeded, wallet.injected], key, inspector.exports)
 
 
 def _steps(dice, deployment, ledger, remote, beacon):
@@ -103,6 +108,7 @@ def _count(deployment, ledger, remote, beacon):
     counts["wallet wins"] = sum(each["amount"] > 0 for each in remote.applied("win"))
     counts["wallet rollbacks"] = len(remote.applied("rollback"))
     counts["wallet faults"] = remote.wallet.injected.total()
+    counts["cosignatures"], counts["witness conflicts"] = map(deployment.witness.answers.count, (200, 409))
     counts["beacon rounds"] = len(beacon.desk().events("beacon_received"))
     counts["beacon bets"] = len(beacon.model.dealt_bets())
     return counts

@@ -37,6 +37,9 @@ AT_LEAST = {
     "wallet rollbacks": 1,
     "beacon rounds": 1,
     "beacon bets": 1,
+    "cosignatures": 10,
+    "witness conflicts": 1,
+    "nights": 30,
 }
 
 # A run takes seconds, so the tests that plant no bug share theirs.

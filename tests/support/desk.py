@@ -2,21 +2,27 @@
 
 import uuid
 
+from sabot.api.application import create_app
 from sabot.app.bets import placing
 from sabot.app.bets.cancelling import cancel_bet
 from sabot.app.history import audits
 from sabot.app.history import exports as logs
+from sabot.app.history.anchoring import anchor, begin_anchoring
 from sabot.app.history.archiving import archive_stream, streams_to_archive
+from sabot.app.history.cosigning import cosign
 from sabot.app.money import cashier, wallets
 from sabot.app.money.wallet_outbox import advance_transfer
 from sabot.app.operators.authentication import authenticate
 from sabot.app.operators.operators import create_operator, new_keys
 from sabot.app.recovery.rebuild import rebuild
 from sabot.app.tables import administration, rounds
+from sabot.auditor.monitors import Monitor
 from sabot.game.presets import build_rules
 from sabot.house.events import MoneyDeposited
 from sabot.log.streams import table_stream
+from sabot.remote.client import Client, Refused
 from sabot.remote.wallet import load_public_key
+from sabot.remote.witnesses import Witness
 from sabot.store.derived.due_work import lease
 from sabot.store.derived.tables import list_table_ids
 from sabot.store.log.streams import Stream
@@ -126,3 +132,33 @@ class Desk:
         return [
             each.code for each in audit(self.service.signer.verifier_key, *self.exports().values()).findings
         ]
+
+    def witness(self):
+        """Anchors what has grown, and calls each witness that is behind."""
+        begin_anchoring(self.service, self.operator)
+        anchor(self.service, self.operator)
+        for label in self.service.settings.witnesses:
+            cosign(self.service, self.operator, label)
+
+    def introduce(self, witness):
+        origin = self.service.origin(self.operator, self.caller.epoch, "anchors")
+        witness.logs.setdefault(str(origin), []).append(str(self.service.signer.verifier_key))
+
+
+class DirectClient(Client):
+    """An auditor's client that calls the API in this process."""
+
+    def __init__(self, desk):
+        self._call = create_app(desk.service).test_client().open
+        self._headers = {"Authorization": f"Bearer {desk.keys['auditor']}"}
+
+    def stream(self, method, path, *_):
+        reply = self._call(path, method=method, headers=self._headers)
+        if reply.status_code >= 300:
+            raise Refused(reply.json["detail"], reply.json["code"])
+        yield reply.data
+
+
+def witness_settings(*witnesses):
+    given = (Monitor.parse(each.setting) for each in witnesses)
+    return {key.label: Witness(url, key) for url, key in given}

@@ -5,6 +5,7 @@ from base64 import b64encode
 from pathlib import Path
 
 from sabot.game.presets import build_rules
+from sabot.log.cosignatures import NO_WITNESSES
 from sabot.table import administration, seats
 from sabot.table.limits import Limits
 from tests.support.logs import KEY, Play
@@ -39,7 +40,7 @@ def verify(call, content, key=KEY):
 
 
 _VERIFY_FOLDERS = """async (request) => {
-    const [folders, key] = JSON.parse(request);
+    const [folders, key, options] = JSON.parse(request);
     const bytesOf = (text) => Uint8Array.fromBase64?.(text) ?? Uint8Array.from(atob(text), (c) => c.charCodeAt(0));
     // Each read of a real Blob is a call to another process, which would take most of the time.
     const inMemory = (path, bytes) => {
@@ -48,11 +49,12 @@ _VERIFY_FOLDERS = """async (request) => {
     };
     async function judge(files) {
         const sources = files.map(([name, text]) => inMemory(`folder/${name}`, bytesOf(text)));
-        const report = await m.verifySources(sources, key);
-        const { verdict, coverage, from, to, operator, findings, unchecked, balances, extras } = report;
+        const report = await m.verifySources(sources, key, options);
+        const { verdict, coverage, from, to, operator, findings, unchecked, balances, witnessedUntil } = report;
         const strict = report.passes(true) ? "pass" : "fail";
         const codes = [...new Set(findings.map(({ code }) => code))].sort();
-        return { verdict, strict, coverage, codes, from, to, operator, findings, unchecked, balances, ...extras };
+        const scope = { coverage, from, to, operator, witnessedUntil };
+        return { verdict, strict, codes, ...scope, findings, unchecked, balances, ...report.extras };
     }
     const refused = (error) => {
         if (error.name !== "Unusable") throw error;
@@ -67,20 +69,21 @@ def files_in(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def verify_folders(call, folders, key=KEY, batch=16):
+def verify_folders(call, folders, key=KEY, batch=16, witnesses=NO_WITNESSES):
     """Run the JavaScript verifier on each folder: a `Path`, or a dict of bytes by file name.
 
     Receipts and kept checkpoints go in the folder too. Each result has `verdict` and `strict` ("pass", "fail" or
     "unusable"), `coverage`, the sorted `codes` of its findings, and the detail.
     """
     folders, results = list(folders), []
+    options = {"witnesses": "\n".join(map(str, witnesses.keys)), "quorum": witnesses.quorum or None}
     for start in range(0, len(folders), batch):
         given = [
             files_in(each) if isinstance(each, Path) else each for each in folders[start : start + batch]
         ]
         encoded = [[(name, b64encode(data).decode()) for name, data in files.items()] for files in given]
         # One string each way, because Playwright is slow to pass nested values.
-        results += json.loads(call(_VERIFY_FOLDERS, json.dumps([encoded, str(key)])))
+        results += json.loads(call(_VERIFY_FOLDERS, json.dumps([encoded, str(key), options])))
     return results
 
 

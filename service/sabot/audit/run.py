@@ -17,7 +17,7 @@ from sabot.audit.evidence import Evidence
 from sabot.audit.histories import Histories
 from sabot.audit.manifests import Manifests
 from sabot.audit.reading import proven_record
-from sabot.audit.report import Examiner, Gap, Report, StreamSummary, Unchecked
+from sabot.audit.report import Examiner, Report, StreamSummary, Unchecked
 from sabot.audit.scratch import Scratch
 from sabot.audit.statements import Statement
 from sabot.audit.stream_replay import StreamReplay
@@ -189,19 +189,13 @@ class Audit:
         return report
 
     def _judge_witnessing(self) -> None:
-        report, (keys, quorum) = self.report, self.witnesses
+        report = self.report
         operators = sorted({"/".join(each.origin.split("/")[:2]) for each in report.streams})
         times = [
             self._histories.witnessing[each].finish(self.examiner(each), report.last_at or 0)
             for each in operators
         ]
         report.witnessed_until = None if None in times else min(filter(None, times), default=None)
-        for operator in operators if self.witnesses.can_split else ():
-            message = (
-                f"WARNING: a quorum of {quorum} is not more than half of {len(keys)} witnesses, "
-                "so two quorums could have cosigned two histories"
-            )
-            self.examiner(operator).leave_unchecked(Gap.WEAK_QUORUM, message, routine=True)
 
     @contextmanager
     def _noting(self, places: list[int]) -> Iterator[None]:

@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 
-import msgspec
+from msgspec.structs import replace
 
-from sabot import canonical
-from sabot.audit.reading import as_signed, in_blocks
+from sabot.auditor.export_proofs import DAMAGED, records_of, subtrees_of
 from sabot.errors import Unusable, as_unusable
 from sabot.game.beacon import randomness_of
 from sabot.house import wallet as w
@@ -15,16 +14,17 @@ from sabot.house.currencies import EXPONENTS
 from sabot.house.events import CurrencyAdded
 from sabot.log import coup_proof
 from sabot.log.case_file import CASHIER_KINDS, FORMAT, MAX_LINES, CaseFile, Extract
+from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.export import Export, ProvenLine
-from sabot.log.lines import Record, UnknownEvent, decode_line, decode_lines
-from sabot.log.merkle import leaf_hash, node_hash
-from sabot.log.proofs import check_inclusion, prove_consistency, prove_inclusion
-from sabot.log.streams import CASHIER, HOUSE, Origin, table_of
+from sabot.log.lines import Record
+from sabot.log.merkle import leaf_hash
+from sabot.log.notes import BadNote
+from sabot.log.proofs import check_inclusion, prove_inclusion
+from sabot.log.streams import ANCHORS, CASHIER, HOUSE, Origin, table_of
+from sabot.log.vouching import Vouching, find_cosigned
 from sabot.table import events as e
 
 Opener = Callable[[], AbstractContextManager[Export]]
-_Range = tuple[int, int]
-_DAMAGED = "it is cut short or damaged, and is not what the house signed; fetch it again"
 
 
 def case_from_exports(exports: Sequence[tuple[Origin, Opener]], bets: Sequence[str]) -> CaseFile:
@@ -37,7 +37,7 @@ def case_from_exports(exports: Sequence[tuple[Origin, Opener]], bets: Sequence[s
         for origin, opener in exports:
             if wanted(origin.stream):
                 with opener() as export:
-                    found.append(pick(_records(export)))
+                    found.append(pick(records_of(export)))
                 found[-1].opener = opener
         return max(found, key=lambda each: len(each.records))
 
@@ -58,21 +58,40 @@ def case_from_exports(exports: Sequence[tuple[Origin, Opener]], bets: Sequence[s
     )
     extracts = [each.extract() for each in (cashier, house) if each.records]
     if not table.is_dealt:
-        return CaseFile(bet.bet, FORMAT, ([table.extract()] if table.records else []) + extracts)
-    proven = table.extract()
-    coup = coup_proof.ProofFile(
-        proven.checkpoint, coup_proof.FORMAT, proven.events, table.seeds, table.beacons
+        case = CaseFile(bet.bet, FORMAT, ([table.extract()] if table.records else []) + extracts)
+    else:
+        proven = table.extract()
+        coup = coup_proof.ProofFile(
+            proven.checkpoint, coup_proof.FORMAT, proven.events, table.seeds, table.beacons
+        )
+        case = CaseFile(bet.bet, FORMAT, extracts, coup)
+    anchors = [opener for origin, opener in exports if origin.stream == ANCHORS]
+    witnessed = (
+        _vouching(signed, last, (cashier if signed.origin.stream == CASHIER else table).opener, anchors)
+        for signed, last in case.last_lines()
     )
-    return CaseFile(bet.bet, FORMAT, extracts, coup)
+    return replace(case, witnessed=tuple(filter(None, witnessed)))
 
 
-def _records(export: Export) -> Iterator[Record]:
-    with as_unusable(canonical.BadJson, UnknownEvent, msgspec.DecodeError, prefix=f"{_DAMAGED}: "):
-        if export.slice and export.slice.opening:
-            yield decode_line(export.slice.opening.line.encode())
-        for block in in_blocks(export.events):
-            lines = [line for _, line in block]
-            yield from decode_lines(lines, canonical_only=True) or map(decode_line, map(as_signed, lines))
+def _vouching(
+    signed: SignedCheckpoint, last: Record, own: Opener, anchors: Sequence[Opener]
+) -> Vouching | None:
+    for opener in anchors:
+        with opener() as export, as_unusable(BadNote, prefix=f"{DAMAGED}: "):
+            found = find_cosigned(signed.origin.stream, last, signed.checkpoint.size, records_of(export))
+        if found:
+            with own() as export, opener() as of_anchors:
+                # A slice that ends before the anchor's head cannot be tied to it.
+                if found.anchored <= export.end[0]:
+                    return found.prove(
+                        subtrees_of(export, partial(found.prove, of_anchors=_any_root)),
+                        subtrees_of(of_anchors, partial(found.prove, _any_root)),
+                    )
+    return None
+
+
+def _any_root(_start: int, _end: int) -> bytes:
+    return b""
 
 
 class _Picked:
@@ -91,7 +110,9 @@ class _Picked:
             checkpoint, cut = export.signed.checkpoint, export.slice
             records = sorted(self.records, key=lambda each: each.seq)
             inside = [each.seq for each in records if each.seq >= export.first_seq]
-            subtree = partial(_subtree, _needed_nodes(export, inside))
+            subtree = subtrees_of(
+                export, lambda of: [prove_inclusion(of, seq - 1, checkpoint.size) for seq in inside]
+            )
             proven = []
             for record in records:
                 if cut and cut.opening and record.seq < cut.first_seq:
@@ -101,7 +122,7 @@ class _Picked:
                 if not check_inclusion(
                     leaf_hash(record.line), record.seq - 1, checkpoint.size, path, checkpoint.root
                 ):
-                    raise Unusable(_DAMAGED)
+                    raise Unusable(DAMAGED)
                 proven.append(ProvenLine(record.line.decode(), path))
             return Extract(str(export.signed.note), proven)
 
@@ -157,44 +178,3 @@ def _pick_from_table(bets: Sequence[str], records: Iterator[Record]) -> _Picked:
         is_late = getattr(story[-1].event, "late", False)
         picked.records += opening + shoe + dealing + ([settled] if settled and is_late else [])
     return picked
-
-
-def _asked_for(prove: Callable[..., object], index: int, size: int) -> list[_Range]:
-    """The subtrees whose roots make up a proof, in its order."""
-    ranges: list[_Range] = []
-    prove(lambda start, end: ranges.append((start, end)), index, size)
-    return ranges
-
-
-def _needed_nodes(export: Export, seqs: Sequence[int]) -> dict[_Range, bytes]:
-    """Hash the export, and keep only the subtrees that the proofs of `seqs` are made from."""
-    size, cut, before = export.signed.checkpoint.size, export.slice, export.first_seq - 1
-    wanted = {each for seq in seqs for each in _asked_for(prove_inclusion, seq - 1, size)}
-    starts = [before >> bit << bit for bit in reversed(range(before.bit_length())) if before >> bit & 1]
-    edge = list(zip(zip([0, *starts], starts, strict=False), export.tree_before().edge, strict=True))
-    known = dict(edge)
-    if cut:
-        known.update(zip(_asked_for(prove_consistency, cut.last_seq, size), cut.after, strict=False))
-    records = _records(export)
-    if cut:
-        next(records)
-    for end, record in enumerate(records, export.first_seq):
-        start, node = end - 1, leaf_hash(record.line)
-        while True:
-            if (start, end) in wanted:
-                known[start, end] = node
-            if not edge or start - edge[-1][0][0] != end - start:
-                break
-            (start, _), left = edge.pop()
-            node = node_hash(left, node)
-        edge.append(((start, end), node))
-    return known | dict(edge)
-
-
-def _subtree(known: dict[_Range, bytes], start: int, end: int) -> bytes:
-    if (start, end) in known:
-        return known[start, end]
-    if end - start == 1:
-        raise Unusable(_DAMAGED)
-    split = start + (1 << (end - start - 1).bit_length() - 1)
-    return node_hash(_subtree(known, start, split), _subtree(known, split, end))

@@ -10,25 +10,34 @@ from sabot.auditor.documents import reading
 from sabot.auditor.scratch import DiskScratch
 from sabot.cli.inputs import load_keys
 from sabot.cli.outcome import DISCREPANCY, say_result
+from sabot.log.cosignatures import Witnesses
 from sabot.log.notes import VerifierKey
 from sabot.log.papers import Paper, open_paper
+from sabot.log.times import show_moment
 from sabot.remote.client import is_url
 
 
-def verify_paper(sources: Sequence[str], keys: Sequence[str], as_json: bool, demands_all: bool) -> int | None:
+def verify_paper(
+    sources: Sequence[str], keys: Sequence[str], witnesses: Witnesses, as_json: bool, demands_all: bool
+) -> int | None:
     """Check and tell a lone case file, receipt or audit's result. Returns the exit status, or None for other files."""
     if len(sources) != 1 or is_url(sources[0]) or not Path(sources[0]).is_file():
         return None
     with reading(sources[0]) as file:
         paper = open_paper(file)
-    return None if paper is None else show_paper(paper, load_keys(keys), as_json, demands_all)
+    return None if paper is None else show_paper(paper, load_keys(keys), witnesses, as_json, demands_all)
 
 
 def show_paper(
-    paper: Paper, keys: Sequence[VerifierKey], as_json: bool, demands_all: bool, **more: object
+    paper: Paper,
+    keys: Sequence[VerifierKey],
+    witnesses: Witnesses,
+    as_json: bool,
+    demands_all: bool,
+    **more: object,
 ) -> int:
     with closing(DiskScratch()) as scratch:
-        told = read_paper(paper, keys, scratch)
+        told = read_paper(paper, keys, scratch, witnesses)
     passes = not (told.audit.report.findings or demands_all)
     members = {
         "verdict": "pass" if passes else "fail",
@@ -64,6 +73,8 @@ def _describe(told: Told, passes: bool) -> Iterator[str]:
     else:
         yield "FAIL: this file proves nothing, for or against the house. It may be damaged; fetch it again."
     yield from (f"  {each.code}: {each.message}{money(each.at_stake)}" for each in report.findings)
+    if report.witnessed_until is not None:
+        yield f"A quorum of your witnesses has cosigned it up to {show_moment(report.witnessed_until)}."
     yield from told.story
     if told.story and report.unchecked:
         yield "Not checked:"

@@ -12,7 +12,7 @@ from sabot.log.times import show_moment
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 _DETAILS = ("code", "at", "stream", "seq", "round", "attributable", "routine")
-_TIMES = ("at", "start", "end", "from", "to")
+_TIMES = ("at", "start", "end", "from", "to", "witnessed_until")
 
 
 def to_csv(report: PeriodReport) -> str:
@@ -55,9 +55,12 @@ def _rows(report: PeriodReport) -> Iterator[Mapping[str, object]]:
 
 
 def _verdict_rows(report: PeriodReport) -> Iterator[Mapping[str, object]]:
-    yield {"section": "coverage", "from": report.from_, "to": report.to} | {
-        name: getattr(report, name) for name in ("coverage", "covered", "operator", "verifier")
-    }
+    yield {
+        "section": "coverage",
+        "from": report.from_,
+        "to": report.to,
+        "witnessed_until": report.witnessed_until,
+    } | {name: getattr(report, name) for name in ("coverage", "covered", "operator", "verifier")}
     yield from ({"section": "beyond_slice"} | asdict(row) for row in report.beyond_slice)
     for section in ("finding_details", "findings_in_other_periods", "unchecked_details", "cannot_prove"):
         for each in getattr(report, section):

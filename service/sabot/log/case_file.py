@@ -1,5 +1,7 @@
 """A case file: one bet's story as lines of the log, each tied to the house's signature. See docs/case-files.md."""
 
+from collections.abc import Iterator
+from operator import attrgetter
 from typing import Annotated
 
 import msgspec
@@ -11,9 +13,12 @@ from sabot.event import Event, Value
 from sabot.house import wallet as w
 from sabot.house.events import BalanceAdjusted, CurrencyAdded
 from sabot.ids import BetId
+from sabot.log import streams
+from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.coup_proof import ProofFile
 from sabot.log.export import ProvenLine
-from sabot.log.lines import Record
+from sabot.log.lines import Record, decode_line
+from sabot.log.vouching import Vouching
 from sabot.table.public import HOUSE, public_event
 
 FORMAT = "sabot-case/1"
@@ -43,6 +48,17 @@ class CaseFile(Value, frozen=True):
     # If the round was dealt, this has the table's lines, and no extract has.
     coup: ProofFile | None = None
     receipt: str | None = None
+    witnessed: Annotated[tuple[Vouching, ...], Meta(max_length=2)] = ()
+
+    def last_lines(self) -> Iterator[tuple[SignedCheckpoint, Record]]:
+        """The checkpoint and the last proven line of the table, and of the cashier. These are what is witnessed."""
+        for part in filter(None, (*self.extracts, self.coup)):
+            signed = SignedCheckpoint.parse(part.checkpoint)
+            if part.events and signed.origin.stream != streams.HOUSE:
+                yield (
+                    signed,
+                    max((decode_line(each.line.encode()) for each in part.events), key=attrgetter("seq")),
+                )
 
 
 def _for_player(event: Event) -> Event:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from msgspec.structs import replace
+
 from sabot.app.bets.complaints import list_adjustments
 from sabot.app.bets.lookup import BetView, read_bet
 from sabot.app.bets.wallet_rounds import bet_of_transaction
@@ -26,9 +28,11 @@ from sabot.log.case_file import (
 )
 from sabot.log.lines import Record, decode_line, endings_of, event_of
 from sabot.log.redaction import redacted_text
-from sabot.log.streams import CASHIER, HOUSE
+from sabot.log.streams import ANCHORS, CASHIER, HOUSE
+from sabot.log.vouching import find_cosigned
 from sabot.store.derived.outbox import Outbox
 from sabot.store.derived.rounds import Rounds
+from sabot.store.log.merkle import StoredTree
 from sabot.store.log.streams import Stream
 
 # No index leads from a bet to its wallet's lines. Each search for them reads at most this many of the cashier's.
@@ -39,6 +43,18 @@ _WALLET_ENDINGS = endings_of(*(kind for kind in CASHIER_KINDS if issubclass(kind
 
 def make_case(service: Service, caller: Caller, name: str, for_staff: bool) -> CaseFile:
     """`name` is the id of a bet or of a wallet's transaction."""
+    case = _lines_of_case(service, caller, name, for_staff)
+    anchors, witnessed = StoredTree(service.store, caller.operator, ANCHORS), []
+    count = anchors.stream.size()
+    for (_, (_, size, _), origin), last in case.last_lines() if count else ():
+        later = anchors.stream.walk(anchors.stream.size_before(last.at, count), count)
+        if found := find_cosigned(origin.stream, last, size, (decode_line(line) for _, line in later)):
+            own = StoredTree(service.store, caller.operator, origin.stream)
+            witnessed.append(found.prove(own.subtree, anchors.subtree))
+    return replace(case, witnessed=tuple(witnessed))
+
+
+def _lines_of_case(service: Service, caller: Caller, name: str, for_staff: bool) -> CaseFile:
     if for_staff and caller.session:
         raise invalid("staff", "is not for a player's session")
     maker = _CaseMaker(service, caller, for_staff)

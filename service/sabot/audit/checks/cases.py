@@ -9,12 +9,14 @@ from msgspec.structs import replace
 
 from sabot.audit.checks.coups import check_coup_proof
 from sabot.audit.checks.signatures import check_signature
+from sabot.audit.checks.vouching import check_vouchings
 from sabot.audit.report import Examiner, Fault, Gap, StreamSummary
 from sabot.event import Event
 from sabot.house import wallet as w
 from sabot.house.events import BalanceAdjusted, CurrencyAdded
 from sabot.log.case_file import CASHIER_KINDS, CaseFile, Extract
 from sabot.log.checkpoints import SignedCheckpoint
+from sabot.log.cosignatures import Witnesses
 from sabot.log.coup_proof import CoupProof, ProofFile
 from sabot.log.lines import Record, UnknownEvent, decode_line
 from sabot.log.merkle import leaf_hash
@@ -36,11 +38,13 @@ class _NotAsMade(Exception):
 
 
 class CaseAudit:
-    def __init__(self, case: CaseFile, keys: Sequence[VerifierKey], examiner: Examiner) -> None:
+    def __init__(
+        self, case: CaseFile, keys: Sequence[VerifierKey], witnesses: Witnesses, examiner: Examiner
+    ) -> None:
         # The lines that the house signed, in order of time. It stays empty if the file is damaged.
         self.records: list[Record] = []
         self.origins: list[Origin] = []
-        self._case, self._keys, self._examiner = case, keys, examiner
+        self._case, self._keys, self._witnesses, self._examiner = case, keys, witnesses, examiner
 
     def first(self, kind: type[E]) -> E | None:
         return next((each.event for each in self.records if isinstance(each.event, kind)), None)
@@ -68,7 +72,7 @@ class CaseAudit:
             if all(each.code in faults for each in report.findings):
                 report.findings[:] = [replace(each, attributable=True) for each in report.findings]
                 return
-        self.records = []
+        self.records, report.witnessed_until = [], None
         report.findings[:] = [replace(each, attributable=False) for each in report.findings]
 
     def _need(self, condition: object, code: Fault, message: str) -> None:
@@ -103,6 +107,10 @@ class CaseAudit:
             signed = SignedCheckpoint.parse(case.coup.checkpoint)
             examiner.stream = str(signed.origin)
             check_coup_proof(CoupProof(signed, case.coup), self._keys, examiner, ())
+        try:
+            check_vouchings(case, self._witnesses, examiner)
+        except BadNote as error:
+            self._need(False, Fault.WRONG_ANCHOR, str(error))
 
     def _read_part(self, part: Extract | ProofFile) -> None:
         note, checkpoint, origin = SignedCheckpoint.parse(part.checkpoint)

@@ -43,6 +43,7 @@ class Witnessing:
 
     def finish(self, examiner: Examiner, now: int) -> int | None:
         """Returns `witnessed_until`. `now` is the latest time that the audit covers."""
+        warn_of_weak_quorum(self.witnesses, examiner)
         first_waiting = min(self.waiting.values(), default=now + 1)
         if self._until is None:
             if self.since and now < self.since <= (self.first_quorum_at or 0) + MAX_UNWITNESSED_MS:
@@ -80,6 +81,15 @@ class Witnessing:
 
     def move_on(self) -> None:
         self._lapses, self._ahead_ms = [], 0
+
+
+def warn_of_weak_quorum(witnesses: Witnesses, examiner: Examiner) -> None:
+    if witnesses.can_split:
+        message = (
+            f"WARNING: a quorum of {witnesses.quorum} is not more than half of {len(witnesses.keys)} witnesses, "
+            "so two quorums could have cosigned two histories"
+        )
+        examiner.leave_unchecked(Gap.WEAK_QUORUM, message, routine=True)
 
 
 def _join(spans: list[tuple[int, int]], start: int, end: int) -> None:

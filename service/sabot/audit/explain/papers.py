@@ -13,6 +13,7 @@ from sabot.audit.run import Audit
 from sabot.audit.scratch import Scratch
 from sabot.errors import as_unusable
 from sabot.log.case_file import CaseFile
+from sabot.log.cosignatures import NO_WITNESSES, Witnesses
 from sabot.log.lines import Record
 from sabot.log.notes import VerifierKey
 from sabot.log.papers import Kind, Paper, SignedAudit
@@ -48,10 +49,12 @@ class Told(NamedTuple):
     teller: Teller = Teller()
 
 
-def read_paper(paper: Paper, keys: Sequence[VerifierKey], scratch: Scratch) -> Told:
-    audit = Audit(keys, scratch)
+def read_paper(
+    paper: Paper, keys: Sequence[VerifierKey], scratch: Scratch, witnesses: Witnesses = NO_WITNESSES
+) -> Told:
+    audit = Audit(keys, scratch, (), witnesses)
     if isinstance(paper, CaseFile):
-        (case := CaseAudit(paper, keys, audit.examiner("case file"))).check()
+        (case := CaseAudit(paper, keys, witnesses, audit.examiner("case file"))).check()
         if not case.records:
             return Told("case", audit, [])
         table = next(filter(None, (table_of(each.stream) for each in case.origins)), None)

@@ -21,6 +21,7 @@ from sabot.errors import Unusable, as_unusable
 from sabot.files import require_parent, write_durably
 from sabot.house.wallet import bets_behind
 from sabot.log.case_file import TRANSACTION, CaseFile
+from sabot.log.cosignatures import NO_WITNESSES
 from sabot.log.documents import open_document
 from sabot.log.export import Export
 from sabot.log.papers import open_paper
@@ -81,7 +82,7 @@ def case(
         return 0
     if not as_json:
         say(wrote)
-    return show_paper(made, trusted, as_json, False, file=str(path))
+    return show_paper(made, trusted, NO_WITNESSES, as_json, False, file=str(path))
 
 
 def _bet_of_receipt(name: str) -> tuple[str, str]:

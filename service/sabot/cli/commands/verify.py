@@ -61,7 +61,10 @@ def verify(
         )
     witnesses = load_witnesses(witness_keys, quorum)
     is_alone = not (since or receipts or any(map(is_zip, sources)))
-    if is_alone and (status := verify_paper(sources, keys, as_json, complete or strict)) is not None:
+    if (
+        is_alone
+        and (status := verify_paper(sources, keys, witnesses, as_json, complete or strict)) is not None
+    ):
         return status
     # Collect garbage less often: a replay makes millions of small objects and almost no reference cycles.
     gc.set_threshold(100_000)

@@ -6,10 +6,9 @@ from sabot.log.cosignatures import MAX_UNWITNESSED_MS
 from sabot.log.lines import event_of
 from sabot.log.streams import ANCHORS, table_of
 from sabot.store.connection import Store
-from sabot.store.derived.periods import count_early, size_before
 from sabot.store.derived.rounds import Rounds
 from sabot.store.derived.tables import load_table
-from sabot.store.log.streams import Stream
+from sabot.store.log.streams import Stream, count_early
 
 
 def widened(store: Store, stream: Stream, first_seq: int, last_seq: int, size: int) -> tuple[int, int]:
@@ -23,7 +22,7 @@ def widened(store: Store, stream: Stream, first_seq: int, last_seq: int, size: i
     if stream.name == ANCHORS:
         # The anchors and cosignatures of the period's last events come after the period.
         if last_seq < size:
-            lasts.append(size_before(stream, stream.record(last_seq + 1).at + MAX_UNWITNESSED_MS, size))
+            lasts.append(stream.size_before(stream.record(last_seq + 1).at + MAX_UNWITNESSED_MS, size))
     elif first_seq <= last_seq:
         lasts.append(_anchored_size(Stream(store, stream.operator, ANCHORS), stream, last_seq))
     if table_id := table_of(stream.name):
@@ -51,8 +50,8 @@ def _anchored_size(anchors: Stream, stream: Stream, seq: int) -> int:
     if not (count := anchors.size()):
         return 0
     at = stream.record(seq).at
-    through = size_before(anchors, at + MAX_UNWITNESSED_MS, count)
-    for record in anchors.search([StreamsAnchored], size_before(anchors, at, through), through):
+    through = anchors.size_before(at + MAX_UNWITNESSED_MS, count)
+    for record in anchors.search([StreamsAnchored], anchors.size_before(at, through), through):
         head = event_of(record, StreamsAnchored).streams.get(stream.name)
         if head and head.size >= seq:
             return head.size

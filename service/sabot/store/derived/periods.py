@@ -1,7 +1,5 @@
 """Where a period begins and ends in each of an operator's streams."""
 
-from bisect import bisect_left
-from collections.abc import Callable
 from typing import NamedTuple
 
 from sabot.log.merkle import Tree
@@ -60,27 +58,11 @@ def cuts(store: Store, operator: str, generation: str, start: int, end: int) -> 
             before = size = seq_of(last)
             if last and at_of(last[0][1][1]) >= start:
                 stream = Stream(store, operator, name)
-                size = size_before(stream, end, size)
-                before = size_before(stream, start, size) if start else 0
+                size = stream.size_before(end, size)
+                before = stream.size_before(start, size) if start else 0
             # A table that is registered and has no event at all is listed, so that its loss shows.
             if size or name in (CASHIER, HOUSE) or not (last or name == ANCHORS):
                 is_signed = edge and int(signed or 0) == size
                 nodes = [edge[at : at + 32] for at in range(0, len(edge), 32)] if is_signed else []
                 found[name] = Cut(before, size, Tree(size, nodes).root() if is_signed else None)
     return found
-
-
-def size_before(stream: Stream, at: int, size: int) -> int:
-    """How many of the first `size` events are earlier than `at`."""
-    return count_early(size, lambda seq: at_of(stream.page(seq - 1, 1)[0]) >= at)
-
-
-def count_early(count: int, is_late: Callable[[int], bool]) -> int:
-    """How many of the numbers 1 to `count` come before the first late one.
-
-    The search steps back from the end, so that much older history, which may be in the archive, is not read.
-    """
-    step = 1
-    while count >= step and is_late(count - step + 1):
-        count, step = count - step, 2 * step
-    return bisect_left(range(1, count + 1), True, max(count - step + 1, 0), key=is_late)

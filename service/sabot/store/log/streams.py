@@ -1,7 +1,7 @@
 """Reads streams by `seq`, from Redis or the archive."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -9,6 +9,7 @@ from sabot.event import Event
 from sabot.house.events import TableRegistered
 from sabot.log.lines import Record, decode_line, endings_of, event_of
 from sabot.log.streams import ANCHORS, CASHIER, HOUSE, table_stream
+from sabot.store.archive.blocks import at_of
 from sabot.store.archive.segments import Segments
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
@@ -80,9 +81,10 @@ class Stream:
         for page in self.pages(after, through):
             yield from (decode_line(line) for line in page if line.endswith(endings))
 
-    def size_before(self, at: int) -> int:
-        """How many events are earlier than `at`."""
-        return bisect_left(range(1, self.size() + 1), at, key=lambda seq: self.record(seq).at)
+    def size_before(self, at: int, size: int | None = None) -> int:
+        """How many events, or how many of the first `size`, are earlier than `at`."""
+        count = self.size() if size is None else size
+        return count_early(count, lambda seq: at_of(self.page(seq - 1, 1)[0]) >= at)
 
     def walk(self, after: int, through: int, newest_first: bool = False) -> Iterator[tuple[int, bytes]]:
         """Lines with their `seq`. The first pages are small, for a caller that may stop soon."""
@@ -107,6 +109,17 @@ def read_each(store: Store, operator: str, places: Sequence[tuple[str, int]]) ->
         decode_line(entries[0][1][b"line"]) if entries else Stream(store, operator, stream).record(seq)
         for entries, (stream, seq) in zip(pipeline.execute(), places, strict=True)
     ]
+
+
+def count_early(count: int, is_late: Callable[[int], bool]) -> int:
+    """How many of the numbers 1 to `count` come before the first late one.
+
+    The search steps back from the end, so that much older history, which may be in the archive, is not read.
+    """
+    step = 1
+    while count >= step and is_late(count - step + 1):
+        count, step = count - step, 2 * step
+    return bisect_left(range(1, count + 1), True, max(count - step + 1, 0), key=is_late)
 
 
 def seq_of(entries: Any) -> int:

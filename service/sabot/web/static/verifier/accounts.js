@@ -45,7 +45,7 @@ export class Accounts {
     runs.push({ entry: ledger.entry, before, last: ledger, lastAt: at, stream, seq, at });
   }
 
-  finish(isListed) {
+  finish(isListed, isInPeriod, hasPeriod) {
     const unexplained = [];
     for (const [account, runs] of this.#runs) {
       const [player_id, currency] = JSON.parse(account);
@@ -57,7 +57,7 @@ export class Accounts {
           const message = `${player_id}'s entry starts from ${run.before}, and should start from ${last.balance}.`;
           if (offBy) find("wrong_balance", message, { [currency]: offBy });
           this.report.checked.balances++;
-        } else if (run.entry <= last.entry || isListed(run)) {
+        } else if (run.entry <= last.entry || isListed(run) || (last.entry && isInPeriod(lastAt) && isInPeriod(run.at))) {
           find("wrong_balance", `${player_id}'s next entry is ${run.entry}, and should be ${last.entry + 1}.`, { [currency]: offBy });
         } else {
           this.incomplete.add(account);
@@ -69,6 +69,7 @@ export class Accounts {
       this.balances.push({ player_id, currency, ...last });
     }
     if (!this.incomplete.size) return;
+    if (hasPeriod) return this.report.skip("outside_slices", `${this.incomplete.size} balance(s) rest on entries outside the period.`, { routine: true });
     const message = `${this.incomplete.size} balance(s) rest on entries that are in no export given.`;
     this.report.skip("streams_not_supplied", message, { routine: false, atStake: totalByCurrency(unexplained) });
   }

@@ -2,13 +2,14 @@
 
 import { fromBase64 } from "./bytes.js";
 import { checkCoup } from "./coup.js";
+import { stateCoverage } from "./manifests.js";
 import { checkSignature } from "./notes.js";
 import { Operator } from "./operator.js";
 import { Finding, Report, Unusable } from "./report.js";
 import { COUP_PROOF, readQuotedEvent } from "./shapes.js";
 import { isIncluded } from "./tree.js";
 
-const STREAM_RANK = { house: 0, cashier: 1 };
+const STREAM_RANK = { anchors: -1, house: 0, cashier: 1 };
 // Anyone can cause these by editing a proof.
 const OF_A_DAMAGED_PROOF = new Set(["wrong_signer", "bad_signature", "root_mismatch", "cut_short", "malformed_event"]);
 
@@ -28,6 +29,7 @@ async function claimProvenLines(log, claims, report) {
       if (!(await isIncluded(line, seq - 1, proof.map(fromBase64), log))) continue;
       claims.addLine(seq, line, log);
       report.cover(at);
+      log.firstAt ??= at;
     }
   } catch (error) {
     if (!(error instanceof Finding)) throw error;
@@ -38,8 +40,8 @@ export class Audit {
   report = new Report();
   #operators = new Map();
 
-  constructor(keys) {
-    this.keys = keys;
+  constructor(keys, witnesses) {
+    Object.assign(this, { keys, witnesses });
   }
 
   async announce(given) {
@@ -51,7 +53,7 @@ export class Audit {
     report.attribute(() => false);
     if (given.signer) report.signers.add(given.signer);
     else if (kind !== "export" && kind !== "coup") return;
-    if (!this.#operators.has(origin.owner)) this.#operators.set(origin.owner, new Operator(origin.owner, report));
+    if (!this.#operators.has(origin.owner)) this.#operators.set(origin.owner, new Operator(origin.owner, report, this.witnesses));
     const operator = this.#operators.get(origin.owner);
     const { claims } = operator.stream(origin.stream);
     if (kind === "kept") {
@@ -90,6 +92,10 @@ export class Audit {
       else await readExport(log, (reading = stream));
     }
     reading?.finish();
+    // No anchor can be tied to a proof, so only an export of the table can show it as witnessed.
+    for (const { origin, firstAt } of operator.logs) {
+      if (firstAt && !operator.stream(origin.stream).isSupplied) operator.witnessing.see(origin.stream, firstAt);
+    }
     // An export that reaches a proof's checkpoint shows all that the proof leaves out.
     const shown = new Set(ofProofs.flatMap(({ stream, size, gaps }) => (stream.isSound && stream.unbrokenTo >= size ? gaps : [])));
     report.unchecked = report.unchecked.filter((gap) => !shown.has(gap));
@@ -113,12 +119,17 @@ export class Audit {
     const { report } = this;
     const operators = [...this.#operators.values()];
     for (const operator of operators) await this.#readOperator(operator, readExport);
-    const kept = operators.flatMap((operator) => operator.kept.map(({ origin }) => operator.stream(origin.stream)));
-    if (kept.length && !kept.some(({ isSupplied }) => isSupplied) && !report.findings.length && !report.checked.keptCheckpoints) {
+    // A stream is due if it was given, or a manifest of its operator claims to list all that there is.
+    const isDue = (operator, name) => operator.stream(name).isSupplied || operator.manifests.all.some(({ isPeriod }) => !isPeriod);
+    const kept = operators.flatMap((operator) => operator.kept.map(({ origin }) => isDue(operator, origin.stream)));
+    if (kept.length && !kept.includes(true) && !report.findings.length && !report.checked.keptCheckpoints) {
       throw new Unusable("None of the kept checkpoints is of a stream that was given, so they prove nothing.");
     }
-    const wholeAts = operators.filter(({ logs }) => logs.some(({ kind }) => kind === "export")).map(({ manifests }) => manifests.wholeAt);
-    if (wholeAts.length && !wholeAts.includes(null)) Object.assign(report, { coverage: "whole", to: Math.min(...wholeAts) });
+    stateCoverage(operators, report);
+    if (this.witnesses.keys.length) {
+      const times = operators.filter(({ logs }) => logs.length).map(({ witnessing }) => witnessing.finish(report.to ?? 0));
+      if (times.length && !times.includes(null)) report.witnessedUntil = Math.min(...times);
+    }
     report.operator = [...new Set(report.streams.map(({ origin }) => origin.split("/")[1]))].sort().join(", ") || null;
     report.balances = operators.flatMap(({ books }) => books.balances);
     report.exponents = new Map(operators.flatMap(({ exponents }) => [...exponents]));

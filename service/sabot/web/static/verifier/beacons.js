@@ -4,6 +4,7 @@ import { fromHex, sha256, toHex, utf8 } from "./bytes.js";
 import { canonical } from "./json.js";
 import { need } from "./report.js";
 import { NO_BEACON } from "./shoe.js";
+import { ROUNDING_MS, SKEW_MS } from "./witnesses.js";
 
 const QUICKNET = {
   genesis: 1692803367,
@@ -43,6 +44,21 @@ export class Beacons {
     report.same(data.beacons_hash, earlier, "wrong_beacon", "The hash of the shoe's earlier beacons");
   }
 
+  #once(code, message, routine = true) {
+    if (!this.report.unchecked.some((gap) => gap.code === code && gap.routine === routine)) this.report.skip(code, message, { routine });
+  }
+
+  // A cosignature that is too near the beacon's time shows neither that it came before, nor that it came after.
+  endBetting() {
+    if (!this.awaited) return;
+    const [at, dueAt] = [this.report.cosignedAt, beaconDueAt(this.chain, this.awaited)];
+    if (at === null || (at + ROUNDING_MS + SKEW_MS > dueAt && at - SKEW_MS < dueAt)) {
+      this.#once("beacon_timing", "That no bet or void was backdated. That takes a closing that an outsider held before each beacon.");
+    } else if (at - SKEW_MS >= dueAt) {
+      this.#once("beacon_timing", "A round's closing was cosigned only after its beacon was due, so a bet or void could have been backdated.", false);
+    }
+  }
+
   async receive({ beacon_round: round, signature }, at, position) {
     const { chain, report } = this;
     need(this.awaited, "misplaced_event", "A beacon comes that no round waits for.");
@@ -50,12 +66,9 @@ export class Beacons {
     report.check(at >= beaconDueAt(chain, round), "beacon_too_soon", "The beacon is logged before it was due.");
     this.received.push([position, toHex(await sha256(fromHex(signature)))]);
     this.awaited = undefined;
-    const once = (code, message) =>
-      report.unchecked.some((gap) => gap.code === code) || report.skip(code, message, { routine: true });
-    once("beacon_signature", "The beacons' signatures. Without them the house could choose the cards: use sabot verify.");
-    once("beacon_timing", "That no bet or void was backdated. That takes a closing checkpoint held before each beacon.");
+    this.#once("beacon_signature", "The beacons' signatures. Without them the house could choose the cards: use sabot verify.");
     if (!isQuicknet(chain)) {
-      once("unknown_beacon_chain", `Who runs the beacon with the key ${chain.public_key.slice(0, 16)}…. It may be the house.`);
+      this.#once("unknown_beacon_chain", `Who runs the beacon with the key ${chain.public_key.slice(0, 16)}…. It may be the house.`);
     }
   }
 }

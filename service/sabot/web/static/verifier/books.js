@@ -8,6 +8,7 @@ import { checkPlayerLimits } from "./allowances.js";
 import { sha256, toHex, utf8 } from "./bytes.js";
 import { House } from "./house.js";
 import { canonical } from "./json.js";
+import { isEndorsed } from "./notes.js";
 import { sumOf } from "./payouts.js";
 import { Transfers } from "./transfers.js";
 
@@ -60,17 +61,18 @@ export class Books {
     if (seq === reading.seq + 1) [reading.seq, reading.at] = [seq, at];
     this.#latest = Math.max(this.#latest, at);
     this.accounts.apply(event, place.stream);
-    if (name === "house") this.#onHouse(reading, event, place);
-    else if (type === "log_resumed") return;
+    if (name === "house") await this.#onHouse(reading, event, place);
+    else if (type === "log_resumed" || name === "anchors") return;
     else if (name !== "cashier") this.#onTable(reading, event, place);
     else if (OWN_CASHIER_EVENTS.has(type)) await this.#onTransfer(event, place);
-    else this.#onWallet(event, place);
+    else this.#onWallet(event, place, reading.seq !== seq);
   }
 
-  #onHouse(reading, event, place) {
+  async #onHouse(reading, event, place) {
     if (reading.seq !== event.seq) return;
     const { type, data } = event;
     this.house.check(event, place);
+    if (data.endorsement !== undefined) this.report.check(await isEndorsed(data), "wrong_setting", "The old key did not sign the endorsement of the new one.");
     if (type === "wallet_configured") this.#isRemote = true;
     else if (type === "protection_changed" && data.after.limits) this.#limited.add(data.player_id);
     else if (type === "table_reconfigured") {
@@ -104,11 +106,11 @@ export class Books {
     house.checkCurrencies([data.currency], place);
   }
 
-  #onWallet(event, place) {
+  #onWallet(event, place, isMidway) {
     const { type, data, ledger } = event;
     this.report.check(this.#isRemote || !this.#hasOwnCashier, "wrong_transfer", "An operator with its own cashier has no remote wallet.");
     this.#isRemote = true;
-    const debit = this.transfers.check(event, place);
+    const debit = this.transfers.check(event, place, isMidway);
     if (!debit) return;
     const table = `table/${debit.table}`;
     if (type === "debit_aborted" && debit.round > (this.#aborted.get(table)?.round ?? 0)) this.#aborted.set(table, { round: debit.round, place });
@@ -225,12 +227,15 @@ export class Books {
     this.house.findAtEnd(place, currency ? "wrong_transfer" : "wrong_setting", message, atStake);
   }
 
-  // `isListed({ stream, seq })` says that a manifest lists this event, and that its streams were all read whole.
-  async finish(isListed) {
+  async finish(manifests) {
     const { accounts, house } = this;
-    accounts.finish(isListed);
+    // Whether a manifest lists this event and its streams were all read whole; and whether a period that was all given holds this time.
+    const isListed = (place) => manifests.listsWhole(place);
+    const isInPeriod = (at) => manifests.hasPeriod && manifests.isInPeriod(at);
+    accounts.finish(isListed, isInPeriod, manifests.hasPeriod);
     for (const [what, half] of this.#halves) {
-      if (isListed(half.place) || this.#readings.get(half.other)?.at > half.place.at) this.#refuseHalf(half, `${what} is missing from ${half.other}.`);
+      if (this.transfers.adopted.has(what.split(" ").at(-1))) continue;
+      if (isListed(half.place) || (half.currency && isInPeriod(half.place.at)) || this.#readings.get(half.other)?.at > half.place.at) this.#refuseHalf(half, `${what} is missing from ${half.other}.`);
     }
     for (const [account, usages] of this.#usages) {
       // An entry that was not given could be a win or a refund, which leaves room under a limit.

@@ -7,6 +7,7 @@ import { openCheckpoint, openNote } from "./notes.js";
 import { Finding, Report, need } from "./report.js";
 import { readQuotedEvent } from "./shapes.js";
 import { isIncluded } from "./tree.js";
+import { checkVouchings } from "./vouching.js";
 
 const CASE_CALLED_OFF = ["round_voided", "round_abandoned"];
 const CASE_KINDS = {
@@ -38,7 +39,8 @@ export function hasCaseShape(file) {
   const isProven = (each) => hasOnly(each, "line", "proof") && isText(each.line) && isList(each.proof, 128, isHash);
   const isPart = (each) => isObject(each) && isText(each.checkpoint) && isText(each.redacted ?? "") && isList(each.events, 200, isProven);
   return (
-    hasOnly(file, "case", "format", "coup", "extracts", "receipt") &&
+    hasOnly(file, "case", "format", "coup", "extracts", "receipt", "witnessed") &&
+    isList(file.witnessed ?? [], 2, isObject) &&
     isText(file.case) &&
     isText(file.receipt ?? "") &&
     (file.coup == null || isPart(file.coup)) &&
@@ -50,9 +52,10 @@ export class CaseAudit {
   // The lines that the house signed, in order of time. It stays empty if the file is damaged.
   events = [];
   origins = [];
+  #parts = new Map();
 
-  constructor(file, keys, report) {
-    Object.assign(this, { file, keys, report });
+  constructor(file, keys, report, witnesses) {
+    Object.assign(this, { file, keys, report, witnesses });
   }
 
   first(...types) {
@@ -70,7 +73,7 @@ export class CaseAudit {
     } catch (error) {
       report.caught(error);
     }
-    if (!isWhole) this.events = [];
+    if (!isWhole) [this.events, report.witnessedUntil] = [[], null];
     for (const finding of report.findings) finding.attributable = isWhole;
   }
 
@@ -92,6 +95,7 @@ export class CaseAudit {
     if (file.receipt != null) await this.checkReceipt(await openReceipt(file.receipt, keys));
     if (file.coup) await checkCoup(file.coup, keys, report);
     report.origin = this.origins[0];
+    await checkVouchings(file.witnessed ?? [], this.#parts, this.witnesses, report);
   }
 
   async readPart(part) {
@@ -109,6 +113,8 @@ export class CaseAudit {
       need(isIn, "root_mismatch", `The ${event.type} line is not what the house signed.`);
       events.push({ ...event, line });
     }
+    const last = events.toSorted((a, b) => a.seq - b.seq).at(-1);
+    if (last && checkpoint.stream !== "house") this.#parts.set(checkpoint.stream, { ...checkpoint, last, owner: origin.split("/", 2).join("/") });
     if (part.redacted != null) {
       const [kind, about, ...lines] = await signedLines(part.redacted, keys);
       need(kind === "sabot/redacted/v1" && about === origin, "bad_signature", "A note is not for this log.");
@@ -116,7 +122,7 @@ export class CaseAudit {
     }
     need(new Set(events.map(({ seq }) => seq)).size === events.length, "wrong_sequence", "The file has a line twice.");
     if (part !== this.file.coup) {
-      const kinds = CASE_KINDS[checkpoint.stream.split("/")[0]];
+      const kinds = CASE_KINDS[checkpoint.stream.split("/")[0]] ?? [];
       need(events.every(({ type }) => kinds.includes(type)), "misplaced_event", "The file has a line that no case file holds.");
       report.checked.events += events.length;
       if (part.redacted != null) {

@@ -10,7 +10,7 @@ import { CutShort } from "./sources.js";
 import { isZip, sourcesInZip } from "./zip.js";
 
 const MAX_NOTE = 32 * 2 ** 20;
-const MANIFEST_ROW = /^(\S+) (0|[1-9]\d{0,14}) (\S{44})$/;
+const MANIFEST_ROW = /^(\S+)(?: (0|[1-9]\d{0,15}))? (0|[1-9]\d{0,15}) (\S{44})$/;
 // A file of such a name must be readable. Any other in a folder is passed over if it is not Sabot's.
 const EXPECTED_NAME = /(\.(jsonl|ndjson|gz|checkpoint|receipt)|\/(manifest|receipt)[^/]*)$/i;
 const EXPORT_NAME = /\.(jsonl|ndjson|gz)$/i;
@@ -21,17 +21,21 @@ class Foreign extends Unusable {
 }
 
 function parseManifest(note) {
-  const [, prefix, at, ...rows] = note.text.split("\n").slice(0, -1);
+  const [format, prefix, ...rows] = note.text.split("\n").slice(0, -1);
+  const isPeriod = format === "sabot/period/v1";
+  const [from, at] = isPeriod ? rows.splice(0, 2) : ["0", rows.shift()];
   const origin = parseOrigin(`${prefix}/house`);
-  need(origin && /^(0|[1-9]\d{0,14})$/.test(at), "bad_signature", "A manifest starts with its format, operator and time.");
+  const hasTimes = [from, at].every((each) => /^(0|[1-9]\d{0,15})$/.test(each)) && Number(from) <= Number(at);
+  need(origin && hasTimes, "bad_signature", "A manifest starts with its format, operator and time.");
   const streams = new Map();
   for (const row of rows) {
-    const [, stream, size, encoded] = MANIFEST_ROW.exec(row) ?? [];
+    const [, stream, before, size, encoded] = MANIFEST_ROW.exec(row) ?? [];
     const [listed, root] = [parseOrigin(`${prefix}/${stream}`), fromBase64(encoded)];
     need(listed && root?.length === 32 && !streams.has(stream), "bad_signature", "A manifest lists each stream once.");
-    streams.set(stream, { origin: listed, size: Number(size), root });
+    need(isPeriod ? Number(before) <= Number(size) : !before, "bad_signature", "A period gives two sizes for each stream, and a whole log one.");
+    streams.set(stream, { origin: listed, before: Number(before ?? 0), size: Number(size), root });
   }
-  return { kind: "manifest", note, origin, at: Number(at), streams };
+  return { kind: "manifest", note, origin, isPeriod, from: Number(from), at: Number(at), streams };
 }
 
 function parseReceipt(note) {
@@ -42,7 +46,7 @@ function parseReceipt(note) {
 }
 
 function parseNote(text) {
-  if (text.startsWith("sabot/manifest/v1\n")) return parseManifest(splitNote(text));
+  if (/^sabot\/(manifest|period)\/v1\n/.test(text)) return parseManifest(splitNote(text));
   if (text.startsWith("sabot/receipt/v1\n")) return parseReceipt(splitNote(text));
   if (!parseOrigin(text.split("\n", 1)[0])) throw new Foreign();
   return { kind: "kept", ...parseCheckpoint(text) };

@@ -2,7 +2,7 @@
 
 import { sumOf } from "./payouts.js";
 
-const DOCUMENT_NAMES = { export: "an export", coup: "a coup's proof", manifest: "the manifest", kept: "a kept checkpoint" };
+const DOCUMENT_NAMES = { export: "an export", coup: "a coup's proof", manifest: "the manifest", kept: "a kept checkpoint", anchor: "an anchor" };
 const NEWER_EXPORT = "Verify a newer or fuller export.";
 
 function findGone(stream, epoch, size, resumed) {

@@ -7,6 +7,7 @@ import { verifyPaper } from "./papers.js";
 import { valuesOf } from "./reading.js";
 import { Unusable } from "./report.js";
 import { CutShort, nextTurn, sourceOf } from "./sources.js";
+import { readWitnesses } from "./witnesses.js";
 
 const TURN_MS = 40;
 
@@ -16,11 +17,11 @@ function unlessCutShort(error) {
 }
 
 // Resolves to a Report. Throws Unusable if there can be no verdict, and the signal's reason if it aborts.
-export async function verifySources(sources, keysText, { signal, onProgress } = {}) {
-  const audit = new Audit(await readKeys(keysText));
+export async function verifySources(sources, keysText, { signal, onProgress, witnesses: witnessesText, quorum } = {}) {
+  const audit = new Audit(await readKeys(keysText), await readWitnesses(witnessesText, quorum));
   const { report } = audit;
   const [alone] = sources;
-  const paper = sources.length === 1 && (await naming(alone, () => verifyPaper(alone, keysText).catch(unlessCutShort)));
+  const paper = sources.length === 1 && (await naming(alone, () => verifyPaper(alone, keysText, audit.witnesses).catch(unlessCutShort)));
   if (paper) return paper;
   let [bytesRead, bytesInAll, turnStarted] = [0, 1, performance.now()];
 

@@ -1,6 +1,7 @@
 // The first lines of a result: the verdict, and what was proved, for whom, from when to when.
 
 import { h } from "../common/dom.js";
+import { inUtc } from "./report.js";
 
 export const banner = (tone, mark, title, ...paragraphs) =>
   h(
@@ -10,14 +11,9 @@ export const banner = (tone, mark, title, ...paragraphs) =>
     h("div", {}, h("h2", { id: "verdict", tabindex: -1 }, title), paragraphs.map((words) => words && h("p", {}, words))),
   );
 
-function inUtc(ms) {
-  const date = new Date(ms);
-  return Number.isNaN(date.getTime()) ? `${ms} ms` : date.toISOString().slice(0, -5).replace("T", " ");
-}
-
 function scopeOf({ coverage, operator, from, to }) {
   const span = from === null ? "" : `, from ${inUtc(from)} to ${inUtc(to)} UTC`;
-  return `${coverage === "whole" ? "the whole log" : "part of the log"} of ${operator ?? "the operator"}${span}`;
+  return `${{ whole: "the whole log", period: "all the log", partial: "part of the log" }[coverage]} of ${operator ?? "the operator"}${span}`;
 }
 
 function failureOf(report) {
@@ -46,6 +42,9 @@ export function headlineOf(report, strict) {
   const unusual = report.unchecked.filter(({ routine }) => !routine).length;
   const caveats = [
     report.coverage === "partial" && "Only a manifest with all of its streams shows that nothing was left out.",
+    report.coverage === "period" && "How things stood before the period is taken as given.",
+    report.witnessedUntil !== null && `A quorum of your witnesses has cosigned it up to ${inUtc(report.witnessedUntil)} UTC.`,
+    report.unchecked.some(({ code }) => code === "weak_quorum") && "Your quorum is not more than half of your witnesses.",
     unusual > 0 && `Not checked, and not routine: ${unusual.toLocaleString("en")}. See below.`,
     report.extras.cancellations?.suspicious && "The cancelled bets are suspicious.",
   ];

@@ -5,35 +5,39 @@ import { Finding, Unusable, need } from "./report.js";
 
 const MAX_KEYS = 100;
 const MAX_SIGNATURES = 100;
-const ORIGIN = /^(([a-z0-9.-]{1,64})\/([^/\s]+))\/([1-9]\d{0,8})\/(cashier|house|table\/[^/\s]+)$/;
+const ORIGIN = /^(([a-z0-9.-]{1,64})\/([^/\s]+))\/([1-9]\d{0,8})\/(anchors|cashier|house|table\/[^/\s]+)$/;
 // The specification allows further lines after the root.
 const CHECKPOINT = /^(.+)\n(0|[1-9]\d{0,14})\n(\S{44})\n(?:.+\n)*$/;
 
-async function readKey(line, index) {
+// `type` is 1 for the house's key, and 4 for a witness's. `label` names the key in an error.
+export async function readKey(line, label, type = 1) {
   const [, name, id, encoded] = /^([^+\s]+)\+([0-9a-f]{8})\+(\S+)$/.exec(line) ?? [];
   const bytes = name && fromBase64(encoded);
-  if (bytes?.length !== 33 || bytes[0] !== 1) {
-    throw new Unusable(`Key ${index + 1} is not a verifier key, which looks like NAME+ID+KEY.`);
+  if (type === 4 && bytes?.[0] === 6) throw new Unusable(`${label} is ML-DSA-44, which this page cannot check. Use sabot verify.`);
+  if (bytes?.length !== 33 || bytes[0] !== type) {
+    throw new Unusable(`${label} is not a ${type === 1 ? "verifier" : "witness's"} key, which looks like NAME+ID+KEY.`);
   }
   const idBytes = (await sha256(utf8(`${name}\n`), bytes)).slice(0, 4);
-  if (toHex(idBytes) !== id) throw new Unusable(`Key ${index + 1} does not match its own id. Copy it again.`);
+  if (toHex(idBytes) !== id) throw new Unusable(`${label} does not match its own id. Copy it again.`);
   try {
     const key = await crypto.subtle.importKey("raw", bytes.slice(1), "Ed25519", false, ["verify"]);
-    return { name, id: idBytes, key, text: line };
+    return { name, id: idBytes, key, text: line, encoded };
   } catch (error) {
-    if (error.name !== "NotSupportedError") throw new Unusable(`Key ${index + 1} is not an Ed25519 key.`);
+    if (error.name !== "NotSupportedError") throw new Unusable(`${label} is not an Ed25519 key.`);
     throw new Unusable("This browser cannot check Ed25519 signatures. Use a newer one.");
   }
 }
+
+export const wordsOfKeys = (text) => text.replace(/^[^\S\r\n]*#.*/gm, "").split(/\s+/).filter(Boolean);
 
 export async function readKeys(text) {
   if (!globalThis.crypto?.subtle) {
     throw new Unusable("The browser offers WebCrypto only to pages opened from disk, localhost or HTTPS.");
   }
-  const lines = text.replace(/^[^\S\r\n]*#.*/gm, "").split(/\s+/).filter(Boolean);
+  const lines = wordsOfKeys(text);
   if (!lines.length) throw new Unusable("Give the verifier key.");
   if (lines.length > MAX_KEYS) throw new Unusable(`Give at most ${MAX_KEYS} keys.`);
-  return Promise.all(lines.map(readKey));
+  return Promise.all(lines.map((line, index) => readKey(line, `Key ${index + 1}`)));
 }
 
 export function splitNote(note) {
@@ -70,6 +74,18 @@ export async function openNote(noteText, keysText) {
   const note = splitNote(noteText);
   await signerOf(note, keys);
   return note.text;
+}
+
+// Whether the old key has signed the note that names the new one.
+export async function isEndorsed({ before, after, endorsement }) {
+  try {
+    const [old, successor] = await Promise.all([before, after].map((line) => readKey(line, "A key")));
+    const note = splitNote(endorsement);
+    return old.name === successor.name && note.text === `sabot/rotation/v1\n${after}\n` && Boolean(await signerOf(note, [old]));
+  } catch (error) {
+    if (error instanceof Finding || error instanceof Unusable) return false;
+    throw error;
+  }
 }
 
 // If there is a key for the deployment, the key of another casino does not count.

@@ -5,6 +5,7 @@ import { judgeDebtsOf } from "./debts.js";
 import { checkConflicts, checkKept, checkReceiptInLog } from "./evidence.js";
 import { Manifests } from "./manifests.js";
 import { Stream } from "./stream.js";
+import { Witnessing } from "./witnessing.js";
 
 const OF_THE_FILE = new Set(["wrong_signer", "bad_signature", "root_mismatch", "cut_short", "unsigned_events"]);
 const ACROSS_TABLES = new Set(["wrong_balance", "shoe_reused", "bet_repeated"]);
@@ -21,9 +22,10 @@ export class Operator {
   receipts = [];
   #losses = new Set();
 
-  constructor(owner, report) {
+  constructor(owner, report, witnesses) {
     Object.assign(this, { owner, report, books: new Books(report) });
     this.manifests = new Manifests(this);
+    this.witnessing = new Witnessing(this, witnesses);
   }
 
   stream(name) {
@@ -62,7 +64,7 @@ export class Operator {
     report.attribute((finding) => this.#isSigned(finding, false));
     manifests.check();
     this.about("cashier");
-    await this.books.finish((place) => manifests.listsWhole(place));
+    await this.books.finish(manifests);
     judgeDebtsOf(this);
     report.attribute((finding) => this.#isSigned(finding, true));
     manifests.checkFiles(this.logs);

@@ -55,7 +55,8 @@ async function verify() {
   showProgress(0, 0);
   const { signal } = (running = new AbortController());
   try {
-    const report = await verifySources([...chosenSources.values()], byId("keys").value, { signal, onProgress: showProgress });
+    const witnessing = { witnesses: byId("witnesses").value, quorum: byId("quorum").value ? Number(byId("quorum").value) : null };
+    const report = await verifySources([...chosenSources.values()], byId("keys").value, { signal, onProgress: showProgress, ...witnessing });
     if (!signal.aborted) enter("done", resultOf(report, byId("strict").checked));
   } catch (error) {
     if (!signal.aborted) refuse(error instanceof Unusable ? error.message : `The files could not be checked: ${error.message}`);
@@ -100,7 +101,7 @@ byId("form").addEventListener("submit", (event) => {
   verify();
 });
 for (const id of ["file", "folder"]) byId(id).addEventListener("change", ({ target }) => addSources(takenFrom(target)));
-for (const id of ["keys", "strict"]) byId(id).addEventListener("input", () => enter("empty"));
+for (const id of ["keys", "witnesses", "quorum", "strict"]) byId(id).addEventListener("input", () => enter("empty"));
 byId("clear").addEventListener("click", () => {
   chosenSources.clear();
   listChosen();

@@ -6,6 +6,7 @@ import { readKeys } from "./notes.js";
 import { valuesOf } from "./reading.js";
 import { Finding, Report, Unusable } from "./report.js";
 import { Teller, toldMoment, toldNumber } from "./telling.js";
+import { NO_WITNESSES } from "./witnesses.js";
 
 const PAPER_NOTE = /^sabot\/(receipt|audit)\/v1(?:\n|$)/;
 const MAX_NOTE_LINES = 110;
@@ -50,9 +51,9 @@ function toldOf(kind, what, origins, events) {
   return { teller, story: [heading, ...teller.tell(), CANNOT_SHOW[kind]] };
 }
 
-async function tellCase(file, keys, report) {
+async function tellCase(file, keys, report, witnesses) {
   if (!hasCaseShape(file)) throw damagedPaper();
-  const audit = new CaseAudit(file, keys, report);
+  const audit = new CaseAudit(file, keys, report, witnesses);
   await audit.check();
   return audit.events.length ? toldOf("case", `Bet ${file.case}`, audit.origins, audit.events) : {};
 }
@@ -93,7 +94,7 @@ async function tellAudit(note, keys, report) {
 
 // Resolves to a Report with `story` and `teller`, or to null if the file is of another kind. The story is empty
 // unless the house signed all that it says. Throws Unusable if there can be no verdict.
-export async function verifyPaper(file, keysText) {
+export async function verifyPaper(file, keysText, witnesses = NO_WITNESSES) {
   const paper = await openPaper(file);
   if (!paper) return null;
   const keys = await readKeys(keysText);
@@ -101,7 +102,7 @@ export async function verifyPaper(file, keysText) {
   if (kind !== "case" && !/\n\n(— \S+ (?:\S{4})+\n)+$/.test(paper)) throw damagedPaper();
   const report = Object.assign(new Report(), { story: [], teller: new Teller() });
   try {
-    Object.assign(report, await { case: tellCase, receipt: tellReceipt, audit: tellAudit }[kind](paper, keys, report));
+    Object.assign(report, await { case: tellCase, receipt: tellReceipt, audit: tellAudit }[kind](paper, keys, report, witnesses));
   } catch (error) {
     report.caught(error);
     report.findings.at(-1).attributable = false;

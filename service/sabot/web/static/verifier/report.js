@@ -24,6 +24,11 @@ export function need(condition, code, message) {
 
 export const inOrder = (condition, message) => need(condition, "misplaced_event", message);
 
+export function inUtc(ms) {
+  const date = new Date(ms);
+  return Number.isNaN(date.getTime()) ? `${ms} ms` : date.toISOString().slice(0, -5).replace("T", " ");
+}
+
 export class Report {
   // The stream that is being checked, and who signed the proof that is being checked.
   origin = null;
@@ -35,13 +40,16 @@ export class Report {
   // The earliest and latest `at` of the events that were read.
   from = null;
   to = null;
+  witnessedUntil = null;
+  // The witnesses' time for the first quorum that covers the event that is being checked.
+  cosignedAt = null;
   balances = [];
   findings = [];
   unchecked = [];
   debts = [];
   // Any further members of the verdict, by name.
   extras = {};
-  checked = { events: 0, shoes: 0, cards: 0, coups: 0, bets: 0, payouts: 0, balances: 0, receipts: 0, keptCheckpoints: 0 };
+  checked = { events: 0, shoes: 0, cards: 0, coups: 0, bets: 0, payouts: 0, balances: 0, receipts: 0, keptCheckpoints: 0, anchors: 0, cosignatures: 0 };
   voids = { count: 0, listed: [] };
   latePayouts = { count: 0, listed: [] };
   rules = { count: 0, listed: [] };

@@ -16,6 +16,7 @@ const COUNTED = {
   balances: "Balances",
   receipts: "Receipts",
   keptCheckpoints: "Kept checkpoints",
+  cosignatures: "Cosignatures",
 };
 const MAX_ROWS = 200;
 const CANNOT_PROVE = [

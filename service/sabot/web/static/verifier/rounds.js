@@ -23,6 +23,7 @@ export class Rounds {
   #unpriced = [];
   firstRound = null;
   passedOver = 0;
+  passedInPeriod = 0;
 
   // `view` is "whole", "slice" or "coup". The last two start in the middle, where numbers and terms are unknown.
   constructor(stream, view, report) {
@@ -31,12 +32,15 @@ export class Rounds {
     if (view === "whole") this.paused = false;
   }
 
-  async apply({ type, data, at }) {
+  async apply({ type, data, at }, isInPeriod = false) {
     inOrder(this.shoes || type === "table_opened", "The table has not been opened.");
     this.at = at;
     if (data.late) this.late.list(data, at);
-    if (this.#isBeforeSlice(type, data)) this.passedOver++;
-    else {
+    if (this.#isBeforeSlice(type, data)) {
+      this.passedOver++;
+      if (isInPeriod && !data.late) this.passedInPeriod++;
+    } else {
+      if (type === "betting_closed" || type === "round_voided") this.shoes.live?.beacons.endBetting();
       this.seating?.watch(type, data);
       await (type in this ? this : this.shoes)[type](data, at, this.round);
     }

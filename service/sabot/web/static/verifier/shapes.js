@@ -170,7 +170,7 @@ const PLAYER_LIMITS = mapOf(TEXT, record({}, { stake: PERIODS, loss: PERIODS }))
 const PROTECTION = record({}, { excluded_until: COUNT, suspended: FLAG, limits: PLAYER_LIMITS });
 
 const HOUSE_EVENTS = {
-  signing_key_rotated: record({ before: TEXT, after: TEXT, ...BY }),
+  signing_key_rotated: record({ before: TEXT, after: TEXT, ...BY }, { endorsement: TEXT }),
   master_secret_rotated: record({ secret_id: TEXT, ...BY }),
   operator_created: record({ operator: TEXT, ...BY }, { sandbox: FLAG }),
   key_issued: record({ key_hash: HASH, key_id: TEXT, role: TEXT, ...BY }, { rate: COUNT }),
@@ -189,11 +189,17 @@ const HOUSE_EVENTS = {
   table_reconfigured: record({ table: TEXT, before: record(TERMS), after: record(TERMS), ...BY }, WHY),
 };
 
+const HEADS = mapOf(TEXT, record({ size: ORDINAL, root: HASH }));
+const ANCHOR_EVENTS = {
+  streams_anchored: record({ streams: (value, path) => HEADS(value, path) ?? between(1, 1000)(Object.keys(value).length, `the size of ${path}`) }),
+  anchors_cosigned: record({ checkpoint: TEXT }),
+};
 const RESUMED = { log_resumed: record({ epoch: ORDINAL, cause: TEXT }, { checkpoint: TEXT, events_lost: FLAG }) };
 const EVENTS_OF = {
   table: { ...TABLE_EVENTS, ...RESUMED },
   cashier: { ...CASHIER_EVENTS, ...RESUMED },
   house: { ...HOUSE_EVENTS, ...RESUMED },
+  anchors: { ...ANCHOR_EVENTS, ...RESUMED },
 };
 const ENVELOPE = record(
   { at: COUNT, data: OBJECT, seq: ORDINAL, type: TEXT },
@@ -222,15 +228,13 @@ const PROVEN = record({ line: TEXT, proof: listOf(NODE) });
 const HEADER = { format: oneOf("sabot-log/1"), checkpoint: TEXT };
 
 export const WHOLE_HEADER = record(HEADER);
-export const SLICE_HEADER = record({
-  ...HEADER,
-  first_seq: ORDINAL,
-  last_seq: ORDINAL,
-  before: listOf(NODE),
-  last_root: NODE,
-  after: listOf(NODE),
-  opening: PROVEN,
-});
+export const SLICE_HEADER = record(
+  { ...HEADER, first_seq: ORDINAL, last_seq: COUNT, before: listOf(NODE), last_root: NODE, after: listOf(NODE) },
+  { opening: PROVEN, ties: listOf(record({ size: ORDINAL, root: NODE, proof: listOf(NODE) })) },
+);
+export const VOUCHINGS = listOf(
+  record({ stream: TEXT, anchor: TEXT, proof: listOf(NODE), cosigned: listOf(record({ checkpoint: TEXT, proof: listOf(NODE) })) }),
+);
 export const COUP_PROOF = record(
   { format: oneOf("sabot-coup/1"), checkpoint: TEXT, events: listOf(PROVEN), seed_hashes: listOf(HASH) },
   { beacons: listOf((pair, path) => LIST(pair, path) && ORDINAL(pair[0], path) && HASH(pair[1], path)), redacted: TEXT },

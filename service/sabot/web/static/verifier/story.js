@@ -1,6 +1,7 @@
 // The report of a case file, a receipt or an audit's result, as people read it.
 
 import { h } from "../common/dom.js";
+import { inUtc } from "./report.js";
 
 function storyHeadline({ findings, story }) {
   if (!findings.length) return ["good", "✓", "PASS", "The house signed all that follows, and nothing in it disagrees."];
@@ -21,7 +22,7 @@ export function storyOf(report, banner) {
   };
   const isSandbox = unchecked.some(({ code }) => code === "sandbox");
   return [
-    banner(...storyHeadline(report)),
+    banner(...storyHeadline(report), report.witnessedUntil !== null && `A quorum of your witnesses has cosigned it up to ${inUtc(report.witnessedUntil)} UTC.`),
     isSandbox && h("p", {}, h("b", {}, "SANDBOX: this is about a table with a known seed. It is not evidence of fair play.")),
     section("findings", "Findings", findings.map(item)),
     section("story", "What happened", story.map((words) => h("li", {}, h("p", {}, words)))),

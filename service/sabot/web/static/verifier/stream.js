@@ -1,6 +1,7 @@
 // Replays one stream across all its exports and slices, a line at a time.
 
-import { fromBase64, sameBytes } from "./bytes.js";
+import { Anchors } from "./anchors.js";
+import { fromBase64, fromHex, sameBytes } from "./bytes.js";
 import { Claims } from "./claims.js";
 import { readJson } from "./json.js";
 import { parseCheckpoint } from "./notes.js";
@@ -29,11 +30,14 @@ export class Stream {
   // How far the replay got from the first event with no gap, and the largest checkpoint of any export.
   unbrokenTo = 0;
   signedSize = 0;
-  // Where each run of joined files ends: its `size` and `at`, and the `debts` that the house still has there.
+  // Where each run of joined files ends: its `start`, `size` and `at`, and the `debts` that the house still has there.
   endings = [];
   at = 0;
   epoch = 1;
   #replayedRoot = null;
+  // The size of the last anchored head that was passed, and the epochs whose anchors have been contradicted.
+  #passed = 0;
+  #contradicted = new Set();
 
   constructor(operator, name, report) {
     Object.assign(this, { operator, name, report });
@@ -51,19 +55,21 @@ export class Stream {
     let isSound = false;
     this.signedSize = Math.max(this.signedSize, log.size);
     try {
-      const { tree, end, opening, isTied } = await this.#open(log);
-      if (!this.isSupplied || tree.size > this.replayedTo) await this.#start(tree, opening);
+      const { tree, end, opening, isTied } = await this.#open(log, stated);
+      if (!this.isSupplied || tree.size > this.replayedTo) await this.#start(tree, opening, log, end);
       if (opening) stated.addLine(1, log.header.opening.line, log);
       // A slice of the first shoe lacks only the opening, which its header gives.
-      const isUnbroken = tree.size <= Math.max(this.unbrokenTo, 1);
+      const isUnbroken = tree.size <= Math.max(this.unbrokenTo, opening ? 1 : 0);
       this.claims.watch(this.replayedTo);
-      isSound = (await this.#readLines({ log, tree, end, stated }, batches)) && isTied && Boolean(log.signer);
+      const heads = this.operator.witnessing.headsAfter(this.name, this.#passed);
+      isSound = (await this.#readLines({ log, tree, end, stated, heads }, batches)) && isTied && Boolean(log.signer);
       if (isUnbroken) this.unbrokenTo = Math.max(this.unbrokenTo, tree.size);
     } catch (error) {
       report.seq = null;
       if (error instanceof CutShort) report.find("cut_short", `${log.source.name}: ${error.message}`);
       else report.caught(error);
     }
+    report.cosignedAt = null;
     this.isSound &&= isSound;
     if (!isSound) return;
     stated.addRoot(log.size, log.root, log);
@@ -72,24 +78,26 @@ export class Stream {
     report.check(last <= log.origin.epoch, "wrong_epoch", `The checkpoint is of epoch ${log.origin.epoch}, but its events reach epoch ${last}.`);
   }
 
-  async #open(log) {
+  async #open(log, stated) {
     const { report } = this;
     if (!("first_seq" in log.header)) return { tree: new Tree(), end: log, isTied: true };
-    const { first_seq, last_seq, before, last_root, after, opening } = log.header;
-    if (!this.name.startsWith("table/") || first_seq > last_seq) {
-      throw new Finding("malformed_event", "The slice is not a run of a table's events.");
-    }
+    const { first_seq, last_seq, before, last_root, after, opening, ties = [] } = log.header;
+    if (first_seq > last_seq + 1) throw new Finding("malformed_event", "The slice ends before it starts.");
     if (before.length !== peakCount(first_seq - 1)) throw new Finding("root_mismatch", "The slice's earlier roots do not fit its start.");
     const end = { size: last_seq, root: fromBase64(last_root) };
-    const consistent = await isConsistent(end, after.map(fromBase64), log);
+    let consistent = !last_seq || (await isConsistent(end, after.map(fromBase64), log));
+    for (const { size, root, proof } of ties) {
+      consistent &&= await isConsistent({ size, root: fromBase64(root) }, proof.map(fromBase64), log);
+      stated.addRoot(size, fromBase64(root), log);
+    }
     report.check(consistent, "root_mismatch", "The slice does not lead to the checkpoint that was signed.");
-    const included = await isIncluded(opening.line, 0, opening.proof.map(fromBase64), log);
+    const included = !opening || (await isIncluded(opening.line, 0, opening.proof.map(fromBase64), log));
     report.check(included, "root_mismatch", "The table's opening is not in the log that was signed.");
     const tree = new Tree(first_seq - 1, before.map(fromBase64));
-    return { tree, end, opening: readQuotedEvent(opening.line, this.name), isTied: consistent && included };
+    return { tree, end, opening: opening && readQuotedEvent(opening.line, this.name), isTied: consistent && included };
   }
 
-  async #start(tree, opening) {
+  async #start(tree, opening, log, end) {
     const { report } = this;
     const after = tree.size;
     if (this.isSupplied) {
@@ -99,9 +107,14 @@ export class Stream {
     this.isSupplied = true;
     this.#replayedRoot = await tree.root();
     this.replayedTo = this.seq = this.runStart = after;
-    if (this.name.startsWith("table/")) this.table = new Rounds(this.name, after > 1 ? "slice" : "whole", report);
-    if (after) await this.table.apply(opening);
-    if (after === 1) await this.operator.see(this.name, opening);
+    this.#passed = after - 1;
+    this.operator.witnessing.waiting.delete(this.name);
+    if (this.name === "anchors") (this.anchors = new Anchors(this.operator, after, log.origin.epoch)).noteRoot(after, this.#replayedRoot);
+    if (!this.name.startsWith("table/")) return;
+    if (opening || !after) this.table = new Rounds(this.name, after > 1 ? "slice" : "whole", report);
+    else if (end.size > after) report.skip("outside_slices", `The cards and payouts after event ${after}: the slice before it was not given.`);
+    if (opening && after) await this.table.apply(opening);
+    if (opening && after === 1) await this.operator.see(this.name, opening);
   }
 
   async #stateRoot(file) {
@@ -112,12 +125,30 @@ export class Stream {
     if (tree.size === this.replayedTo && this.#replayedRoot) file.isFork = !sameBytes(root, this.#replayedRoot);
   }
 
+  // Passes the anchored heads up to the file's present size.
+  async #checkHeads(file) {
+    const { tree, heads, stated } = file;
+    // A file of another history is reported as that, and is not replayed.
+    while (!file.isFork && heads.at(-1)?.size <= tree.size) {
+      const head = heads.pop();
+      this.#passed = head.size;
+      if (head.size < tree.size || this.operator.witnessing.pass(head, await tree.root(), this.at)) continue;
+      // One contradiction in each epoch is enough: every later root differs too.
+      if (this.#contradicted.has(head.epoch)) continue;
+      this.#contradicted.add(head.epoch);
+      stated.addRoot(head.size, fromHex(head.root), { kind: "anchor", origin: head });
+      await this.#stateRoot(file);
+    }
+    this.report.cosignedAt = heads.at(-1)?.cosignedAt ?? null;
+  }
+
   // Resolves to whether the file's lines are exactly those that its header gives.
   async #readLines(file, batches) {
     const { report, claims } = this;
     const { log, tree, end, stated } = file;
     let lineSeq = 0;
     await this.#stateRoot(file);
+    await this.#checkHeads(file);
     for await (const texts of batches) {
       for (const text of texts) {
         if (report.full) return false;
@@ -134,7 +165,9 @@ export class Stream {
           [this.replayedTo, this.#replayedRoot] = [seq, null];
           if (event) await this.#judge(event);
           else this.seq++;
+          this.anchors?.noteRoot(seq, await tree.root());
         }
+        if (file.heads.at(-1)?.size <= seq) await this.#checkHeads(file);
         if (!claims.roots.has(seq)) continue;
         if (event) stated.times.set(seq, event.at);
         await this.#stateRoot(file);
@@ -171,10 +204,12 @@ export class Stream {
     [this.seq, this.at] = [event.seq, event.at];
     report.cover(event.at);
     report.checked.events++;
+    if (!this.anchors) this.operator.witnessing.see(this.name, event.at);
     try {
       await this.operator.see(this.name, event);
+      await this.anchors?.apply(event);
       if (event.type === "log_resumed") this.#resume(event);
-      else await this.table?.apply(event);
+      else await this.table?.apply(event, this.operator.manifests.isInPeriod(event.at));
     } catch (error) {
       report.caught(error);
     }
@@ -219,15 +254,17 @@ export class Stream {
     // Where a manifest ends the stream, its debts count, whatever was signed later.
     const isListed = this.claims.roots.get(size)?.some(({ kind }) => kind === "manifest");
     table?.finish({ goesOn: size < this.signedSize && !isListed });
-    this.endings.push({ size, at: this.at, debts: report.debts.splice(others) });
+    this.anchors?.finish();
+    this.endings.push({ start: this.runStart, size, at: this.at, debts: report.debts.splice(others) });
     if (table?.view === "slice") {
       report.skip(
         "outside_slices",
         `Everything outside events ${this.runStart + 1} to ${size}, the seating, whether the first shoe's rules were those that the ` +
-          `table had announced, and the cards and payouts in ${table.passedOver} events here that belong to earlier shoes.`,
-        { routine: true },
+          `table had announced, and the cards and payouts in ${table.passedOver} events here that belong to earlier shoes.` +
+          (table.passedInPeriod ? ` ${table.passedInPeriod} of them are within the period.` : ""),
+        { routine: !table.passedInPeriod },
       );
     }
-    this.table = null;
+    this.table = this.anchors = null;
   }
 }

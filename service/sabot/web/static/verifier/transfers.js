@@ -19,14 +19,16 @@ export function transactionIdOf(bet, call) {
 export class Transfers {
   #open = new Map();
   #debited = new Set();
+  // The bets whose debits were requested before a slice of the cashier begins, with the latest step of each.
+  adopted = new Map();
 
   constructor(report, house) {
     this.report = report;
     this.house = house;
   }
 
-  // Returns the data of the event's debit, unless the event is out of turn.
-  check(event, place) {
+  // Returns the data of the event's debit, unless the event is out of turn or the debit is from before a slice.
+  check(event, place, isMidway) {
     const { report, house } = this;
     const { type, data } = event;
     need(/^[0-9a-f]{32}$/.test(data.bet), "malformed_event", "Cannot verify: the bet's id is not 32 hex digits.");
@@ -40,6 +42,11 @@ export class Transfers {
       return data;
     }
     const { debit, last } = this.#open.get(data.bet) ?? {};
+    if (!last && isMidway && (this.adopted.has(data.bet) ? MAY_FOLLOW[this.adopted.get(data.bet)]?.includes(type) : !this.#debited.has(data.bet))) {
+      this.#debited.add(data.bet);
+      this.adopted.set(data.bet, type);
+      return null;
+    }
     if (!last || !MAY_FOLLOW[last.type].includes(type)) {
       report.find("wrong_transfer", `${type} for bet ${data.bet} is repeated or out of turn.`);
       return null;

@@ -25,7 +25,7 @@ export async function auditsView({ api, query, signal }) {
   return [
     heading([], "Audits"),
     section("Start an audit",
-      h("p", { class: "muted" }, "It replays the whole log, or one table's. A player or a period narrows only its report."),
+      h("p", { class: "muted" }, "It replays the whole log, one table's, or one period. A player narrows only its report."),
       form("Start audit", [
         tableField("Table", "tables", tables, { placeholder: "All tables" }),
         field("Player id", "player_id", { placeholder: "All players" }),
