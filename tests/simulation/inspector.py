@@ -8,6 +8,7 @@ import random
 from collections import Counter, defaultdict
 from contextlib import suppress
 from datetime import UTC
+from functools import cache
 
 from sabot.app.history.operator_zip import export_operator
 from sabot.auditor.monitors import Monitor
@@ -27,7 +28,7 @@ _EVERY = {"step": 17, "command": 29, "settlement": 23, "transfer": 7}
 
 class Inspector:
     def __init__(self, folder):
-        self._folder = folder
+        self._folder, self._client = folder, cache(lambda play: DirectClient(play.desk()))
         # By operator: each zip, oldest first.
         self.exports = defaultdict(list)
         self._seen = Counter()
@@ -48,13 +49,13 @@ class Inspector:
         choices = Choices([play.service.signer.verifier_key], Witnesses.of([monitor.key]), UTC, 1000)
         # A restart of Redis can end a download.
         with suppress(Refused):
-            outcome = run_night(DirectClient(play.desk()), self._folder / play.operator, choices, [monitor])
+            outcome = run_night(self._client(play), self._folder / play.operator, choices, [monitor])
             report = outcome.audit.report
             # Until its first cosignature, the log is not witnessed at all.
             unusual = {gap.code for gap in report.unchecked if not gap.routine}
             assert not report.findings and unusual <= (
                 {"beacon_timing"} if report.witnessed_until else {"not_witnessed"}
-            ), report
+            ), (report.findings, report.unchecked)
             return outcome
 
     def finish(self, play):
