@@ -31,7 +31,7 @@ def test_each_slice_starts_at_a_commitment_and_verifies_alone(casino, slices):
         )
         report = audit(casino.verifier_key, each)
         assert report.findings == []
-        assert ("outside_slices" in codes(report.unchecked)) == (shoe > 1)
+        assert any("shoes before the slice" in gap.message for gap in report.unchecked) == (shoe > 1)
         assert report.checked["rounds"] >= 7
 
 
