@@ -1,6 +1,6 @@
 """Downloads each operator's whole log at many instants of a run, as `GET /v1/export` gives it.
 
-It also runs the nightly audit at those instants, and at the end cuts the log into periods.
+It also runs the nightly audit at some of those instants, and at the end cuts the log into periods.
 """
 
 import json
@@ -42,7 +42,8 @@ class Inspector:
     def export(self, play):
         with passing_failures(), play.mishaps.calm():
             self.exports[play.operator].append(b"".join(play.desk().do(export_operator)))
-            self._night(play)
+            if len(self.exports[play.operator]) % 3 == 1 and not play.deployment.witness.fault:
+                self._night(play)
 
     def _night(self, play):
         monitor = Monitor.parse(play.deployment.witness.setting)

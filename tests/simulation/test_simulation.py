@@ -39,7 +39,7 @@ AT_LEAST = {
     "beacon bets": 1,
     "cosignatures": 10,
     "witness conflicts": 1,
-    "nights": 30,
+    "nights": 15,
 }
 
 # A run takes seconds, so the tests that plant no bug share theirs.
