@@ -58,7 +58,11 @@ ADMIN_ONLY = {
     "close_table",
     "adjust",
 }
-QUERIES = {"prove_table_event": "?seq=1", "prove_table_growth": "?old_size=1"}
+QUERIES = {
+    "prove_table_event": "?seq=1",
+    "prove_table_growth": "?old_size=1",
+    "slice_table": "?first_seq=1&last_seq=1",
+}
 BODIES = {
     "rotate_wallet_key": {"public_key": "x"},
     "place_bet": {"player_id": "ann", "wagers": {"tie": 1}},

@@ -34,8 +34,8 @@ from tests.support.processes import RedisServer
 
 # An append cannot tell these from a player who has no such entry, so the audit on the server must find them.
 FOUND_BY_THE_AUDIT = {"protection", "usage", "retry", "bets", "history", "shelved", "debits", "tables"}
-# It exists only in a store that has left a bet unpaid: see tests/golden/test_damaged.py.
-KINDS = sorted(Keys.DERIVED - {"unpaid"} | {"house", "retry"})
+# These exist only in a store that has left a bet unpaid, or has witnesses: see test_damaged.py and tests/witness.
+KINDS = sorted(Keys.DERIVED - {"unpaid", "anchored", "anchors-due", "unanchored"} | {"house", "retry"})
 # Random, or made from what is.
 UNSTABLE = {"bet", "transaction", "sealed_token", "wallet_balance", "nonce"}
 

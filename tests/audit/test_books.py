@@ -25,7 +25,7 @@ _SCRIPT = """async ([streams, isWhole]) => {
             await books.see(name, event);
         }
     }
-    await books.finish(() => isWhole);
+    await books.finish({ listsWhole: () => isWhole, hasPeriod: false });
     report.judgeDebts(latest);
     return JSON.stringify([report.findings, report.unchecked]);
 }"""

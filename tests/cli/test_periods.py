@@ -1,16 +1,13 @@
 """One period of an operator with a past and a future: `export`, `verify`, `report` and the server's audit."""
 
 import json
-import threading
-from contextlib import closing
+from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
 import msgspec
 import pytest
 from click.testing import CliRunner
-from werkzeug.serving import make_server
 
-from sabot.api.application import create_app
 from sabot.app.history import audits, exports, periods
 from sabot.app.recovery.deployment import initialise
 from sabot.app.recovery.promotion import promote
@@ -28,7 +25,7 @@ from sabot.store.log.streams import Stream
 from sabot.store.unlogged.audits import AuditRequest
 from tests.simulation.cuts import FIGURES
 from tests.support.casino import SHORT_SHOES
-from tests.support.desk import Desk
+from tests.support.desk import Desk, served
 from tests.support.processes import RedisServer
 from tests.support.waiting import until
 
@@ -58,7 +55,7 @@ def house(tmp_path_factory):
         note = desk.do(exports.read_checkpoint, stream)
         (kept / f"{len(list(kept.iterdir()))}.checkpoint").write_text(note)
 
-    with closing(RedisServer()) as redis:
+    with closing(RedisServer()) as redis, ExitStack() as cleanup:
         shelf = {"archive": str(folder / "shelf"), "archive_events": 256}
         initialise(settings := Settings(redis.url, redis.url, folder / "secrets.json", **shelf))
         desk = Desk(Service(settings))
@@ -89,17 +86,14 @@ def house(tmp_path_factory):
             keep(stream)
         assert desk.archive() > 1000
         desk.rebuild()
-        server = make_server("127.0.0.1", 0, create_app(desk.service), threaded=True)
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield SimpleNamespace(
             desk=desk,
-            url=f"http://127.0.0.1:{server.port}",
+            url=cleanup.enter_context(served(desk)),
             keys=[f"--key={each}" for each in keys],
             kept=kept,
             periods={"before": (0, first), "new epoch": (first, start), "day": (start, end)},
             day=("--from", start, "--to", end),
         )
-        server.shutdown()
 
 
 def run(house, command, *arguments):

@@ -150,7 +150,8 @@ def test_kept_checkpoints_follow_a_growing_log_and_catch_another_history(api, st
     api.settled(api.deal(api.open())["round"])
     assert run(api, "checkpoints", api.url, "--keep", keep, key=False)["extended"] == 3
     api.deposit("ann", 5)
-    assert run(api, "verify", api.url, "--since", keep)["checked"]["kept_checkpoints"] == 3
+    # The two streams that have grown keep their earlier checkpoints too.
+    assert run(api, "verify", api.url, "--since", keep)["checked"]["kept_checkpoints"] == 5
     assert codes(run(api, "verify", older, "--since", keep), "unchecked").count("streams_not_supplied") == 2
     assert codes(run(api, "verify", older, "--since", keep, "--strict", status=1)) == []
 

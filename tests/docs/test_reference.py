@@ -11,6 +11,7 @@ from sabot.audit.report import Fault, Gap
 from sabot.errors import Code
 from sabot.game.presets import PRESETS, SIDE_BETS, STANDARD, build_rules
 from sabot.game.rules import Rules
+from sabot.house.anchors import ANCHOR_EVENTS
 from sabot.house.events import CASHIER_EVENTS, HOUSE_EVENTS, LogResumed
 from sabot.lab.odds import odds_figures
 from sabot.table.events import TABLE_EVENTS
@@ -47,7 +48,7 @@ def test_every_event_with_its_fields():
             ::-1
         ]
     )
-    for kind in (*TABLE_EVENTS, *CASHIER_EVENTS, *HOUSE_EVENTS, LogResumed):
+    for kind in (*TABLE_EVENTS, *CASHIER_EVENTS, *HOUSE_EVENTS, *ANCHOR_EVENTS, LogResumed):
         assert set(kind.__struct_fields__) <= set(re.findall(r"`(\w+)`", rows[kind.type])), kind.type
 
 

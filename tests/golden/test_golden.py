@@ -89,11 +89,8 @@ def test_the_samples_hold_nearly_every_kind_of_event():
     contents = [path.read_bytes() for path in GOLDEN.glob("*/**/*.jsonl")]
     contents += [gzip.decompress(path.read_bytes()) for path in GOLDEN.rglob("*.jsonl.gz")]
     lines = (line for content in contents for line in content.splitlines()[1:])
-    # These two need a secret to be lost or replaced.
-    assert set(EVENT_TYPES) - {json.loads(line)["type"] for line in lines} == {
-        "round_abandoned",
-        "signing_key_rotated",
-    }
+    # It needs a secret or a beacon to be lost.
+    assert set(EVENT_TYPES) - {json.loads(line)["type"] for line in lines} == {"round_abandoned"}
 
 
 def test_a_beacon_table_s_cards_and_payouts_verify():

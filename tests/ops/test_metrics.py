@@ -14,6 +14,8 @@ from sabot.app.settings import Settings
 from sabot.app.tables import rounds
 from sabot.game.odds import gain_moments
 from sabot.game.presets import STANDARD
+from sabot.log.cosignatures import Cosigner, Witness
+from sabot.stack.ports import claim_port
 from sabot.store.derived.settlement import decode_returns
 from sabot.store.keyspace import Keys
 from sabot.store.log.freeze import freeze
@@ -68,8 +70,14 @@ def test_vitals_follow_a_backlog_with_no_worker_and_its_payment(desk):
 
 @pytest.fixture
 def watched(server, tmp_path):
+    key = Cosigner("silent", bytes(32)).key
     settings = Settings(
-        server.url, server.url, tmp_path / "secrets", archive=str(tmp_path / "archive"), metrics_token=TOKEN
+        server.url,
+        server.url,
+        tmp_path / "secrets",
+        archive=str(tmp_path / "archive"),
+        metrics_token=TOKEN,
+        witnesses={key.label: Witness(f"http://127.0.0.1:{claim_port('127.0.0.1', 0)}", key)},
     )
     initialise(settings)
     desk = Desk(Service(settings), "acme")
@@ -106,8 +114,10 @@ def test_what_the_alerts_and_the_manual_name_is_served(watched):
         watched.bet(number := watched.open(), "ann", {"player": 100})
         watched.deal(number)
     watched.work()
+    watched.witness()
     watched.client.post("/v1/tables/t/rounds/1/bets")
     scraped = watched.scrape()
+    assert [key[-1] for key in scraped if key[0] == "sabot_witness_trouble"] == ["unreachable"]
     served = {name for name, *_ in scraped}
     rules, page = (ROOT / "ops/prometheus/alerts.yml").read_text(), (ROOT / "docs/monitoring.md").read_text()
     assert set(re.findall(r"sabot_\w+", rules)) <= served

@@ -90,7 +90,7 @@ def test_the_browser_agrees_that_simulated_and_golden_operators_pass_strict(tmp_
     run = first_run(SEEDS[0])
     zips = [each for zips in run.exports.values() for each in zips[:: -(len(zips) // 4 or 1)]]
     cases = [(path, {path.name: path.read_bytes()}, run.key) for path in saved(zips, tmp_path / "zips")]
-    for manifest in GOLDEN.rglob("manifest.txt"):
+    for manifest in {*GOLDEN.rglob("manifest.txt")} - {*GOLDEN.glob("witnessed-*/**/manifest.txt")}:
         # The samples of other operators and formats lie beside these, and are no part of the export.
         files = [manifest, *manifest.parent.glob("*.jsonl*")]
         (folder := tmp_path / manifest.parent.name).mkdir()

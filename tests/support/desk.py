@@ -1,6 +1,10 @@
 """The use cases on a real Redis, with no API in front and no worker behind, so a test decides what runs when."""
 
+import threading
 import uuid
+from contextlib import contextmanager
+
+from werkzeug.serving import make_server
 
 from sabot.api.application import create_app
 from sabot.app.bets import placing
@@ -19,10 +23,10 @@ from sabot.app.tables import administration, rounds
 from sabot.auditor.monitors import Monitor
 from sabot.game.presets import build_rules
 from sabot.house.events import MoneyDeposited
+from sabot.log.cosignatures import Witness
 from sabot.log.streams import table_stream
 from sabot.remote.client import Client, Refused
 from sabot.remote.wallet import load_public_key
-from sabot.remote.witnesses import Witness
 from sabot.store.derived.due_work import lease
 from sabot.store.derived.tables import list_table_ids
 from sabot.store.log.streams import Stream
@@ -162,3 +166,14 @@ class DirectClient(Client):
 def witness_settings(*witnesses):
     given = (Monitor.parse(each.setting) for each in witnesses)
     return {key.label: Witness(url, key) for url, key in given}
+
+
+@contextmanager
+def served(desk):
+    """The URL of an API in this process."""
+    server = make_server("127.0.0.1", 0, create_app(desk.service), threaded=True)
+    threading.Thread(target=server.serve_forever, args=[0.01]).start()
+    try:
+        yield f"http://127.0.0.1:{server.port}"
+    finally:
+        server.shutdown()

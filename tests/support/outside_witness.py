@@ -88,8 +88,8 @@ class _Witness(ThreadingHTTPServer):
         self.setting = f"http://127.0.0.1:{self.server_port}/prefix {self.key}"
         # Keys and the last size, root and note by origin; every status that it gave; and an answer to give instead.
         self.logs, self.latest, self.answers, self.fault = {}, {}, [], None
-        # While this is cleared, it takes requests and does not answer.
-        self.hold = threading.Event()
+        # While `hold` is cleared, it takes requests and does not answer. Its clock is `ahead` seconds fast.
+        self.hold, self.ahead = threading.Event(), 0
         self.hold.set()
 
     def handle_error(self, *_):
@@ -111,7 +111,7 @@ class _Witness(ThreadingHTTPServer):
         if not extends(old, held_root, size, root, [b64decode(each, validate=True) for each in proof]):
             return 422, ""
         signed = self._private.sign(
-            f"cosignature/v1\ntime {(now := int(time.time()))}\n{text}".encode()
+            f"cosignature/v1\ntime {(now := int(time.time()) + self.ahead)}\n{text}".encode()
         ).signature
         line = f"— {self.name} {b64encode(self._id + now.to_bytes(8) + signed).decode()}\n"
         self.latest[origin] = size, root, f"{text}\n{signatures}{line}"

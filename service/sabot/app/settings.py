@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from sabot.errors import Unusable
-from sabot.log.cosignatures import MAX_WITNESSES, WitnessKey
+from sabot.log.cosignatures import MAX_WITNESSES, Witness, WitnessKey
 from sabot.log.notes import BadKey
-from sabot.remote.witnesses import Witness
 
 T = TypeVar("T")
 

@@ -113,6 +113,12 @@ class Cosigner:
         return Signature(self.key.name, self.key.id, seconds.to_bytes(8) + signed)
 
 
+class Witness(NamedTuple):
+    # The submission prefix, without a final slash.
+    url: str
+    key: WitnessKey
+
+
 class Witnesses(NamedTuple):
     """The witnesses that an auditor trusts, and how many of them must cosign."""
 

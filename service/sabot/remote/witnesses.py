@@ -4,10 +4,10 @@ import re
 from base64 import b64encode
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from sabot.log.checkpoints import Checkpoint
-from sabot.log.cosignatures import Cosignature, WitnessKey
+from sabot.log.cosignatures import Cosignature, Witness, WitnessKey
 from sabot.log.notes import BadNote, Note
 from sabot.remote.outbound import ANYWHERE, Reply, Unreachable, post
 
@@ -19,12 +19,6 @@ Trouble = Literal["unreachable", "unknown_key", "unknown_origin", "inconsistent"
 
 _BY_STATUS: dict[int, Trouble] = {403: "unknown_key", 404: "unknown_origin", 422: "inconsistent"}
 _SIZE = re.compile(rb"([0-9]{1,20})\n?")
-
-
-class Witness(NamedTuple):
-    # The submission prefix, without a final slash.
-    url: str
-    key: WitnessKey
 
 
 class NotCosigned(Exception):

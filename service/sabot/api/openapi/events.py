@@ -1,5 +1,6 @@
 """The types of events, exports and webhooks. They are derived from the structs that write the log."""
 
+from itertools import product
 from typing import Any
 
 import msgspec
@@ -49,15 +50,20 @@ def declare_events(document: dict[str, Any], operations: dict[str, Any]) -> None
     event["oneOf"] = [{"$ref": each} for each in mapping.values()]
     event["discriminator"] = {"propertyName": "type", "mapping": mapping}
 
-    schemas["ExportHeader"] = schemas.pop(f"{_LOGGED}SliceHeader") | {
+    sliced = schemas["SliceHeader"] = schemas.pop(f"{_LOGGED}SliceHeader")
+    fields = sliced["properties"]
+    fields["opening"] = _ref(f"{_LOGGED}ProvenLine")
+    # A slice by rounds or by time is never empty.
+    schemas["ExportHeader"] = sliced | {
         "description": "An export's first line. Only a slice has the optional fields.",
+        "properties": fields | {"last_seq": fields["first_seq"]},
         "required": ["checkpoint", "format"],
     }
-    for stream in EVENTS_BY_STREAM:
-        reply = operations[f"export_{stream}"]["responses"]["200"]
-        reply["description"] = "JSON Lines: an `ExportHeader`, then one `Event` on each line."
+    for stream, call in product(EVENTS_BY_STREAM, ("export", "slice")):
+        reply, first = operations[f"{call}_{stream}"]["responses"]["200"], f"{call.title()}Header"
+        reply["description"] = f"JSON Lines: one `{first}`, then one `Event` on each line."
         # OpenAPI 3.1 cannot type the lines of a reply. This is `itemSchema` of version 3.2, as an extension.
-        lines = {"oneOf": [_ref("ExportHeader"), _ref("Event")]}
+        lines = {"oneOf": [_ref(first), _ref("Event")]}
         reply["content"]["application/x-ndjson"]["x-itemSchema"] = lines
 
 

@@ -65,6 +65,8 @@ PARAMETERS: dict[str, object] = {
     "wait": "settled",
     "seq": 1,
     "old_size": 1,
+    "first_seq": 1,
+    "last_seq": 1,
 }
 
 FIRST_BET = {
@@ -102,6 +104,10 @@ EXAMPLES = {
     "list_cashier_events": Example(given={"type": "money_deposited"}),
     "list_house_events": Example(given={"order": "newest"}),
     "export_table": Example(given={"from": None, "to": None}, note="Press **Download file** in the reply."),
+    **dict.fromkeys(
+        ("prove_anchors_event", "prove_anchors_growth", "slice_anchors"),
+        Example(refused="invalid_request", note="This stream is empty unless the server has witnesses."),
+    ),
     "start_audit": Example({"table": "example", "time_zone": "Europe/Malta"}),
     "read_audit_report": Example(given={"format": "csv"}, note="Wait until the audit's `status` is `done`."),
     "adjust": Example({"amount": 100, "reason": "the video froze during the deal"}),
@@ -138,7 +144,7 @@ EXAMPLES = {
     "watch_table": _ENDLESS,
     "view_table": _ENDLESS,
     "add_webhook": Example(
-        {"url": "http://127.0.0.1:8418/sabot", "events": ["round_settled", "table_paused"]},
+        {"url": "http://127.0.0.1:8419/sabot", "events": ["round_settled", "table_paused"]},
         note="Give your receiver's URL. This one is refused unless `SABOT_ALLOWED_NETWORKS` includes 127.0.0.1.",
     ),
     "retry_webhook": Example(),
