@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ops.benchmark import betting, evening, history, offline, overload, settling
+from ops.benchmark import betting, evening, history, offline, overload, settling, witnessed
 from ops.benchmark.rig import Rig
 from ops.benchmark.timing import FULL, QUICK
 
@@ -21,7 +21,7 @@ ON_A_STACK = {
     "overload": overload.three_times_the_peak,
     "idle": overload.idle_operators,
 }
-OFFLINE = {"verify": offline.speed, "memory": offline.memory}
+APART = {"verify": offline.speed, "memory": offline.memory, "witnessed": witnessed.measure}
 AT_LEAST = {
     "evening_vs_floor": 0.6,
     "wallet_evening_vs_floor": 0.3,
@@ -36,6 +36,9 @@ AT_LEAST = {
 AT_MOST = {
     "verify_memory_10x": 1.2,
     "idle_10000_vs_10": 1.5,
+    "nightly_10x": 1.3,
+    "witness_cost_percent": 5,
+    "cosigned_within_ms": 5000,
     "overload_acknowledged_lost": 0,
     "overload_quiet_caller_ms": 1000,
 }
@@ -48,16 +51,16 @@ def measure(parts, scale):
                 for part in on_a_stack:
                     yield part(rig)
                 yield rig.audit()
-        yield from (OFFLINE[name](Path(folder), scale) for name in parts if name in OFFLINE)
+        yield from (APART[name](Path(folder), scale) for name in parts if name in APART)
 
 
 def main():
     parser = argparse.ArgumentParser(prog="ops/bench")
     parser.add_argument("--quick", action="store_true", help="shorter runs, and logs a fifth of the size")
     parser.add_argument("--json", action="store_true")
-    parser.add_argument("--only", action="append", choices=[*ON_A_STACK, *OFFLINE])
+    parser.add_argument("--only", action="append", choices=[*ON_A_STACK, *APART])
     given, figures = parser.parse_args(), {}
-    for found in measure(given.only or [*ON_A_STACK, *OFFLINE], QUICK if given.quick else FULL):
+    for found in measure(given.only or [*ON_A_STACK, *APART], QUICK if given.quick else FULL):
         for name, value in found.items():
             figures[name] = round(value, 2) if isinstance(value, float) else value
             print(f"{name:<38}{figures[name]}", file=sys.stderr if given.json else sys.stdout, flush=True)

@@ -19,9 +19,10 @@ HERE, PLAYERS, CONNECTIONS = Path(__file__).parent, 1000, 32
 
 
 class Rig(ExitStack):
-    def __init__(self, folder, scale):
+    def __init__(self, folder, scale, **variables):
         super().__init__()
-        self.scale, self.up, port = scale, Up(folder / "data"), claim_port("127.0.0.1", 0)
+        folder.mkdir(exist_ok=True)
+        self.scale, self.up, port = scale, Up(folder / "data", **variables), claim_port("127.0.0.1", 0)
         self.callback(self.up.process.kill)
         command = [sys.executable, "-m", "ops.benchmark.floor", port]
         self.callback(Process(command, folder / "floor.log", PYTHONPATH=ROOT, **self.up.variables).kill)

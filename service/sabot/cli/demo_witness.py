@@ -13,12 +13,13 @@ from sabot import canonical
 from sabot.app.service import Service
 from sabot.errors import Unusable
 from sabot.log.checkpoints import Checkpoint, SignedCheckpoint
+from sabot.log.cosignatures import Witness
 from sabot.log.merkle import Tree
 from sabot.log.notes import Signer
 from sabot.log.proofs import prove_consistency
 from sabot.log.streams import ANCHORS
 from sabot.remote.client import Client
-from sabot.remote.witnesses import NotCosigned, Witness, add_checkpoint
+from sabot.remote.witnesses import NotCosigned, add_checkpoint
 from sabot.stack.children import Child, stop_together
 from sabot.stack.folder import OPERATOR
 from sabot.stack.ports import claim_port, url_of

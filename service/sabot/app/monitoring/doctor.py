@@ -16,6 +16,7 @@ from sabot.errors import Refusal, Unusable
 from sabot.log.cosignatures import ROUNDING_MS, SKEW_MS
 from sabot.log.streams import ANCHORS, Origin
 from sabot.store.connection import Store, StoreError
+from sabot.store.derived.anchors import latest_anchor
 from sabot.store.health import inspection
 from sabot.store.health.server_requirements import hazards
 from sabot.store.keyspace import PLAY_QUEUE
@@ -154,6 +155,8 @@ def _operator(store: Store, operator: str, settings: Settings) -> _Problems:
     if vitals.stuck_transfers:
         yield "fault", f"{vitals.stuck_transfers} wallet transfers are stuck. See GET /v1/wallet/transfers"
     if vitals.witnesses and (identity := read_identity(store)):
+        # It raises if the anchored sizes are lost.
+        latest_anchor(store, operator)
         origin = Origin(identity.name, operator, read_epoch(store, operator) or 1, ANCHORS)
         for label, each in vitals.witnesses.items():
             yield from _witness(f"the witness {label}", each, f"{origin} {identity.verifier_key}")
