@@ -45,15 +45,20 @@ def test_the_readme(folder):
 def test_the_integration_guide_and_then_the_auditor_s(folder, request):
     start, *steps = blocks("docs/integration.md")
     wallet, wallet_port = steps.pop(-2), claim_port("127.0.0.1", 0)
-    for name, script in (("wallet", wallet), ("up", start)):
+    (witness, *audits), witness_port = blocks("docs/auditing.md"), claim_port("127.0.0.1", 0)
+    printed = {}
+    for name, script in (("wallet", wallet), ("witness", witness), ("up", start)):
         server = Process(
             ["bash", "-c", script],
             folder / name,
             SABOT_PORT=claim_port("127.0.0.1", 0),
             WALLET_PORT=wallet_port,
+            WITNESS_PORT=witness_port,
+            **printed,
         )
         request.addfinalizer(server.kill)
         until(lambda server=server: "Ctrl-C stops it" in server.log.read_text(), 60)
+        printed |= re.findall(r"(SABOT_WITNESSES)='(.*)'", server.log.read_text())
     output = run("\n".join([f"WALLET_PORT={wallet_port}", *steps]))
     assert '"balance":99000' in output and '"call":"win"' in output
     assert "urn:sabot:problem" not in output
@@ -61,8 +66,11 @@ def test_the_integration_guide_and_then_the_auditor_s(folder, request):
     (bet,) = (reply for reply in replies if "payout" in reply)
     assert {"balances": {"EUR": 10_000 - 1100 + bet["payout"]}} in replies
     assert "PASS" in output
-    audited = run("\n".join(blocks("docs/auditing.md") + blocks("docs/test-lab.md")))
-    assert all(text in audited for text in ("kept checkpoints 3", "ann, bet", '"history"', "Voids: 1"))
+    audited = run("\n".join([f"WITNESS_PORT={witness_port}", *audits, *blocks("docs/test-lab.md")]))
+    assert all(
+        text in audited
+        for text in ("Cosigned by 1 of 1", "kept checkpoints 5", "ann, bet", '"history"', "Voids: 1")
+    )
 
 
 def test_a_wheel_runs_the_demo_outside_the_checkout(tmp_path):
