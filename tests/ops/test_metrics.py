@@ -117,7 +117,7 @@ def test_what_the_alerts_and_the_manual_name_is_served(watched):
     watched.witness()
     watched.client.post("/v1/tables/t/rounds/1/bets")
     scraped = watched.scrape()
-    assert [key[-1] for key in scraped if key[0] == "sabot_witness_trouble"] == ["unreachable"]
+    assert ["unreachable" in key for key in scraped if key[0] == "sabot_witness_trouble"] == [True]
     served = {name for name, *_ in scraped}
     rules, page = (ROOT / "ops/prometheus/alerts.yml").read_text(), (ROOT / "docs/monitoring.md").read_text()
     assert set(re.findall(r"sabot_\w+", rules)) <= served

@@ -74,7 +74,7 @@ def sizes_in_redis(desk):
 
 def test_every_read_is_the_same_after_archiving_and_after_a_rebuild_from_the_archive(archived, server):
     desk = opened(archived)
-    placed = desk.play(60)
+    placed = desk.play(72)
     for number in range(300):
         desk.deposit("cy", 1 + number)
     before, held = everything_read(desk, placed), sizes_in_redis(desk)

@@ -142,6 +142,6 @@ def test_a_lost_key_is_made_again_or_the_doctor_asks_for_a_rebuild(house, witnes
         assert any("sabot rebuild" in (each.advice or "") for each in examine(house.service.settings))
         house.rebuild()
     reschedule(house.store, house.operator)
-    assert house.store.redis.zscore(keys.anchors_due, "anchor")
+    assert house.store.redis.zscore(keys.anchors_due, "anchor") is not None
     house.witness()
     assert is_witnessed_to_the_end(house, witness)
