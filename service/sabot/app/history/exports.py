@@ -1,6 +1,6 @@
 """Reading a stream, signing its checkpoint, and exporting it whole, in slices or with a manifest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from sabot import canonical
@@ -9,7 +9,7 @@ from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal
 from sabot.event import Event
 from sabot.log.checkpoints import Checkpoint
-from sabot.log.export import FORMAT, SliceHeader, header_line
+from sabot.log.export import FORMAT, SliceHeader, Tie, header_line
 from sabot.log.lines import endings_of
 from sabot.log.manifest import Manifest
 from sabot.log.proofs import prove_consistency
@@ -82,18 +82,35 @@ def export_slice(
         raise Refusal(Code.ROUND_NOT_FOUND, f"table {table_id} has no round in that range", "round")
     first_seq, end = rounds.extent_of_shoes(numbers[0], numbers[-1], latest)
     stored, size, note = signed_tree(service, caller, table_stream(table_id))
-    last_seq = end or size
-    header = SliceHeader(
+    header = slice_header(stored, size, note, first_seq, end or size, has_opening=True)
+    return export_lines(canonical.encode(header), stored.stream, first_seq - 1, header.last_seq)
+
+
+def slice_header(
+    stored: StoredTree,
+    size: int,
+    note: str,
+    first_seq: int,
+    last_seq: int,
+    has_opening: bool,
+    ties: Iterable[int] = (),
+) -> SliceHeader:
+    """`note` is the checkpoint at `size`. A tie that it does not reach is left out."""
+    return SliceHeader(
         checkpoint=note,
         format=FORMAT,
         first_seq=first_seq,
         last_seq=last_seq,
         before=stored.edge(first_seq - 1),
         last_root=stored.root(last_seq),
-        after=prove_consistency(stored.subtree, last_seq, size),
-        opening=proven_line(stored, 1, size),
+        after=prove_consistency(stored.subtree, last_seq, size) if last_seq else [],
+        opening=proven_line(stored, 1, size) if has_opening else None,
+        ties=tuple(
+            Tie(each, stored.root(each), prove_consistency(stored.subtree, each, size))
+            for each in sorted(set(ties))
+            if 0 < each <= size
+        ),
     )
-    return export_lines(canonical.encode(header), stored.stream, first_seq - 1, last_seq)
 
 
 def take_manifest(service: Service, caller: Caller) -> Manifest:

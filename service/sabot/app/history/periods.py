@@ -4,14 +4,13 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from sabot import canonical
-from sabot.app.checkpoints import proven_line, sign_checkpoint, signed_tree
-from sabot.app.history.exports import export_lines
+from sabot.app.checkpoints import sign_checkpoint, signed_tree
+from sabot.app.history.exports import export_lines, slice_header
 from sabot.app.service import Caller, Service
 from sabot.errors import invalid
 from sabot.log.checkpoints import Checkpoint
-from sabot.log.export import FORMAT, SliceHeader, Tie
+from sabot.log.export import SliceHeader
 from sabot.log.manifest import Manifest, Start
-from sabot.log.proofs import prove_consistency
 from sabot.log.streams import HOUSE, stream_order, table_of, table_stream
 from sabot.store.derived.margins import widened
 from sabot.store.derived.periods import cuts, seal
@@ -77,27 +76,12 @@ def take_slice(
     ties: Iterable[int] = (),
     widen: bool = False,
 ) -> Slice:
-    """A slice under the stream's present checkpoint. A tie that the stream does not reach is left out."""
+    """A slice under the stream's present checkpoint."""
     stored, size, note = signed_tree(service, caller, name)
     if last_seq > size:
         raise invalid("last_seq", f"the stream has only {size} events")
     if widen:
         first_seq, last_seq = widened(service.store, stored.stream, first_seq, last_seq, size)
-    header = SliceHeader(
-        checkpoint=note,
-        format=FORMAT,
-        first_seq=first_seq,
-        last_seq=last_seq,
-        before=stored.edge(first_seq - 1),
-        last_root=stored.root(last_seq),
-        after=prove_consistency(stored.subtree, last_seq, size) if last_seq else [],
-        opening=proven_line(stored, 1, size)
-        if widen and table_of(name) and 1 < first_seq <= last_seq
-        else None,
-        ties=tuple(
-            Tie(each, stored.root(each), prove_consistency(stored.subtree, each, size))
-            for each in sorted(set(ties))
-            if 0 < each <= size
-        ),
-    )
+    has_opening = widen and bool(table_of(name)) and 1 < first_seq <= last_seq
+    header = slice_header(stored, size, note, first_seq, last_seq, has_opening, ties)
     return Slice(header, stored.stream)
