@@ -136,3 +136,17 @@ def test_a_period_that_makes_no_sense_is_refused(old, new):
     assert SignedManifest.parse(Note.parse(SIGNER.sign(manifest.text))).manifest == manifest
     with pytest.raises(BadNote):
         SignedManifest.parse(Note.parse(SIGNER.sign(manifest.text.replace(old, new))))
+
+
+@pytest.mark.parametrize("is_idle", [False, True])
+def test_an_event_before_the_period_does_not_wait_for_a_cosignature_in_it(is_idle):
+    books = Books()
+    for minutes in (1, 10):
+        books.transfer(books.end + minutes * 60_000, "money_deposited", 5)
+    streams, start = anchored(books.streams()), books.end + 2 * 60_000
+    cut = files(streams, start, books.end + (5 if is_idle else 15) * 60_000)
+    for name in ("house", "cashier"):
+        before = sum(each["at"] < start for each in streams[name])
+        cut[name] = slice_of(streams[name], name, before, len(streams[name]))
+    report = audit(KEY, *cut.values(), witnesses=Witnesses.of([WITNESS.key]))
+    assert (report.passes(strict=True), report.witnessed_until is None) == (True, is_idle), report.unchecked

@@ -107,6 +107,7 @@ def test_a_damaged_download_is_set_aside_and_fetched_again(tmp_path):
 def test_a_download_that_fails_leaves_nothing(tmp_path):
     house = House(deposits().streams())
     house._events = lambda *_: b"<html>"
+    (tmp_path / ".fetching" / "of a run that was killed").mkdir(parents=True)
     with pytest.raises(Unusable, match="not JSON"):
         night(house, tmp_path, after(1))
     assert sorted(path.name for path in tmp_path.rglob("*")) == [".lock", "nights"]
@@ -118,6 +119,11 @@ def test_a_server_cannot_hold_the_auditor_in_the_past(tmp_path):
     house._period = lambda name, query: honest(name, query | {"to": after(0)})
     with pytest.raises(Unusable, match="signs only up to"):
         night(house, tmp_path, after(2))
+
+
+def test_a_night_cannot_end_before_the_log_begins(tmp_path):
+    with pytest.raises(Unusable, match="the log has not begun"):
+        night(House(deposits().streams()), tmp_path, after(0), end=1000)
 
 
 def test_a_folder_is_for_one_operator(tmp_path):
@@ -140,6 +146,9 @@ def test_a_cosignature_that_comes_a_night_after_its_anchor_counts_by_its_time(
     assert night(house, tmp_path, after(1), choices(ONE)).has_advanced
     outcome = night(house, tmp_path, after(9), choices(ONE))
     assert (codes(outcome), outcome.audit.report.witnessed_until) == (expected, last["at"])
+    # The cashier has stayed idle, and the saved state must know of its cosignature all the same.
+    assert outcome.has_advanced or run_night(None, tmp_path, choices(ONE), accept=True).accepted
+    assert codes(night(house, tmp_path, after(20), choices(ONE))) == []
 
 
 def test_an_anchor_that_comes_a_night_after_its_events_is_held_to_them(tmp_path):

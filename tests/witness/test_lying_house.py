@@ -10,9 +10,11 @@ from sabot.cli.commands.checkpoints import checkpoints
 from sabot.cli.commands.export import export
 from sabot.cli.commands.nightly import nightly
 from sabot.cli.commands.verify import verify
+from sabot.errors import Unusable
 from sabot.store.log.freeze import freeze
 from tests.support.desk import served
 from tests.support.dumps import dump, load
+from tests.support.processes import sabot
 from tests.witness.conftest import opened, witnessed_by
 
 
@@ -123,6 +125,7 @@ def test_each_lie_fails_a_whole_audit_and_a_first_night(house, witness, tmp_path
     # An export that is only older accuses nobody, so it is `checkpoints` that names an old prefix.
     for codes in (at_once | offline, night[1]):
         assert code in codes if code else not codes
+    assert not (tmp_path / "nights" / "rejected").exists()
 
 
 def test_checkpoints_keeps_the_one_that_matched_an_old_export(house, witness, tmp_path):
@@ -135,3 +138,21 @@ def test_checkpoints_keeps_the_one_that_matched_an_old_export(house, witness, tm
         assert run(house, checkpoints, url, "--keep", kept, key) == (0, set())
     assert matched < {path.read_text() for path in kept.rglob("*.checkpoint")}
     assert run(house, verify, old, key, "--since", kept)[0] == 0
+
+
+def test_a_witness_that_is_not_heard_fails_the_night_until_it_is(house, witness, tmp_path):
+    options = ("--keep", tmp_path / "audit", f"--key={house.service.signer.verifier_key}")
+    asked, mistyped = f"--witness={witness.setting}", f"--witness={witness.setting.replace('prefix', 'typo')}"
+    with served(house) as url:
+        with pytest.raises(Unusable, match="holds no checkpoint of this operator"):
+            run(house, checkpoints, url, "--keep", tmp_path / "kept", mistyped)
+        assert run(house, nightly, url, *options, mistyped) == (1, {"not_witnessed"})
+        assert run(house, nightly, *options, asked) == (1, {"not_witnessed"})
+        assert run(house, nightly, url, *options, asked) == (0, set())
+        verdicts = [
+            json.loads(path.read_text())["verdict"] for path in sorted(tmp_path.glob("audit/verdicts/*"))
+        ]
+        assert verdicts == ["fail", "pass"]
+        forgetful = sabot("nightly", url, *options, env={"SABOT_API_KEY": house.keys["auditor"]})
+    assert "given no --witness" in forgetful.stdout
+    assert run(house, verify, tmp_path / "audit" / "nights", options[-1], "--strict") == (0, set())

@@ -1,6 +1,7 @@
 """A real stack, a real witness and a regulator's cron job."""
 
 import json
+import time
 
 import msgspec
 import pytest
@@ -21,20 +22,18 @@ def regulator(tmp_path):
     running.process.kill()
 
 
-def is_cosigned(api):
-    """Whether every stream is anchored to its end, and the last anchor cosigned."""
-    events, sizes = api.events(stream="anchors"), {}
-    for each in events:
-        sizes |= {name: head["size"] for name, head in each["data"].get("streams", {}).items()}
-    tables = {
-        f"table/{each['id']}": len(api.events(stream=f"tables/{each['id']}"))
-        for each in api.get("/tables").ok()["tables"]
-    }
-    last = max((each["seq"] for each in events if each["type"] == "streams_anchored"), default=0)
-    cosigned = [
-        int(each["data"]["checkpoint"].split("\n")[1]) for each in events if "checkpoint" in each["data"]
-    ]
-    return tables.items() <= sizes.items() and max(cosigned, default=-1) >= last
+def is_cosigned(wanted, anchors):
+    """Whether streams are anchored at these sizes, and the last anchor is cosigned."""
+    sizes, last, cosigned = {}, 0, -1
+    for each in anchors:
+        if each["type"] == "streams_anchored":
+            sizes, last = (
+                sizes | {name: head["size"] for name, head in each["data"]["streams"].items()},
+                each["seq"],
+            )
+        elif each["type"] == "anchors_cosigned":
+            cosigned = int(each["data"]["checkpoint"].split("\n")[1])
+    return wanted.items() <= sizes.items() and cosigned >= last
 
 
 def play(api, table):
@@ -42,7 +41,8 @@ def play(api, table):
     api.bet(api.open(table), "ann", {"banker": 100}, table=table).ok()
     api.deal(1, table)
     api.settled(1, table)
-    until(lambda: is_cosigned(api))
+    size = len(api.events(stream=f"tables/{table}"))
+    until(lambda: is_cosigned({f"table/{table}": size}, api.events(stream="anchors")))
 
 
 def test_nights_need_no_hand_work_for_a_new_table_a_rotated_key_and_a_new_epoch(
@@ -67,9 +67,22 @@ def test_nights_need_no_hand_work_for_a_new_table_a_rotated_key_and_a_new_epoch(
 
     assert sabot("backup", tmp_path / "backup", "--data", up.data).returncode == 0
     new_key = json.loads(sabot("rotate", "signing-key", "--data", up.data, "--json").stdout)["verifier_key"]
-    up.process.kill()
-    up.start()
     regulator.add(f"{name}/{api.name}/1/anchors", new_key)
+    # The next anchor is due two seconds after this one, so the stop itself must see to the last deposit.
+    api.deposit("ann", 1)
+    until(
+        lambda: (
+            api.events("streams_anchored", "anchors")[-1]["data"]["streams"].get("cashier", {}).get("size")
+            == 2
+        )
+    )
+    api.deposit("ann", 2)
+    up.process.popen.terminate()
+    up.process.popen.wait()
+    stopped_at = time.time() * 1000
+    up.start()
+    earlier = [each for each in api.events(stream="anchors") if each["at"] < stopped_at]
+    assert is_cosigned({"cashier": 3}, earlier)
     play(api, "second")
     assert night() == ""
 

@@ -1,6 +1,7 @@
 """Anchors streams and calls witnesses. Each witness has threads of its own, so a slow one delays no other."""
 
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -11,7 +12,8 @@ from sabot.app.history.cosigning import cosign, schedule_lagging
 from sabot.app.service import Service
 from sabot.errors import Refusal
 from sabot.store.connection import StoreError
-from sabot.store.derived.anchors import ANCHOR
+from sabot.store.derived.anchors import ANCHOR, has_work
+from sabot.store.registry import list_operators
 from sabot_workers.agenda import ScheduleAgenda
 from sabot_workers.failures import log, retried_later
 from sabot_workers.rotation import Rotation
@@ -21,6 +23,8 @@ from sabot_workers.rotation import Rotation
 LEASE_MS = 2000
 SWEEP_SECONDS = 1
 THREADS_PER_LANE = 16
+# How long a worker that stops waits for the witnesses.
+FINISH_SECONDS = 2
 
 _WORK_PER_LEASE = 32
 _OPERATORS_PER_SWEEP = 20
@@ -78,6 +82,26 @@ class WitnessCourier:
                 self._service.store.unpin()
                 begin_anchoring(self._service, operator)
                 schedule_lagging(self._service, operator)
+
+    def finish(self) -> None:
+        """Have the last events cosigned now. Otherwise they would wait for the next start, and look backdated."""
+        store, operators = self._service.store, list[str]()
+        with suppress(StoreError):
+            operators += (each for each in list_operators(store) if has_work(store, each))
+        self._do_all(ANCHOR, operators)
+        calls = [
+            threading.Thread(target=self._do_all, args=[label, operators], daemon=True)
+            for label in self._service.settings.witnesses
+        ]
+        for call in calls:
+            call.start()
+        deadline = time.monotonic() + FINISH_SECONDS
+        for call in calls:
+            call.join(deadline - time.monotonic())
+
+    def _do_all(self, name: str, operators: list[str]) -> None:
+        for operator in operators:
+            self._do(name, operator)
 
     def _do(self, name: str, operator: str) -> None:
         # A frozen operator's work is due again once it is promoted or rebuilt.

@@ -75,7 +75,7 @@ def _on_stop_signals(stop: threading.Event) -> None:
 
 
 def work(service: Service) -> None:
-    """Work until SIGINT or SIGTERM. Then finish the current job and the running wallet calls."""
+    """Work until SIGINT or SIGTERM. Then finish the current job, the running wallet calls and the anchors."""
     stop, url = threading.Event(), service.settings.queue_url
     sys.setswitchinterval(_SWITCH_SECONDS)
     _on_stop_signals(stop)
@@ -83,6 +83,7 @@ def work(service: Service) -> None:
     lookout, keeper = Lookout(service.store), Keeper(service)
     agendas = lookout.agendas
     wallets = WalletCourier(service, agendas["debits_due"])
+    clock = partial(tick, service, agendas["alarms"])
     # Each task with its pause. A task without a pause waits on its agenda.
     tasks: list[tuple[Callable[[], None], float]] = [
         (lookout.watch, WATCH_SECONDS),
@@ -90,14 +91,14 @@ def work(service: Service) -> None:
         (lookout.admit_operators, 0),
         (wallets.dispatch, 0),
         (Dispatcher(agendas["marks"], open_queue(PLAY_QUEUE, url)).dispatch, 0),
-        (partial(tick, service, agendas["alarms"]), 0),
+        (clock, 0),
         (WebhookCourier(service, agendas["deliveries_due"]).dispatch, 0.05),
         (AuditLauncher(service, agendas["audit_marks"]).launch, 0.25),
     ]
     if service.store.archive:
         tasks += [(keeper.save_checkpoints, KEEP_SECONDS), (keeper.archive, ARCHIVE_SECONDS)]
+    witnesses = witness_courier.WitnessCourier(service, agendas["anchors_due"])
     if service.settings.witnesses:
-        witnesses = witness_courier.WitnessCourier(service, agendas["anchors_due"])
         tasks += [(witnesses.dispatch, 0), (witnesses.sweep, witness_courier.SWEEP_SECONDS)]
     threads = {
         task: threading.Thread(target=_repeat, args=[task, seconds, stop], daemon=True)
@@ -115,6 +116,9 @@ def work(service: Service) -> None:
     lifecycle.info("sabot-worker: stopping")
     threads[wallets.dispatch].join()
     wallets.finish()
+    if service.settings.witnesses:
+        threads[clock].join()
+        witnesses.finish()
     if service.store.archive:
         # Only this process knows which operators its last jobs have touched.
         threads[keeper.save_checkpoints].join()

@@ -20,6 +20,9 @@ class ContinuedAudit(Audit):
 
     def pause(self) -> None:
         self.ledger.close_ranges()
+        # An idle stream has no file, but its last anchor may have been cosigned since.
+        for history in self._histories.all().values():
+            history.heads.catch_up()
 
     def finish(self) -> Report:
         for history in self._histories.all().values():

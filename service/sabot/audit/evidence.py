@@ -65,7 +65,8 @@ class Evidence:
             is_resumed = history.signed.next_resumption(origin.epoch)
             if self._is_due(origin) and size > history.signed_size and not is_resumed:
                 message = (
-                    f"the server now shows {history.signed_size} events, but you kept a checkpoint of {size}"
+                    f"the server now shows {history.signed_size} events, but a checkpoint that you or a witness "
+                    f"kept before has {size}, in epoch {origin.epoch}"
                 )
                 self._histories.examiner(origin).find(
                     Fault.HISTORY_REWRITTEN, message, size, history.signed_size

@@ -53,7 +53,7 @@ class StreamReplay:
         self._operator = f"{origin.deployment}/{origin.operator}"
         self.examiner = examiner
         self._ledger = ledger
-        self._witnessing, self._heads = witnessing, Heads(witnessing, origin.stream, examiner)
+        self._witnessing, self.heads = witnessing, Heads(witnessing, origin.stream, examiner)
         self._observers = observers
         # `on_record` runs for every event, so it is called only on the observers that override it.
         self._of_records = [each for each in observers if type(each).on_record is not Observer.on_record]
@@ -98,9 +98,9 @@ class StreamReplay:
             self._start(tree, opening, export)
         self.watch(self.replayed_to)
         self._state_root(tree)
-        self._heads.open()
+        self.heads.open()
         is_intact = self._take_all(export, tree)
-        self._heads.close()
+        self.heads.close()
         self.has_forked |= not self._continues
         if self._continues and tree.size == self.replayed_to:
             self._replayed_root = tree.root()
@@ -151,7 +151,7 @@ class StreamReplay:
         self._check_heads(tree)
         for block in blocks:
             while block:
-                cut = head.size - tree.size if (head := self._heads.upcoming) else len(block)
+                cut = head.size - tree.size if (head := self.heads.upcoming) else len(block)
                 yield block[:cut]
                 del block[:cut]
                 self._check_heads(tree)
@@ -159,8 +159,8 @@ class StreamReplay:
     def _check_heads(self, tree: Tree) -> None:
         # A file of another history is reported as that, and is not replayed.
         if not self._continues:
-            self._heads.close()
-        for head in self._heads.contradicted(tree, self._at):
+            self.heads.close()
+        for head in self.heads.contradicted(tree, self._at):
             # One contradiction in each epoch is enough: every later root differs too.
             if head.epoch not in self._contradicted:
                 self._contradicted.add(head.epoch)
@@ -178,7 +178,7 @@ class StreamReplay:
             self._audit.rounds.beacons.move_on()
 
     def finish(self) -> None:
-        self._heads.catch_up()
+        self.heads.catch_up()
         self.examiner.seq = self.examiner.round = None
         self.examiner.now, debts = self._at, self.examiner.report.debts
         others = len(debts)
@@ -215,7 +215,7 @@ class StreamReplay:
         self.is_supplied, self._replayed_root = True, tree.root()
         self.replayed_to = self._size_before = self._seq = after
         self._audit, self._is_midway, self._has_stopped = None, after > 1, False
-        self._heads.skip_to(after)
+        self.heads.skip_to(after)
         if self._origin.stream == ANCHORS:
             self._audit = AnchorAudit(self.examiner, export.signed.origin, tree, self._witnessing)
         elif not table_of(self._origin.stream):
@@ -312,8 +312,9 @@ class StreamReplay:
     def _judge(self, records: list[Record]) -> None:
         examiner, observers, operator = self.examiner, self._of_records, self._operator
         examiner.report.cover(records[0].at, records[-1].at)
-        if self._origin.stream != ANCHORS:
-            self._heads.see(records[0].at)
+        # A slice also holds events from before its period, and their anchors are not given.
+        if self._origin.stream != ANCHORS and records[-1].at >= (start := examiner.period.start):
+            self.heads.see(next(each.at for each in records if each.at >= start))
         seq, at, check_books = self._seq, self._at, self._ledger.check
         for record in records:
             event = record.event

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from sabot.errors import Unusable, as_unusable
 from sabot.log.checkpoints import SignedCheckpoint
@@ -39,10 +39,18 @@ def ask_witnesses(
     cosigned, silent = list[SignedCheckpoint](), list[Unusable]()
     for monitor in monitors:
         try:
-            cosigned += _each_epoch(monitor, shown)
+            cosigned += list(_each_epoch(monitor, shown)) or _holds_nothing(monitor)
         except Unusable as error:
             silent.append(error)
     return cosigned, silent
+
+
+def _holds_nothing(monitor: Monitor) -> NoReturn:
+    """A wrong address gives the same 404 as a witness that has cosigned nothing, so neither may pass for an answer."""
+    raise Unusable(
+        f"the witness {monitor.key.label} holds no checkpoint of this operator. Check that the URL is its "
+        "monitoring prefix, and that it has been told of the log"
+    )
 
 
 def _each_epoch(monitor: Monitor, shown: Origin) -> Iterator[SignedCheckpoint]:

@@ -28,9 +28,8 @@ def describe(audit: Audit, complete: bool = False, strict: bool = False) -> Iter
         yield f"Cosigned by {quorum} of {len(keys)} witness(es) up to {show_moment(report.witnessed_until)}."
     yield "Streams:"
     yield from _some([line for stream in report.streams for line in _describe_stream(stream)])
-    yield "Checked: " + ", ".join(
-        f"{what.replace('_', ' ')} {count}" for what, count in sorted(report.checked.items())
-    )
+    counts = (f"{what.replace('_', ' ')} {count}" for what, count in sorted(report.checked.items()))
+    yield f"Checked: {', '.join(counts) or 'no events'}"
     if report.retired_early:
         yield "Shoes retired early: " + ", ".join(
             f"{count} for {reason}" for reason, count in report.retired_early.items()
@@ -57,7 +56,8 @@ def headline(report: Report, complete: bool = False, strict: bool = False) -> st
     if report.first_at is not None and report.last_at is not None:
         about += f" from {show_moment(report.first_at)} to {show_moment(report.last_at)}"
     if report.findings:
-        return f"FAIL: {_blame(report.findings)} ({report.coverage} log of {about})."
+        extent = "a period of the" if report.coverage == "period" else report.coverage
+        return f"FAIL: {_blame(report.findings)} ({extent} log of {about})."
     unusual = sum(not gap.routine for gap in report.unchecked)
     if report.coverage == "whole":
         proved = f"the whole log of {about} is signed and keeps the rules"

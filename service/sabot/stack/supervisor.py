@@ -65,7 +65,9 @@ def running(plan: Plan, before_workers: Callable[[Service], object] = id) -> Ite
         options = ["--host", address, "--port", str(port), "--processes", str(plan.processes)]
         api = Child("the API", [*python, "sabot", "serve", *options], environment)
         workers = [Child("a worker", [*python, "sabot_workers"], environment) for _ in range(plan.workers)]
-        cleanup.callback(stop_together, [api, *workers])
+        # The API stops first, so that the workers can have its last events cosigned.
+        cleanup.callback(stop_together, workers)
+        cleanup.callback(stop_together, [api])
         for child in (api, *workers):
             child.start()
         _await_api(api, Client(url))

@@ -11,7 +11,7 @@ from sabot.auditor.downloads import MANIFEST_FILE, download_period_manifest, dow
 from sabot.auditor.kept_checkpoints import SUFFIX, fetch_checkpoint
 from sabot.auditor.monitors import Monitor, ask_witnesses
 from sabot.errors import Unusable, as_unusable
-from sabot.files import write_durably
+from sabot.files import write_durably, write_json
 from sabot.house.anchors import StreamsAnchored
 from sabot.house.events import SigningKeyRotated
 from sabot.log.documents import open_document
@@ -26,12 +26,14 @@ from sabot.remote.client import Client
 MAX_BEHIND_MS = 60_000
 MAX_ROTATIONS = 1000
 ROTATION_PREFIX = "rotation-"
+# Why each witness that gave no checkpoint gave none.
+UNHEARD_FILE = "unheard.json"
 
 
 def fetch_night(
     client: Client, folder: Path, previous: Manifest | None, end: int | None, monitors: Sequence[Monitor]
-) -> tuple[Manifest, list[Unusable]]:
-    """Fill `folder` with all after `previous`, up to `end` or now. Also returns why any witness was not heard."""
+) -> Manifest:
+    """Fill `folder` with all after `previous`, up to `end` or now."""
     shown = fetch_checkpoint(client, HOUSE).origin
     if previous and previous.origin[:2] != shown[:2]:
         raise Unusable(
@@ -41,6 +43,8 @@ def fetch_night(
     cosigned, silent = ask_witnesses(monitors, shown)
     for number, each in enumerate(cosigned, 1):
         write_durably(folder / f"witness-{number}{SUFFIX}", str(each.note).encode(), mode=0o644)
+    if silent:
+        write_json(folder / UNHEARD_FILE, list(map(str, silent)))
     now = time.time_ns() // 1_000_000
     period = Period(previous.at if previous else 0, min(end or now, now))
     manifest = download_period_manifest(client, folder / MANIFEST_FILE, period).manifest
@@ -49,6 +53,8 @@ def fetch_night(
     spans = {
         origin.stream: (manifest.size_before(origin), each.size) for origin, each in manifest.streams.items()
     }
+    if spans.get(HOUSE) == (0, 0):
+        raise Unusable(f"the log has not begun by {show_moment(manifest.at)}")
     anchored = {}
     if ANCHORS in spans or monitors:
         ties = sorted({each.checkpoint.size for each in cosigned})[-MAX_TIES:]
@@ -59,7 +65,7 @@ def fetch_night(
             first = min(before, anchored.get(stream, before)) + 1
             download_slice(client, stream, folder / file_name(stream, True), first, size)
     _fetch_rotations(client, folder, spans.get(HOUSE, (0, 0))[0])
-    return manifest, silent
+    return manifest
 
 
 def _fetch_anchors(client: Client, folder: Path, before: int, size: int, ties: list[int]) -> dict[str, int]:

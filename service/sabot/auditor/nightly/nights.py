@@ -10,14 +10,13 @@ from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from typing import NamedTuple
 
-from sabot import canonical
 from sabot.audit.continued import ContinuedAudit
 from sabot.audit.report import Finding, Gap, Report, Unchecked
 from sabot.audit.verdict import verdict
 from sabot.auditor.documents import members_of, read_all, reading
 from sabot.auditor.downloads import MANIFEST_FILE
 from sabot.auditor.kept_checkpoints import SUFFIX, read_kept
-from sabot.auditor.nightly.fetching import ROTATION_PREFIX
+from sabot.auditor.nightly.fetching import ROTATION_PREFIX, UNHEARD_FILE
 from sabot.auditor.nightly.freezing import freeze, thaw, version
 from sabot.auditor.nightly.memory import Memory
 from sabot.errors import Unusable, as_unusable
@@ -32,7 +31,7 @@ from sabot.log.rotations import endorsed_key
 from sabot.log.times import show_moment
 
 STATE_FILE, ACCEPTED_FILE = "state.sqlite3", "accepted.json"
-_MAX_ACCEPTED_BYTES = 64 << 20
+_MAX_TEXTS_BYTES = 64 << 20
 
 
 class Choices(NamedTuple):
@@ -47,9 +46,14 @@ class Outcome(NamedTuple):
     # Its report leaves out what the auditor has accepted.
     audit: ContinuedAudit
     has_advanced: bool
+    accepted: list[str]
     # The reports that were written, and the alerts of those whose time is over.
     reports: list[str]
     alerts: list[str]
+
+    def verdict(self) -> dict[str, object]:
+        own = {"verdict": "pass" if self.has_advanced else "fail", "accepted": self.accepted}
+        return verdict(self.audit, strict=True) | own
 
 
 class _State(NamedTuple):
@@ -121,19 +125,22 @@ class Nights:
         """The nights after the saved state."""
         return [night for night in list_nights(self._folder) if night.name > self._last]
 
-    def check(self, night: Path, doubts: Sequence[str] = (), accept: bool = False) -> Outcome:
+    def check(self, night: Path, accept: bool = False) -> Outcome:
         """Judge all since the saved state, up to the end of this night. If that passes, save the state."""
         manifest = manifest_of(night)
         self._read(night, manifest)
         judged, closed, *_ = thaw(self._frozen(), self._outside)[1]
         closed.close()
         report = judged.finish()
-        for doubt in doubts:
+        # Any quorum includes a witness that has answered, as long as fewer than a quorum were silent.
+        unheard = _read_texts(night / UNHEARD_FILE)
+        for doubt in unheard if 0 < judged.witnesses.quorum <= len(unheard) else ():
             judged.examiner(manifest.origin.prefix).leave_unchecked(Gap.NOT_WITNESSED, doubt)
         whole = replace(report)
         self._leave_out_accepted(night, report, accept and judged.can_go_on)
         advances = judged.can_go_on and report.passes(strict=True)
-        outcome = Outcome(night, judged, advances, [], [])
+        accepted = sorted(_faults(whole) - _faults(report))
+        outcome = Outcome(night, judged, advances, accepted, [], [])
         self._write_results(outcome, closed, whole)
         if advances:
             self._state.calendar.move_on(closed, whole)
@@ -156,11 +163,9 @@ class Nights:
 
     def _leave_out_accepted(self, night: Path, report: Report, accepts_all: bool) -> None:
         accepted, path = self._state.accepted, night / ACCEPTED_FILE
-        listed = set(read_json(path, list[str], _MAX_ACCEPTED_BYTES) if path.exists() else ())
+        listed = set(_read_texts(path))
         if accepts_all:
-            listed.update(map(_identity, report.findings))
-            listed.update(_identity(gap) for gap in report.unchecked if not gap.routine)
-            write_json(path, sorted(listed))
+            write_json(path, sorted(listed := listed | _faults(report)))
         accepted |= listed
         report.findings = [each for each in report.findings if _identity(each) not in accepted]
         report.unchecked = [gap for gap in report.unchecked if _identity(gap) not in accepted]
@@ -173,9 +178,7 @@ class Nights:
                 write_durably(self._folder / "reports" / f"{name}.{ending}", write(figures), mode=0o644)
             outcome.reports.append(name)
             outcome.alerts.extend(f"{name}: {alert}" for alert in figures.alerts if figures.covered)
-        write_json(
-            self._folder / "verdicts" / f"{outcome.night.name}.json", verdict(outcome.audit, strict=True)
-        )
+        write_json(self._folder / "verdicts" / f"{outcome.night.name}.json", outcome.verdict())
         keys = "".join(f"{key}\n" for key in self._keys)
         write_durably(self._folder / "keys.txt", keys.encode(), mode=0o644)
 
@@ -187,9 +190,20 @@ class Nights:
         return rejected / night.name
 
 
+def _read_texts(path: Path) -> list[str]:
+    return read_json(path, list[str], _MAX_TEXTS_BYTES) if path.exists() else []
+
+
+def _faults(report: Report) -> set[str]:
+    return {
+        *map(_identity, report.findings),
+        *(_identity(gap) for gap in report.unchecked if not gap.routine),
+    }
+
+
 def _identity(fault: Finding | Unchecked) -> str:
     """The same in every epoch. All that one restore has lost is one finding, whose words can change."""
     if isinstance(fault, Finding) and fault.at is not None:
         return f"{fault.code} at {show_moment(fault.at)}"
-    where = [fault.stream.split("/", 3)[3:], getattr(fault, "seq", None), getattr(fault, "round", None)]
-    return f"{fault.code} {canonical.encode(where).decode()}: {fault.message}"
+    places = (f"{name} {number}" for name in ("seq", "round") if (number := getattr(fault, name, None)))
+    return f"{', '.join([fault.code, *fault.stream.split('/', 3)[3:], *places])}: {fault.message}"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from sabot.audit.verdict import verdict
+from sabot.auditor.nightly.fetching import UNHEARD_FILE
 from sabot.auditor.nightly.nights import Choices, Outcome
 from sabot.auditor.nightly.run import run_night
 from sabot.cli import options
@@ -58,26 +58,27 @@ def nightly(
     if outcome is None:
         say_result(as_json, {"verdict": "pass", "night": None}, *["Every kept night has passed."] * verbose)
         return 0
-    more = {
-        "verdict": "pass" if outcome.has_advanced else "fail",
-        "night": str(outcome.night),
-        "reports": outcome.reports,
-        "alerts": outcome.alerts,
-    }
-    say_result(as_json, verdict(outcome.audit, strict=True) | more, *_describe(outcome, verbose))
+    more = {"night": str(outcome.night), "reports": outcome.reports, "alerts": outcome.alerts}
+    say_result(as_json, outcome.verdict() | more, *_describe(outcome, verbose))
     return 0 if outcome.has_advanced else DISCREPANCY
 
 
 def _describe(outcome: Outcome, verbose: bool) -> Iterator[str]:
     if verbose or not outcome.has_advanced:
         yield from describe(outcome.audit, strict=True)
-        yield f"The files are in {outcome.night}."
+        yield from (f"You have accepted: {each}" for each in outcome.accepted)
     yield from (f"Alert: {alert}." for alert in outcome.alerts)
-    if outcome.has_advanced:
-        return
-    if outcome.audit.can_go_on:
-        yield "The saved state stays. Once you have looked into this, run it again with --accept and no URL."
-    elif outcome.night.parent.name == "rejected":
-        yield "The saved state stays, and the next run fetches this time again."
-    else:
-        yield "The saved state cannot go on from these files. Keep this folder as evidence, and start another."
+    if not outcome.has_advanced:
+        yield f"The files are in {outcome.night}. {_advice(outcome)}."
+
+
+def _advice(outcome: Outcome) -> str:
+    if outcome.night.parent.name == "rejected":
+        return "The saved state stays, and the next run fetches this time again"
+    if not outcome.audit.can_go_on:
+        return (
+            "The saved state cannot go on from them, even with --accept. Keep this folder, and start another"
+        )
+    if (outcome.night / UNHEARD_FILE).exists() and not outcome.audit.report.findings:
+        return "The saved state stays. Check the witness, and run it again"
+    return "The saved state stays. Once you have looked into this, run it again with --accept and no URL"

@@ -53,6 +53,10 @@ def is_anchored(store: Store, operator: str) -> bool:
     return bool(store.of(operator).exists(Keys(operator).anchored))
 
 
+def has_work(store: Store, operator: str) -> bool:
+    return bool(store.of(operator).exists(Keys(operator).anchors_due))
+
+
 def latest_anchor(store: Store, operator: str) -> int | None:
     # Read the stream first, in case the first anchor is being written right now.
     has_events = Stream(store, operator, ANCHORS).size() > 0

@@ -204,7 +204,8 @@ export class Stream {
     [this.seq, this.at] = [event.seq, event.at];
     report.cover(event.at);
     report.checked.events++;
-    if (!this.anchors) this.operator.witnessing.see(this.name, event.at);
+    // A slice also holds events from before its period, and their anchors are not given.
+    if (!this.anchors && event.at >= (this.operator.manifests.period?.from ?? 0)) this.operator.witnessing.see(this.name, event.at);
     try {
       await this.operator.see(this.name, event);
       await this.anchors?.apply(event);
