@@ -171,6 +171,16 @@ def test_kept_checkpoints_follow_a_growing_log_and_catch_another_history(api, st
     assert codes(run(api, "verify", api.url, "--since", keep, status=1)) == ["history_rewritten"]
 
 
+def test_a_kept_checkpoint_s_stream_is_known_by_its_origin_and_not_its_file_name(api, tmp_path):
+    api.table()
+    saved, keeping = api.get("/tables/t/checkpoint").content, ("checkpoints", api.url, "--keep", tmp_path)
+    (tmp_path / "from a player.checkpoint").write_bytes(saved)
+    assert run(api, *keeping)["new"] == 3
+    (tmp_path / "hidden.checkpoint").write_bytes(saved.replace(b"/table/t\n", b"/table/u\n"))
+    (finding,) = run(api, *keeping, status=1)["findings"]
+    assert (finding["code"], finding["stream"].endswith("/table/u")) == ("stream_missing", True)
+
+
 def test_a_report_is_written_in_the_format_of_its_name(casino, folder, tmp_path):
     result = sabot("report", folder, "--key", casino.verifier_key, "--out", tmp_path / "r.html")
     assert result.returncode == ("Alert" in result.stderr)

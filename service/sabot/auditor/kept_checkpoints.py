@@ -52,14 +52,15 @@ def keep_all(
     A folder is for one operator, so a kept stream that the server no longer shows is a finding.
     """
     report, house = Report(), fetch_checkpoint(client, HOUSE).origin
-    unseen = {path for path in folder.rglob(f"*{SUFFIX}") if _is_latest(path.relative_to(folder))}
+    paths = (path for path in folder.rglob(f"*{SUFFIX}") if _is_latest(path.relative_to(folder)))
+    unseen = {origin.in_any_epoch: origin for origin in sorted(read_kept(path).origin for path in paths)}
     cosigned, silent = ask_witnesses(monitors, house)
     tables = [table_stream(checked_id(table["id"])) for table in client.pages("/v1/tables", "tables")]
     with closing(DiskScratch()) as scratch:
         for stream in (HOUSE, CASHIER, ANCHORS, *tables):
             if (new := _shown(client, house._replace(stream=stream))) is None:
                 continue
-            unseen -= (kept := _kept_paths(folder, new.origin))
+            kept = unseen.pop(new.origin.in_any_epoch, None)
             examiner, is_wanted = (
                 Examiner(report, str(new.origin), scratch),
                 stream != ANCHORS or new.checkpoint.size or kept,
@@ -72,8 +73,8 @@ def keep_all(
         for error in silent:
             Examiner(report, house.prefix, scratch).leave_unchecked(Gap.NOT_WITNESSED, str(error))
         _explain_signers(client, keys, report)
-        for path in sorted(unseen):
-            Examiner(report, str(read_kept(path).origin), scratch).find(
+        for origin in unseen.values():
+            Examiner(report, str(origin), scratch).find(
                 Fault.STREAM_MISSING, "the server no longer shows this stream"
             )
     return report
