@@ -80,6 +80,7 @@ async def _offer(rig, quiet, number, rate):
 def idle_operators(rig):
     api, store, times = rig.api, rig.up.service.store, []
     api.table("lone")
+    kept = rig.up.data / "archive" / "checkpoints"
 
     def deal_to_settled_ms():
         """By the log's own times."""
@@ -93,8 +94,9 @@ def idle_operators(rig):
     for first, last in ((0, 10), (10, IDLE_OPERATORS)):
         for name in (f"idle-{number}" for number in range(first, last)):
             create_operator(store, name, new_keys(name))
-        # A new operator has work until its first checkpoint is signed.
+        # A new operator has work until its first checkpoint is signed and in the archive.
         until(lambda: not any(rig.up.redis.scan_iter("sabot:{idle-*}:marks", 100_000)), 300, every=1)
+        until(lambda count=last: len(list(kept.glob("idle-*"))) == count, 300, every=1)
         time.sleep(3)
-        times.append(median(deal_to_settled_ms() for _ in range(41)))
+        times.append(median(deal_to_settled_ms() for _ in range(121)))
     return {"idle_10_ms": times[0], "idle_10000_ms": times[1], "idle_10000_vs_10": times[1] / times[0]}
