@@ -47,6 +47,7 @@ services:
     command: >-
       valkey-server --requirepass "${STORE_PASSWORD:?}" --save "" --appendonly yes --appendfsync always
       --no-appendfsync-on-rewrite no --maxmemory-policy noeviction --maxmemory ${STORE_MAXMEMORY:-2gb}
+      --aof-load-truncated no
     volumes: ["store:/data"]
   queue:
     <<: *valkey

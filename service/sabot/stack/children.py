@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -24,6 +24,7 @@ class Child:
     command: Sequence[str]
     environment: Mapping[str, str] | None = field(default=None, repr=False)
     keep_open: Sequence[int] = ()
+    before_start: Callable[[], None] = lambda: None
     _process: subprocess.Popen[bytes] | None = None
     _lifeline: subprocess.Popen[bytes] | None = None
     _started_at = _restart_at = _backoff = 0.0
@@ -33,6 +34,7 @@ class Child:
         return self._process is None or self._process.poll() is not None
 
     def start(self) -> None:
+        self.before_start()
         # A separate process group does not receive Ctrl-C, so the supervisor decides the order of stopping.
         self._lifeline = subprocess.Popen(_LIFELINE, stdin=subprocess.PIPE, process_group=0)
         self._process = subprocess.Popen(

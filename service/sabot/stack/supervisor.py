@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
@@ -18,6 +19,7 @@ from sabot.stack.folder import DataFolder, take_lock
 from sabot.stack.ports import claim_port, resolve, url_of
 from sabot.stack.redis_server import find_server, server_command
 from sabot.stack.showroom import Links, close_showroom, open_showroom
+from sabot.stack.torn_write import drop_torn_transaction
 from sabot.store.connection import Store, StoreError
 
 _API_START_SECONDS = 60
@@ -85,7 +87,9 @@ def start_redis(folder: DataFolder, cleanup: ExitStack) -> tuple[Child, Settings
     redis_lock = _evict_leftover_redis(folder, cleanup)
     command = server_command(program, folder.redis, folder.choose_socket(cleanup))
     settings = Settings.from_environment(**folder.variables())
-    redis = Child("redis", command, keep_open=[redis_lock])
+    redis = Child(
+        "redis", command, keep_open=[redis_lock], before_start=partial(drop_torn_transaction, folder.redis)
+    )
     cleanup.callback(stop_together, [redis])
     redis.start()
     _await_redis(redis, folder, open_store(settings))
