@@ -117,10 +117,11 @@ def test_an_adjustment_is_held_to_a_bet_of_an_earlier_night(tmp_path):
     assert [[each.code for each in one] for one in found] == [[], [], ["wrong_adjustment"]]
 
 
-def test_a_forger_gets_the_same_verdict_and_kinds_of_finding():
-    forgeries = [*(FORGER.forge(0, trick) for trick in FRAUDS), *map(FORGER.forge, range(25))]
-    for seed, forgery in enumerate(forgeries):
-        whole, nightly = both_ways(FORGER, forgery, seed, nights=28 if seed % 20 == 0 else 1)
-        assert (whole[0], {each[0] for each in whole[1]}) == (nightly[0], {each[0] for each in nightly[1]}), (
-            forgery.what
-        )
+@pytest.mark.parametrize("seed", range(len(FRAUDS) + 25))
+def test_a_forger_gets_the_same_verdict_and_kinds_of_finding(seed):
+    is_fraud = seed < len(FRAUDS)
+    forgery = FORGER.forge(0, list(FRAUDS)[seed]) if is_fraud else FORGER.forge(seed - len(FRAUDS))
+    whole, nightly = both_ways(FORGER, forgery, seed, nights=28 if seed % 20 == 0 else 1)
+    assert (whole[0], {each[0] for each in whole[1]}) == (nightly[0], {each[0] for each in nightly[1]}), (
+        forgery.what
+    )

@@ -9,6 +9,9 @@ from sabot.cli.inputs import audit_files
 from tests.nightly.house import House, night
 from tests.support.logs import KEY
 
+# A night makes many fsyncs, which are slow on a disk that other tests' servers write to.
+IN_MEMORY = "/dev/shm" if Path("/dev/shm").is_dir() else None
+
 
 def _streams(files):
     names = {
@@ -42,7 +45,7 @@ def both_ways(forger, forgery, seed, nights):
     streams, prefix = _streams(forgery.files), forgery.files["manifest.txt"].decode().split("\n")[1]
     operator = prefix.split("/")[1]
     house, honest = House(streams, operator), _streams(forger.signed[operator][0])
-    with TemporaryDirectory() as whole, TemporaryDirectory() as kept:
+    with TemporaryDirectory() as whole, TemporaryDirectory(dir=IN_MEMORY) as kept:
         for name, content in forgery.files.items():
             Path(whole, name).write_bytes(content)
         due = audit_files([whole], [KEY]).report
