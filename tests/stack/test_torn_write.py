@@ -4,7 +4,6 @@ import pytest
 
 from sabot.stack.torn_write import drop_torn_transaction
 from tests.support.api import insist
-from tests.support.processes import RedisServer
 from tests.support.waiting import until
 
 
@@ -13,22 +12,18 @@ def last_file(folder):
     return path
 
 
-def test_a_file_cut_anywhere_keeps_every_whole_transaction_and_no_part_of_another():
-    server = RedisServer()
-    try:
-        server.client.pipeline().set("a", 1).set("b", 2).execute()
-        server.client.set("c", 3)
-        before = last_file(server.folder).read_bytes()
-        server.client.pipeline().set("d", "*1\r\n$5\r\nMULTI\r\n").set("e", 5).execute()
-        server.process.kill()
-        whole = (path := last_file(server.folder)).read_bytes()
-        opened = whole.index(b"MULTI\r\n", len(before)) + len(b"MULTI\r\n")
-        for size in (0, *range(len(before), len(whole) + 1)):
-            path.write_bytes(whole[:size])
-            drop_torn_transaction(server.folder)
-            assert path.read_bytes() == (before if opened <= size < len(whole) else whole[:size])
-    finally:
-        server.close()
+def test_a_file_cut_anywhere_keeps_every_whole_transaction_and_no_part_of_another(server):
+    server.client.pipeline().set("a", 1).set("b", 2).execute()
+    server.client.set("c", 3)
+    before = last_file(server.folder).read_bytes()
+    server.client.pipeline().set("d", "*1\r\n$5\r\nMULTI\r\n").set("e", 5).execute()
+    server.process.kill()
+    whole = (path := last_file(server.folder)).read_bytes()
+    opened = whole.index(b"MULTI\r\n", len(before)) + len(b"MULTI\r\n")
+    for size in (0, *range(len(before), len(whole) + 1)):
+        path.write_bytes(whole[:size])
+        drop_torn_transaction(server.folder)
+        assert path.read_bytes() == (before if opened <= size < len(whole) else whole[:size])
 
 
 @pytest.mark.parametrize("victim", ["Redis", "everything"])

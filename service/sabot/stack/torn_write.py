@@ -16,9 +16,9 @@ def drop_torn_transaction(folder: Path) -> None:
     manifest = folder / "appendonlydir" / "appendonly.aof.manifest"
     entries = manifest.read_bytes().splitlines() if manifest.exists() else []
     # Redis appends only to the last incremental file: `file NAME seq N type i`.
-    for name in [entry.split()[1] for entry in entries if b" type i" in entry][-1:]:
-        if (path := manifest.with_name(name.decode())).exists() and path.stat().st_size:
-            _cut(path)
+    names = [entry.split()[1].decode() for entry in entries if b" type i" in entry]
+    if names and (path := manifest.with_name(names[-1])).exists() and path.stat().st_size:
+        _cut(path)
 
 
 def _cut(path: Path) -> None:
