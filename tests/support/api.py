@@ -62,7 +62,15 @@ class Operator:
         self.name, self.url, self.keys, self.verifier_key = name, url, keys, verifier_key
         self.on_reply = None
 
-    def call(self, method, path, body=None, key=None, role="admin", headers=None):
+    def call(self, *request, **options):
+        """A machine that stalls for two seconds answers `overloaded`. Nothing was done, so a client asks again."""
+        for _ in range(5):
+            reply = self.call_once(*request, **options)
+            if reply.status != 503 or b'"code":"overloaded"' not in reply.content:
+                break
+        return reply
+
+    def call_once(self, method, path, body=None, key=None, role="admin", headers=None):
         sent = {"Authorization": f"Bearer {self.keys[role]}", "Content-Type": "application/json"}
         sent |= {"Idempotency-Key": key} if key else {}
         sent = {name: value for name, value in (sent | (headers or {})).items() if value is not None}
