@@ -67,6 +67,9 @@ class Code(StrEnum):
     WALLET_REFUSED = auto(), 409
     CURRENCY_EXISTS = auto(), 409
     TOO_MANY = auto(), 409
+    TABLE_IS_SOLO = auto(), 409
+    CLIENT_SEED_NEEDED = auto(), 409
+    FREE_PLAY_EXHAUSTED = auto(), 409
     BODY_TOO_LARGE = auto(), 413
     UNSUPPORTED_MEDIA_TYPE = auto(), 415
     INVALID_REQUEST = auto(), 422
@@ -90,13 +93,17 @@ class Code(StrEnum):
 
 
 class Refusal(Exception):
-    """A request that cannot be carried out. `field` is the dotted path of the input at fault."""
+    """A request that cannot be carried out. `field` is the dotted path of the input at fault.
 
-    def __init__(self, code: Code, detail: str, field: str | None = None) -> None:
+    `facts` are the figures in `detail`, for a page that words the refusal itself. Players may see them.
+    """
+
+    def __init__(self, code: Code, detail: str, field: str | None = None, **facts: int | str) -> None:
         super().__init__(f"{field}: {detail}" if field else detail)
         self.code = code
         self.detail = detail
         self.field = field
+        self.facts = facts
 
 
 class RebuildNeeded(Refusal):

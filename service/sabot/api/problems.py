@@ -33,6 +33,7 @@ class ProblemSchema(Schema):
         required=True, metadata={"description": "Names the error for programs. It never changes."}
     )
     errors = fields.List(fields.Nested(FieldFaultSchema), metadata={"description": "The inputs at fault."})
+    facts = fields.Dict(metadata={"description": "The figures in `detail`, for a page that words it anew."})
 
 
 def problem_body(code: Code, *causes: tuple[str | None, str]) -> dict[str, object]:
@@ -50,10 +51,17 @@ def problem_body(code: Code, *causes: tuple[str | None, str]) -> dict[str, objec
     return body
 
 
-def problem(code: Code, *causes: tuple[str | None, str], retry_after: int = 1) -> Response:
-    response = Response(
-        msgspec.json.encode(problem_body(code, *causes)) + b"\n", code.status, mimetype=MEDIA_TYPE
-    )
+def refusal_body(refusal: Refusal) -> dict[str, object]:
+    body = problem_body(refusal.code, (refusal.field, refusal.detail))
+    return body | {"facts": refusal.facts} if refusal.facts else body
+
+
+def problem(code: Code, *causes: tuple[str | None, str]) -> Response:
+    return _response(code, problem_body(code, *causes))
+
+
+def _response(code: Code, body: dict[str, object], retry_after: int = 1) -> Response:
+    response = Response(msgspec.json.encode(body) + b"\n", code.status, mimetype=MEDIA_TYPE)
     if code.status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
     if code.status in (429, 503):
@@ -74,7 +82,7 @@ def answer_with_problems(app: Flask) -> None:
 def refused(error: Refusal) -> Response:
     if error.code == Code.REBUILD_NEEDED:
         log.error("%s", error)
-    return problem(error.code, (error.field, error.detail), retry_after=getattr(error, "retry_after", 1))
+    return _response(error.code, refusal_body(error), getattr(error, "retry_after", 1))
 
 
 def store_failed(error: Exception) -> Response:

@@ -64,6 +64,10 @@ class RefusedBet(Struct):
     at: int = 0
 
 
+def _on_spot(code: Code, detail: str, spot: str, **facts: int | str) -> Refusal:
+    return Refusal(code, detail, f"wagers.{spot}", spot=spot[:64], **facts)
+
+
 class Terms(NamedTuple):
     """The rules and limits that apply to a round's bets."""
 
@@ -77,18 +81,20 @@ class Terms(NamedTuple):
         rules, is_uniform = self.rules, not limits.spots
         for spot, stake in bet.wagers.items():
             if spot not in rules.pays:
-                code, detail = Code.SPOT_NOT_OFFERED, f"no such spot; this table has {', '.join(rules.pays)}"
-            elif stake < (least := limits.min if is_uniform else limits.least(spot)):
-                code, detail = Code.STAKE_BELOW_MINIMUM, f"{stake} is below the minimum of {least}"
-            elif (most := limits.max if is_uniform else limits.most(spot)) is not None and stake > most:
-                code, detail = Code.STAKE_ABOVE_MAXIMUM, f"{stake} is above the maximum of {most}"
-            elif rules.rounding != "down" and stake % (unit := stake_unit(rules, spot)):
-                code, detail = Code.STAKE_NEEDS_ROUNDING, f"must be a multiple of {unit} to pay exactly"
-            elif rules.last_coups and not rules.takes(spot, self.coup_number):
-                code, detail = Code.SPOT_CLOSED, f"closes after coup {rules.last_coups[spot]} of a shoe"
-            else:
-                continue
-            raise Refusal(code, detail, f"wagers.{spot}")
+                detail = f"no such spot; this table has {', '.join(rules.pays)}"
+                raise _on_spot(Code.SPOT_NOT_OFFERED, detail, spot)
+            if stake < (least := limits.min if is_uniform else limits.least(spot)):
+                detail = f"{stake} is below the minimum of {least}"
+                raise _on_spot(Code.STAKE_BELOW_MINIMUM, detail, spot, amount=least, currency=bet.currency)
+            if (most := limits.max if is_uniform else limits.most(spot)) is not None and stake > most:
+                detail = f"{stake} is above the maximum of {most}"
+                raise _on_spot(Code.STAKE_ABOVE_MAXIMUM, detail, spot, amount=most, currency=bet.currency)
+            if rules.rounding != "down" and stake % (unit := stake_unit(rules, spot)):
+                detail = f"must be a multiple of {unit} to pay exactly"
+                raise _on_spot(Code.STAKE_NEEDS_ROUNDING, detail, spot, amount=unit, currency=bet.currency)
+            if rules.last_coups and not rules.takes(spot, self.coup_number):
+                last = rules.last_coups[spot]
+                raise _on_spot(Code.SPOT_CLOSED, f"closes after coup {last} of a shoe", spot, coup=last)
 
     @property
     def has_tallies(self) -> bool:
@@ -100,14 +106,12 @@ class Terms(NamedTuple):
         """The bounded sums that a bet changes. A `sign` of -1 gives the changes for cancelling the bet."""
         limits = limits_in(self.limits, self.currency, bet.currency)
         for spot, stake in bet.wagers.items():
-            field = f"wagers.{spot}"
             if most := limits.most(spot):
-                refusal = Refusal(
-                    Code.SPOT_LIMIT_REACHED, f"the player's total here would pass {most}", field
-                )
+                detail = f"the player's total here would pass {most}"
+                refusal = _on_spot(Code.SPOT_LIMIT_REACHED, detail, spot, amount=most, currency=bet.currency)
                 yield Tally(f"stake {bet.player_id} {bet.currency} {spot}", sign * stake, most, refusal)
             if not self.limits.both_hands and spot in _OTHER_HAND:
-                refusal = Refusal(Code.BOTH_HANDS_BACKED, "a player may back only one hand in a round", field)
+                refusal = _on_spot(Code.BOTH_HANDS_BACKED, "a player may back only one hand in a round", spot)
                 yield Tally(f"hand {bet.player_id} {spot}", sign, MAX_INTEGER, refusal)
                 yield Tally(f"hand {bet.player_id} {_OTHER_HAND[spot]}", 0, 0, refusal)
         if limits.max_loss:

@@ -9,7 +9,7 @@ from sabot.api import fields as f
 from sabot.api.endpoint import Routes, json_reply
 from sabot.api.ordering import Ordered, page_of
 from sabot.api.parsing import IDEMPOTENCY_KEY, MAX_BATCH_BYTES, idempotency_key, optional_idempotency
-from sabot.api.problems import ProblemSchema, problem_body
+from sabot.api.problems import ProblemSchema, problem_body, refusal_body
 from sabot.app.bets import cancelling, lookup, placing
 from sabot.app.bets import ended as ended_bets
 from sabot.app.service import Caller, Service
@@ -213,7 +213,7 @@ def _result(outcome: placing.BetReceipt | Refusal | ValidationError) -> dict[str
     if isinstance(outcome, placing.BetReceipt):
         return {"status": 201, **outcome._asdict()}
     if isinstance(outcome, Refusal):
-        problem = problem_body(outcome.code, (outcome.field, for_staff(outcome).detail))
+        problem = refusal_body(for_staff(outcome))
     else:
         problem = problem_body(Code.INVALID_REQUEST, *f.faults(outcome.messages))
     return {"status": problem["status"], "code": problem["code"], "problem": problem}
