@@ -4,9 +4,9 @@ const ROOT = new URL("v1", document.baseURI).href;
 const TIMEOUT_MS = 15000;
 
 export class Problem extends Error {
-  constructor(status, code, detail, retryAfterMs = 0) {
+  constructor(status, code, detail, retryAfterMs = 0, facts = {}) {
     super(detail);
-    Object.assign(this, { status, code, retryAfterMs });
+    Object.assign(this, { status, code, retryAfterMs, facts });
   }
 
   // True for a temporary failure. The request may or may not have been carried out; send it again to find out.
@@ -57,8 +57,8 @@ export class Api {
     const options = { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body), signal };
     const response = await fetch(this.url(path, query), options).catch(() => Promise.reject(noAnswer()));
     if (response.ok) return response;
-    const { code = "no_answer", detail = `HTTP ${response.status}` } = await response.json().catch(() => ({}));
-    throw new Problem(response.status, code, detail, 1000 * Number(response.headers.get("Retry-After")) || 0);
+    const { code = "no_answer", detail = `HTTP ${response.status}`, facts } = await response.json().catch(() => ({}));
+    throw new Problem(response.status, code, detail, 1000 * Number(response.headers.get("Retry-After")) || 0, facts);
   }
 
   async json(path, options) {

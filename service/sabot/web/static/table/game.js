@@ -13,7 +13,7 @@ import { showSeats } from "./seats.js";
 import { Slip, sum, total } from "./slip.js";
 import { deal, phaseOf, resultOf, showCountdown, showCoup } from "./stage.js";
 
-const WALLET_RETRY_MS = 30000;
+const [WALLET_RETRY_MS, DAY_MS] = [30000, 86400000];
 
 // Write only changed text, because a screen reader announces every write to a live region.
 function say(id, text) {
@@ -22,6 +22,8 @@ function say(id, text) {
 
 export class Game {
   table = null;
+  panels = [];
+  #holds = new Set();
   // The latest round that is over and has been shown.
   coup = null;
   #isDealing = false;
@@ -40,10 +42,10 @@ export class Game {
     this.exponent = exponents[session.currency];
     this.proofs = new Proofs(api, tableId);
     this.checks = new Checks(this.proofs, keys, new Closings(api, keys, session.operator), () => this.draw());
-    this.history = new History(api, session, exponents, this.checks);
+    this.history = new History(api, session);
     this.slip = new Slip(api, this.path, session);
     this.skew = session.now - Date.now();
-    this.history.startAt(this.now);
+    this.history.startAt(this.now - DAY_MS);
   }
 
   get now() {
@@ -76,6 +78,18 @@ export class Game {
       balance: () => data.currency === this.session.currency && this.#takeBalance(data.balance),
     };
     takers[type]?.();
+  }
+
+  // No bet is sent while any hold is on, such as a reality check that is not answered.
+  hold(name, isHeld) {
+    if (this.#holds.has(name) === isHeld) return;
+    this.#holds[isHeld ? "add" : "delete"](name);
+    this.draw();
+  }
+
+  async refreshSession() {
+    Object.assign(this.session, await patiently(() => this.api.get("/session")).catch(this.onRefused));
+    this.draw();
   }
 
   noteBreak() {
@@ -218,7 +232,7 @@ export class Game {
   }
 
   place() {
-    if (this.isOpen && this.slip.seal(this.table.round.round)) this.send();
+    if (this.isOpen && !this.#holds.size && this.slip.seal(this.table.round.round)) this.send();
   }
 
   async send() {
@@ -296,7 +310,7 @@ export class Game {
     const body = { player_id: this.session.player_id };
     showSeats(table, body.player_id, (path) => this.act(() => this.api.post(this.path + path, body).then(() => "")));
     if (this.board) showRoads(this.board, (round) => this.checks.state(this.tableId, round) === "verified");
-    this.history.show((error) => this.tell(error.message));
+    for (const panel of this.panels) panel.draw();
     this.#drawCommitments();
   }
 

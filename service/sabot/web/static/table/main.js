@@ -2,8 +2,12 @@
 
 import { Api, patiently } from "../common/api.js";
 import { byId, h, show } from "../common/dom.js";
+import { t, useCurrencies, useLanguage } from "../common/language.js";
 import { Game } from "./game.js";
+import { Help } from "./help/main.js";
 import { readLink } from "./launch.js";
+import { Recall } from "./recall/main.js";
+import { Safer } from "./safer/main.js";
 import { showCoup } from "./stage.js";
 import { follow } from "./view.js";
 
@@ -36,10 +40,6 @@ async function addSeed(game) {
 function wire(game) {
   const clicks = { undo: "undo", repeat: "repeat", "take-back": "takeBack", place: "place", "verify-shoe": "verifyShoe" };
   for (const [id, action] of Object.entries(clicks)) byId(id).onclick = () => game[action]();
-  byId("days").onchange = () => {
-    game.history.startAt(game.now);
-    game.readHistory();
-  };
   byId("seed-form").onsubmit = (event) => {
     event.preventDefault();
     addSeed(game);
@@ -50,12 +50,16 @@ function wire(game) {
 }
 
 async function open() {
-  const { table, token, key } = readLink();
+  const { table, token, key, lang } = readLink();
   if (!table || !token) return curtain("This link names no table or session. Open the game from the casino.");
   const api = new Api(token);
   const read = (path) => patiently(() => api.get(path), unreachable);
   const [{ currencies }, session] = await Promise.all([read("/currencies"), read("/session")]);
+  await useLanguage(lang ?? session.lang);
+  useCurrencies(currencies);
+  for (const element of document.querySelectorAll("[data-text]")) show(element, t(element.dataset.text));
   const game = new Game(api, table, session, currencies, key ?? session.verifier_key, refused);
+  game.panels = [Help, Recall, Safer].map((Panel) => new Panel(game));
   showCoup(null);
   wire(game);
   await follow(api, game.path, {

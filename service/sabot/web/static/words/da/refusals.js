@@ -1,0 +1,3 @@
+export default {
+  "refusal.other": "Det lykkedes ikke. Prøv igen.",
+};

@@ -1,0 +1,3 @@
+export default {
+  "refusal.other": "That did not work. Please try again.",
+};

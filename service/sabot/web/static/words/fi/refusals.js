@@ -1,0 +1,3 @@
+export default {
+  "refusal.other": "Toiminto ei onnistunut. Yritä uudelleen.",
+};
