@@ -9,11 +9,13 @@ _QUIET = ["--disable-background-networking", "--disable-component-update", "--di
 
 
 @contextmanager
-def chromium():
+def chromium(back_forward_cache=False):
+    """Playwright turns the back/forward cache off, though players have it on."""
+    dropped = ["--disable-back-forward-cache"] if back_forward_cache else []
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if program is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
+        browser = playwright.chromium.launch(executable_path=program, args=_QUIET, ignore_default_args=dropped)
         yield browser
         browser.close()

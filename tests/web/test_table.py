@@ -11,10 +11,10 @@ from tests.support import peers
 from tests.support.api import Operator
 from tests.support.browser import chromium
 from tests.support.paths import GOLDEN
+from tests.support.table_page import bet_on_banker, press, seated, watched_page
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=20_000)
 
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
 # Playwright's routes cannot change a stream, so this does it in the page. `cutView()` breaks the connection.
@@ -40,35 +40,19 @@ BETWEEN = """(truth, lie) => {
 
 @pytest.fixture(scope="module")
 def browser():
-    with chromium() as started:
+    with chromium(back_forward_cache=True) as started:
         yield started
 
 
 @pytest.fixture
 def page(browser):
-    with browser.new_context(viewport={"width": 360, "height": 740}, reduced_motion="reduce") as context:
-        page, errors = context.new_page(), []
-        page.on("pageerror", lambda error: errors.append(str(error)))
-        page.on("console", lambda message: "Policy" in message.text and errors.append(message.text))
-        yield page
-        assert errors == []
-
-
-def seated(api, **settings):
-    """Banker wins the first coup 9 to 6, and Player has a pair."""
-    api.table(sandbox_seed="s1", rules={"side_bets": ["player_pair"]}, **settings)
-    api.deposit("ann", 10_000)
-    return api.post("/sessions", {"player_id": "ann", "currency": "EUR", "table": "t"}).ok()["url"]
+    with watched_page(browser) as opened:
+        yield opened
 
 
 @pytest.fixture
 def sandbox(stack):
     return stack.operator(sandbox=True)
-
-
-def press(page, name, role="button"):
-    page.get_by_role(role, name=re.compile(name)).first.focus()
-    page.keyboard.press("Space")
 
 
 def come_between(page, true="", false=""):
@@ -82,13 +66,6 @@ def requests_of(page):
         "request", lambda each: "/v1/" in each.url and made.append(f"{each.method} {urlsplit(each.url).path}")
     )
     return made
-
-
-def bet_on_banker(page, number):
-    expect(page.locator("#phase")).to_have_text("Place your bets")
-    page.locator("[data-spot=banker]").click()
-    page.locator("#place").click()
-    expect(page.locator("#notice")).to_have_text(f"Bet of 1.00 EUR placed on round {number}.")
 
 
 @pytest.mark.parametrize("is_remote", [False, True])
@@ -177,7 +154,7 @@ def test_a_bet_by_keyboard_is_paid_and_verified_and_a_void_shows_its_public_reas
     assert "token" not in page.url
     sandbox.open()
     expect(page.locator("#phase")).to_have_text("Place your bets")
-    press(page, "^10.00$", "radio")
+    press(page, r"^10.00\sEUR$", "radio")
     for name in ("^Banker", "^Player pair", "^Undo", "^Banker", "^Bet 20.00"):
         press(page, name)
     expect(page.locator("#balance")).to_have_text("80.00 EUR")
@@ -190,12 +167,12 @@ def test_a_bet_by_keyboard_is_paid_and_verified_and_a_void_shows_its_public_reas
         expect(page.locator(marked)).to_have_text("✓ Verified")
     expect(page.get_by_role("img", name="Big road: B")).to_be_visible()
 
-    page.get_by_text("Fair play").click()
+    page.get_by_role("button", name="Menu").click()
     page.get_by_label("Your seed").fill(MARKUP)
     page.keyboard.press("Enter")
     expect(page.locator("#seed-notice")).to_have_text("Your seed is mixed into shoe 2.")
     sandbox.post(f"/tables/t/rounds/{sandbox.open()}/void", {"reason": MARKUP}).ok()
-    expect(page.locator("#result")).to_have_text("Round 2 was called off: a decision of the house")
+    expect(page.locator("#result")).to_have_text("Round 2: Called off: a decision of the house")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
@@ -245,7 +222,7 @@ def test_a_bad_link_says_what_is_wrong(page, sandbox):
     for link, shown in (
         (f"{url}&key={other_key}", "Does not verify"),
         (url[:-4], "Your session has ended"),
-        (url.replace("table=t", "table=none"), "there is no table none"),
+        (url.replace("table=t", "table=none"), "This table does not exist"),
         (url.partition("#")[0], "names no table"),
     ):
         page.goto("about:blank")
@@ -260,7 +237,7 @@ def test_a_bad_link_says_what_is_wrong(page, sandbox):
         ('"total":9', '"total":1', "another total was shown"),
         ('"JH"', '"KH"', "other cards were shown"),
         ('"winner":"banker"', '"winner":"player"', "another winner was shown"),
-        (r"\"payout\":195", r"\"payout\":14", "The event is not in the log that was signed."),
+        (r"\"payout\":195", r"\"payout\":14", "the proof fails a check (root_mismatch)"),
     ],
 )
 def test_a_false_figure_in_a_frame_takes_the_mark_off_the_felt(page, sandbox, true, false, fault):

@@ -34,9 +34,10 @@ export function t(code, values = {}) {
   if (!has(code)) throw new Error(`There is no message ${code}.`);
   const entry = catalogue[code];
   const text = typeof entry === "string" ? entry : (entry[format("PluralRules").select(values.count)] ?? entry.other);
-  return text.replace(/\{(\w+)\}/g, (_, name) => {
+  return text.replace(/\{(\w+)\}(\.?)/g, (_, name, stop) => {
     if (values[name] == null) throw new Error(`The message ${code} needs ${name}.`);
-    return values[name];
+    // Danish "kr." may end a sentence.
+    return `${values[name]}${String(values[name]).endsWith(".") ? "" : stop}`;
   });
 }
 

@@ -1,18 +1,11 @@
 // Verifies each coup in this browser, against what the server told the page before and after the coup.
 
 import { h } from "../common/dom.js";
+import { t } from "../common/language.js";
 import { sha256, toHex, utf8 } from "../verifier/bytes.js";
 import { verifyCoup } from "../verifier/coup.js";
 import { totalOf } from "../verifier/drawing.js";
 import { openNote } from "../verifier/notes.js";
-
-const WORDS = {
-  checking: "Checking…",
-  verified: "✓ Verified",
-  doubtful: "? Cards and payout only",
-  failed: "✗ Does not verify",
-  unchecked: "Not checked",
-};
 
 const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 const sorted = (wagers) => Object.entries(wagers).sort();
@@ -22,7 +15,7 @@ export class Checks {
   #marks = new Map();
   #promised = new Map();
   #commitments = new Map();
-  #seeds = [];
+  seeds = [];
   #receipts = new Map();
 
   constructor(proofs, keys, closings, onChange) {
@@ -37,7 +30,7 @@ export class Checks {
   }
 
   noteSeed(table, shoe, seed) {
-    this.#seeds.push({ table, shoe, seed });
+    this.seeds.push({ table, shoe, seed });
   }
 
   noteReceipt({ bet, receipt }) {
@@ -50,7 +43,7 @@ export class Checks {
 
   mark(table, round, bet = "") {
     const { state, why } = this.#marks.get(`${table} ${round} ${bet}`) ?? {};
-    return state && h("span", { class: `mark ${state}` }, WORDS[state], why && `: ${why}`);
+    return state && h("span", { class: `mark ${state}` }, t(`mark.${state}`), why && `: ${why}`);
   }
 
   // Returns the worst verification result among a coup and the given bets on it.
@@ -68,7 +61,7 @@ export class Checks {
       this.#marks.set(name, { state, why });
       this.onChange();
     };
-    if (!crypto.subtle) return set("unchecked", "this needs https");
+    if (!crypto.subtle) return set("unchecked", t("unchecked.https"));
     set("checking");
     try {
       const text = await this.proofs.get(table, round.round, bet?.bet, isComing);
@@ -77,34 +70,34 @@ export class Checks {
       const judged = wrong ? {} : await this.closings.judge(table, round.round, JSON.parse(text), verified.events);
       const { fault = wrong, remark, isDoubtful } = judged;
       set(fault ? "failed" : isDoubtful ? "doubtful" : "verified", fault ?? remark);
-    } catch (error) {
-      set("unchecked", error.message);
+    } catch {
+      set("unchecked", t("unchecked.no_proof"));
     }
   }
 
   async #fault(table, round, bet, proof, { findings, origin, events }) {
-    if (findings.length) return findings[0].message;
+    if (findings.length) return t("fault.proof", findings[0]);
     const all = (type) => events.filter((event) => event.type === type).map((event) => event.data);
     const [[opened], [placed], [settled]] = ["round_opened", "bet_placed", "bet_settled"].map(all);
-    if (!origin.endsWith(`/table/${table}`) || opened.round !== round.round) return "it is another round's proof";
+    if (!origin.endsWith(`/table/${table}`) || opened.round !== round.round) return t("fault.round");
     const named = [this.#promised.get(`${table} ${round.round}`), this.#commitments.get(`${table} ${opened.shoe}`)];
     if (![terms(opened), opened.commitment].every((logged, at) => same(logged, named[at] ?? logged))) {
-      return "the shoe is not the one that was named";
+      return t("fault.shoe");
     }
-    for (const { seed } of this.#seeds.filter((each) => each.table === table && each.shoe === opened.shoe)) {
-      if (!JSON.parse(proof).seed_hashes.includes(toHex(await sha256(utf8(seed))))) return "your seed is not in the shoe";
+    for (const { seed } of this.seeds.filter((each) => each.table === table && each.shoe === opened.shoe)) {
+      if (!JSON.parse(proof).seed_hashes.includes(toHex(await sha256(utf8(seed))))) return t("fault.seed");
     }
     const cards = (side) => all("card_drawn").filter(({ to }) => to === side).map(({ card }) => card);
     const shown = ["player", "banker"].filter((side) => round[side]);
-    if (!shown.every((side) => same(cards(side), round[side].cards))) return "other cards were shown";
-    if (!shown.every((side) => round[side].total === totalOf(cards(side)))) return "another total was shown";
-    if (round.winner && !all("round_resolved")[0].winner.startsWith(round.winner)) return "another winner was shown";
+    if (!shown.every((side) => same(cards(side), round[side].cards))) return t("fault.cards");
+    if (!shown.every((side) => round[side].total === totalOf(cards(side)))) return t("fault.total");
+    if (round.winner && !all("round_resolved")[0].winner.startsWith(round.winner)) return t("fault.winner");
     if (!bet) return null;
-    if (placed?.bet !== bet.bet || !same(sorted(placed.wagers), sorted(bet.wagers))) return "the log has another bet";
-    if (String(settled?.payout) !== String(bet.payout)) return "the log has another payout";
+    if (placed?.bet !== bet.bet || !same(sorted(placed.wagers), sorted(bet.wagers))) return t("fault.bet");
+    if (String(settled?.payout) !== String(bet.payout)) return t("fault.payout");
     if (!this.#receipts.has(bet.bet)) return null;
     const signed = await openNote(this.#receipts.get(bet.bet), this.keys).catch(() => "");
     const lines = signed.split("\n").slice(2, 4).map((line) => JSON.parse(line).data);
-    return same(lines, [opened, placed]) ? null : "the log differs from your receipt";
+    return same(lines, [opened, placed]) ? null : t("fault.receipt");
   }
 }

@@ -1,6 +1,7 @@
 // Stores each beacon round's closing checkpoint, with its time of arrival on this device's clock.
 
 import { patiently } from "../common/api.js";
+import { t } from "../common/language.js";
 import { beaconDueAt, isQuicknet } from "../verifier/beacons.js";
 import { fromBase64 } from "../verifier/bytes.js";
 import { openNote } from "../verifier/notes.js";
@@ -47,16 +48,16 @@ export class Closings {
     const the = (type) => events.find((event) => event.type === type);
     const [kept, chain] = [this.of(table, round, `${parse(proof.checkpoint).origin}\n`), the("shoe_shuffled").data.rules.beacon];
     if (!chain) return {};
-    const chainWords = isQuicknet(chain) ? "its signature is not checked here" : "the house may run this beacon";
+    const chainWords = t(isQuicknet(chain) ? "beacon.unchecked" : "beacon.house");
     const remark = (words, isSealed) => ({ remark: `${words}; ${chainWords}`, isDoubtful: !(isSealed && isQuicknet(chain)) });
-    if (!kept) return remark("no checkpoint was held before the beacon");
+    if (!kept) return remark(t("beacon.no_checkpoint"));
     const [old, now] = [parse(await openNote(kept.checkpoint, this.keys).catch(() => "\n\n")), parse(proof.checkpoint)];
     const isOfThisClose = old.origin === now.origin && old.size >= the("betting_closed").seq && old.size <= now.size;
     const path = isOfThisClose && (await this.#consistency(table, old, now));
     if (!path || !(await isConsistent(old, path.proof.map(fromBase64), now))) {
-      return { fault: "the log is not that of the closing checkpoint" };
+      return { fault: t("fault.closing") };
     }
     const inTime = kept.arrived_at < beaconDueAt(chain, the("round_opened").data.beacon_round);
-    return remark(inTime ? "bets were sealed before the beacon" : "the closing checkpoint came after the beacon", inTime);
+    return remark(t(inTime ? "beacon.sealed" : "beacon.late"), inTime);
   }
 }

@@ -1,55 +1,80 @@
 // Keeps the page up to date from the frames of the table's view. docs/players.md lists the frames.
 
 import { Problem, patiently } from "../common/api.js";
-import { byId, h, show } from "../common/dom.js";
-import { amount } from "../common/words.js";
+import { byId } from "../common/dom.js";
+import { refusalOf } from "../common/game-words.js";
+import { money, t } from "../common/language.js";
+import { personalBar, tableBar } from "./bars.js";
+import { Betting } from "./betting.js";
+import { Changes } from "./changes.js";
 import { Checks } from "./checks.js";
 import { Closings } from "./closings.js";
+import { Dealer } from "./dealer.js";
+import { Header } from "./header.js";
 import { History } from "./history.js";
-import { chosenChip, layOut, least, limitsOf, most, showStakes } from "./layout.js";
+import { limitsOf } from "./layout.js";
+import { LeftOver } from "./left-over.js";
+import { Menu } from "./menu.js";
+import { say } from "./paint.js";
 import { Proofs } from "./proofs.js";
-import { changedRoads, showRoads } from "./roads.js";
-import { showSeats } from "./seats.js";
-import { Slip, sum, total } from "./slip.js";
-import { deal, phaseOf, resultOf, showCountdown, showCoup } from "./stage.js";
+import { Purse } from "./purse.js";
+import { Rack } from "./rack.js";
+import { Roads, changedRoads } from "./roads.js";
+import { Seats } from "./seats.js";
+import { Solo } from "./solo.js";
+import { Sound } from "./sound.js";
+import { Spots } from "./spots.js";
+import { Stage } from "./stage.js";
 
-const [WALLET_RETRY_MS, DAY_MS] = [30000, 86400000];
-
-// Write only changed text, because a screen reader announces every write to a live region.
-function say(id, text) {
-  if (byId(id).textContent !== text) byId(id).textContent = text;
-}
+const [DAY_MS, BARRED_READ_MS] = [86400000, 30000];
 
 export class Game {
   table = null;
+  // The table as it was when the cards on the felt had been dealt.
+  shownTable = null;
+  solo = null;
   panels = [];
-  #holds = new Set();
-  // The latest round that is over and has been shown.
-  coup = null;
-  #isDealing = false;
   // True once the first connection has given the present. Later coups are dealt card by card.
   hasOpened = false;
+  isOver = false;
   #isInStep = false;
   // The number of the latest round that is over, shown or not, and that number when the page opened.
   #ended = 0;
   #endedAtOpening = Infinity;
   #turns = Promise.resolve();
-  #hasWallet = false;
-  #balancesPushed = 0;
+  #holds = new Set();
+  #waiters = [];
+  #isWarning = false;
+  #sessionReadAt = performance.now();
+  #sessionReads = 0;
+  #drawn = {};
 
-  constructor(api, tableId, session, exponents, keys, onRefused) {
-    Object.assign(this, { api, tableId, session, onRefused, path: `/tables/${encodeURIComponent(tableId)}` });
-    this.exponent = exponents[session.currency];
+  constructor(api, tableId, session, clock, keys, onRefused) {
+    Object.assign(this, { api, tableId, session, clock, onRefused, path: `/tables/${encodeURIComponent(tableId)}` });
     this.proofs = new Proofs(api, tableId);
     this.checks = new Checks(this.proofs, keys, new Closings(api, keys, session.operator), () => this.draw());
     this.history = new History(api, session);
-    this.slip = new Slip(api, this.path, session);
-    this.skew = session.now - Date.now();
     this.history.startAt(this.now - DAY_MS);
+    const parts = { sound: Sound, purse: Purse, dealer: Dealer, betting: Betting, changes: Changes, stage: Stage, rack: Rack, spots: Spots };
+    for (const [name, Part] of Object.entries(parts)) this[name] = new Part(this);
+    const others = [Header, Seats, Roads, Menu, LeftOver].map((Part) => new Part(this));
+    this.screen = [this.stage, this.rack, this.spots, this.changes, ...others];
   }
 
   get now() {
-    return Date.now() + this.skew;
+    return this.clock.now;
+  }
+
+  get coup() {
+    return this.dealer.coup;
+  }
+
+  get limits() {
+    return limitsOf(this.table, this.session.currency);
+  }
+
+  get isInPlay() {
+    return ["open", "closed"].includes(this.table.round?.status);
   }
 
   get isOpen() {
@@ -57,27 +82,36 @@ export class Game {
     return round?.status === "open" && (!round.closes_at || this.now < round.closes_at);
   }
 
-  get limits() {
-    return limitsOf(this.table, this.session.currency);
+  // Why the player cannot bet, in words, or null.
+  get bar() {
+    return personalBar(this) ?? tableBar(this);
   }
 
-  money = (minor) => `${amount(minor, this.exponent)} ${this.session.currency}`;
-  tell = (text) => say("notice", text);
+  // At their own table a player lays chips before there is a round.
+  get takesChips() {
+    return !this.bar && (this.solo ? !this.solo.isBusy && (this.isOpen || !this.isInPlay) : this.isOpen);
+  }
 
-  take({ type, data }) {
-    const takers = {
-      table: () => this.#takeTable(data),
-      coup: () => this.#takeCoup(data),
-      roads: () => this.#inTurn(() => this.#takeRoads(data)),
-      seeds: () => this.proofs.takeSeeds(data),
-      proof: () => this.proofs.takeCoup(data),
-      bet_proof: () => this.proofs.takeBet(data),
-      closing_checkpoint: () => this.checks.closings.keep(this.tableId, data),
-      bet: () => this.#takeBet(data),
-      balances: () => this.#takeBalances(data.balances),
-      balance: () => data.currency === this.session.currency && this.#takeBalance(data.balance),
-    };
-    takers[type]?.();
+  get isHeld() {
+    return this.#holds.size > 0;
+  }
+
+  money = (minor) => money(minor, this.session.currency);
+
+  // A notice goes with its round. A warning stays until the player does something else.
+  tell = (text, isWarning = false) => {
+    say("notice", text);
+    byId("notice").classList.toggle("warning", (this.#isWarning = isWarning && text !== ""));
+    this.draw();
+  };
+  warn = (text) => this.tell(text, true);
+
+  refused(error, sentence = (why) => why) {
+    if (error.status === 401) return this.onRefused(error);
+    if (!(error instanceof Problem)) reportError(error);
+    this.warn(sentence(refusalOf(error)));
+    if (error.code?.startsWith("player_")) this.refreshSession();
+    if (error.code === "insufficient_funds") this.purse.askWallet();
   }
 
   // No bet is sent while any hold is on, such as a reality check that is not answered.
@@ -88,8 +122,43 @@ export class Game {
   }
 
   async refreshSession() {
-    Object.assign(this.session, await patiently(() => this.api.get("/session")).catch(this.onRefused));
+    this.#sessionReadAt = performance.now();
+    const read = ++this.#sessionReads;
+    const session = await patiently(() => this.api.get("/session")).catch(this.onRefused);
+    if (!session || read !== this.#sessionReads) return;
+    this.clock.set(session.now);
+    Object.assign(this.session, session);
     this.draw();
+  }
+
+  // Returns the number of the shoe that got the seed.
+  async addSeed(seed) {
+    const { shoe } = await this.api.post(`${this.path}/client-seeds`, { seed, commitment: this.table.next_shoe?.commitment });
+    this.checks.noteSeed(this.tableId, shoe, seed);
+    return shoe;
+  }
+
+  // Resolves when a frame makes the condition true.
+  async until(condition) {
+    while (!condition()) await new Promise((resolve) => this.#waiters.push(resolve));
+  }
+
+  take({ type, data }) {
+    const takers = {
+      table: () => this.#takeTable(data),
+      play: () => this.#takePlay(data),
+      coup: () => this.#takeCoup(data),
+      roads: () => this.inTurn(() => this.#takeRoads(data)),
+      seeds: () => this.proofs.takeSeeds(data),
+      proof: () => this.proofs.takeCoup(data),
+      bet_proof: () => this.proofs.takeBet(data),
+      closing_checkpoint: () => this.checks.closings.keep(this.tableId, data),
+      bet: () => this.#takeBet(data),
+      balances: () => this.#takeBalances(data.balances),
+      balance: () => data.currency === this.session.currency && this.purse.take(data.balance),
+    };
+    takers[type]?.();
+    for (const wake of this.#waiters.splice(0)) wake();
   }
 
   noteBreak() {
@@ -97,23 +166,31 @@ export class Game {
   }
 
   // Whatever could give away a result waits here, in order, until the cards before it have been dealt.
-  #inTurn(change) {
+  inTurn(change) {
     this.#turns = this.#turns.then(change).then(() => this.draw()).catch(reportError);
   }
 
   #takeTable(table) {
     const before = this.table;
     const terms = (of) => JSON.stringify([of?.rules, of?.limits]);
-    if (!limitsOf(table, this.session.currency)) {
-      throw new Problem(409, "wrong_currency", `This table does not play in ${this.session.currency}.`);
-    }
+    if (!limitsOf(table, this.session.currency)) throw new Problem(409, "currency_not_accepted");
     this.table = table;
+    if (table.solo && table.player_id) this.solo ??= new Solo(this);
+    if (table.round) this.clock.notBefore(table.round.opened_at);
     if (terms(table) !== terms(before)) {
-      this.slip.chips = [];
-      layOut(table, this.limits, this.exponent, (spot) => this.addChip(spot));
+      this.rack.layOut();
+      this.spots.layOut();
+      this.changes.note();
     }
     this.checks.noteTable(table);
-    if (before?.round && table.round?.round !== before.round.round && !this.slip.sending) this.tell("");
+    const isNewRound = before?.round && table.round?.round !== before.round.round;
+    if (isNewRound && !this.#isWarning && !this.betting.slip.sending) say("notice", "");
+    this.inTurn(() => (this.shownTable = table));
+    this.draw();
+  }
+
+  #takePlay({ suspended }) {
+    this.session.play_suspended = suspended;
     this.draw();
   }
 
@@ -121,16 +198,7 @@ export class Game {
     // A new connection repeats the latest coup. It begins with an earlier one only after a restore.
     if (round.round === this.#ended || (this.#isInStep && round.round < this.#ended)) return;
     this.#ended = round.round;
-    const isLive = this.hasOpened;
-    this.#inTurn(async () => {
-      if (isLive && round.winner) {
-        this.#isDealing = true;
-        this.draw();
-        await deal(round).finally(() => (this.#isDealing = false));
-      }
-      showCoup((this.coup = round));
-      if (round.winner) this.checks.check(this.tableId, round, null, true);
-    });
+    this.dealer.take(round, this.hasOpened);
   }
 
   #takeRoads(frame) {
@@ -140,12 +208,14 @@ export class Game {
   }
 
   #takeBet(bet) {
+    // A bet that ends may free some of a limit.
+    if (bet.status !== "placed" && personalBar(this)) this.inTurn(() => void this.refreshSession());
     // The next round can open during a deal, so show its stakes at once.
     if (bet.status === "placed" || bet.status === "cancelled") {
       this.history.keep(bet);
       return this.draw();
     }
-    this.#inTurn(() => {
+    this.inTurn(() => {
       this.history.keep(bet);
       if (bet.status === "settled") this.checks.check(bet.table, bet, bet, true);
     });
@@ -153,27 +223,19 @@ export class Game {
 
   // From this frame on, the view pushes every change to the player's bets. The history has the earlier ones.
   #takeBalances(balances) {
-    this.#hasWallet = !balances;
-    if (balances) this.#takeBalance(balances[this.session.currency] ?? 0);
+    this.purse.takeAll(balances);
     // The frame comes again when the player opens another tab.
     if (this.#isInStep) return;
     if (!this.hasOpened) this.#endedAtOpening = this.#ended;
     this.#isInStep = this.hasOpened = true;
     this.readHistory();
-    this.askWallet();
-  }
-
-  #takeBalance(balance) {
-    this.#balancesPushed++;
-    // Null means that a remote wallet moved money and gave no balance.
-    if (balance === null) this.askWallet();
-    else this.#inTurn(() => say("balance", this.money(balance)));
+    this.purse.askWallet();
   }
 
   async readHistory() {
     const found = await patiently(() => this.history.read()).catch(this.onRefused);
     if (!found) return;
-    this.#inTurn(() => {
+    this.inTurn(() => {
       for (const bet of found) {
         const known = this.history.bets.get(bet.bet);
         this.history.keep(bet);
@@ -186,90 +248,6 @@ export class Game {
     });
   }
 
-  // The view cannot know a remote wallet's balance until money moves.
-  async askWallet() {
-    if (!this.#hasWallet) return;
-    clearTimeout(this.walletRetry);
-    const [path, pushed] = [`/players/${encodeURIComponent(this.session.player_id)}/balances`, this.#balancesPushed];
-    // Keep showing the table while the wallet is down.
-    const ask = () => this.api.get(path).catch((error) => (error.code?.startsWith("wallet_") ? {} : Promise.reject(error)));
-    const reply = await patiently(ask).catch(this.onRefused);
-    if (!reply || pushed !== this.#balancesPushed) return;
-    const text = reply.balances ? this.money(reply.balances[this.session.currency]) : "unavailable";
-    this.#inTurn(() => say("balance", text));
-    if (reply.balances) return;
-    this.walletRetry = setTimeout(() => pushed === this.#balancesPushed && this.askWallet(), WALLET_RETRY_MS);
-  }
-
-  takes(spot) {
-    return this.isOpen && (this.table.live_shoe?.coups ?? 0) < (this.table.rules.last_coups[spot] ?? Infinity);
-  }
-
-  #placed(round = this.table.round?.round) {
-    return sum(this.history.on(this.tableId, round).flatMap((bet) => Object.entries(bet.wagers)));
-  }
-
-  addChip(spot) {
-    if (!this.takes(spot)) return this.tell(this.isOpen ? "This bet is closed for the shoe." : "Betting is closed.");
-    const pending = sum(this.slip.chips)[spot] ?? 0;
-    const stake = Math.max(chosenChip(), least(this.limits, spot) - pending);
-    if ((this.#placed()[spot] ?? 0) + pending + stake > (most(this.limits, spot) ?? Infinity)) {
-      return this.tell(`The most on this bet is ${this.money(most(this.limits, spot))}.`);
-    }
-    this.slip.chips.push([spot, stake]);
-    this.tell("");
-    this.draw();
-  }
-
-  undo() {
-    this.slip.chips.pop();
-    this.draw();
-  }
-
-  repeat() {
-    if (this.isOpen && this.lastWagers) this.slip.chips = Object.entries(this.lastWagers);
-    this.draw();
-  }
-
-  place() {
-    if (this.isOpen && !this.#holds.size && this.slip.seal(this.table.round.round)) this.send();
-  }
-
-  async send() {
-    const { wagers } = this.slip.sending;
-    this.tell("Placing your bet…");
-    this.draw();
-    await this.act(async () => {
-      const receipt = await this.slip.send(({ code }) => {
-        const cause = code === "wallet_unavailable" ? "Your wallet is not answering" : "No answer yet";
-        this.tell(`${cause}. Asking again; your bet counts only once.`);
-      });
-      this.checks.noteReceipt(receipt);
-      this.#showPlaced(receipt, wagers);
-      this.lastWagers = wagers;
-      return `Bet of ${this.money(total(wagers))} placed on round ${receipt.round}.`;
-    }, "Not placed");
-  }
-
-  // Show the bet from its receipt, because its frame comes a moment later, or not at all during a break.
-  #showPlaced({ bet, round, currency, receipt }, wagers) {
-    if (this.history.bets.has(bet)) return;
-    const { at } = JSON.parse(receipt.split("\n")[3]);
-    this.history.keep({ bet, table: this.tableId, round, currency, wagers, status: "placed", payout: null, placed_at: at });
-  }
-
-  async takeBack() {
-    const bets = this.isOpen ? this.history.on(this.tableId, this.table.round.round) : [];
-    for (const { bet } of bets) {
-      await this.act(() => this.api.post(`/bets/${bet}/cancel`).then(() => "Bet taken back."), "Not taken back");
-    }
-  }
-
-  async act(action, failure = "Not done") {
-    this.tell(await action().catch((error) => `${failure}: ${error.message.replace(/^[\w.]+: /, "")}`));
-    this.draw();
-  }
-
   // Checks the beads after a round. The latest coup is left out, because it is checked with its cards.
   verifyShoe(after = 0) {
     [...(this.board?.bead_plate.marks.toLowerCase() ?? "")].forEach((winner, at) => {
@@ -278,61 +256,20 @@ export class Game {
     });
   }
 
-  // Called often, to update the countdown.
+  // Called often, for what changes with time alone.
   tick() {
-    if (!this.table) return;
-    const { round, betting_seconds: seconds } = this.table;
-    showCountdown(this.isOpen && round.closes_at ? round.closes_at - this.now : 0, seconds);
-    if (this.isOpen !== this.wasOpen) this.draw();
+    if (!this.table || this.isOver) return;
+    const isDue = performance.now() - this.#sessionReadAt > BARRED_READ_MS && !document.hidden && personalBar(this);
+    if (this.clock.hasJumped() || isDue) this.refreshSession();
+    if (this.isOpen !== this.#drawn.isOpen || this.bar !== this.#drawn.bar) this.draw();
+    this.stage.tick();
   }
 
   draw() {
-    if (!this.table) return;
-    const { table, slip, isOpen } = this;
-    this.wasOpen = isOpen;
-    if (!isOpen && slip.chips.splice(0).length) this.tell("Betting closed before your chips were placed.");
-    say("table-name", `${table.id}${table.sandbox ? " · sandbox: the cards are known" : ""}`);
-    say("phase", phaseOf(table, isOpen, this.#isDealing));
-    byId("felt").classList.toggle("past", isOpen && !this.#isDealing);
-    const sending = slip.sending && slip.sending.round === table.round?.round ? slip.sending.wagers : {};
-    const [placed, pending] = [this.#placed(), sum([...slip.chips, ...Object.entries(sending)])];
-    showStakes(placed, pending, this.exponent, (spot) => this.takes(spot));
-    const usable = {
-      undo: slip.chips.length,
-      repeat: this.lastWagers,
-      "take-back": total(placed),
-      place: slip.chips.length && !slip.sending,
-    };
-    // Use aria-disabled, because `disabled` would drop the keyboard focus.
-    for (const [id, is] of Object.entries(usable)) byId(id).setAttribute("aria-disabled", !(isOpen && is));
-    say("place", slip.chips.length ? `Bet ${amount(total(sum(slip.chips)), this.exponent)}` : "Place bet");
-    this.#drawOutcome();
-    const body = { player_id: this.session.player_id };
-    showSeats(table, body.player_id, (path) => this.act(() => this.api.post(this.path + path, body).then(() => "")));
-    if (this.board) showRoads(this.board, (round) => this.checks.state(this.tableId, round) === "verified");
-    for (const panel of this.panels) panel.draw();
-    this.#drawCommitments();
-  }
-
-  #drawOutcome() {
-    const coup = this.#isDealing ? null : this.coup;
-    const bets = coup ? this.history.on(this.tableId, coup.round) : [];
-    const paid = total(bets.map((bet) => bet.payout));
-    const isPaid = bets.length && bets.every((bet) => bet.payout !== null);
-    const payout = isPaid ? ` · ${paid ? `You are paid ${this.money(paid)}` : "No win"}` : "";
-    say("result", coup ? resultOf(coup) + payout : "");
-    show(byId("mark"), coup && this.checks.worstMark(this.tableId, coup.round, bets));
-  }
-
-  #drawCommitments() {
-    const { live_shoe: live, next_shoe: next } = this.table;
-    const row = (name, value) => [h("dt", {}, name), h("dd", {}, h("code", {}, value))];
-    const rows = [
-      live && row(`Commitment of shoe ${live.shoe}, in play`, live.commitment),
-      next && row(`Commitment of shoe ${next.shoe}, with ${next.client_seeds} seed(s) so far`, next.commitment),
-      row("Verifier key", this.checks.keys),
-    ];
-    // Redraw only after a change, so that the text can be selected and copied.
-    if (h("dl", {}, rows).textContent !== byId("commitments").textContent) show(byId("commitments"), rows);
+    if (!this.table || this.isOver) return;
+    const hasClosed = this.#drawn.isOpen && !this.isOpen;
+    this.#drawn = { isOpen: this.isOpen, bar: this.bar };
+    if (hasClosed && !this.solo && this.betting.slip.moves.length && !this.#isWarning) return this.warn(t("bet.too_late"));
+    for (const part of [...this.screen, ...this.panels]) part.draw();
   }
 }

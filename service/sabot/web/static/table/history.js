@@ -34,8 +34,15 @@ export class History {
     if ((this.bets.get(bet.bet)?.status ?? "placed") === "placed") this.bets.set(bet.bet, bet);
   }
 
-  on(table, round) {
-    const standing = (bet) => bet.table === table && bet.round === round && bet.status !== "cancelled";
-    return [...this.bets.values()].filter((bet) => standing(bet) && bet.currency === this.session.currency);
+  #standing(table, round) {
+    return [...this.bets.values()].filter((bet) => bet.table === table && bet.round === round && bet.status !== "cancelled");
+  }
+
+  on(table, round, currency = this.session.currency) {
+    return this.#standing(table, round).filter((bet) => bet.currency === currency);
+  }
+
+  currenciesOn(table, round) {
+    return this.#standing(table, round).map((bet) => bet.currency);
   }
 }

@@ -1,83 +1,95 @@
-// Opens the table of a launch link, and wires the controls to it.
+// Opens the table of a launch link.
 
 import { Api, patiently } from "../common/api.js";
 import { byId, h, show } from "../common/dom.js";
+import { refusalOf } from "../common/game-words.js";
 import { t, useCurrencies, useLanguage } from "../common/language.js";
+import { Clock } from "./clock.js";
 import { Game } from "./game.js";
 import { Help } from "./help/main.js";
 import { readLink } from "./launch.js";
+import { linkTo } from "./menu.js";
+import { say } from "./paint.js";
 import { Recall } from "./recall/main.js";
 import { Safer } from "./safer/main.js";
-import { showCoup } from "./stage.js";
 import { follow } from "./view.js";
 
-const ENDED = "Your session has ended. Open the game again from the casino. Any bet that you placed stands.";
+let game = null;
 
 function curtain(text) {
-  show(byId("curtain"), text && h("p", {}, text)).hidden = !text;
+  const lobby = game?.session.links?.lobby;
+  show(byId("curtain"), text && [h("p", {}, text), lobby && h("p", {}, linkTo("lobby", lobby))]).hidden = !text;
   byId("game").hidden = Boolean(text);
 }
 
-const refused = (error) => curtain(error.status === 401 ? ENDED : `The table cannot be shown: ${error.message}`);
+function refused(error) {
+  if (!error.code) reportError(error);
+  if (game) game.isOver = true;
+  // An open dialog would keep the curtain from taking taps.
+  for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
+  curtain(refusalOf(error));
+}
 
-const unreachable = () => curtain("The table cannot be reached. Trying again…");
-const connection = (text) => (show(byId("connection"), text).hidden = !text);
+const unreachable = () => curtain(t("page.unreachable"));
 
-async function addSeed(game) {
-  const [field, waiting] = [byId("seed"), game.table.next_shoe];
-  const body = { seed: field.value, commitment: waiting?.commitment };
-  field.value = "";
-  try {
-    const { shoe } = await game.api.post(`${game.path}/client-seeds`, body);
-    game.checks.noteSeed(game.tableId, shoe, body.seed);
-    show(byId("seed-notice"), `Your seed is mixed into shoe ${shoe}.`);
-  } catch (error) {
-    field.value = body.seed;
-    show(byId("seed-notice"), `Not added: ${error.message}`);
+function connection(text) {
+  say("connection", text);
+  byId("connection").hidden = !text;
+}
+
+function translate() {
+  document.title = t("page.title");
+  for (const element of document.querySelectorAll("[data-text]")) show(element, t(element.dataset.text));
+  for (const element of document.querySelectorAll("[data-label]")) {
+    element.setAttribute("aria-label", t(element.dataset.label));
+    if (element.matches("button, a")) element.title = t(element.dataset.label);
   }
 }
 
-function wire(game) {
-  const clicks = { undo: "undo", repeat: "repeat", "take-back": "takeBack", place: "place", "verify-shoe": "verifyShoe" };
-  for (const [id, action] of Object.entries(clicks)) byId(id).onclick = () => game[action]();
-  byId("seed-form").onsubmit = (event) => {
-    event.preventDefault();
-    addSeed(game);
-  };
-  setInterval(() => game.tick(), 100);
-  // A remote wallet does not report a deposit, which the player may have made in another tab.
-  document.addEventListener("visibilitychange", () => document.hidden || game.askWallet());
+// Meanwhile the device may have slept, and the player may have made a deposit or set a limit in another tab.
+function onReturn() {
+  if (document.hidden || game.isOver) return;
+  game.refreshSession();
+  game.purse.askWallet();
 }
 
-async function open() {
-  const { table, token, key, lang } = readLink();
-  if (!table || !token) return curtain("This link names no table or session. Open the game from the casino.");
-  const api = new Api(token);
+async function open({ table, token, key, lang }) {
+  if (!table || !token) return curtain(t("page.no_link"));
+  curtain(t("page.joining"));
+  const [api, clock] = [new Api(token), new Clock()];
   const read = (path) => patiently(() => api.get(path), unreachable);
-  const [{ currencies }, session] = await Promise.all([read("/currencies"), read("/session")]);
+  const timed = (session) => (clock.set(session.now), session);
+  const [{ currencies }, session] = await Promise.all([read("/currencies"), read("/session").then(timed)]);
   await useLanguage(lang ?? session.lang);
   useCurrencies(currencies);
-  for (const element of document.querySelectorAll("[data-text]")) show(element, t(element.dataset.text));
-  const game = new Game(api, table, session, currencies, key ?? session.verifier_key, refused);
+  translate();
+  game = new Game(api, table, session, clock, key ?? session.verifier_key, refused);
   game.panels = [Help, Recall, Safer].map((Panel) => new Panel(game));
-  showCoup(null);
-  wire(game);
+  setInterval(() => game.tick(), 100);
+  document.addEventListener("visibilitychange", onReturn);
+  // Escape does not answer a question, so drawing asks it again.
+  for (const id of ["changes", "left-over"]) byId(id).onclose = () => game.draw();
   await follow(api, game.path, {
     onFrame(frame) {
       const hadOpened = game.hasOpened;
       game.take(frame);
-      if (frame.type === "balances") connection(null);
-      if (hadOpened || !game.hasOpened) return;
+      if (frame.type === "balances") connection("");
+      if (hadOpened || !game.hasOpened || game.isOver) return;
       curtain(null);
-      if (game.slip.sending) game.send();
+      game.draw();
+      if (game.betting.slip.sending) game.betting.send();
     },
+    onRest: () => game.noteBreak(),
     onBreak() {
       game.noteBreak();
-      if (game.hasOpened) connection("Connection lost. Reconnecting…");
+      if (game.hasOpened) connection(t("page.reconnecting"));
       else unreachable();
     },
   });
 }
 
 addEventListener("hashchange", () => location.reload());
-open().catch(refused);
+const link = readLink();
+await useLanguage(link.lang);
+document.title = t("page.title");
+open(link).catch(refused);

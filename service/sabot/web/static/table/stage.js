@@ -1,58 +1,89 @@
-// The phase, the countdown, and the cards as they are dealt.
+// Around the cards: the phase, the shoe, the result and what it paid.
 
-import { pause } from "../common/api.js";
-import { byId, h, show } from "../common/dom.js";
-import { card, named } from "../common/words.js";
+import { byId, h } from "../common/dom.js";
+import { resultOf } from "../common/game-words.js";
+import { money, t } from "../common/language.js";
+import { repaint, say } from "./paint.js";
+import { stakesOf, total } from "./slip.js";
 
-const CARD_MS = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 450;
-
-function hand(side, cards, { total, won, fresh } = {}) {
-  const faces = cards.map(card);
-  if (fresh) faces.at(-1).classList.add("fresh");
-  const slots = [0, 1].slice(cards.length).map(() => h("span", { class: "slot" }));
-  return h(
-    "div",
-    { class: `hand ${side}${won ? " won" : ""}` },
-    h("h2", {}, named(side), total != null && h("span", { class: "total" }, total)),
-    h("div", { class: "cards" }, faces, slots),
-  );
+function phaseOf({ table, bar, takesChips, dealer, solo, isInPlay }) {
+  if (takesChips && !(solo && dealer.dealing)) return t(solo ? "phase.solo" : "phase.open");
+  if (dealer.dealing || solo?.isBusy) return t("phase.dealing");
+  if (table.waiting_for) return t("phase.beacon");
+  if (bar) return t("phase.barred");
+  return t(isInPlay ? "phase.closed" : "phase.waiting");
 }
 
-export function showCoup(round) {
-  const hands = ["player", "banker"].map((side) =>
-    hand(side, round?.[side].cards ?? [], { total: round?.[side].total, won: round?.winner === side }),
-  );
-  show(byId("hands"), hands);
+function shoeOf({ live_shoe: live, rules }) {
+  if (rules.shuffle_every_coup) return t("shoe.every_coup");
+  if (!live) return t("shoe.to_shuffle");
+  const { shoe, coups, cards_left: left } = live;
+  if (left <= rules.cut_card) return t("shoe.cut_card");
+  if (coups) return t("shoe.in_play", { shoe, count: left });
+  return rules.burn ? t("shoe.burned", { shoe, count: 52 * rules.decks - left }) : t("shoe.shuffled", { shoe });
 }
 
-export async function deal(round) {
-  const dealt = { player: [], banker: [] };
-  for (const index of [0, 1, 2]) {
-    for (const to of ["player", "banker"].filter((side) => round[side].cards[index])) {
-      dealt[to].push(round[to].cards[index]);
-      show(byId("hands"), Object.entries(dealt).map(([side, cards]) => hand(side, cards, { fresh: side === to })));
-      // Skip the pause in a hidden tab. Browsers slow its timers, so it would fall behind the table.
-      if (!document.hidden) await pause(CARD_MS);
+// Returns null until every bet is paid. Only a return above the stake is a win.
+export function returnOf(bets) {
+  if (!bets.length || bets.some((bet) => bet.payout === null)) return null;
+  const [stake, paid] = [total(stakesOf(bets)), total(bets.map((bet) => bet.payout))];
+  const kind = paid > stake ? "won" : paid === stake ? "returned" : paid ? "part" : "lost";
+  return { kind, stake, paid };
+}
+
+export class Stage {
+  #sounded = null;
+  #shoe = null;
+
+  constructor(game) {
+    this.game = game;
+  }
+
+  draw() {
+    const { game } = this;
+    say("phase", phaseOf(game));
+    byId("felt").classList.toggle("open", game.takesChips);
+    if (game.shownTable) this.#drawShoe(game.shownTable);
+    this.#drawOutcome(game.dealer.dealing ? null : game.dealer.coup);
+  }
+
+  #drawShoe(table) {
+    const { live_shoe: live, rules } = table;
+    const cards = 52 * rules.decks;
+    say("shoe-words", shoeOf(table));
+    byId("shoe").style.setProperty("--left", (live?.cards_left ?? cards) / cards);
+    byId("shoe").style.setProperty("--cut", rules.cut_card / cards);
+    byId("shoe").classList.toggle("news", !live || !live.coups || live.cards_left <= rules.cut_card);
+    if (live && live.shoe !== this.#shoe && !live.coups) this.game.sound.play("shuffle");
+    this.#shoe = live?.shoe;
+  }
+
+  #drawOutcome(coup) {
+    const { history, checks, tableId, session, dealer, sound } = this.game;
+    const currencies = [...new Set([session.currency, ...(coup ? history.currenciesOn(tableId, coup.round) : [])])];
+    const bets = currencies.map((currency) => (coup ? history.on(tableId, coup.round, currency) : []));
+    const returns = bets.map(returnOf);
+    const lines = returns.map((each, at) => {
+      if (!each) return null;
+      const amounts = { paid: money(each.paid, currencies[at]), stake: money(each.stake, currencies[at]) };
+      return [h("span", { class: "unseen" }, " · "), h("span", { class: `return ${each.kind}` }, t(`return.${each.kind}`, amounts))];
+    });
+    const result = coup && t("result.of_round", { round: coup.round, result: resultOf(coup) });
+    repaint(byId("result"), coup && h("span", {}, result), lines);
+    repaint(byId("mark"), coup && checks.worstMark(tableId, coup.round, bets.flat()));
+    if (coup && coup !== this.#sounded && dealer.isResultFresh && (returns[0] || !bets[0].length)) {
+      this.#sounded = coup;
+      sound.play(returns[0]?.kind === "won" ? "win" : "result");
     }
   }
-}
 
-export function resultOf({ round, winner, player, banker, void_reason: reason }) {
-  if (!winner) return `Round ${round} was called off: ${reason}`;
-  const [high, low] = [player.total, banker.total].sort().reverse();
-  return `Round ${round}: ${winner === "tie" ? `Tie at ${high}` : `${named(winner)} wins ${high} to ${low}`}`;
-}
-
-export function phaseOf({ status, round, waiting_for: waitingFor }, isOpen, isDealing) {
-  if (isOpen) return "Place your bets";
-  if (isDealing) return "Dealing";
-  if (round?.status === "open" || round?.status === "closed") return waitingFor ?? "No more bets";
-  return { active: "Waiting for the next round", paused: "The table is paused", closed: "The table is closed" }[status];
-}
-
-export function showCountdown(msLeft, seconds) {
-  const dial = byId("countdown");
-  dial.hidden = !(msLeft > 0);
-  dial.textContent = Math.ceil(msLeft / 1000);
-  dial.style.setProperty("--left", msLeft / 1000 / seconds);
+  // Called often.
+  tick() {
+    const { table, takesChips, now } = this.game;
+    const msLeft = takesChips && table.round?.closes_at ? table.round.closes_at - now : 0;
+    byId("countdown").hidden = !(msLeft > 0);
+    if (!(msLeft > 0)) return;
+    say("countdown", String(Math.ceil(msLeft / 1000)));
+    byId("countdown").style.setProperty("--left", msLeft / 1000 / table.betting_seconds);
+  }
 }
