@@ -16,6 +16,15 @@ PLAYERS_TOO = {
         "read_roads",
         "read_shoe_roads",
     ),
+    *(
+        "open_round",
+        "find_own_table",
+        "recall_bet",
+        "set_own_limits",
+        "take_break",
+        "exclude_self",
+        "refill_purse",
+    ),
     *("watch_table", "view_table", "list_transactions", "list_adjustments", "read_case"),
     *("add_client_seed", "place_bet", "cancel_bet", "sit", "leave", "pass_shoe", "deal_round"),
     *(
@@ -57,6 +66,7 @@ ADMIN_ONLY = {
     "resume_table",
     "close_table",
     "adjust",
+    *("rename_table", "set_time_zone", "configure_page"),
 }
 QUERIES = {
     "prove_table_event": "?seq=1",
@@ -68,7 +78,8 @@ BODIES = {
     "place_bet": {"player_id": "ann", "wagers": {"tie": 1}},
     "void_round": {"reason": "x"},
     "abandon_round": {"reason": "x"},
-    **{name: {"player_id": "ann"} for name in ("sit", "leave", "pass_shoe")},
+    **{name: {"player_id": "ann"} for name in ("sit", "leave", "pass_shoe", "find_own_table")},
+    "rename_table": {"name": "x"},
     "adjust": {"amount": 1, "reason": "x"},
     "place_batch": {"bets": [{"key": "k", "player_id": "ann", "wagers": {"tie": 1}}]},
     "close_transfer": {"reason": "x"},

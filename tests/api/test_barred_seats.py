@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 from msgspec.structs import replace
 
-from sabot.app.operators.house import change_protection
+from sabot.app.operators.protection import change_protection
 from sabot.app.tables.seats import change_seating
 from sabot.app.tables.tables import read_table
 from sabot.errors import Refusal
@@ -14,7 +14,7 @@ from sabot.table import seats
 
 def suspend_only(desk, player):
     """What is stored if the process dies before it frees the seat."""
-    desk.do(change_protection, player, partial(replace, suspended=True), None, None)
+    desk.do(change_protection, player, lambda it, _: replace(it, suspended=True), None, None)
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,13 @@
 import time
 
 import pytest
+from msgspec.structs import replace
 
 from sabot.api.application import create_app
 from sabot.app.bets import placing
 from sabot.errors import Refusal
+from sabot.table.protection import PlayerLimits, Raise
+from tests.support.desk import Desk
 from tests.support.racing import at_once
 from tests.support.waiting import until
 
@@ -90,3 +93,14 @@ def test_a_revoked_key_of_another_role_learns_nothing(api, bet):
     assert bet(key["key"]) == "forbidden"
     api.post(f"/keys/{key['key_id']}/revoke").ok()
     assert bet(key["key"]) == "unauthorized"
+
+
+def test_a_raise_acts_at_its_time_although_nothing_is_logged_then(api, stack, bet):
+    def limit(before, now):
+        raised = Raise("EUR", "stake", "month", now + 1500)
+        return replace(before, own_limits={"EUR": PlayerLimits(stake={"month": 20})}, raises=(raised,))
+
+    (raised,) = Desk(stack.service, api.name, api.keys).protect("ann", limit).raises
+    assert bet() == "player_limit_reached" or time.time() * 1000 >= raised.due_at
+    until(lambda: time.time() * 1000 > raised.due_at)
+    assert bet() == "placed"

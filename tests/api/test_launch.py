@@ -16,6 +16,7 @@ from sabot.store.keyspace import Keys
 from tests.support import peers
 from tests.support.api import Operator, standard_payout
 from tests.support.browser import chromium
+from tests.support.solo import play_alone, table_in
 from tests.support.waiting import until
 
 # Required of a game by Caleta's OpenAPI file 1.5.
@@ -117,9 +118,43 @@ def test_a_launch_that_cannot_lead_to_play_is_refused(api, wallet):
     assert launch(api, user="bo").refusal == (409, "player_excluded")
     assert launch(api, user="cy").refusal == (409, "player_suspended")
     assert launch(api, currency="USD").refusal == (422, "currency_not_accepted")
-    for currency in ("FUN", "XXX"):
-        demo = signed(api, "/api/game/url", currency=currency, game_code="t", user=None)
-        assert demo.status == 422 and "no free play" in demo.json["detail"]
+    assert launch(api, user="bo", currency="FUN").refusal == (409, "player_excluded")
+    assert launch(api, token=None).refusal == (422, "invalid_request")
+
+
+@pytest.fixture
+def calls(caleta, monkeypatch):
+    """Each call that the wallet gets, with its body."""
+    heard, answer = [], caleta.books.answer
+    monkeypatch.setattr(caleta.books, "answer", lambda *call: heard.append(call) or answer(*call))
+    return heard
+
+
+def test_a_demo_launch_is_free_play_and_never_calls_the_wallet(api, calls):
+    before = api.exports()
+    demos = [{"currency": "FUN"}, {"currency": "XXX", "user": None}, {"user": None, "token": None}]
+    links = [launch(api, **each).ok()["url"] for each in demos]
+    links.append(open_game(api, user="", token="").headers["Location"])
+    for link in links:
+        guest = holder(api, link)
+        session = guest.get("/session").ok()
+        assert (session["free_play"], session["currency"], session["lang"]) == (True, "FUN", "sv")
+        play_alone(guest, table_in(link), session["player_id"])
+    assert (api.exports(), calls) == (before, [])
+
+
+def test_a_solo_game_is_one_game_to_the_lobby_and_the_wallet(api, calls):
+    api.table("solo", solo=True, name="Privé")
+    link = launch(api, game_code="solo", lobby_url="https://casino.example/#lobby").ok()["url"]
+    bet = play_alone(ann := holder(api, link), table_in(link), "ann")
+    assert ann.get("/session").ok()["links"]["lobby"] == "https://casino.example/#lobby"
+    assert [game["name"] for game in signed(api, "/api/game/list").ok()] == ["Privé", "t"]
+    listed = signed(api, "/api/transactions/round", round_id=f"1-{bet['bet']}").ok()["transactions"]
+    for sent in ([body for _, body in calls], [each["payload"] for each in listed]):
+        assert {each["game_code"] for each in sent} == {"solo"}
+    assert (
+        launched(api, lobby_url="javascript:alert(1)", lang=7).get("/session").ok()["links"]["lobby"] is None
+    )
 
 
 def test_a_launch_is_for_its_table(api, wallet):

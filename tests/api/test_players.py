@@ -4,8 +4,6 @@ from collections import Counter
 
 import pytest
 
-from sabot.log.times import parse_moment
-from sabot.table.protection import DAY_MS, PlayerLimits, Protection, allowances
 from tests.support.processes import ORIGIN
 from tests.support.racing import at_once
 from tests.support.waiting import until
@@ -109,15 +107,6 @@ def test_a_loss_limit_counts_open_bets_as_lost_until_they_are_paid(api):
     paid = api.get(f"/bets/{bet}").ok()["payout"]
     assert api.bet(api.open(), "ann", {"tie": paid + 1}).refusal == (409, "player_limit_reached")
     api.bet(2, "ann", {"tie": paid}).ok()
-
-
-def test_periods_are_calendar_ones_and_weeks_start_on_monday():
-    protection, now = (
-        Protection(limits={"EUR": PlayerLimits(stake={"day": 1, "week": 1, "month": 1})}),
-        parse_moment("2026-10-01T23:59"),
-    )
-    starts = [each.days[0] * DAY_MS for each in allowances(protection, "EUR", now)]
-    assert starts == list(map(parse_moment, ("2026-10-01", "2026-09-28", "2026-10-01")))
 
 
 def test_switches_stop_new_play_and_the_round_under_way_finishes(api):

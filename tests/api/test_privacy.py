@@ -31,7 +31,7 @@ def read_everything(player, rounds, bet):
     """Call every operation that takes a session. Returns the text of all replies, and the operations that refused."""
     document, texts, refused = player.get("//openapi.json").ok(), [], set()
     values = {"table": "t", "shoe": 1, "player_id": "ann", "bet": bet, "old_size": 1}
-    values |= {"seed": "mine", "wagers": {"tie": 10**8}}
+    values |= {"seed": "mine", "wagers": {"tie": 10**8}, "currency": "EUR", "hours": 0}
     for path, item in document["paths"].items():
         for method in item.keys() & {"get", "post"}:
             operation = item[method]
@@ -114,7 +114,7 @@ def test_no_route_or_frame_shows_staff_data_to_a_session(stack):
     text, refused = read_everything(watcher, (1,), bet["bet"])
     assert (secrets_in(text + json.dumps(fed), stuck), refused) == (
         set(),
-        {"read_bet", "list_adjustments", "prove_coup", "read_case"},
+        {"read_bet", "list_adjustments", "prove_coup", "read_case", "recall_bet"},
     )
     stuck.post("/tables/t/close").ok()
 

@@ -124,7 +124,7 @@ def test_a_player_gets_nothing_about_others_and_a_key_gets_no_player_s_frames(ap
         for player, bet in bets.items():
             assert (f'"{player}"' in text, bet in text) == (player in seats, player in seats)
     assert of_ann.latest["table"] == ann.get("/tables/t").ok() == watch(ann).latest["table"]
-    assert {kind for kind, _ in of_key.frames} <= {"table", "coup", "roads", "seeds", "proof"}
+    assert {kind for kind, _ in of_key.frames} <= {"play", "table", "coup", "roads", "seeds", "proof"}
 
 
 @pytest.mark.parametrize("is_first", [True, False])

@@ -6,7 +6,6 @@ rebuild. After a rebuild all is right.
 
 import json
 import shutil
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -14,8 +13,8 @@ from msgspec.structs import replace
 
 from sabot.app.bets import cancelling, lookup
 from sabot.app.money import cashier
-from sabot.app.operators import house
 from sabot.app.operators.operators import create_operator, new_keys
+from sabot.app.operators.protection import change_protection
 from sabot.app.recovery.deployment import initialise
 from sabot.app.service import Service
 from sabot.app.settings import Settings
@@ -72,9 +71,9 @@ class Evening:
         desk.play(16, bets=4)
         desk.send()
         assert desk.archive()
-        desk.do(house.change_protection, "cy", partial(replace, excluded_until=2**52), None, None)
+        desk.do(change_protection, "cy", lambda it, _: replace(it, excluded_until=2**52), None, None)
         limits = {"EUR": PlayerLimits(stake={"month": 100})}
-        desk.do(house.change_protection, "di", partial(replace, limits=limits), None, None)
+        desk.do(change_protection, "di", lambda it, _: replace(it, limits=limits), None, None)
         desk.bet(desk.open(), "di", {"tie": 100}, key="unpaid")
         desk.deal(17)
         desk.bet(desk.open(), "ann", {"player": 200}, key="open")

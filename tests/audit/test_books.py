@@ -6,7 +6,7 @@ import pytest
 
 from sabot.house.currencies import EXPONENTS
 from sabot.house.wallet import transaction_id
-from sabot.table.protection import DAY_MS
+from sabot.table.days import DAY_MS
 from tests.support.api import audit
 from tests.support.books import ADMIN, AUDITOR, INTEGRATOR, WALLET, Books, as_json, signed
 from tests.support.browser import chromium

@@ -7,6 +7,7 @@ are the tables of this file. They name each field and event type, and ask the ve
 import re
 from itertools import pairwise
 
+from sabot.table.state import MAX_OPENING_DELAY_MS
 from tests.forger.draft import NoChance, Spot, copied
 
 _HEX = re.compile("[0-9a-f]{8,}")
@@ -16,7 +17,7 @@ _TRANSFERS = ("money_deposited", "money_withdrawn")
 # By code: the fields that nothing else in a log fixes, as patterns of "type.member.member".
 _FREE_FIELDS = {
     "stated_reasons": (
-        r"(round_voided|table_(paused|resumed|closed|reconfigured)|play_\w+|protection_changed)\.reason",
+        r"(round_voided|table_(paused|resumed|closed|reconfigured)|play_\w+|protection_changed|time_zone_set)\.reason",
         r"log_resumed\.cause",
     ),
     "wallet_money": (r"bet_placed\.wallet_balance", r"debit_aborted\.cause"),
@@ -26,7 +27,11 @@ _FREE_FIELDS = {
         r"currency_added\.(currency|exponent)",
         r"key_revoked\.(key_id|expires_at)",
         r"protection_changed\.(player_id|after\.excluded_until)",
-        r"table_opened\.(seats|pause_seconds)",
+        r"table_opened\.(seats|pause_seconds|name)",
+        r"table_renamed\.name",
+        r"time_zone_set\.(time_zone|offsets)",
+        r"page_configured\.(help_url|reality_check_minutes)",
+        r"protection_changed\.after\.(raises|own_exclusion\.(kind|until))",
     ),
     # What only the holder of a secret can check.
     "unseen_history": (
@@ -41,6 +46,9 @@ _FREE_EVENTS = {
         "key_revoked",
         "currency_added",
         "protection_changed",
+        "time_zone_set",
+        "page_configured",
+        "table_renamed",
         "master_secret_rotated",
         "signing_key_rotated",
     },
@@ -52,6 +60,9 @@ _MAY_REPEAT = {
     "play_suspended",
     "play_resumed",
     "wallet_configured",
+    "time_zone_set",
+    "page_configured",
+    "table_renamed",
     "signing_key_rotated",
     "master_secret_rotated",
 }
@@ -130,6 +141,12 @@ def _excuse_field(draft, event, field, old, new):
     # The house need not have had a checkpoint, and the auditor need not have the key that signed it.
     if field == "log_resumed.checkpoint":
         return "unseen_history" if new is _GONE or new.startswith(old.partition("\n\n")[0]) else None
+    # A rotation of the first release has no endorsement.
+    if field == "signing_key_rotated.endorsement":
+        return "unseen_history" if new is _GONE else None
+    # A deadline is worked out a moment before its round opens.
+    if field == "round_opened.closes_at" and new is not _GONE:
+        return "true_time" if abs(new - old) <= MAX_OPENING_DELAY_MS else None
     # Lost secrets give a new signing key with no event, so any key that the log has not seen is possible.
     if kind == "signing_key_rotated":
         named = [each["data"].get(name) for _, each in draft.all(kind) for name in ("before", "after")]

@@ -1,4 +1,4 @@
-"""Two small honest operators, played through the server's use cases. A log is a dict of event lists by stream.
+"""Three small honest operators, played through the server's use cases. A log is a dict of event lists by stream.
 
 The tests forge a saved sample, so that a seed always gives the same forgery. `python -m tests.forger.originals` writes
 it again.
@@ -15,6 +15,7 @@ from sabot.app.bets.cancelling import cancel_bet
 from sabot.app.bets.complaints import adjust
 from sabot.app.money import cashier
 from sabot.app.operators import credentials, house
+from sabot.app.operators.protection import change_protection
 from sabot.app.recovery.deployment import initialise
 from sabot.app.recovery.promotion import promote
 from sabot.app.recovery.rotation import rotate_master_secret, rotate_signing_key
@@ -28,10 +29,11 @@ from sabot.app.tables.tables import add_client_seed
 from sabot.errors import Refusal
 from sabot.house.events import MoneyWithdrawn
 from sabot.store.log.freeze import freeze
+from sabot.store.unlogged.sessions import Session
 from sabot.table import administration as status
 from sabot.table import seats
 from sabot.table.limits import Limits
-from sabot.table.protection import PlayerLimits
+from sabot.table.protection import LimitName, OwnExclusion, PlayerLimits, exclude_self, set_own_limits
 from tests.support import peers
 from tests.support.desk import Desk
 from tests.support.processes import RedisServer
@@ -52,7 +54,8 @@ def record():
     ):
         settings = Settings(redis.url, redis.url, Path(folder, "secrets"), allowed_networks=peers.LOOPBACK)
         initialise(settings, "test")
-        ledger, remote = (Desk(Service(settings), name) for name in ("ledger", "remote"))
+        ledger, remote, alone = (Desk(Service(settings), name) for name in ("ledger", "remote", "alone"))
+        play_solo_games(alone)
         _play_with_ledger(ledger)
         remote.connect(wallet)
         _play_with_wallet(remote)
@@ -63,7 +66,7 @@ def record():
                 stream: [json.loads(line) for line in export.splitlines()[1:]]
                 for stream, export in Desk(Service(settings), desk.operator, desk.keys).exports().items()
             }
-            for desk in (ledger, remote)
+            for desk in (ledger, remote, alone)
         }
 
 
@@ -81,7 +84,7 @@ def _play_round(desk, table, is_void=False):
 
 
 def _protect(desk, player, **changes):
-    desk.do(house.change_protection, player, lambda before: replace(before, **changes), "asked", None)
+    desk.do(change_protection, player, lambda before, _: replace(before, **changes), "asked", None)
 
 
 def _start_epoch(desk):
@@ -138,6 +141,43 @@ def _play_with_wallet(desk):
         desk.bet(number, "cy", {"banker": MAX_STAKE, "tie": MAX_STAKE}, "a")
     desk.send()
     desk.bet(number, "ann", {"banker": 100}, "a")
+
+
+def _set_own_limit(desk, kind, amount):
+    def change(before, now):
+        return set_own_limits(before, {LimitName("EUR", kind, "month"): amount}, now, now + house.DECISION_MS)
+
+    session = Session("ann", "EUR", 0, "", None)
+    change_protection(desk.service, desk.caller._replace(session=session), "ann", change, None, None)
+
+
+def play_solo_games(desk):
+    """Own tables, names, a time zone, and what players set for themselves."""
+
+    def play_round(player):
+        table = desk.own_table(player)
+        desk.bet(number := desk.open(table), player, {"player": 60, "banker": 100}, table)
+        desk.deal(number, table)
+        desk.work(table)
+        return table
+
+    desk.do(house.set_time_zone, "Europe/Copenhagen", "licence", None)
+    desk.do(house.configure_page, {"help_url": "https://help.example/", "reality_check_minutes": 30}, None)
+    for kind, amount in (("deposit", 9000), ("stake", 4000), ("stake", 5000)):
+        _set_own_limit(desk, kind, amount)
+    desk.table("solo", _SHORT | {"shuffle_every_coup": True}, _LIMITS, solo=True, name="Privé")
+    for player in ("ann", "bo"):
+        desk.deposit(player, 5000)
+        play_round(player)
+    desk.protect("bo", lambda before, now: exclude_self(before, OwnExclusion("break", now + 10**8), now, ""))
+    desk.do(administration.rename_table, "solo", "Salon", None)
+    _start_epoch(desk)
+    desk.do(
+        administration.change_rules, "solo", administration.RuleChange({}, Limits(min=5, max=MAX_STAKE)), None
+    )
+    table = play_round("ann")
+    desk.do(administration.change_status, "solo", status.close, "done", None)
+    desk.work(table)
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from sabot.app.money import cashier, wallets
 from sabot.app.money.wallet_outbox import advance_transfer
 from sabot.app.operators import credentials, house
 from sabot.app.operators.operators import create_operator
+from sabot.app.operators.protection import change_protection
 from sabot.app.recovery.deployment import identity_of
 from sabot.app.service import Service
 from sabot.app.settings import Settings
@@ -116,7 +117,7 @@ def play_through_a_wallet(service):
         desk.do(administration.change_status, "t", command, "why", None)
     desk.work()
     desk.do(house.add_currency, "FUN", 0, None)
-    desk.do(house.change_protection, "ann", lambda before: exclude(before, 1, 0), "asked", None)
+    desk.do(change_protection, "ann", lambda before, _: exclude(before, 1, 0), "asked", None)
     for suspended in (True, False):
         desk.do(house.switch_play, suspended, None, None)
     desk.do(credentials.revoke_key, desk.do(credentials.issue_key, "auditor", 5, None)[0].key_id, None)

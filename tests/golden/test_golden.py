@@ -6,6 +6,7 @@ import json
 import pytest
 
 from sabot.app.bets import lookup
+from sabot.app.operators.protection import read_protection
 from sabot.app.recovery.deployment import check_deployment
 from sabot.app.recovery.rebuild import rebuild
 from sabot.app.service import Service
@@ -105,3 +106,16 @@ def test_an_export_with_late_payouts_verifies():
     sample = GOLDEN / "late-1"
     report = audit((sample / "verifier.pub").read_text().strip(), (sample / "table-t.jsonl").read_bytes())
     assert (report.findings, [each.round for each in report.late_payouts.values()]) == ([], [1, 2])
+
+
+def test_a_store_with_own_tables_and_own_limits_opens_and_agrees_with_its_log(server, tmp_path):
+    sample = GOLDEN / "solo-1"
+    load(server.client, json.loads((sample / "store.json").read_text()))
+    desk = Desk(Service(settings_for(server, tmp_path)), "default", KEYS)
+    exports = {f"{stream.replace('/', '-')}.jsonl": export for stream, export in desk.exports().items()}
+    assert exports == {path.name: path.read_bytes() for path in sample.glob("*.jsonl")}
+    for _ in range(2):
+        view = desk.do(read_protection, "ann")
+        assert (view.days.time_zone, view.protection.raises[0].amount) == ("Europe/Copenhagen", 5000)
+        assert desk.findings() == []
+        desk.rebuild()

@@ -13,7 +13,7 @@ from sabot.cli.inputs import audit_files
 from sabot.lab.reporter import Reporter, Scope
 from sabot.log.cosignatures import Witnesses
 from sabot.log.times import parse_zone
-from sabot.table.protection import DAY_MS
+from sabot.table.days import DAY_MS
 from tests.forger.cunning import FRAUDS
 from tests.forger.test_forger import FORGER
 from tests.nightly.house import House, choices, night

@@ -16,6 +16,8 @@ def chromium(back_forward_cache=False):
     if program is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=_QUIET, ignore_default_args=dropped)
+        browser = playwright.chromium.launch(
+            executable_path=program, args=_QUIET, ignore_default_args=dropped
+        )
         yield browser
         browser.close()

@@ -18,18 +18,20 @@ from sabot.app.money import cashier, wallets
 from sabot.app.money.wallet_outbox import advance_transfer
 from sabot.app.operators.authentication import authenticate
 from sabot.app.operators.operators import create_operator, new_keys
+from sabot.app.operators.protection import change_protection
 from sabot.app.recovery.rebuild import rebuild
 from sabot.app.tables import administration, rounds
+from sabot.app.tables.own_tables import table_for
+from sabot.app.tables.tables import add_client_seed
 from sabot.auditor.monitors import Monitor
 from sabot.game.presets import build_rules
 from sabot.house.events import MoneyDeposited
 from sabot.log.cosignatures import Witness
-from sabot.log.streams import table_stream
+from sabot.log.streams import table_of, table_stream
 from sabot.remote.client import Client, Refused
 from sabot.remote.wallet import load_public_key
 from sabot.store.derived.due_work import lease
-from sabot.store.derived.tables import list_table_ids
-from sabot.store.log.streams import Stream
+from sabot.store.log.streams import Stream, stream_names
 from sabot.store.unlogged.audits import AuditRequest
 from sabot.table.events import TableOpened
 from sabot.table.limits import Limits
@@ -55,6 +57,15 @@ class Desk:
     def table(self, table="t", rules=None, limits=None, **settings):
         wanted = TableOpened(table, "EUR", build_rules(rules or {}), limits or Limits(), **settings)
         return self.do(administration.open_table, wanted, None)
+
+    def own_table(self, player, game="solo"):
+        """With a client seed for its next shoe."""
+        table = table_for(self.service, self.operator, game, player)
+        self.do(add_client_seed, table, player, None, None)
+        return table
+
+    def protect(self, player, change):
+        return self.do(change_protection, player, change, None, None)
 
     def deposit(self, player, amount, key=None):
         return self.do(cashier.transfer, MoneyDeposited, player, "EUR", amount, key or uuid.uuid4().hex)
@@ -129,7 +140,7 @@ class Desk:
         return [each.event for each in stream.records(0, stream.size()) if kind in (None, each.event.type)]
 
     def exports(self):
-        streams = [*map(table_stream, list_table_ids(self.store, self.operator)), "cashier", "house"]
+        streams = [*filter(table_of, stream_names(self.store, self.operator)), "cashier", "house"]
         return {stream: b"".join(self.do(logs.export, stream)) for stream in streams}
 
     def findings(self):

@@ -72,10 +72,10 @@ def receiver():
 
 
 class Watcher:
-    def __init__(self, api, query="", route="feed", **headers):
+    def __init__(self, api, query="", route="feed", table="t", **headers):
         self._connection = HTTPConnection(api.url.removeprefix("http://"), timeout=30)
         sent = {} if "token=" in query else {"Authorization": f"Bearer {api.keys['admin']}"}
-        self._connection.request("GET", f"/v1/tables/t/{route}{query}", headers=sent | headers)
+        self._connection.request("GET", f"/v1/tables/{table}/{route}{query}", headers=sent | headers)
         self.response = self._connection.getresponse()
         assert (self.response.status, self.response.readline()) == (200, b"retry: 1000\n")
 

@@ -14,6 +14,7 @@ from sabot.app.history.webhooks import announce
 from sabot.app.service import Service
 from sabot.app.settings import Settings
 from sabot.app.tables.commands import do_duties
+from sabot.house.free_play import is_free_play
 from sabot.log.streams import CASHIER, table_of
 from sabot.store.derived.due_work import clear_mark, hand_back, mark_count
 from sabot.store.derived.transactions import Transactions
@@ -55,7 +56,8 @@ def catch_up(work: dict[str, list[str]]) -> None:
                 with retried_later(f"{operator}/{stream}"):
                     if not catch_up_stream(service, operator, stream, may_go_on):
                         unfinished.append(stream)
-                touched.add(operator)
+                if not is_free_play(operator):
+                    touched.add(operator)
                 if unfinished or (left and not may_go_on()):
                     hand_back(service.store, operator, left + unfinished)
                     break

@@ -11,7 +11,7 @@ from sabot.store.keyspace import Keys
 from sabot.store.log.freeze import admit
 from sabot.store.notices import NoticesRefused, subscribe
 from sabot.store.recovery.rescheduling import reschedule
-from sabot.store.registry import list_operators
+from sabot.store.registry import list_with_free_play
 from sabot.store.topology import Node
 from sabot_workers.agenda import RETRY_MS, Agenda, ScheduleAgenda
 from sabot_workers.failures import log
@@ -35,8 +35,8 @@ class Lookout:
         # The primaries whose notices may have been missed, and those that refuse to send any.
         self._unscanned: set[Node] = set()
         self._polled: set[Node] = set()
-        self._to_scan = Rotation(store, _SCANNED_PER_SWEEP)
-        self._to_reschedule = Rotation(store, _RESCHEDULED_PER_SWEEP)
+        self._to_scan = Rotation(store, _SCANNED_PER_SWEEP, list_with_free_play)
+        self._to_reschedule = Rotation(store, _RESCHEDULED_PER_SWEEP, list_with_free_play)
 
     def watch(self) -> None:
         """Keep a subscription to each primary, and scan all operators of a primary whose subscription is new."""
@@ -49,7 +49,7 @@ class Lookout:
             # Forget it, so that it gets a new subscription and a scan if it becomes a primary again.
             del self._listeners[node]
         if nodes := (self._unscanned | self._polled).intersection(primaries):
-            operators = list_operators(self._store)
+            operators = list_with_free_play(self._store)
             for node in nodes:
                 self._unscanned.discard(node)
                 self._scan(node, operators)

@@ -17,6 +17,7 @@ from sabot.app.diagnostics import lifecycle
 from sabot.app.service import Service
 from sabot.store.connection import StoreError
 from sabot.store.keyspace import PLAY_QUEUE
+from sabot.store.registry import delete_ended_free_play
 from sabot_workers import witness_courier
 from sabot_workers.audits import AuditLauncher
 from sabot_workers.clock import tick
@@ -32,6 +33,7 @@ from sabot_workers.webhook_courier import WebhookCourier
 STOP_SECONDS = 7
 
 _RESTART_SECONDS = 0.5
+_FREE_PLAY_SWEEP_SECONDS = 60
 # How long a computing thread may keep the GIL from another. With Python's 5 ms, a settlement could not send one
 # payment to Redis while it calculates the next, and each of the clock's round trips would wait that long.
 _SWITCH_SECONDS = 0.0002
@@ -94,6 +96,7 @@ def work(service: Service) -> None:
         (clock, 0),
         (WebhookCourier(service, agendas["deliveries_due"]).dispatch, 0.05),
         (AuditLauncher(service, agendas["audit_marks"]).launch, 0.25),
+        (partial(delete_ended_free_play, service.store), _FREE_PLAY_SWEEP_SECONDS),
     ]
     if service.store.archive:
         tasks += [(keeper.save_checkpoints, KEEP_SECONDS), (keeper.archive, ARCHIVE_SECONDS)]

@@ -21,9 +21,8 @@ from sabot.web import pages, verifier
 
 # The modules of `routes`.
 _ROUTES = (
-    "tables administration rounds replays bets seats cashier odds roads logs periods proofs audits complaints"
-    " access house"
-    " wallet notifications"
+    "tables administration rounds replays bets recall seats cashier odds roads logs periods proofs audits complaints"
+    " access sessions house protection wallet notifications"
 )
 
 

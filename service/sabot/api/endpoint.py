@@ -25,6 +25,7 @@ from sabot.api.problems import MEDIA_TYPE, ProblemSchema
 from sabot.app.operators.authentication import authenticate
 from sabot.app.operators.house import exponent_of
 from sabot.app.service import Caller, Service
+from sabot.app.tables.free_play import spend_free_play
 from sabot.errors import Code, Refusal
 from sabot.house.keys import Role
 from sabot.table.betting import for_staff
@@ -123,6 +124,8 @@ class Routes:
                     _require_own_player(caller, path, named.get("body", {}))
                     if body_schema is not None and "player_id" in body_schema.fields:
                         named["body"]["player_id"] = caller.session.player_id
+                    if caller.session.host and method == "POST":
+                        spend_free_play(service, caller.session.host)
                 result = view(service, caller, *path.values(), **named)
                 if isinstance(result, Response):
                     return result

@@ -9,7 +9,7 @@ from marshmallow import Schema, ValidationError, fields, missing, validate, vali
 
 from sabot import ids
 from sabot.house.currencies import EXPONENTS
-from sabot.log.times import parse_moment
+from sabot.log.times import parse_moment, parse_zone
 
 fields.Field.default_error_messages.update(required="is required", null="must not be null")
 
@@ -212,6 +212,26 @@ def url(**options: Any) -> Text:
         "an http or https URL in ASCII, without a fragment",
         **options,
     )
+
+
+def link(**options: Any) -> Text:
+    """An address for a player to open. Only http and https, because others can run a script."""
+    return Text(r"https?://[^\x00-\x20\x7f]{1,2000}", "an http or https URL without spaces", **options)
+
+
+def _is_zone(name: str) -> None:
+    try:
+        parse_zone(name)
+    except ValueError as error:
+        raise ValidationError(str(error)) from None
+
+
+def time_zone(**options: Any) -> Text:
+    return Text(r"[\w/+-]{1,64}", "a time zone such as Europe/Malta", validate=_is_zone, **options)
+
+
+def language(**options: Any) -> Text:
+    return Text(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8}){0,3}", "a language such as da or fi-FI", **options)
 
 
 def wallet_token(**options: Any) -> Text:

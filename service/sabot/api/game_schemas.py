@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from marshmallow import EXCLUDE, Schema, fields, pre_load
+from marshmallow import EXCLUDE, Schema, ValidationError, fields, pre_load
 
 from sabot.api import fields as f
 
@@ -27,15 +27,31 @@ class SignedCallSchema(f.Input):
         return given
 
 
-class LaunchSchema(SignedCallSchema):
-    # Not required here, so that a demo launch, which has neither, gets a refusal of its own.
+class _ForPageSchema(SignedCallSchema):
+    lang = f.language()
+    lobby_url = f.link()
+
+    @pre_load
+    def _without_the_unusable(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
+        """Operators also send an app's address or a script as `lobby_url`. The game opens without it."""
+        given = dict(data)
+        for name in given.keys() & {"lang", "lobby_url"}:
+            try:
+                self.fields[name].deserialize(given[name])
+            except ValidationError:
+                del given[name]
+        return given
+
+
+class LaunchSchema(_ForPageSchema):
+    # Free play has neither.
     user = f.player_id()
     token = f.wallet_token()
     currency = f.Text(r"[A-Za-z0-9]{3,10}", "a currency's code", required=True)
     game_code = f.table_id(required=True)
 
 
-class RoundLinkSchema(SignedCallSchema):
+class RoundLinkSchema(_ForPageSchema):
     round = f.Text(*_ROUND)
     transaction_uuid = f.Text(_UUID, "the id of a bet, win or rollback, as the wallet was given it")
     user = fields.Raw(metadata={"description": "If it is given, the bet must be this player's."})

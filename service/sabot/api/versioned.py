@@ -23,14 +23,17 @@ def _slot(*_: object) -> list[bytes]:
 def once_per_version(
     service: Service, caller: Caller, table_id: str, schema: type[Schema], show: Callable[[], dict[str, Any]]
 ) -> Response:
-    """All keys share one reply, and all players another. A reply with seats is not kept: it names its viewer."""
+    """All keys share one reply, and all players another.
+
+    A table with seats is not kept, because it names its viewer. Nor is an own table, which also depends on its game.
+    """
     # The version is read first, so a kept reply is never older than its version.
     version = read_version(service.store, caller.operator, table_id)
     slot = _slot(service, caller.operator, caller.standing, version, request.path, caller.session is None)
     if slot:
         return with_etag(slot[0])
     body = canonical.encode(dump(schema, shown := show())) + b"\n"
-    if not shown.get("seats"):
+    if not (shown.get("seats") or shown.get("player_id")):
         slot.append(body)
     return with_etag(body)
 

@@ -35,6 +35,10 @@ class Caller(NamedTuple):
     def epoch(self) -> int:
         return self.standing.epoch
 
+    @property
+    def is_free_play(self) -> bool:
+        return self.session is not None and self.session.host is not None
+
     def quotas(self, of_process: int, of_operator: int, of_player: int) -> dict[str, int]:
         """The quotas that this caller counts against. An operator's players and its API keys have separate ones."""
         if self.session is None:

@@ -55,6 +55,7 @@ class Settings:
     beacon_relays: tuple[str, ...] = field(default=(), repr=False)
     # By the label of each witness's key.
     witnesses: Mapping[str, Witness] = field(default_factory=dict, repr=False, hash=False)
+    free_play_calls: int = 60_000
     log_level: str = "warning"
     metrics_token: str | None = field(default=None, repr=False)
 
@@ -102,6 +103,9 @@ class Settings:
                 "SABOT_BEACON_RELAYS", _relay, "addresses such as https://relay.example/HASH"
             ),
             witnesses=_witnesses(given.get("SABOT_WITNESSES", "")),
+            free_play_calls=cls.free_play_calls
+            if (it := given.number("SABOT_FREE_PLAY_CALLS", 0, 10**7)) is None
+            else it,
             log_level=(
                 given.text("SABOT_LOG_LEVEL", f"(?i){'|'.join(_LOG_LEVELS)}", "info, warning or error")
                 or cls.log_level

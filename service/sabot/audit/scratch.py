@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from sabot.table.protection import DAY_MS
-
 
 class EntryRange(NamedTuple):
     """Consecutive entries of one account in one stream."""
@@ -46,33 +44,37 @@ class Half(NamedTuple):
 
 
 class Usage(NamedTuple):
-    """A stake, payout or refund of a player who has limits."""
+    """A stake, payout, refund or deposit of a player who has limits."""
 
     account: str
     entry: int
     bet: str
-    # "bet", "win" or "rollback". None for a payout whose round's end was not read.
+    # "bet", "win", "rollback" or "deposit". None for a payout whose round's end was not read.
     call: str | None
     amount: int
     stream: str
     seq: int
-    round: int
+    round: int | None
     at: int
+    day: int
 
 
 @dataclass
 class Spending:
-    """What one account has staked and been paid, by the day of each bet."""
+    """What one account has deposited each day, and staked and been paid by the day of each bet."""
 
     staked: Counter[int] = field(default_factory=Counter)
     paid: Counter[int] = field(default_factory=Counter)
+    deposited: Counter[int] = field(default_factory=Counter)
     # The day and stake of each bet that has not ended.
     open_bets: dict[str, tuple[int, int]] = field(default_factory=dict)
 
     def add(self, usage: Usage) -> None:
         if usage.call == "bet":
-            self.open_bets[usage.bet] = (usage.at // DAY_MS, usage.amount)
-            self.staked[usage.at // DAY_MS] += usage.amount
+            self.open_bets[usage.bet] = (usage.day, usage.amount)
+            self.staked[usage.day] += usage.amount
+        elif usage.call == "deposit":
+            self.deposited[usage.day] += usage.amount
         elif usage.bet in self.open_bets:
             day, stake = self.open_bets.pop(usage.bet)
             # A late payout of just the stake may be a refund, which is the reading that allows the most.

@@ -1,14 +1,19 @@
 """The events of the `cashier` and `house` streams. Their names and fields are a stored format."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from sabot.event import Event, Value
 from sabot.game.rules import Rules
 from sabot.house.keys import Role
 from sabot.house.wallet import WALLET_EVENTS
 from sabot.ids import Amount, BetId, Hash, Ordinal, PlayerId
+from sabot.table.days import Offset
 from sabot.table.limits import Limits
 from sabot.table.protection import Protection
+
+MAX_REALITY_CHECK_MINUTES = 240
 
 
 class CashierEvent(Event, frozen=True):
@@ -100,6 +105,24 @@ class ProtectionChanged(Event, frozen=True):
     reason: str | None = None
 
 
+class TimeZoneSet(Event, frozen=True):
+    type = "time_zone_set"
+    time_zone: str
+    # All of the operator's offsets, also those of the past.
+    offsets: tuple[Offset, ...]
+    by: str
+    reason: str | None = None
+
+
+class PageConfigured(Event, frozen=True):
+    type = "page_configured"
+    by: str
+    terms_url: str | None = None
+    privacy_url: str | None = None
+    help_url: str | None = None
+    reality_check_minutes: Annotated[int, Meta(ge=1, le=MAX_REALITY_CHECK_MINUTES)] = 60
+
+
 class PlaySuspended(Event, frozen=True):
     type = "play_suspended"
     by: str
@@ -177,6 +200,8 @@ HOUSE_EVENTS: tuple[type[Event], ...] = (
     KeyRevoked,
     CurrencyAdded,
     ProtectionChanged,
+    TimeZoneSet,
+    PageConfigured,
     PlaySuspended,
     PlayResumed,
     WalletConfigured,

@@ -29,6 +29,7 @@ from sabot.lab.report import BeyondSlice, Day, Entry, Held, LargeWin, PeriodRepo
 from sabot.lab.returns import ReturnTally
 from sabot.log.lines import Record
 from sabot.table import events as e
+from sabot.table.solo import GAME
 
 MAX_ROWS = 10_000
 
@@ -38,6 +39,7 @@ _SIGNIFICANT: tuple[type[Event], ...] = (
     house.LogResumed,
     e.TableOpened,
     e.RulesChanged,
+    e.TableRenamed,
     e.StatusChange,
     e.RoundVoided,
     e.RoundAbandoned,
@@ -46,6 +48,7 @@ _LAST_DAY_MS = 253_402_000_000_000
 _LEFT_OUT = (
     "request",
     "checkpoint",
+    "offsets",
     "endorsement",
     "seed",
     "key_hash",
@@ -235,6 +238,9 @@ class Reporter(Observer):
 def _is_significant(event: Event) -> bool:
     if isinstance(event, e.BetSettled):
         return event.late
+    # A player's own table only repeats what its game has done.
+    if getattr(event, "by", None) == GAME or (isinstance(event, e.TableOpened) and event.player_id):
+        return False
     return event.reason != "finished" if isinstance(event, e.ShoeRetired) else isinstance(event, _SIGNIFICANT)
 
 

@@ -63,3 +63,11 @@ def show_moment(at: int, zone: tzinfo = UTC) -> str:
         return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
     except OverflowError:
         return f"{at} ms after 1970"
+
+
+def months_later(at: int, months: int) -> int:
+    """The same day and time in UTC. A day that the month lacks runs over into the next month."""
+    moment = _EPOCH + at * _MILLISECOND
+    year, month = divmod(moment.year * 12 + moment.month - 1 + months, 12)
+    later = moment.replace(year=year, month=month + 1, day=1) + timedelta(moment.day - 1)
+    return (later - _EPOCH) // _MILLISECOND

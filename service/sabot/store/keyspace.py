@@ -13,6 +13,8 @@ from typing import ClassVar, Literal
 DEPLOYMENT = "sabot:deployment"
 # Set: operator ids.
 OPERATORS = "sabot:operators"
+# Sorted set: the operators that hold free play, by when each may be deleted.
+FREE_OPERATORS = "sabot:free-operators"
 # RQ's queue of settlement jobs.
 PLAY_QUEUE = "sabot"
 # String: exists once the deployment has claimed an archive.
@@ -52,8 +54,10 @@ class Keys:
         self.house = self._prefix + "house"
         # Hash: each player's exclusion, suspension and limits.
         self.protection = self._prefix + "protection"
-        # Sorted set: table ids.
+        # Sorted set: table ids, without players' own tables.
         self.tables = self._prefix + "tables"
+        # Sorted set: the streams of players' own tables, by the `at` of their last event.
+        self.own_tables = self._prefix + "tables:own"
         # Hash: for each bet, its table and the `seq` of its events.
         self.bets = self._prefix + "bets"
         # Hash: the files that index archived bets, with the number of records in each.
@@ -186,7 +190,7 @@ class Keys:
         return f"{self._prefix}nodes:{stream}"
 
     def usage(self, day: int) -> str:
-        """Hash: what each player staked on this day since 1970, and what those bets paid."""
+        """Hash: what each player staked on this day of the operator's, and what those bets paid."""
         return f"{self._prefix}usage:{day}"
 
     # --- In no log ---
@@ -194,6 +198,10 @@ class Keys:
     def returns(self, table_id: str) -> str:
         """String: the table's recent actual return and its expected return. Only metrics use it."""
         return f"{self._prefix}returns:{table_id}"
+
+    def seat_holds(self, table_id: str) -> str:
+        """Hash: for each seat that is held only while its player watches, how long it is held and until when."""
+        return f"{self._prefix}seat-holds:{table_id}"
 
     def audit(self, audit_id: str) -> str:
         """Hash: an audit's request, progress and result."""
@@ -221,6 +229,10 @@ class Keys:
     def signed_call(self, digest: str) -> str:
         """String: when a wallet token was first used in a launch. It expires."""
         return f"{self._prefix}signed-call:{digest}"
+
+    def counts(self, day: int) -> str:
+        """Hash: how often things with a daily quota were done on this day since 1970. It expires."""
+        return f"{self._prefix}counts:{day}"
 
     def seeds_given(self, commitment: str) -> str:
         """Hash: how many client seeds each player's sessions gave this shoe. It expires."""

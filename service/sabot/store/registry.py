@@ -1,7 +1,7 @@
-"""The list of the deployment's operators."""
+"""The list of the deployment's operators, and apart from it the list of those that hold free play."""
 
 from sabot.store.connection import Store
-from sabot.store.keyspace import OPERATORS
+from sabot.store.keyspace import FREE_OPERATORS, OPERATORS, Keys
 
 
 def list_operators(store: Store) -> list[str]:
@@ -11,3 +11,24 @@ def list_operators(store: Store) -> list[str]:
 def register_operator(store: Store, operator: str) -> None:
     store.of(OPERATORS).sadd(OPERATORS, operator)
     store.confirm(OPERATORS)
+
+
+def list_with_free_play(store: Store) -> list[str]:
+    """Every operator that can have work for a worker. Backups, the archive, witnesses and metrics know no free play."""
+    free = store.topology.holder(FREE_OPERATORS).redis.zrange(FREE_OPERATORS, 0, -1)
+    return [*list_operators(store), *map(bytes.decode, free)]
+
+
+def register_free_play(store: Store, operator: str, ends_at: int) -> None:
+    store.of(FREE_OPERATORS).zadd(FREE_OPERATORS, {operator: ends_at})
+
+
+def delete_ended_free_play(store: Store) -> None:
+    listing = store.of(FREE_OPERATORS)
+    for operator in map(bytes.decode, listing.zrangebyscore(FREE_OPERATORS, 0, store.now_ms(FREE_OPERATORS))):
+        redis, cursor = store.of(operator), None
+        while cursor != 0:
+            cursor, keys = redis.scan(cursor or 0, Keys(operator).everything, 10_000)
+            if keys:
+                redis.unlink(*keys)
+        listing.zrem(FREE_OPERATORS, operator)

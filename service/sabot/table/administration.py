@@ -1,4 +1,4 @@
-"""What an admin does to a table: open it, change its rules, pause, resume and close it."""
+"""What an admin does to a table: open it, change its rules or name, pause, resume and close it."""
 
 from collections.abc import Collection
 
@@ -11,6 +11,7 @@ from sabot.game.rules import Rules
 from sabot.table import events as e
 from sabot.table.dealer import Dealer
 from sabot.table.limits import Limits, check_limits
+from sabot.table.solo import GAME, MAX_GAME_ID, game_of, own_table_id
 from sabot.table.state import Table
 
 DEFAULT_PAUSE_SECONDS = 5
@@ -19,12 +20,25 @@ DEFAULT_PAUSE_SECONDS = 5
 def open_table(wanted: e.TableOpened, dealer: Dealer) -> tuple[e.TableOpened, e.ShoeCommitted]:
     check_limits(wanted.limits, wanted.rules, wanted.currency)
     _require_timed(wanted.rules, wanted.betting_seconds)
+    check_solo(wanted)
     if wanted.betting_seconds is None and wanted.pause_seconds is not None:
         raise invalid("pause_seconds", "needs betting_seconds")
     if wanted.betting_seconds and wanted.pause_seconds is None:
         wanted = replace(wanted, pause_seconds=min(DEFAULT_PAUSE_SECONDS, wanted.betting_seconds))
     opened = replace(wanted, acknowledged=require_acknowledged(wanted.rules, wanted.acknowledged))
     return opened, dealer.commit(1, wanted.rules.decks)
+
+
+def check_solo(opened: e.TableOpened) -> None:
+    owner, game_id = opened.player_id, game_of(opened.table)
+    if opened.table != (own_table_id(game_id, owner) if owner else game_id):
+        raise invalid("id", "has the form that is kept for players' own tables")
+    if (opened.solo or owner) and (opened.betting_seconds or opened.seats):
+        raise invalid("solo", "goes with neither betting_seconds nor seats")
+    if opened.solo and len(opened.table) > MAX_GAME_ID:
+        raise invalid("id", f"a solo game's has at most {MAX_GAME_ID} characters")
+    if owner and (opened.solo or opened.name):
+        raise invalid("solo", "a player's own table is no game, and has its game's name")
 
 
 def _require_timed(rules: Rules, betting_seconds: int | None) -> None:
@@ -54,6 +68,18 @@ def change_rules(
     if rules == table.rules:
         acknowledged = [*acknowledged, *rules.pays]
     return [e.RulesChanged(rules, limits, by, require_acknowledged(rules, acknowledged))]
+
+
+def rename(table: Table, name: str, by: str) -> list[Event]:
+    require_not_closed(table)
+    return [] if table.name == name else [e.TableRenamed(name, by)]
+
+
+def follow_game(own: Table, game: Table) -> list[Event]:
+    """Close a player's own table if its game is closed, or give it the game's new rules and limits."""
+    if "closed" in (own.status, game.status):
+        return close(own, GAME, None)
+    return change_rules(own, game.rules, game.limits, game.rules.pays, GAME)
 
 
 def pause(table: Table, by: str, reason: str | None) -> list[Event]:

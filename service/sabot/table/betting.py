@@ -16,10 +16,12 @@ from sabot.game.payouts import Paytable, payout_ceiling, stake_unit
 from sabot.game.rules import Rules
 from sabot.ids import MAX_INTEGER
 from sabot.table.commands import phase_of
+from sabot.table.days import UTC_DAYS, Days
 from sabot.table.events import BetCancelled, BetPlaced, BetSettled
 from sabot.table.limits import Limits, limits_in
-from sabot.table.protection import DAY_MS, Allowance, Protection, allowances, require_admitted
+from sabot.table.protection import ON_BETS, Allowance, Protection, allowances_on, require_admitted
 from sabot.table.seats import not_seated
+from sabot.table.solo import require_playable
 from sabot.table.state import Table
 
 _OTHER_HAND = {"player": "banker", "banker": "player"}
@@ -145,8 +147,9 @@ def _require_open(table: Table, number: int, now: int) -> None:
 
 
 def accept_bet(
-    table: Table, bet: BetPlaced, protection: Protection, is_suspended: bool, now: int
+    table: Table, bet: BetPlaced, protection: Protection, is_suspended: bool, now: int, days: Days = UTC_DAYS
 ) -> Acceptance:
+    require_playable(table, bet.player_id)
     _require_open(table, bet.round, now)
     terms = terms_of(table)
     terms.check(bet)
@@ -157,14 +160,14 @@ def accept_bet(
         raise not_seated(bet.player_id)
     return Acceptance(
         list(terms.tallies(bet)),
-        list(allowances(protection, bet.currency, now)),
+        allowances_on(ON_BETS, bet.currency, protection, days, now),
         payout_ceiling(terms.rules, bet.wagers),
     )
 
 
-def decisions_end_at(table: Table, now: int) -> int:
+def decisions_end_at(table: Table, days: Days, now: int) -> int:
     """The first time at which a bet could be decided otherwise: the round's deadline, or the day's end."""
-    closes_at, midnight = table.round.closes_at or 0, now - now % DAY_MS + DAY_MS
+    closes_at, midnight = table.round.closes_at or 0, days.same_day_until(now)
     return min(closes_at, midnight) if now < closes_at else midnight
 
 

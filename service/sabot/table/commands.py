@@ -10,6 +10,7 @@ from sabot.table import events as e
 from sabot.table.administration import require_not_closed
 from sabot.table.dealer import Dealer
 from sabot.table.seats import Seating, require_holder
+from sabot.table.solo import require_playable
 from sabot.table.state import LiveShoe, Table, hash_beacons
 
 MAX_CLIENT_SEEDS = 1000
@@ -17,6 +18,7 @@ MAX_CLIENT_SEEDS = 1000
 
 def add_client_seed(table: Table, seed: str, commitment: str | None) -> list[Event]:
     require_not_closed(table)
+    require_playable(table)
     shoe = table.waiting.committed
     if commitment not in (None, shoe.commitment):
         raise Refusal(Code.COMMITMENT_OUTDATED, f"the next shoe's is {shoe.commitment}", "commitment")
@@ -35,9 +37,14 @@ def shuffle_if_needed(table: Table, dealer: Dealer, seed_hashes: Callable[[], li
     If the burn were in the same append, a concurrent client seed could make Redis refuse it. The new salt could
     give a shorter burn, and links already sent to Redis as burn cards would then belong to the first coup.
     """
-    _require_active(table)
+    require_active(table)
+    require_playable(table)
     if table.live_shoe:
         return []
+    if table.player_id and not table.waiting.client_seeds:
+        raise Refusal(
+            Code.CLIENT_SEED_NEEDED, f"give shoe {table.shoes} a client seed of the player's", "table"
+        )
     shoe = table.waiting.committed
     salt = mix_salt(bytes.fromhex(shoe.commitment), map(bytes.fromhex, seed_hashes()))
     return [
@@ -46,7 +53,7 @@ def shuffle_if_needed(table: Table, dealer: Dealer, seed_hashes: Callable[[], li
     ]
 
 
-def _require_active(table: Table) -> None:
+def require_active(table: Table) -> None:
     require_not_closed(table)
     if table.status == "paused":
         raise Refusal(Code.TABLE_PAUSED, f"table {table.id} is paused", "table")
@@ -66,7 +73,7 @@ def seating_of(table: Table) -> Seating:
 
 def open_round(table: Table, dealer: Dealer, now: int) -> list[Event]:
     """Open betting on the live shoe, after the burn if the shoe is new."""
-    _require_active(table)
+    require_active(table)
     if table.round.phase != "over":
         raise Refusal(Code.ROUND_IN_PLAY, f"round {table.round.number} has not been dealt or voided")
     shoe = table.live
@@ -107,7 +114,10 @@ def close_betting(table: Table, number: int, player_id: str | None = None) -> li
     if phase_of(table, number) != "open":
         return []
     require_untimed(table)
-    return [e.BettingClosed(number, require_holder(seating_of(table), player_id) if player_id else None)]
+    require_playable(table, player_id)
+    if player_id and not table.player_id:
+        return [e.BettingClosed(number, require_holder(seating_of(table), player_id))]
+    return [e.BettingClosed(number)]
 
 
 def void_round(

@@ -21,8 +21,10 @@ PublicReason = Literal["house_decision", "technical_fault", "maintenance", "wron
 
 MAX_SEATS = 14
 MAX_SECONDS = 3600
+MAX_NAME = 80
 
 Seat = Annotated[int, Meta(ge=1, le=MAX_SEATS)]
+Name = Annotated[str, Meta(min_length=1, max_length=MAX_NAME)]
 
 
 class TableOpened(Event, frozen=True):
@@ -38,6 +40,16 @@ class TableOpened(Event, frozen=True):
     seats: Seat | None = None
     # If set, the table is for testing: anyone can compute its cards from this seed.
     sandbox_seed: str | None = None
+    name: Name | None = None
+    # A solo game has no rounds itself. Each of its players has an own table, which names that player.
+    solo: bool = False
+    player_id: PlayerId | None = None
+
+
+class TableRenamed(Event, frozen=True):
+    type = "table_renamed"
+    name: Name
+    by: str
 
 
 class RulesChanged(Event, frozen=True):

@@ -35,6 +35,8 @@ def public_event(event: Event) -> Event:
             return replace(event, limits=public_limits(event.limits))
         case e.RulesChanged():
             return replace(event, limits=public_limits(event.limits), by=HOUSE)
+        case e.TableRenamed():
+            return replace(event, by=HOUSE)
         case e.StatusChange():
             return replace(event, reason=None, by=HOUSE)
         case e.RoundVoided() | e.RoundAbandoned():

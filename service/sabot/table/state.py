@@ -76,6 +76,10 @@ class Table(Value, frozen=True):
     shoes: int = 0
     next_shoe: WaitingShoe | None = None
     live_shoe: LiveShoe | None = None
+    name: str | None = None
+    is_solo_game: bool = False
+    # Set if the table is this player's own.
+    player_id: str | None = None
 
     @property
     def waiting(self) -> WaitingShoe:
@@ -119,6 +123,9 @@ def opened(event: e.TableOpened) -> Table:
         event.pause_seconds,
         seating,
         event.sandbox_seed,
+        name=event.name,
+        is_solo_game=event.solo,
+        player_id=event.player_id,
     )
 
 
@@ -131,6 +138,8 @@ def evolve(table: Table, event: Event) -> Table:
         case e.RulesChanged():
             outdated = replace(table.waiting, ending="rules_changed")
             return replace(table, rules=event.rules, limits=event.limits, next_shoe=outdated)
+        case e.TableRenamed():
+            return replace(table, name=event.name)
         case e.StatusChange():
             return replace(table, status=event.status)
         case e.SeatEvent() if table.seating:

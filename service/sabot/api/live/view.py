@@ -28,8 +28,11 @@ from sabot.log.lines import Record, event_of
 from sabot.store.derived.accounts import Balance, latest_balances
 from sabot.store.derived.bets import StoredBet, require_bets
 from sabot.store.derived.rounds import Rounds
+from sabot.store.derived.tables import read_version
 from sabot.store.log.streams import PAGE
+from sabot.store.unlogged.seat_holds import lapsed_holds, renew_holds
 from sabot.table import events as e
+from sabot.table.solo import game_of, is_own
 
 _ROADS = ("bead_plate", "big_road", "big_eye", "small", "cockroach")
 _BET_EVENTS = (e.BetPlaced, e.BetCancelled, e.BetSettled)
@@ -51,9 +54,11 @@ class View:
         self.size = size
         self.opening: list[Frame] = []
         # The latest frame of each public kind, in the order in which a newcomer gets them.
-        self._latest = dict.fromkeys(("table", "coup", "roads", "seeds", "proof"), _public(b""))
+        self._latest = dict.fromkeys(("play", "table", "coup", "roads", "seeds", "proof"), _public(b""))
         self._roads: dict[str, Any] = {}
         self._is_outdated = False
+        self._seated: list[str] = []
+        self._game_version: object = None
         # Of the watching players: their open bets by id, their paid bets by round, and what each was last told.
         self._placed: dict[str, Record] = {}
         self._paid = defaultdict[int, list[StoredBet]](list)
@@ -67,12 +72,17 @@ class View:
         # Client seeds only change a count. They wait for the checkup, or each would cost a write to every watcher.
         is_due = not self.opening or any(not isinstance(each.event, e.ClientSeedAdded) for each in others)
         self._is_outdated |= bool(others)
-        frames: list[Frame] = []
+        frames = list(
+            self._changed("play", _public(encode("play", {"suspended": caller.standing.is_suspended})))
+        )
+        if audience.is_checkup:
+            self._is_outdated |= self._has_news_from_elsewhere()
         if is_due or (self._is_outdated and audience.is_checkup):
             frames += self._of_table(caller, others)
         if not self.opening:
             # The first watcher gets these in the same order as every later one.
             frames = [*self._latest.values(), *(each for each in frames if each not in self._latest.values())]
+        renew_holds(self._service.store, self._operator, self._table_id, self._present(audience))
         frames += self._of_bets(caller, of_bets, audience.players)
         for each in others:
             if isinstance(each.event, e.RoundSettled):
@@ -81,6 +91,23 @@ class View:
         self._service.store.confirm(self._operator)
         self.size, self.opening = self.size + len(records), list(self._latest.values())
         return frames
+
+    def _present(self, audience: Audience) -> list[str]:
+        return [
+            each
+            for each in self._seated
+            if each in (audience.players if audience.is_checkup else audience.newcomers)
+        ]
+
+    def _has_news_from_elsewhere(self) -> bool:
+        """Whether the table may have to change: its game has changed, or a seat's hold has run out."""
+        store, operator, table_id = self._service.store, self._operator, self._table_id
+        if is_own(table_id):
+            before, self._game_version = self._game_version, read_version(store, operator, game_of(table_id))
+            return before != self._game_version
+        return bool(
+            self._seated and lapsed_holds(store, operator, table_id, self._seated, store.now_ms(operator))
+        )
 
     def _of_table(self, caller: Caller, records: list[Record]) -> Iterator[Frame]:
         view, ended = read_table(self._service, caller, self._table_id), []
@@ -100,8 +127,10 @@ class View:
             yield from self._of_roads(
                 dump(RoadsSchema, show_roads(read_roads(self._service, caller, self._table_id, None)))
             )
-        seated = view.table.seating.players.values() if view.table.seating else ()
-        shown = {each: encode("table", dump(TableSchema, show_table(view, each))) for each in ("", *seated)}
+        self._seated = list(view.table.seating.players.values()) if view.table.seating else []
+        shown = {
+            each: encode("table", dump(TableSchema, show_table(view, each))) for each in ("", *self._seated)
+        }
         for_keys = encode("table", dump(TableSchema, show_table(view, "", for_staff=True)))
         yield from self._changed("table", Frame(for_keys, shown.pop(""), shown))
         # Why a beacon is late is in no event, so it is looked up at each checkup.

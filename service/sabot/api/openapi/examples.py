@@ -32,6 +32,8 @@ _ANN = "example-ann"
 _BET = _stand_in("place_bet", "bet")
 _PLAYER: dict[str, object] = {"player_id": _ANN}
 _OPERATOR: dict[str, object] = {"operator_id": "practice"}
+_SOMEONE_ELSE: dict[str, object] = {"player_id": "example-resting"}
+_CANNOT_UNDO = "It cannot be undone, so it names a player whom no other example uses."
 _LIMITS = {"min": 100, "max": 50_000}
 _REMOTE = Example(refused="wrong_wallet_mode", note="It needs an operator with a remote wallet.")
 _SIGNED = Example(refused="unauthorized", note="This page cannot sign a call.")
@@ -98,6 +100,9 @@ EXAMPLES = {
     "withdraw": Example({"currency": "EUR", "amount": 500}),
     "pass_shoe": Example(_PLAYER),
     "leave": Example(_PLAYER),
+    "find_own_table": Example(
+        _PLAYER, note="Open a table with `solo`, and name that one, to get a new table."
+    ),
     "read_preset_odds": Example(given={"preset": "standard", "decks": 8}),
     "work_out_odds": Example({"rules": {"preset": "standard", "decks": 6, "side_bets": ["player_pair"]}}),
     "list_table_events": Example(given={"type": "bet_placed,bet_settled"}),
@@ -119,6 +124,10 @@ EXAMPLES = {
     ),
     "mint_session": Example(_PLAYER | {"currency": "EUR", "seconds": 600, "table": "example"}),
     "read_session": Example(refused="forbidden", note="Authorize with the `token` of a session to try it."),
+    "start_free_play": Example(
+        {"table": "example", "lang": "da", "lobby_url": "https://casino.example/lobby"}
+    ),
+    "refill_purse": Example(refused="forbidden", note="Authorize with the `token` of free play to try it."),
     "end_session": Example(
         {"token": f"sabot-session.practice.{'0' * 64}"},
         refused="session_not_found",
@@ -130,6 +139,11 @@ EXAMPLES = {
         note="An exclusion cannot be undone, so its date is in the past. Give a future date to exclude the player.",
     ),
     "limit_player": Example({"currency": "EUR", "stake": {"day": 50_000}, "loss": {"week": 100_000}}),
+    "set_own_limits": Example({"currency": "EUR", "loss": {"day": 50_000}, "deposit": {"month": 100_000}}),
+    "take_break": Example({"hours": 24}, _SOMEONE_ELSE, _CANNOT_UNDO),
+    "exclude_self": Example({"months": 6}, _SOMEONE_ELSE, _CANNOT_UNDO),
+    "set_time_zone": Example({"time_zone": "UTC"}, note="Give your own zone, such as `Europe/Copenhagen`."),
+    "configure_page": Example({"reality_check_minutes": 60}),
     "suspend_player": Example({"reason": "identity check"}, note="The next example undoes it."),
     "resume_player": Example({"reason": "identity confirmed"}),
     "suspend_play": Example(
@@ -152,6 +166,7 @@ EXAMPLES = {
     "change_rules": Example(
         {"rules": {"side_bets": ["player_pair"]}, "limits": _LIMITS, "reason": "add a side bet"}
     ),
+    "rename_table": Example({"name": "Salon Privé"}),
     "pause_table": Example({"reason": "change of dealer"}),
     "resume_table": Example({"reason": "the new dealer is ready"}),
     "close_table": Example(

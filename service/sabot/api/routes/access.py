@@ -1,20 +1,15 @@
-"""API keys and player sessions."""
+"""API keys."""
 
 from typing import Any
 
 from marshmallow import Schema, fields
-from msgspec.structs import asdict
 
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
-from sabot.api.links import launch_link
 from sabot.api.parsing import optional_idempotency
 from sabot.app.operators import credentials
 from sabot.app.service import Caller, Service
-from sabot.app.tables import tables
-from sabot.errors import Code, Refusal
 from sabot.house.keys import ROLES
-from sabot.ids import HASH, ID
 
 routes = Routes("access", "API keys, and the short-lived tokens with which a player's browser calls.")
 
@@ -47,44 +42,6 @@ class KeysSchema(Schema):
     keys = fields.List(fields.Nested(KeySchema), required=True)
 
 
-class NewSessionSchema(f.Input):
-    player_id = f.player_id(required=True)
-    currency = f.Currency(required=True)
-    seconds = f.Whole(1, 86_400, load_default=3600)
-    wallet_token = f.wallet_token(load_default=None)
-    table = f.table_id()
-
-
-class EndingSchema(f.Input):
-    token = f.Text(rf"sabot-session\.{ID}\.{HASH}", "a session's token", required=True)
-
-
-class EndedSchema(Schema):
-    player_id = fields.String(required=True)
-
-
-class _SessionSchema(Schema):
-    player_id = fields.String(required=True)
-    currency = fields.String(required=True)
-    expires_at = fields.Integer(required=True)
-
-
-class SessionSchema(_SessionSchema):
-    token = fields.String(required=True)
-    url = fields.String(metadata={"description": "Opens the table that was named, as this player."})
-
-
-class OwnSessionSchema(_SessionSchema):
-    operator = fields.String(required=True)
-    now = fields.Integer(
-        required=True, metadata={"description": "The time on the clock that closes betting."}
-    )
-    verifier_key = fields.String(
-        required=True,
-        metadata={"description": "The key that verifies signed notes, as this server reports it."},
-    )
-
-
 @routes.add("POST /keys", "admin", IssuedKeySchema, status=201, body=NewKeySchema)
 def issue_key(service: Service, caller: Caller, body: dict[str, Any]) -> object:
     """Issue an API key."""
@@ -114,40 +71,3 @@ def rotate_key(service: Service, caller: Caller, key_id: str, body: dict[str, An
 def revoke_key(service: Service, caller: Caller, key_id: str, body: object) -> object:
     """Revoke an API key now, and end every session that it created."""
     return credentials.revoke_key(service, caller, key_id, optional_idempotency(body))
-
-
-@routes.add("POST /sessions", "integrator", SessionSchema, status=201, body=NewSessionSchema)
-def mint_session(service: Service, caller: Caller, body: dict[str, Any]) -> object:
-    """Create a session token for one player and currency, for use in the player's browser."""
-    idempotency, table_id = optional_idempotency(body), body.pop("table", None)
-    if table_id:
-        tables.read_table(service, caller, table_id)
-    session, token = credentials.mint_session(service, caller, idempotency=idempotency, **body)
-    link = {"url": launch_link(service, table_id, session.player_id, token)} if table_id else {}
-    return asdict(session) | {"token": token} | link
-
-
-@routes.add("POST /sessions/end", "integrator", EndedSchema, body=EndingSchema)
-def end_session(service: Service, caller: Caller, body: dict[str, Any]) -> object:
-    """End a session now.
-
-    If it came from a launch, every session with the same wallet token ends, and that token launches no more.
-    """
-    return {"player_id": credentials.end_session(service, caller, body["token"], optional_idempotency(body))}
-
-
-@routes.add("POST /players/<player_id>/sessions/end", "integrator", EndedSchema)
-def end_player_sessions(service: Service, caller: Caller, player_id: str, body: object) -> object:
-    """End all of a player's sessions and links now. Sessions that are made afterwards work."""
-    credentials.end_player_sessions(service, caller, player_id, optional_idempotency(body))
-    return {"player_id": player_id}
-
-
-@routes.add("GET /session", "auditor", OwnSessionSchema, players=True)
-def read_session(service: Service, caller: Caller) -> object:
-    """Read the session that the request's token belongs to."""
-    if caller.session is None:
-        raise Refusal(Code.FORBIDDEN, "this takes a session's token, not an API key", "Authorization")
-    now = service.store.now_ms(caller.operator)
-    key = str(service.signer.verifier_key)
-    return asdict(caller.session) | {"operator": caller.operator, "now": now, "verifier_key": key}

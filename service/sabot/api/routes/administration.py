@@ -13,16 +13,25 @@ from sabot.app.service import Caller, Service
 from sabot.app.tables import administration
 from sabot.game.presets import build_rules
 from sabot.table.administration import close, pause, resume
-from sabot.table.events import MAX_SEATS, MAX_SECONDS, TableOpened
+from sabot.table.events import MAX_NAME, MAX_SEATS, MAX_SECONDS, TableOpened
 from sabot.table.limits import Limits
 
-routes = Routes("administration", "Open a table, change its rules, and pause, resume or close it.")
+routes = Routes("administration", "Open a table, change its rules or name, and pause, resume or close it.")
 
 _CANNOT_BE_EMPTY: list[tuple[str, object]] = [
     ("pays", {}),
     ("drawing", {}),
     ("drawing", {"banker_if_player_drew": {}}),
 ]
+
+
+def _name(**options: Any) -> f.Text:
+    line = rf"(?=.*\S)[^\x00-\x1f\x7f]{{1,{MAX_NAME}}}"
+    return f.Text(line, f"1 to {MAX_NAME} characters on one line, not all blank", **options)
+
+
+class NameSchema(f.Input):
+    name = _name(required=True)
 
 
 class SettingsSchema(f.Input):
@@ -46,7 +55,8 @@ class NewTableSchema(SettingsSchema):
     seats = f.Whole(
         1, MAX_SEATS, allow_none=True, metadata={"description": "Only seated players may then bet."}
     )
-
+    name = _name()
+    solo = f.Flag(metadata={"description": "Makes this a solo game: each player gets a table of their own."})
     sandbox_seed = f.Text(
         r"[\s\S]{1,128}", "1 to 128 characters from which every shoe follows; sandbox operators only"
     )
@@ -84,6 +94,8 @@ def open_table(service: Service, caller: Caller, body: dict[str, Any]) -> object
         pause_seconds=body.get("pause_seconds"),
         seats=body.get("seats"),
         sandbox_seed=body.get("sandbox_seed"),
+        name=body.get("name"),
+        solo=body.get("solo", False),
     )
     return show_table(administration.open_table(service, caller, wanted, optional_idempotency(body)))
 
@@ -99,6 +111,14 @@ def change_rules(service: Service, caller: Caller, table_id: str, body: dict[str
     change = administration.RuleChange(**body)
     return show_table(
         administration.change_rules(service, caller, table_id, change, optional_idempotency(body))
+    )
+
+
+@routes.add("POST /tables/<table>/name", "admin", TableSchema, body=NameSchema)
+def rename_table(service: Service, caller: Caller, table_id: str, body: dict[str, Any]) -> object:
+    """Change the name that players see."""
+    return show_table(
+        administration.rename_table(service, caller, table_id, body["name"], optional_idempotency(body))
     )
 
 

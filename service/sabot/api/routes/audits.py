@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 from flask import Response
-from marshmallow import Schema, ValidationError, fields
+from marshmallow import Schema, fields
 
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
@@ -12,25 +12,15 @@ from sabot.api.parsing import optional_idempotency
 from sabot.app.history import audits
 from sabot.app.service import Caller, Service
 from sabot.lab.formats import FORMATS
-from sabot.log.times import parse_zone
 from sabot.store.unlogged.audits import AuditRequest, StoredAudit
 
 routes = Routes("audits", "The server replays its own log. For an independent audit, use `sabot verify`.")
 
 
-def _is_zone(name: str) -> None:
-    try:
-        parse_zone(name)
-    except ValueError as error:
-        raise ValidationError(str(error)) from None
-
-
 class NewAuditSchema(f.InPeriod):
     table = f.table_id()
     player_id = f.player_id()
-    time_zone = f.Text(
-        r"[\w/+-]{1,64}", "a time zone for the report's days, such as Europe/Malta", validate=_is_zone
-    )
+    time_zone = f.time_zone()
 
 
 class AuditSummarySchema(Schema):

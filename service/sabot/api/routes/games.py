@@ -18,6 +18,7 @@ from sabot.api.problems import refused
 from sabot.app.bets import links, wallet_rounds
 from sabot.app.operators import scopes
 from sabot.app.operators.authentication import authenticate_signed, keyless_caller
+from sabot.app.operators.credentials import Visit
 from sabot.app.operators.house import exponent_of
 from sabot.app.service import Caller, Service
 from sabot.app.tables import tables
@@ -27,6 +28,7 @@ from sabot.house.keys import is_session
 from sabot.house.wallet import to_wallet_units, transaction_id
 from sabot.store.derived.house import is_suspended, read_setting, read_wallet
 from sabot.store.derived.tables import list_table_ids
+from sabot.table.solo import game_of
 
 # Caleta's and Hub88's currencies for free play.
 _DEMO_CURRENCIES = ("FUN", "XXX")
@@ -73,11 +75,11 @@ def list_games(service: Service, caller: Caller, body: dict[str, Any]) -> object
         "url_background": f"{images}/background.svg",
         "blocked_countries": [],
         "freebet_support": False,
-        "demo_game_support": False,
+        "demo_game_support": service.settings.free_play_calls > 0,
     }
     return [
         common
-        | {"game_code": table.id, "game_id": _game_id(table.id), "name": table.id}
+        | {"game_code": table.id, "game_id": _game_id(table.id), "name": table.name or table.id}
         | {"enabled": is_playing and table.status == "active"}
         for table in views
     ]
@@ -86,25 +88,30 @@ def list_games(service: Service, caller: Caller, body: dict[str, Any]) -> object
 def launch_game(service: Service, caller: Caller, body: dict[str, Any]) -> object:
     """Get a link that launches a game for a player.
 
-    `user` and `token` are required, because there is no free play. The link opens the table page, or the operator's
-    `launch_url` if one is set. Its fragment contains the token of a session for that table.
+    The link opens the table page, or the operator's `launch_url` if one is set. Its fragment contains the token of a
+    session for that table. With the currency `FUN` or `XXX`, or with neither `user` nor `token`, it is free play.
     """
     return {"url": _launch(service, caller, body, is_signed=True)}
 
 
 def _launch(service: Service, caller: Caller, given: dict[str, Any], is_signed: bool) -> str:
     missing, currency = [name for name in ("user", "token") if name not in given], given["currency"]
-    # An operator may have a real currency of the same name.
-    if currency in _DEMO_CURRENCIES and (
+    visit = Visit(given.get("lang"), given.get("lobby_url"))
+    # An operator may have a real currency with a demo's name.
+    is_demo_currency = currency in _DEMO_CURRENCIES and (
         missing or exponent_of(service.store, caller.operator, currency) is None
-    ):
-        raise invalid("currency", f"{currency} asks for a demo, and Sabot has no free play")
-    if missing:
-        raise invalid(missing[0], "is required, because Sabot has no free play")
-    asked = links.LaunchRequest(given["game_code"], given["user"], currency, given["token"])
-    token = links.launch(service, caller, asked, is_signed)
+    )
+    if is_demo_currency or len(missing) == 2:
+        session, token = links.launch_demo(
+            service, caller, given["game_code"], given.get("user"), visit, is_signed
+        )
+    elif missing:
+        raise invalid(missing[0], "is required to play for money")
+    else:
+        asked = links.LaunchRequest(given["game_code"], given["user"], currency, given["token"], visit)
+        session, token = links.launch(service, caller, asked, is_signed)
     page = read_wallet(service.store, caller.operator).launch_url
-    return launch_link(service, asked.table_id, asked.player_id, token, page)
+    return launch_link(service, session.table or "", session, token, page)
 
 
 def open_game() -> Response:
@@ -148,7 +155,7 @@ def link_round(service: Service, caller: Caller, body: dict[str, Any]) -> object
     bet, token = view.placed.bet, links.mint_bet_link(service, caller, view)
     # Without a protocol the link stays in the API, where programs already read it as JSON.
     return {
-        "url": bet_link(service, bet, token)
+        "url": bet_link(service, bet, token, body.get("lang"))
         if protocol
         else f"{server_url(service)}/v1/bets/{bet}?token={token}"
     }
@@ -173,8 +180,8 @@ def _show(
         "round": name,
         "round_closed": each.call != "bet",
         "supplier_user": found.player_id,
-        "game_code": found.table_id,
-        "game_id": _game_id(found.table_id),
+        "game_code": game_of(found.table_id),
+        "game_id": _game_id(game_of(found.table_id)),
         "amount": amount,
         "is_free": False,
     }
@@ -232,7 +239,12 @@ blueprint.add_url_rule(
         operationId="open_game",
         security=[],
         parameters=[
-            {"in": "query", "name": name, "required": True, "schema": {**field.metadata, "type": "string"}}
+            {
+                "in": "query",
+                "name": name,
+                "required": field.required,
+                "schema": {**field.metadata, "type": "string"},
+            }
             for name, field in _STATIC_LAUNCH.fields.items()
         ],
         responses={"303": {"description": "To the game."}} | PROBLEM_RESPONSES,

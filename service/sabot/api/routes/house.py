@@ -1,11 +1,8 @@
-"""Player protection, the switch for all play, and currencies."""
+"""The operator's settings: the switch for all play, currencies, the time zone and the table page's links."""
 
-from collections.abc import Callable
 from typing import Any
 
-import msgspec
 from marshmallow import Schema, fields
-from msgspec.structs import replace
 
 from sabot import ids
 from sabot.api import fields as f
@@ -13,40 +10,37 @@ from sabot.api.endpoint import Routes
 from sabot.api.parsing import optional_idempotency
 from sabot.app.operators import house
 from sabot.app.service import Caller, Service
-from sabot.app.tables.seats import free_seats_if_barred
+from sabot.house.events import MAX_REALITY_CHECK_MINUTES
 from sabot.store.derived.house import is_suspended
-from sabot.table.protection import PlayerLimits, Protection, exclude
+from sabot.store.derived.usage import read_days
 
-routes = Routes("house", "Player protection, switches and currencies. Every change is in the house stream.")
-
-
-class SpansSchema(f.Input):
-    day = f.amount()
-    week = f.amount()
-    month = f.amount()
-
-
-class PlayerLimitsSchema(f.Input):
-    stake = fields.Nested(SpansSchema)
-    loss = fields.Nested(SpansSchema)
+routes = Routes("house", "Player protection, switches and settings. Every change is in the house stream.")
 
 
 class SwitchSchema(f.Input):
     reason = f.reason()
 
 
-class NewPlayerLimitsSchema(PlayerLimitsSchema, SwitchSchema):
-    currency = f.Currency(required=True)
+class NewTimeZoneSchema(SwitchSchema):
+    time_zone = f.time_zone(required=True)
 
 
-class ExclusionSchema(SwitchSchema):
-    until = f.Moment()
+class TimeZoneSchema(Schema):
+    time_zone = fields.String(required=True)
 
 
-class ProtectionSchema(Schema):
-    excluded_until = f.nullable(fields.Integer)
-    suspended = fields.Boolean(required=True)
-    limits = fields.Dict(values=fields.Nested(PlayerLimitsSchema), required=True)
+class PageChangeSchema(f.Input):
+    terms_url = f.link(allow_none=True)
+    privacy_url = f.link(allow_none=True)
+    help_url = f.link(allow_none=True)
+    reality_check_minutes = f.Whole(1, MAX_REALITY_CHECK_MINUTES)
+
+
+class PageSchema(Schema):
+    terms_url = f.nullable(fields.String)
+    privacy_url = f.nullable(fields.String)
+    help_url = f.nullable(fields.String, "Where a player finds help with gambling.")
+    reality_check_minutes = fields.Integer(required=True)
 
 
 class PlaySchema(Schema):
@@ -64,75 +58,17 @@ class CurrenciesSchema(Schema):
     )
 
 
-def _change(
-    service: Service,
-    caller: Caller,
-    player_id: str,
-    body: dict[str, Any],
-    change: Callable[[Protection], Protection],
-) -> object:
-    protection = house.change_protection(
-        service, caller, player_id, change, body.get("reason"), optional_idempotency(body)
-    )
-    free_seats_if_barred(service, caller, protection)
-    return protection
-
-
-@routes.add("GET /players/<player_id>/protection", "auditor", ProtectionSchema, players=True)
-def read_protection(service: Service, caller: Caller, player_id: str) -> object:
-    """Read a player's exclusion, suspension and limits."""
-    return house.read_protection(service, caller, player_id)
-
-
-@routes.add("POST /players/<player_id>/exclusion", "integrator", ProtectionSchema, body=ExclusionSchema)
-def exclude_player(service: Service, caller: Caller, player_id: str, body: dict[str, Any]) -> object:
-    """Exclude a player from betting, depositing and sitting, and free the player's seats.
-
-    The exclusion lasts until `until`, or permanently if you omit `until`. An exclusion cannot be shortened.
-    """
-
-    def change(before: Protection) -> Protection:
-        return exclude(before, body.get("until", ids.MAX_INTEGER), service.store.now_ms(caller.operator))
-
-    return _change(service, caller, player_id, body, change)
-
-
-@routes.add("POST /players/<player_id>/limits", "integrator", ProtectionSchema, body=NewPlayerLimitsSchema)
-def limit_player(service: Service, caller: Caller, player_id: str, body: dict[str, Any]) -> object:
-    """Replace a player's stake and loss limits in one currency.
-
-    Bets that the player placed earlier in each period count towards the new limits.
-    """
-    limits = msgspec.convert({kind: body[kind] for kind in ("stake", "loss") if kind in body}, PlayerLimits)
-
-    def change(before: Protection) -> Protection:
-        return replace(before, limits=before.limits | {body["currency"]: limits})
-
-    return _change(service, caller, player_id, body, change)
-
-
-def _add_switches(verb: str, suspended: bool) -> None:
-    def player(service: Service, caller: Caller, player_id: str, body: dict[str, Any]) -> object:
-        return _change(service, caller, player_id, body, lambda before: replace(before, suspended=suspended))
-
-    def play(service: Service, caller: Caller, body: dict[str, Any]) -> object:
+def _add_switch(verb: str, suspended: bool) -> None:
+    def switch(service: Service, caller: Caller, body: dict[str, Any]) -> object:
         house.switch_play(service, caller, suspended, body.get("reason"), optional_idempotency(body))
         return read_play(service, caller)
 
-    player.__doc__ = f"{verb.title()} a player's bets, deposits and seats. Bets already placed stay in play."
-    play.__doc__ = f"{verb.title()} all bets and new rounds. Rounds in progress are dealt and paid."
-    routes.add(
-        f"POST /players/<player_id>/{verb}",
-        "admin",
-        ProtectionSchema,
-        name=f"{verb}_player",
-        body=SwitchSchema,
-    )(player)
-    routes.add(f"POST /play/{verb}", "admin", PlaySchema, name=f"{verb}_play", body=SwitchSchema)(play)
+    switch.__doc__ = f"{verb.title()} all bets and new rounds. Rounds in progress are dealt and paid."
+    routes.add(f"POST /play/{verb}", "admin", PlaySchema, name=f"{verb}_play", body=SwitchSchema)(switch)
 
 
-_add_switches("suspend", suspended=True)
-_add_switches("resume", suspended=False)
+_add_switch("suspend", suspended=True)
+_add_switch("resume", suspended=False)
 
 
 @routes.add("GET /play", "auditor", PlaySchema, players=True)
@@ -152,3 +88,29 @@ def add_currency(service: Service, caller: Caller, body: dict[str, Any]) -> obje
     """Add a currency of the operator's own, such as play money."""
     house.add_currency(service, caller, idempotency=optional_idempotency(body), **body)
     return list_currencies(service, caller)
+
+
+@routes.add("GET /time-zone", "auditor", TimeZoneSchema)
+def read_time_zone(service: Service, caller: Caller) -> object:
+    """Read the time zone in which players' days, weeks and months begin."""
+    return read_days(service.store, caller.operator)
+
+
+@routes.add("POST /time-zone", "admin", TimeZoneSchema, body=NewTimeZoneSchema)
+def set_time_zone(service: Service, caller: Caller, body: dict[str, Any]) -> object:
+    """Set the time zone for players' limits. It holds from two seconds later, and earlier bets keep their days."""
+    house.set_time_zone(service, caller, body["time_zone"], body.get("reason"), optional_idempotency(body))
+    return read_time_zone(service, caller)
+
+
+@routes.add("GET /page", "auditor", PageSchema)
+def read_page(service: Service, caller: Caller) -> object:
+    """Read the table page's links, and the time between its reality checks."""
+    return house.read_page(service.store, caller.operator)
+
+
+@routes.add("POST /page", "admin", PageSchema, body=PageChangeSchema)
+def configure_page(service: Service, caller: Caller, body: dict[str, Any]) -> object:
+    """Change the table page's settings. What is not named stays, and null removes a link."""
+    house.configure_page(service, caller, body, optional_idempotency(body))
+    return read_page(service, caller)

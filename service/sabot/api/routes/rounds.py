@@ -121,11 +121,12 @@ def _shown(
     return show_round(rounds.wait_until_settled(service, caller, table_id, record) if query else record)
 
 
-@routes.add("POST /tables/<table>/rounds", "integrator", RoundSchema, status=201)
+@routes.add("POST /tables/<table>/rounds", "integrator", RoundSchema, status=201, players=True)
 def open_round(service: Service, caller: Caller, table_id: str, body: object) -> object:
     """Open betting on the next round.
 
-    The round before must be dealt or voided, but need not be settled. A new shoe is shuffled if none is live.
+    The round before must be dealt or voided, but need not be settled. A new shoe is shuffled if none is live. A
+    session may open rounds only at its player's own table.
     """
     return show_round(rounds.open_round(service, caller, table_id, optional_idempotency(body)))
 

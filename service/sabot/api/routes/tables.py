@@ -17,6 +17,7 @@ from sabot.app.tables import tables
 from sabot.ids import HASH
 from sabot.table.limits import Limits
 from sabot.table.public import public_limits
+from sabot.table.solo import game_of
 
 routes = Routes("tables", "Read a table's rules and commitments, and add client seeds.")
 
@@ -46,6 +47,11 @@ class SeatSchema(Schema):
 
 class TableSchema(Schema):
     id = fields.String(required=True)
+    name = fields.String(required=True, metadata={"description": "For players. By default it is the id."})
+    solo = fields.Boolean(
+        required=True, metadata={"description": "A solo game, or a player's own table in one."}
+    )
+    player_id = f.nullable(fields.String, "Whose own table this is.")
     currency = fields.String(required=True)
     status = f.one_of("active", "paused", "closed", required=True)
     sandbox = fields.Boolean(required=True)
@@ -93,6 +99,9 @@ def show_table(
     seating = table.seating
     return {
         "id": table.id,
+        "name": table.name or (game_of(table.id) if table.player_id else table.id),
+        "solo": table.is_solo_game or table.player_id is not None,
+        "player_id": table.player_id,
         "currency": table.currency,
         "status": table.status,
         "sandbox": table.sandbox_seed is not None,
@@ -133,7 +142,7 @@ def show_table(
 
 @routes.add("GET /tables", "auditor", TablesSchema, players=True, query=TablesQuery)
 def list_tables(service: Service, caller: Caller, query: dict[str, Any]) -> object:
-    """List the tables by id."""
+    """List the tables by id, without players' own tables."""
     views, following = tables.list_tables(service, caller, query.get("after"), query["limit"])
     return {"tables": list(map(show_table, views)), "next": following}
 

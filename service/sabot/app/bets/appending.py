@@ -103,7 +103,7 @@ def append_bets(service: Service, caller: Caller, table_id: str, intents: Sequen
 
 def _decide(seen: Snapshot, bet: BetPlaced, protection: Protection) -> Acceptance | Refusal:
     try:
-        return accept_bet(seen.table, bet, protection, seen.is_suspended, seen.now)
+        return accept_bet(seen.table, bet, protection, seen.is_suspended, seen.now, seen.days)
     except Refusal as refusal:
         return refusal
 

@@ -1,11 +1,12 @@
 """Handles complaints: lists refused bets, and credits a player whose complaint is upheld."""
 
 from sabot.app.bets.lookup import read_bet
-from sabot.app.money.cashier import list_transactions, move_money
+from sabot.app.money.cashier import list_transactions
 from sabot.app.service import Caller, Service
 from sabot.house.events import BalanceAdjusted
 from sabot.house.idempotency import Idempotency
 from sabot.log.lines import Record
+from sabot.store.derived.accounts import move_money
 from sabot.store.unlogged.refusals import read_refusals
 from sabot.table.betting import RefusedBet
 
@@ -28,7 +29,7 @@ def adjust(service: Service, caller: Caller, bet_id: str, amount: int, reason: s
     adjusted = BalanceAdjusted(
         bet.player_id, bet.currency, amount, idempotency.logged, caller.key_id, bet.bet, reason
     )
-    return move_money(service, caller, adjusted)
+    return move_money(service.store, caller.operator, caller.standing.generation, adjusted)
 
 
 def list_adjustments(

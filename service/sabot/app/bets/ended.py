@@ -75,7 +75,7 @@ def list_ended_bets(
     start, end = map(Position, period_ms)
     if after:
         start, end = (start, min(end, _parse(after))) if newest_first else (max(start, _parse(after)), end)
-    events = Timeline(store, operator, generation).between(start, end, newest_first)
+    events = Timeline(store, operator, generation, start.at).between(start, end, newest_first)
     reached, found, endings = start, list[tuple[str, Record]](), endings_of(*BET_ENDINGS)
     for reached, line in islice(events, MAX_EVENTS):
         if line.endswith(endings):

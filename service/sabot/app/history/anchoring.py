@@ -6,6 +6,7 @@ from sabot.app.checkpoints import sign_checkpoint
 from sabot.app.service import Service
 from sabot.errors import RebuildNeeded
 from sabot.house.anchors import Head
+from sabot.house.free_play import is_free_play
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.store.derived import anchors
 from sabot.store.log.append import Conflict
@@ -16,7 +17,7 @@ from sabot.store.log.streams import sizes_at_one_instant
 def begin_anchoring(service: Service, operator: str) -> None:
     """If there are witnesses and the operator is not anchored yet, schedule an anchor of all its history."""
     store = service.store
-    if not service.settings.witnesses or anchors.is_anchored(store, operator):
+    if not service.settings.witnesses or is_free_play(operator) or anchors.is_anchored(store, operator):
         return
     # A lost key must not fail the caller's other work. `sabot doctor` and the witnesses' lag report it.
     with suppress(Conflict, RebuildNeeded):

@@ -6,30 +6,41 @@ from sabot.app.service import Service
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.merkle import Tree
 from sabot.log.proofs import check_consistency, prove_consistency
-from sabot.log.streams import table_of
+from sabot.log.streams import table_of, table_stream
 from sabot.store.archive.segments import Segments
 from sabot.store.connection import Store
 from sabot.store.derived.move_indexes import move_indexes
 from sabot.store.derived.rounds import Rounds
 from sabot.store.derived.settlement import read_progress
-from sabot.store.derived.tables import load_table
+from sabot.store.derived.tables import Snapshot, load_table
 from sabot.store.log.freeze import admit
 from sabot.store.log.merkle import StoredTree, nodes_within
-from sabot.store.log.streams import lengths_in_redis
+from sabot.store.log.streams import RESTING_PER_SWEEP, Stream, lengths_in_redis
+
+# An own table that has rested this long leaves Redis, but for its state and its last event.
+REST_MS = 86_400_000
 
 
 def streams_to_archive(service: Service, operator: str) -> list[str]:
-    """List the streams that have a whole segment in Redis, and closed tables with more than one event there."""
+    """List the streams that have a whole segment in Redis, and finished or rested tables with more than one event."""
 
-    def is_closed(stream: str) -> bool:
+    def is_over(stream: str) -> bool:
         table_id = table_of(stream)
-        return table_id is not None and load_table(service.store, operator, table_id).table.status == "closed"
+        return table_id is not None and _is_over(service.store, load_table(service.store, operator, table_id))
 
     return [
         stream
-        for stream, length in lengths_in_redis(service.store, operator).items()
-        if length > service.settings.archive_events or (length > 1 and is_closed(stream))
+        for stream, length in lengths_in_redis(service.store, operator, RESTING_PER_SWEEP).items()
+        if length > service.settings.archive_events or (length > 1 and is_over(stream))
     ]
+
+
+def _is_over(store: Store, seen: Snapshot) -> bool:
+    """Whether the table has no more play, or as an own table none to expect soon."""
+    if (table := seen.table).player_id:
+        stream = Stream(store, seen.operator, table_stream(table.id))
+        return table.round.phase == "over" and stream.record(stream.size()).at < seen.now - REST_MS
+    return table.status == "closed" and not (table.live_shoe or table.next_shoe)
 
 
 def archive_stream(service: Service, operator: str, stream: str, deadline: float = float("inf")) -> int:
@@ -69,9 +80,8 @@ def _needed_from(store: Store, operator: str, table_id: str) -> int | None:
 
     Events from there on stay in Redis, so that play never waits for the archive.
     """
-    table = load_table(store, operator, table_id).table
+    seen = load_table(store, operator, table_id)
     settled, rounds = read_progress(store, operator, table_id).round - 1, Rounds(store, operator, table_id)
-    has_shoe = table.live_shoe or table.next_shoe
-    if table.status == "closed" and settled == table.round.number and not has_shoe:
+    if settled == seen.table.round.number and _is_over(store, seen):
         return None
     return rounds.shoe_span(rounds.read([settled])[0].opened.shoe)[0] if settled else 1

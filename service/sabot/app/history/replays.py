@@ -25,6 +25,7 @@ _OTHER_BUSINESS = (
     e.SeatEvent,
     e.StatusChange,
     e.RulesChanged,
+    e.TableRenamed,
     e.ShoeCommitted,
     e.ShoeRetired,
 )

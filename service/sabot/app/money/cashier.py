@@ -2,17 +2,12 @@
 
 from sabot.app.money import wallets
 from sabot.app.service import Caller, Service
-from sabot.errors import Refusal
 from sabot.house.events import CashierEvent
 from sabot.house.idempotency import Idempotency
-from sabot.log.lines import Record, decode_line
-from sabot.log.streams import CASHIER
-from sabot.store.derived.accounts import append_transfer, read_balances
+from sabot.log.lines import Record
+from sabot.store.derived.accounts import move_money, read_balances
 from sabot.store.derived.transactions import Transactions, cursor_of
-from sabot.store.log.append import Conflict, Repeat
 from sabot.store.log.freeze import require_generation
-from sabot.store.log.idempotency import recall
-from sabot.store.log.streams import Stream
 
 
 def transfer(
@@ -26,20 +21,8 @@ def transfer(
 ) -> int:
     """Deposit or withdraw, and return the new balance. A duplicate request gets the same balance."""
     idempotency = Idempotency.of(key, [kind.type, player_id, currency, amount], player_id)
-    return move_money(service, caller, kind(player_id, currency, amount, idempotency.logged, caller.key_id))
-
-
-def move_money(service: Service, caller: Caller, event: CashierEvent) -> int:
-    store, operator = service.store, caller.operator
-    while True:
-        try:
-            return decode_line(append_transfer(store, operator, caller.standing.generation, event)).balance
-        except Conflict:
-            continue
-        except (Repeat, Refusal):
-            if (seq := recall(store, operator, Idempotency.from_logged(event.request))) is None:
-                raise
-            return Stream(store, operator, CASHIER).record(seq).balance
+    event = kind(player_id, currency, amount, idempotency.logged, caller.key_id)
+    return move_money(service.store, caller.operator, caller.standing.generation, event)
 
 
 def balances(

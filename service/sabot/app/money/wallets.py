@@ -24,6 +24,7 @@ from sabot.store.derived.house import read_setting, read_wallet
 from sabot.store.derived.tables import list_table_ids
 from sabot.store.log.append import Append
 from sabot.store.log.streams import Stream
+from sabot.table.solo import game_of
 
 # Limits on the wallet calls that one process has open: in total, for one operator, and for one player. They stop a
 # dead wallet from taking every thread. Balances have a smaller quota of their own, so they never displace a bet.
@@ -175,7 +176,7 @@ def call_about(
     """Send a bet, win or rollback. The wallet sees each bet as its own round, which the win or rollback closes."""
     fields: dict[str, object] = {
         "token": service.secrets.unseal(operator, debit.sealed_token),
-        "game_code": debit.table,
+        "game_code": game_of(debit.table),
         "transaction_uuid": w.transaction_id(debit.bet, call),
         "round": f"{debit.round}-{debit.bet}",
         "round_closed": call != "bet",
@@ -233,4 +234,12 @@ def refusal_for(answer: protocol.Answer) -> Refusal:
         "RS_ERROR_BET_LIMIT_EXCEEDED": Code.PLAYER_LIMIT_REACHED,
         "RS_ERROR_LIMIT_REACHED": Code.PLAYER_LIMIT_REACHED,
     }
-    return Refusal(codes.get(answer.status, Code.WALLET_REFUSED), f"the wallet answered {answer.status}")
+    reasons = {
+        "RS_ERROR_INVALID_TOKEN": "session_expired",
+        "RS_ERROR_TOKEN_EXPIRED": "session_expired",
+        "RS_ERROR_USER_DISABLED": "account_blocked",
+    }
+    detail = f"the wallet answered {answer.status}"
+    if answer.status in codes:
+        return Refusal(codes[answer.status], detail)
+    return Refusal(Code.WALLET_REFUSED, detail, reason=reasons.get(answer.status, "other"))

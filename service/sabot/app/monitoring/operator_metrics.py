@@ -18,6 +18,7 @@ from sabot.store.health.vitals import (
 )
 from sabot.store.log.external_checkpoints import read_external
 from sabot.store.log.streams import Stream, lengths_in_redis
+from sabot.table.solo import is_own
 
 
 class Vitals(Value, frozen=True):
@@ -74,8 +75,8 @@ def operator_vitals(
                 before_ends[name] = span.ended - 1
         else:
             counted.pop(name, None)
-        # Drift means nothing in a sandbox, where the operator chooses the outcomes.
-        if table.status != "closed" and not found.is_sandbox:
+        # Drift means nothing in a sandbox, where the operator chooses the outcomes. Own tables are too many to label.
+        if table.status != "closed" and not (found.is_sandbox or table.player_id):
             for currency, each in returns.drifts.items():
                 if each.deviations is not None:
                     drift[table.id, currency] = each.deviations
@@ -100,7 +101,9 @@ def operator_vitals(
 def external_checkpoint_age(store: Store, operator: str) -> float:
     """Return the age in seconds of the oldest event that no external checkpoint covers. Reads the archive."""
     found, external = read_positions(store, operator), read_external(store, operator).checkpoints
-    covered = {name: SignedCheckpoint.parse(note).checkpoint.size for name, note in external.items()}
+    # An own table that has just woken may have its checkpoint set aside.
+    covered = {name: size for name, size in found.signed.items() if is_own(name)}
+    covered |= {name: SignedCheckpoint.parse(note).checkpoint.size for name, note in external.items()}
     return found.age(oldest_beyond(store, operator, found.sizes, covered))
 
 

@@ -152,10 +152,11 @@ def _forbidden(store: Store, holder: _Holder, needed: Role, players_too: bool) -
     return out_of_scope(store, holder.caller.operator, session) if session else None
 
 
-def limit_launches(operator: str, name: str) -> None:
-    """Count a launch that is about to be checked at the wallet."""
-    _rates.take(f"launch/{name}", TOKEN_LAUNCH_RATE, "token")
-    _rates.take(f"launches/{operator}", OPERATOR_LAUNCH_RATE, "operator_id")
+def limit_launches(operator: str, name: str | None) -> None:
+    """Count a launch that is about to be checked at the wallet, or without a name an unsigned one of free play."""
+    if name:
+        _rates.take(f"launch/{name}", TOKEN_LAUNCH_RATE, "token")
+    _rates.take(f"{'launches' if name else 'demos'}/{operator}", OPERATOR_LAUNCH_RATE, "operator_id")
 
 
 def authenticate_signed(

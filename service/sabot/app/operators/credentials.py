@@ -43,6 +43,16 @@ class KeyView(NamedTuple):
     expires_at: int | None
 
 
+class Visit(NamedTuple):
+    """What a launch tells the table page."""
+
+    lang: str | None = None
+    lobby_url: str | None = None
+
+
+_PLAIN_VISIT = Visit()
+
+
 def _credential(
     service: Service,
     caller: Caller,
@@ -132,6 +142,7 @@ def mint_session(
     seconds: int,
     wallet_token: str | None,
     idempotency: Idempotency | None,
+    visit: Visit = _PLAIN_VISIT,
 ) -> tuple[Session, str]:
     if caller.standing.has_wallet and not wallet_token:
         raise invalid("wallet_token", "is required with a remote wallet")
@@ -140,12 +151,20 @@ def mint_session(
         request_hash=canonical.digest([idempotency.request_hash, caller.key_id])[:32]
     )
     sealed = service.secrets.seal(caller.operator, wallet_token) if wallet_token else None
-    expires_at = service.store.now_ms(caller.operator) + seconds * 1000
+    now = service.store.now_ms(caller.operator)
     mark = read_player_mark(service.store, caller.operator, player_id)
-    session = Session(player_id, currency, expires_at, caller.key_id, sealed, player_mark=mark)
+    session = Session(
+        player_id,
+        currency,
+        now + seconds * 1000,
+        caller.key_id,
+        sealed,
+        player_mark=mark,
+        started_at=now,
+        **visit._asdict(),
+    )
     if wallet_token:
         # So that ending the player's sessions also stops launches with this wallet token.
-        now = expires_at - seconds * 1000
         remember_launch(
             service.store,
             caller.operator,

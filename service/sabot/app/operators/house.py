@@ -1,23 +1,30 @@
-"""An operator's currencies, the suspension of all its play, and the protection of its players."""
+"""An operator's currencies, its time zone, the links on its table page, and the suspension of all its play."""
 
-from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
+
+from msgspec.structs import replace
 
 from sabot.app.contention import attempts
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal, invalid
 from sabot.event import Event
 from sabot.house.currencies import EXPONENTS
-from sabot.house.events import CurrencyAdded, PlayResumed, PlaySuspended, ProtectionChanged
+from sabot.house.events import CurrencyAdded, PageConfigured, PlayResumed, PlaySuspended, TimeZoneSet
 from sabot.house.idempotency import Idempotency
+from sabot.log.times import parse_zone
 from sabot.store.connection import Store
 from sabot.store.derived import house
 from sabot.store.derived.tables import IDEMPOTENCY_SECONDS
+from sabot.store.derived.usage import guard_days, read_days
 from sabot.store.log.append import Append, Conflict, Repeat
-from sabot.store.log.idempotency import recall
-from sabot.table.protection import Protection
+from sabot.store.log.streams import log_time
+from sabot.table.days import move_to
 
 MAX_CURRENCIES = 200
+MAX_OFFSETS = 1000
+# A change that names a time must be logged this soon after it was decided, or it is decided again.
+DECISION_MS = 2000
 
 
 def commit_once(append: Append, *events: Event) -> None:
@@ -62,29 +69,32 @@ def switch_play(
     commit_once(service.append_for(caller, idempotency), *events)
 
 
-def read_protection(service: Service, caller: Caller, player_id: str) -> Protection:
-    return house.read_protections(service.store, caller.operator, [player_id])[player_id]
-
-
-def change_protection(
-    service: Service,
-    caller: Caller,
-    player_id: str,
-    change: Callable[[Protection], Protection],
-    reason: str | None,
-    idempotency: Idempotency | None,
-) -> Protection:
+def set_time_zone(
+    service: Service, caller: Caller, name: str, reason: str | None, idempotency: Idempotency | None
+) -> None:
+    """Count days in this zone, from a moment after the change. No event can then be counted in two zones."""
+    store, operator = service.store, caller.operator
     for _ in attempts():
-        before = read_protection(service, caller, player_id)
-        append = service.append_for(caller, idempotency)
-        if recall(service.store, caller.operator, idempotency) is not None:
-            return before
-        house.guard_protection(append, player_id, before)
-        after = change(before)
-        events = (
-            [ProtectionChanged(player_id, before, after, caller.key_id, reason)] if after != before else []
-        )
+        before, starts_at = read_days(store, operator), log_time(store, operator) + DECISION_MS
+        after = move_to(before, name, parse_zone(name), starts_at)
+        if len(after.offsets) > MAX_OFFSETS:
+            raise Refusal(
+                Code.TOO_MANY, f"the operator's days would have more than {MAX_OFFSETS} changes of offset"
+            )
+        guard_days(append := service.append_for(caller, idempotency), before)
+        append.expect_before(starts_at)
         with suppress(Conflict):
-            commit_once(append, *events)
-            return after
-    raise Refusal(Code.TABLE_BUSY, "other calls keep changing this player; try again")
+            commit_once(append, TimeZoneSet(name, after.offsets, caller.key_id, reason))
+            return
+    raise Refusal(Code.TABLE_BUSY, "other calls keep changing the time zone; try again")
+
+
+def read_page(store: Store, operator: str) -> PageConfigured:
+    return house.read_setting(store, operator, "page", PageConfigured) or PageConfigured("")
+
+
+def configure_page(
+    service: Service, caller: Caller, changes: dict[str, Any], idempotency: Idempotency | None
+) -> None:
+    page = replace(read_page(service.store, caller.operator), by=caller.key_id, **changes)
+    commit_once(service.append_for(caller, idempotency), page)

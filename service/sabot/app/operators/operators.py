@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from sabot.errors import Unusable
 from sabot.house import keys
 from sabot.house.events import KeyIssued, OperatorCreated
+from sabot.house.free_play import is_free_play
 from sabot.house.keys import ROLES, Role
 from sabot.store.connection import Store
 from sabot.store.unlogged import deployment
@@ -24,6 +25,8 @@ def _issued(role: Role, key: str) -> KeyIssued:
 
 
 def create_operator(store: Store, operator: str, api_keys: Mapping[Role, str], sandbox: bool = False) -> None:
+    if is_free_play(operator):
+        raise Unusable(f"the id {operator} has the form that is kept for free play")
     issued = [_issued(role, key) for role, key in api_keys.items()]
     deployment.create_operator(store, OperatorCreated(operator, COMMAND_LINE, sandbox), issued)
 

@@ -20,6 +20,7 @@ from sabot.store.log.external_checkpoints import (
     later_of,
     latest_checkpoints,
     read_external,
+    read_set_aside,
     write_external,
 )
 from sabot.store.log.streams import sizes_at_one_instant
@@ -66,10 +67,10 @@ def promote(service: Service, operator: str, cause: str, wanted_epoch: int | Non
         # A store that lost recent writes may list index files that have since been merged into other files.
         list(rebuild(service.settings, operator))
     generation = freeze.require_generation(store, operator)
-    known = later_of(outside.checkpoints, latest_checkpoints(store, operator))
-    lost = {name: note for name, note in outside.checkpoints.items() if not extends(store, operator, note)}
-    known |= lost
     at, sizes, _ = sizes_at_one_instant(store, operator)
+    saved = later_of(read_set_aside(store, operator), outside.checkpoints)
+    lost = {name: note for name, note in saved.items() if not extends(store, operator, note)}
+    known = later_of(saved, latest_checkpoints(store, operator, list(sizes))) | lost
     if ANCHORS in lost:
         # The store may be from before the first anchor. The loss must be declared all the same.
         sizes.setdefault(ANCHORS, 0)
@@ -83,7 +84,7 @@ def promote(service: Service, operator: str, cause: str, wanted_epoch: int | Non
         raise Unusable(f"operator {operator} has been promoted by another process") from None
     for name in sizes:
         sign_checkpoint(service, operator, name)
-    write_external(store, operator, epoch, latest_checkpoints(store, operator))
+    write_external(store, operator, epoch, latest_checkpoints(store, operator, list(sizes)))
     losses = [
         Loss(name, sizes.get(name, 0), SignedCheckpoint.parse(note).checkpoint.size)
         for name, note in sorted(lost.items())

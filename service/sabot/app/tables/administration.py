@@ -1,4 +1,4 @@
-"""Opening a table, changing its rules, and pausing, resuming and closing it."""
+"""Opening a table, changing its rules or name, and pausing, resuming and closing it."""
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from sabot.app.service import Caller, Service
-from sabot.app.tables.commands import Decision, carry_out, do_duties
+from sabot.app.tables.commands import Decision, carry_out, do_duties, with_reconfiguration
 from sabot.app.tables.tables import TableView, read_table
 from sabot.errors import invalid
 from sabot.event import Event
 from sabot.game.presets import build_rules
-from sabot.house.events import TableReconfigured, TableSettings
 from sabot.house.idempotency import Idempotency
 from sabot.log.lines import event_of
 from sabot.store.derived.rounds import Rounds
@@ -22,6 +21,7 @@ from sabot.table import administration, state
 from sabot.table.dealer import Dealer
 from sabot.table.events import TableOpened
 from sabot.table.limits import CurrencyLimits, Limits, SpotLimits
+from sabot.table.solo import require_not_own
 
 StatusCommand = Callable[[state.Table, str, str | None], list[Event]]
 
@@ -53,12 +53,11 @@ def change_rules(
     service: Service, caller: Caller, table_id: str, change: RuleChange, idempotency: Idempotency | None
 ) -> TableView:
     def decide(seen: Snapshot, _: Dealer) -> list[Event]:
-        table, by = seen.table, caller.key_id
+        require_not_own(table := seen.table)
         rules = build_rules(change.rules, table.rules)
-        after = TableSettings(rules, change.limits or _for_spots(table.limits, rules.pays))
-        events = administration.change_rules(table, after.rules, after.limits, change.acknowledge, by)
-        before = TableSettings(table.rules, table.limits)
-        return events and [TableReconfigured(table_id, before, after, by, change.reason), *events]
+        limits = change.limits or _for_spots(table.limits, rules.pays)
+        events = administration.change_rules(table, rules, limits, change.acknowledge, caller.key_id)
+        return with_reconfiguration(table, events, change.reason)
 
     return _change_table(service, caller, table_id, idempotency, decide)
 
@@ -82,7 +81,20 @@ def change_status(
     idempotency: Idempotency | None,
 ) -> TableView:
     def decide(seen: Snapshot, _: Dealer) -> list[Event]:
+        # A player cannot get a second table of the same game.
+        if command is administration.close:
+            require_not_own(seen.table)
         return command(seen.table, caller.key_id, reason)
+
+    return _change_table(service, caller, table_id, idempotency, decide)
+
+
+def rename_table(
+    service: Service, caller: Caller, table_id: str, name: str, idempotency: Idempotency | None
+) -> TableView:
+    def decide(seen: Snapshot, _: Dealer) -> list[Event]:
+        require_not_own(seen.table)
+        return administration.rename(seen.table, name, caller.key_id)
 
     return _change_table(service, caller, table_id, idempotency, decide)
 

@@ -1,14 +1,21 @@
-"""Advances a timed table. Each step checks the table's version, so two clocks never take the same step."""
+"""Advances a timed table, and deals a round that was left open at a player's own table.
 
+Each step checks the table's version, so two clocks never take the same step.
+"""
+
+from contextlib import suppress
 from functools import partial
 
 from sabot.app.service import Service
 from sabot.app.tables.commands import carry_out, do_duties
 from sabot.errors import Code, Refusal
 from sabot.event import Event
-from sabot.store.derived.tables import Snapshot, clear_alarm, read_seed_hashes
+from sabot.log.lines import decode_line
+from sabot.store.derived.tables import Snapshot, append_events, clear_alarm, read_seed_hashes
+from sabot.store.log.append import Conflict
 from sabot.table import commands
 from sabot.table.dealer import Dealer
+from sabot.table.solo import LEFT_OPEN_MS
 
 
 def advance_table(service: Service, operator: str, table_id: str) -> Snapshot:
@@ -29,7 +36,9 @@ def advance_table(service: Service, operator: str, table_id: str) -> Snapshot:
     def open_(seen: Snapshot, dealer: Dealer) -> list[Event]:
         return commands.open_round(seen.table, dealer, seen.now) if is_due(seen) else []
 
-    if not is_due(before := do_duties(service, operator, table_id)):
+    if (before := do_duties(service, operator, table_id)).table.player_id:
+        return _deal_if_left_open(service, before)
+    if not is_due(before):
         if before.table.status != "active" and before.table.round.phase == "over":
             clear_alarm(service.store, before)
         return before
@@ -40,3 +49,13 @@ def advance_table(service: Service, operator: str, table_id: str) -> Snapshot:
         if refusal.code != Code.PLAY_SUSPENDED:
             raise
     return before
+
+
+def _deal_if_left_open(service: Service, seen: Snapshot) -> Snapshot:
+    if (number := seen.table.open_round) is None:
+        clear_alarm(service.store, seen)
+    elif seen.now >= decode_line(seen.opened_line).at + LEFT_OPEN_MS:
+        with suppress(Conflict):
+            append_events(service.store, seen, commands.close_betting(seen.table, number))
+        return do_duties(service, seen.operator, seen.table.id)
+    return seen

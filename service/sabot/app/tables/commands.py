@@ -8,6 +8,7 @@ from sabot.app.contention import attempts
 from sabot.app.service import Service
 from sabot.errors import Code, Refusal
 from sabot.event import Event
+from sabot.house.events import TableReconfigured, TableSettings
 from sabot.house.idempotency import Idempotency
 from sabot.log.streams import table_stream
 from sabot.store.derived.house import read_protections
@@ -15,11 +16,15 @@ from sabot.store.derived.tables import Snapshot, append_events, load_table
 from sabot.store.log.append import Conflict, Repeat
 from sabot.store.log.freeze import admit
 from sabot.store.log.idempotency import recall
+from sabot.store.unlogged.seat_holds import lapsed_holds
+from sabot.table.administration import follow_game
 from sabot.table.dealer import Dealer
 from sabot.table.duties import Signatures, next_duty
-from sabot.table.events import BettingClosed
+from sabot.table.events import BettingClosed, RulesChanged
 from sabot.table.protection import is_barred, require_admitted
 from sabot.table.seats import unseat
+from sabot.table.solo import game_of
+from sabot.table.state import Table
 
 Decision = Callable[[Snapshot, Dealer], list[Event]]
 
@@ -29,23 +34,46 @@ def too_busy(table_id: str) -> Refusal:
 
 
 def _unseating(service: Service, seen: Snapshot) -> list[Event]:
-    """The events that free the seats of excluded and suspended players.
+    """The events that free the seats of excluded and suspended players, and of those who have stopped watching.
 
     This is a duty, so it is done before the table's next command even if the process that barred a player died.
     """
     seating = seen.table.seating
     if not (seating and seating.players) or seen.table.status == "closed":
         return []
-    protections = read_protections(service.store, seen.operator, list(seating.players.values()))
+    protections = read_protections(service.store, seen.operator, players := list(seating.players.values()))
+    gone = lapsed_holds(service.store, seen.operator, seen.table.id, players, seen.now)
     return unseat(
-        seating, [player_id for player_id, each in protections.items() if is_barred(each, seen.now)]
+        seating, [each for each in players if each in gone or is_barred(protections[each], seen.now)]
     )
 
 
-def load_without_barred(service: Service, operator: str, table_id: str) -> Snapshot:
-    """Load the table after freeing the seats of excluded and suspended players. No other duty is done."""
+def game_for(service: Service, seen: Snapshot) -> Table:
+    """The table, or if it is a player's own, its solo game."""
+    table = seen.table
+    return load_table(service.store, seen.operator, game_of(table.id)).table if table.player_id else table
+
+
+def _following(service: Service, seen: Snapshot) -> list[Event]:
+    if not (own := seen.table).player_id:
+        return []
+    return with_reconfiguration(own, follow_game(own, game_for(service, seen)), None)
+
+
+def with_reconfiguration(table: Table, events: list[Event], reason: str | None) -> list[Event]:
+    """A change of rules is logged in the house stream too."""
+    if not (events and isinstance(change := events[0], RulesChanged)):
+        return events
+    before, after = TableSettings(table.rules, table.limits), TableSettings(change.rules, change.limits)
+    return [TableReconfigured(table.id, before, after, change.by, reason), *events]
+
+
+def load_for_reading(service: Service, operator: str, table_id: str) -> Snapshot:
+    """Load the table after freeing the seats that are due. An own table, which may have rested, does all its duties."""
     for _ in attempts():
         seen = load_table(service.store, operator, table_id)
+        if seen.table.player_id:
+            return do_duties(service, operator, table_id)
         if not (events := _unseating(service, seen)):
             return seen
         with suppress(Conflict):
@@ -58,8 +86,10 @@ def do_duties(service: Service, operator: str, table_id: str, signatures: Signat
     for _ in attempts():
         seen = load_table(service.store, operator, table_id)
         dealer = service.dealer(operator, table_id, seen.table.sandbox_seed)
-        duty = _unseating(service, seen) or next_duty(
-            seen.table, dealer, seen.restarted, seen.now, signatures
+        duty = (
+            _unseating(service, seen)
+            or next_duty(seen.table, dealer, seen.restarted, seen.now, signatures)
+            or _following(service, seen)
         )
         if not duty:
             return seen

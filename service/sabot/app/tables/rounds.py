@@ -7,7 +7,7 @@ from functools import partial
 from sabot.app.quotas import Quotas, this_thread
 from sabot.app.service import Caller, Service
 from sabot.app.tables.beacons import deal_with_beacon
-from sabot.app.tables.commands import carry_out, do_duties
+from sabot.app.tables.commands import carry_out, do_duties, game_for
 from sabot.errors import Code, Refusal
 from sabot.event import Event
 from sabot.house.idempotency import Idempotency
@@ -18,6 +18,7 @@ from sabot.table import commands
 from sabot.table.dealer import Dealer
 from sabot.table.events import PublicReason, RoundOpened
 from sabot.table.projection import RoundRecord
+from sabot.table.solo import is_own
 
 WAIT_SECONDS = 5
 # A waiting request occupies a thread. Above any of these quotas, a request gets the current state at once.
@@ -30,14 +31,21 @@ _waiting = Quotas(Code.TOO_MANY, "requests waiting")
 def open_round(
     service: Service, caller: Caller, table_id: str, idempotency: Idempotency | None
 ) -> RoundRecord:
+    # `scopes.py` keeps a session from the own tables of others.
+    if caller.session and not is_own(table_id):
+        raise Refusal(Code.FORBIDDEN, "a session may open rounds only at its own table", "Authorization")
+
     def shuffle(seen: Snapshot, dealer: Dealer) -> list[Event]:
         commands.require_untimed(seen.table)
+        if seen.table.player_id:
+            commands.require_active(game_for(service, seen))
         return commands.shuffle_if_needed(seen.table, dealer, partial(read_seed_hashes, service.store, seen))
 
     def open_(seen: Snapshot, dealer: Dealer) -> list[Event]:
         return commands.open_round(seen.table, dealer, seen.now)
 
-    seq = carry_out(service, caller.operator, table_id, idempotency, open_, prepare=shuffle)
+    player_id = caller.session.player_id if caller.session else None
+    seq = carry_out(service, caller.operator, table_id, idempotency, open_, shuffle, player_id)
     record = Rounds(service.store, caller.operator, table_id).stream.record(seq)
     return RoundRecord(event_of(record, RoundOpened), record.at)
 

@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from sabot.app.service import Caller, Service
-from sabot.app.tables.commands import carry_out, load_without_barred
+from sabot.app.tables.commands import carry_out, game_for, load_for_reading
 from sabot.errors import Code, Refusal
 from sabot.house.idempotency import Idempotency
 from sabot.log.lines import event_of
@@ -33,10 +35,15 @@ class SeedReceipt(NamedTuple):
 
 
 def read_table(service: Service, caller: Caller, table_id: str) -> TableView:
-    table = (seen := load_without_barred(service, caller.operator, table_id)).table
+    table = (seen := load_for_reading(service, caller.operator, table_id)).table
     rounds, waiting_for = Rounds(service.store, caller.operator, table_id), None
     if awaited := table.awaited_beacon:
         waiting_for = seen.waiting_for or f"Waiting for beacon {awaited.round}"
+    if table.player_id:
+        game = game_for(service, seen)
+        table = replace(
+            table, name=game.name, status=game.status if table.status == "active" else table.status
+        )
     return TableView(table, rounds.read([table.round.number])[0] if table.round.number else None, waiting_for)
 
 

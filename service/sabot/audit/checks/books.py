@@ -13,6 +13,7 @@ from typing import Any
 from sabot import canonical
 from sabot.audit.checks.bet_ids import BetIds
 from sabot.audit.checks.house import HouseAudit
+from sabot.audit.checks.solo import check_own_table
 from sabot.audit.checks.wallet import WalletAudit
 from sabot.audit.report import Examiner, Fault, Report
 from sabot.audit.scratch import Half, Scratch, SeenBet, Usage
@@ -21,6 +22,7 @@ from sabot.house import wallet as w
 from sabot.log.lines import Record
 from sabot.log.streams import ANCHORS, CASHIER, HOUSE, table_stream
 from sabot.table import events as e
+from sabot.table.solo import game_of
 
 Handler = Callable[["Reading", Record, Any], None]
 
@@ -35,7 +37,8 @@ class Reading:
     # The last event up to which none is missing.
     seq: int = 0
     at: int = 0
-    # A table's settings, how often they have changed, and how its unsettled rounds ended.
+    # A table's first event, its settings, how often they have changed, and how its unsettled rounds ended.
+    opened: e.TableOpened | None = None
     settings: h.TableSettings | None = None
     changes: int = 0
     calls: dict[int, w.Call] = field(default_factory=dict)
@@ -81,7 +84,7 @@ class Books:
             **dict.fromkeys((e.TableOpened, e.RulesChanged), self._on_settings),
             **dict.fromkeys((e.ShoeShuffled, e.RoundOpened), self._on_play),
             **dict.fromkeys((e.RoundResolved, e.RoundVoided, e.RoundAbandoned), self._on_round_ended),
-            **dict.fromkeys((e.TablePaused, e.TableResumed, e.TableClosed), self._on_status),
+            **dict.fromkeys((e.TablePaused, e.TableResumed, e.TableClosed, e.TableRenamed), self._on_status),
         }
 
     def _on_house(self, reading: Reading, record: Record, event: object) -> None:
@@ -93,7 +96,7 @@ class Books:
                 message = "an operator with its own cashier has no remote wallet"
                 self.house.find_at_end(reading.examiner, Fault.WRONG_TRANSFER, message, None)
             self._is_remote = True
-        elif isinstance(event, h.ProtectionChanged) and event.after.limits:
+        elif isinstance(event, h.ProtectionChanged) and (event.after.limits or event.after.own_limits):
             self._limited.add(event.player_id)
         elif isinstance(event, h.TableReconfigured):
             count = self._reconfigured[event.table] = self._reconfigured.get(event.table, 0) + 1
@@ -115,6 +118,7 @@ class Books:
                 self._adjustments.setdefault(event.bet, []).append((replace(examiner), record.at, event))
         elif isinstance(event, h.MoneyDeposited):
             self.house.check_admitted(event.player_id, record.at, examiner, money)
+            self._add_usage(reading, record, event, "deposit", event.amount)
         key_hash, _, request_hash = event.request.partition(":")
         examiner.agrees(
             Fault.WRONG_REQUEST, "the request's hash", canonical.digest(asked)[:32], request_hash, money
@@ -157,6 +161,9 @@ class Books:
         examiner, house, settings = reading.examiner, self.house, h.TableSettings(event.rules, event.limits)
         house.check_currencies(event.limits.other_currencies, record.at, examiner)
         if isinstance(event, e.TableOpened):
+            reading.opened = event
+            if event.solo:
+                house.note_offer(event.table, settings, record.at)
             house.check_currencies([event.currency], record.at, examiner)
             if event.sandbox_seed and not house.is_sandbox:
                 house.accuse(
@@ -171,6 +178,9 @@ class Books:
                     reading, record, HOUSE, what, canonical.digest([reading.settings, settings, event.by])
                 )
         reading.settings = settings
+        if (own := reading.opened) and own.player_id:
+            game = self._readings.get(table_stream(game_of(own.table)))
+            check_own_table(house, own, settings, game.opened if game else None, record.at, examiner)
 
     def _on_status(self, reading: Reading, record: Record, _: object) -> None:
         self.house.check_authority(record, reading.examiner)
@@ -247,13 +257,12 @@ class Books:
                 money = {adjusted.currency: adjusted.amount}
                 self.house.find_at_end(examiner, Fault.WRONG_ADJUSTMENT, message, money)
 
-    def _add_usage(
-        self, reading: Reading, record: Record, event: Any, call: w.Call | None, amount: int
-    ) -> None:
+    def _add_usage(self, reading: Reading, record: Record, event: Any, call: str | None, amount: int) -> None:
         if (self._past or event.player_id in self._limited) and record.ledger:
             account = f"{self._operator} {event.player_id} {event.currency}"
-            where = (reading.examiner.stream, record.seq, event.round, record.at)
-            self._scratch.add_usage(Usage(account, record.ledger.entry, event.bet, call, amount, *where))
+            bet, number = ("", None) if call == "deposit" else (event.bet, event.round)
+            where = (reading.examiner.stream, record.seq, number, record.at, self.house.days.of(record.at))
+            self._scratch.add_usage(Usage(account, record.ledger.entry, bet, call, amount, *where))
 
     def _add_half(
         self,

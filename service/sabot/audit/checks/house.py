@@ -5,7 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
+from sabot import canonical
 from sabot.audit.checks.money import total
+from sabot.audit.checks.protection import flaws_of, is_the_player_s_own
 from sabot.audit.report import MAX_FINDINGS, Examiner, Fault, Gap
 from sabot.event import Event
 from sabot.house import events as h
@@ -14,8 +16,10 @@ from sabot.house.keys import Role, key_id, may_act_as
 from sabot.ids import MAX_INTEGER
 from sabot.log.lines import Record
 from sabot.log.rotations import is_endorsed
-from sabot.table.events import TablePaused
-from sabot.table.protection import UNPROTECTED, Protection, is_barred
+from sabot.table.days import UTC_DAYS, Days
+from sabot.table.events import RulesChanged, TableClosed, TablePaused
+from sabot.table.protection import PLAYER, UNPROTECTED, Protection, is_barred
+from sabot.table.solo import GAME, is_own
 
 # A key is checked when its request arrives, so the request's event can be logged after the key has ended.
 KEY_GRACE_MS = 300_000
@@ -60,6 +64,16 @@ def _role_for(event: Event) -> Role:
     return "integrator" if isinstance(event, h.MoneyDeposited | h.MoneyWithdrawn) else "admin"
 
 
+def _offer(table_id: str, settings: h.TableSettings) -> str:
+    return f"game {table_id} with the rules and limits {canonical.digest(settings)[:32]}"
+
+
+def _follows_a_game(event: Event, stream: str) -> bool:
+    if isinstance(event, h.TableRegistered | h.TableReconfigured):
+        return is_own(event.table)
+    return isinstance(event, RulesChanged | TableClosed) and is_own(stream)
+
+
 class HouseAudit:
     def __init__(self, operator: str) -> None:
         self._operator = operator
@@ -74,6 +88,8 @@ class HouseAudit:
         self._rotations: list[h.SigningKeyRotated] = []
         self.is_sandbox = False
         self.suspended = Timeline(False)
+        # A change leaves the past alone, so the latest days are right for every time.
+        self.days = UTC_DAYS
         self.protections: dict[str, Timeline[Protection]] = {}
 
     def check(self, record: Record, examiner: Examiner) -> None:
@@ -101,6 +117,8 @@ class HouseAudit:
                 self._make(f"currency {event.currency}", at, examiner)
             case h.ProtectionChanged():
                 self._protect(event, at, examiner)
+            case h.TimeZoneSet():
+                self._set_days(Days(event.time_zone, event.offsets), at, examiner)
             case h.SigningKeyRotated():
                 self._rotate(event, examiner)
             case h.LogResumed():
@@ -122,6 +140,16 @@ class HouseAudit:
                 self._make(f"table {event.table}", at, examiner)
             case h.TableReconfigured():
                 self.require(f"table {event.table}", at, examiner)
+                if event.by != GAME:
+                    self.note_offer(event.table, event.after, at)
+
+    def note_offer(self, table_id: str, settings: h.TableSettings, at: int) -> None:
+        name = _offer(table_id, settings)
+        self._made[name] = min(self._made.get(name, at), at)
+
+    def require_offer(self, game_id: str, settings: h.TableSettings, at: int, examiner: Examiner) -> None:
+        """An own table takes its game's settings a moment after it reads them, so earlier ones pass too."""
+        self.require(_offer(game_id, settings), at, examiner)
 
     def _make(self, name: str, at: int, examiner: Examiner) -> None:
         if name in self._made:
@@ -153,13 +181,24 @@ class HouseAudit:
 
     def _protect(self, event: h.ProtectionChanged, at: int, examiner: Examiner) -> None:
         timeline = self.protections.setdefault(event.player_id, Timeline(UNPROTECTED))
-        if event.before != (earlier := timeline.values[-1]):
-            message = f"the protection of {event.player_id} was not what `before` says"
-            examiner.find(Fault.WRONG_SETTING, message)
-        if (event.after.excluded_until or 0) < (earlier.excluded_until or 0):
-            examiner.find(Fault.PROTECTION_IGNORED, f"the exclusion of {event.player_id} is shortened")
-        self.check_currencies(event.after.limits, at, examiner)
+        for fault, message in flaws_of(event, timeline.values[-1], at):
+            examiner.find(fault, message)
+        raised = (each.currency for each in event.after.raises)
+        self.check_currencies(sorted({*event.after.limits, *event.after.own_limits, *raised}), at, examiner)
         timeline.change(at, event.after)
+
+    def _set_days(self, after: Days, at: int, examiner: Examiner) -> None:
+        times = [time for time, _ in after.offsets]
+        if (
+            times != sorted(set(times))
+            or after.through(at) != self.days.through(at)
+            or after.through(at) == after.offsets
+        ):
+            examiner.find(
+                Fault.WRONG_SETTING, "the offsets are out of order, change the past, or have no future"
+            )
+        else:
+            self.days = after
 
     def accuse(
         self, at: int, examiner: Examiner, fault: Fault, message: str, at_stake: dict[str, int] | None = None
@@ -193,6 +232,10 @@ class HouseAudit:
         if (by := getattr(event, "by", None)) is None:
             return
         if by == _COMMAND_LINE and isinstance(event, _ONLY_COMMAND_LINE + _ALSO_COMMAND_LINE):
+            return
+        if by == GAME and _follows_a_game(event, examiner.stream):
+            return
+        if by == PLAYER and isinstance(event, h.ProtectionChanged) and is_the_player_s_own(event):
             return
         if isinstance(event, _ONLY_COMMAND_LINE):
             flaw = "is not the command line"

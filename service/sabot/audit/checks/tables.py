@@ -6,6 +6,7 @@ from sabot.audit.checks.seats import SeatAudit
 from sabot.audit.checks.settings import check_settings
 from sabot.audit.checks.shoes import ShoeAudit
 from sabot.audit.checks.slice_start import SliceStart
+from sabot.audit.checks.solo import SoloAudit
 from sabot.audit.report import Examiner, Fault, Gap
 from sabot.audit.rulebook import describe_rules
 from sabot.errors import Refusal
@@ -23,6 +24,7 @@ _NOT_WHILE = {
         e.ShoeCommitted,
         e.ClientSeedAdded,
         e.RulesChanged,
+        e.TableRenamed,
         e.PlayerSeated,
         e.PlayerLeft,
     ),
@@ -50,6 +52,7 @@ class TableAudit:
         self.rounds = RoundAudit(examiner, opened, self.shoes, observers, midway)
         # A slice does not show who was seated before it began, so its seating cannot be checked.
         self._seats = None if midway and opened.seats else SeatAudit(examiner, opened.seats)
+        self._solo = SoloAudit(examiner, opened) if opened.solo or opened.player_id else None
         self._has_seats = bool(opened.seats)
         if opened.sandbox_seed is not None:
             examiner.leave_unchecked(
@@ -68,6 +71,8 @@ class TableAudit:
             else:
                 self._skipped_in_period += record.at in self._examiner.period
             return
+        if self._solo:
+            self._solo.check(event)
         if self._has_seats and self._seats:
             self._seats.check(event)
         # Nearly every event is one of these two, and `match` is slow.
@@ -120,7 +125,7 @@ class TableAudit:
                 shoes.change_rules(event)
             case e.StatusChange() if self._status not in ("closed", event.status):
                 self._status, shoes.closed_at = event.status, record.at if event.status == "closed" else None
-            case e.SeatEvent():
+            case e.SeatEvent() | e.TableRenamed():
                 pass
             case _:
                 self._examiner.misplaced(event)

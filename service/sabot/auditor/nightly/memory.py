@@ -27,7 +27,7 @@ _JOIN_RANGES = """
     INSERT OR REPLACE INTO balances SELECT account, 1, 0, last_entry, balance_after, last_at, stream, seq, round, 0, 0
     FROM runs ORDER BY account, first_entry, at
 """
-_Spent = tuple[dict[int, int], dict[int, int], dict[str, tuple[int, int]]]
+_Spent = tuple[dict[int, int], dict[int, int], dict[int, int], dict[str, tuple[int, int]]]
 
 
 class Memory(DiskScratch):
@@ -55,8 +55,10 @@ class Memory(DiskScratch):
 
     def spending(self, account: str) -> Spending:
         row = self._database.execute("SELECT spent FROM spending WHERE account = ?", (account,)).fetchone()
-        staked, paid, open_bets = msgspec.json.decode(row[0], type=_Spent) if row else ({}, {}, {})
-        return Spending(Counter(staked), Counter(paid), open_bets)
+        staked, paid, deposited, open_bets = msgspec.json.decode(
+            row[0] if row else "[{},{},{},{}]", type=_Spent
+        )
+        return Spending(Counter(staked), Counter(paid), Counter(deposited), open_bets)
 
     def load(self, version: str) -> bytes | None:
         row = self._database.execute("SELECT frozen FROM state WHERE version = ?", (version,)).fetchone()
@@ -70,8 +72,9 @@ class Memory(DiskScratch):
             spent = self.spending(account)
             for usage in usages:
                 spent.add(usage)
-            since = max(spent.staked, default=0) - _SPENDING_DAYS
-            recent = ({day: each[day] for day in each if day > since} for each in (spent.staked, spent.paid))
+            since = max((*spent.staked, *spent.deposited), default=0) - _SPENDING_DAYS
+            sums = (spent.staked, spent.paid, spent.deposited)
+            recent = ({day: each[day] for day in each if day > since} for each in sums)
             encoded = msgspec.json.encode([*recent, spent.open_bets])
             database.execute("INSERT OR REPLACE INTO spending VALUES (?, ?)", (account, encoded))
         for rows, name in ((self._runs, "runs"), (self._halves, "halves"), (self._usages, "usages")):

@@ -4,6 +4,7 @@ This index replaces the Redis keys `bets` and `history` for archived bets. A reb
 """
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from hashlib import sha256
 
 from sabot.errors import RebuildNeeded
@@ -34,14 +35,24 @@ def records_of(bet_id: str, entry: bytes, player_id: str, cursor: str) -> Iterat
     yield _hash(player_id, 12) + _moment(cursor) + _BY_PLAYER
 
 
+@lru_cache(maxsize=256)
+def _tables_by_hash(store: Store, operator: str) -> dict[bytes, bytes]:
+    """What this process has learnt so far. A table's id never changes, and an operator can have very many."""
+    return {}
+
+
 def find_entries(store: Store, operator: str, bet_ids: Sequence[str]) -> dict[str, bytes]:
     """Return the entry of each archived bet, in the format of the Redis hash `bets`."""
     runs, keys = SortedFiles(store, operator), map(bytes.fromhex, bet_ids)
     found = [
         each for key in keys for each in runs.between(key, key + b"\xff" * 25, 1) if each.endswith(_BY_ID)
     ]
-    tables = store.of(operator).zrange(Keys(operator).tables, 0, -1) if found else []
-    by_hash = {_hash(table_id.decode(), 8): table_id for table_id in tables}
+    by_hash = _tables_by_hash(store, operator)
+    if any(each[16:24] not in by_hash for each in found):
+        lists = Keys(operator).tables, Keys(operator).own_tables
+        shared, own = (store.of(operator).zrange(each, 0, -1) for each in lists)
+        tables = (*shared, *(stream.partition(b"/")[2] for stream in own))
+        by_hash |= {_hash(table_id.decode(), 8): table_id for table_id in tables}
     if any(each[16:24] not in by_hash for each in found):
         raise RebuildNeeded(operator, "part of its list of tables")
     return {

@@ -8,28 +8,74 @@ import msgspec
 from sabot.errors import Code, RebuildNeeded, Refusal
 from sabot.house.events import CashierEvent, MoneyDeposited
 from sabot.house.idempotency import Idempotency
+from sabot.log.lines import decode_line
 from sabot.log.streams import CASHIER
 from sabot.store.connection import Store
 from sabot.store.derived.house import guard_protection, read_protections
+from sabot.store.derived.transactions import Transactions
+from sabot.store.derived.usage import guard_days, read_days
 from sabot.store.keyspace import Keys
-from sabot.store.log.append import Append, Spliced
-from sabot.table.protection import require_admitted
+from sabot.store.log.append import Append, Conflict, Repeat, Spliced
+from sabot.store.log.idempotency import recall
+from sabot.store.log.streams import Stream, log_time
+from sabot.table.days import DAY_MS, Days
+from sabot.table.protection import Allowance, allowances_on, require_admitted
 
 
-def append_transfer(store: Store, operator: str, generation: str, transfer: CashierEvent) -> bytes:
-    """Append a cashier event. Raises `Conflict` if the player's protection changes meanwhile."""
+def move_money(store: Store, operator: str, generation: str, event: CashierEvent) -> int:
+    """Append a cashier event, and return the new balance. A duplicate request gets the same balance."""
+    while True:
+        try:
+            return decode_line(_append_transfer(store, operator, generation, event)).balance
+        except Conflict:
+            continue
+        except (Repeat, Refusal):
+            if (seq := recall(store, operator, Idempotency.from_logged(event.request))) is None:
+                raise
+            return Stream(store, operator, CASHIER).record(seq).balance
+
+
+def _append_transfer(store: Store, operator: str, generation: str, transfer: CashierEvent) -> bytes:
+    """Raises `Conflict` if the player's protection changes meanwhile."""
     append = Append(store, operator, generation, Idempotency.from_logged(transfer.request))
     remote = Refusal(
         Code.WRONG_WALLET_MODE, "this operator's money is in its remote wallet, so move it there"
     )
     append.expect(append.keys.house, "remote", "", remote)
     if isinstance(transfer, MoneyDeposited):
-        protection = read_protections(store, operator, [transfer.player_id])[transfer.player_id]
-        require_admitted(protection, store.now_ms(operator))
-        guard_protection(append, transfer.player_id, protection)
+        _add_deposit(store, append, transfer)
     append.event(CASHIER, transfer)
     append.remember()
     return append.commit()[0]
+
+
+def _add_deposit(store: Store, append: Append, deposit: MoneyDeposited) -> None:
+    operator, player_id = append.keys.operator, deposit.player_id
+    protection = read_protections(store, operator, [player_id])[player_id]
+    days, now = read_days(store, operator), log_time(store, operator)
+    require_admitted(protection, now)
+    guard_protection(append, player_id, protection, now)
+    guard_days(append, days)
+    append.expect_before(days.same_day_until(now))
+    if allowances := allowances_on(("deposit",), deposit.currency, protection, days, now):
+        # Read before the sums, so that the append conflicts if another deposit comes in between.
+        account, entry = append.keys.accounts(player_id), f"{deposit.currency}:entry"
+        append.expect(account, entry, (store.of(operator).hget(account, entry) or b"").decode())
+    for each in allowances:
+        if read_deposited(store, operator, player_id, each, days) + deposit.amount > each.most:
+            raise each.refusal(days, now)
+
+
+def read_deposited(store: Store, operator: str, player_id: str, allowance: Allowance, days: Days) -> int:
+    """Sum the log's own deposits, so that those of a version without deposit limits count too."""
+    period = ((allowance.days.start - 1) * DAY_MS, (allowance.days.stop + 1) * DAY_MS)
+    return sum(
+        each.event.amount
+        for each in Transactions(store, operator).read(f"player {player_id}", period, None, -1, False)
+        if isinstance(each.event, MoneyDeposited)
+        and each.event.currency == allowance.name.currency
+        and days.of(each.at) in allowance.days
+    )
 
 
 def read_balances(store: Store, operator: str, player_id: str) -> dict[str, int]:

@@ -28,6 +28,7 @@ class Standing(NamedTuple):
     has_wallet: bool
     # Changed by every rebuild.
     generation: str
+    is_suspended: bool
 
 
 class Grant(NamedTuple):
@@ -79,15 +80,23 @@ def find_key_and_marks(
 
 
 def _key_fields(key_id: str) -> tuple[str, ...]:
-    return (f"key:{key_id}", f"expires:{key_id}", "sandbox", "remote", "generation", *freeze.FIELDS)
+    return (
+        f"key:{key_id}",
+        f"expires:{key_id}",
+        "sandbox",
+        "remote",
+        "generation",
+        "suspended",
+        *freeze.FIELDS,
+    )
 
 
 def _key_from(
     store: Store, operator: str, stored: list[Any]
 ) -> tuple[KeyIssued | None, int | None, Standing]:
-    key, expires_at, sandbox, remote, generation, *admitting = stored
+    key, expires_at, sandbox, remote, generation, suspended, *admitting = stored
     epoch = freeze.admit(store, operator, admitting) or 0
-    standing = Standing(epoch, bool(sandbox), bool(remote), (generation or b"").decode())
+    standing = Standing(epoch, bool(sandbox), bool(remote), (generation or b"").decode(), bool(suspended))
     return key and msgspec.json.decode(key, type=KeyIssued), expires_at and int(expires_at), standing
 
 
@@ -119,7 +128,11 @@ def read_protections(store: Store, operator: str, player_ids: list[str]) -> dict
     }
 
 
-def guard_protection(append: Append, player_id: str, protection: Protection) -> None:
-    """Make the append conflict if the player's protection has changed since it was read."""
-    stored = "" if protection == UNPROTECTED else canonical.encode(protection).decode()
-    append.expect(append.keys.protection, player_id, stored)
+def guard_protection(append: Append, player_id: str, protection: Protection, now: int) -> None:
+    """Make the append conflict if the player's protection is no longer what it was at `now`."""
+    if protection == UNPROTECTED:
+        append.expect(append.keys.protection, player_id, "")
+        return
+    append.expect(append.keys.protection, player_id, canonical.encode(protection).decode())
+    if changes_at := protection.next_change(now):
+        append.expect_before(changes_at)

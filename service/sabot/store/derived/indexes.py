@@ -12,12 +12,15 @@ from sabot.house import wallet as w
 from sabot.house.anchors import StreamsAnchored
 from sabot.house.idempotency import Idempotency
 from sabot.log.lines import Record, event_of
-from sabot.log.streams import ANCHORS
+from sabot.log.streams import ANCHORS, table_stream
+from sabot.store.derived.usage import days_version
 from sabot.store.keyspace import Keys
 from sabot.store.log.append import LINE, SEQ, Spliced
 from sabot.table import events as e
+from sabot.table.days import DAY_MS, Days
 from sabot.table.projection import RoundRecord
-from sabot.table.protection import DAY_MS, Protection
+from sabot.table.protection import Protection
+from sabot.table.solo import GAME, LEFT_OPEN_MS
 from sabot.table.state import Table
 
 # If a debit is still `requested` after this long, its process is presumed dead and it is rolled back.
@@ -60,6 +63,11 @@ def index_house_event(writer: Writer, event: Event) -> None:
             keep(f"webhook:{event.webhook}")
         case house.WebhookRemoved():
             writer.write("HDEL", writer.keys.house, f"webhook:{event.webhook}")
+        case house.TimeZoneSet():
+            keep("days", canonical.encode(days := Days(event.time_zone, event.offsets)).decode())
+            keep("days_version", days_version(days))
+        case house.PageConfigured():
+            keep("page")
         case house.PlaySuspended():
             keep("suspended", "1")
         case house.PlayResumed():
@@ -70,6 +78,8 @@ def index_house_event(writer: Writer, event: Event) -> None:
             writer.write(
                 "HSET", writer.keys.protection, event.player_id, canonical.encode(event.after).decode()
             )
+        case house.TableRegistered() if event.by == GAME:
+            writer.write("ZADD", writer.keys.own_tables, Spliced("", "at"), table_stream(event.table))
         case house.TableRegistered():
             writer.write("ZADD", writer.keys.tables, "0", event.table)
 
@@ -109,26 +119,28 @@ def index_wallet_event(writer: Writer, event: w.WalletEvent) -> None:
         writer.write("HDEL", keys.debit_keys, Idempotency.from_logged(event.request).key_hash)
 
 
-def count_usage(writer: Writer, bet: e.BetPlaced, placed_at: int, staked: int = 0, paid: int = 0) -> None:
+def count_usage(writer: Writer, bet: e.BetPlaced, day: int, **changes: int) -> None:
     """Update a player's daily totals. This is done even without a limit, so a later limit counts earlier play."""
-    key = writer.keys.usage(day := placed_at // DAY_MS)
-    for what, change in (("staked", staked), ("paid", paid)):
+    key = writer.keys.usage(day)
+    for what, change in changes.items():
         if change:
             writer.write("HINCRBY", key, f"{bet.player_id} {bet.currency} {what}", str(change))
             writer.expire(key, (day + 32) * DAY_MS)
 
 
-def index_bet(writer: Writer, table_id: str, bet: e.BetPlaced, placed_at: int) -> None:
+def index_bet(writer: Writer, table_id: str, bet: e.BetPlaced, day: int) -> None:
     writer.write("HSET", writer.keys.bets, bet.bet, Spliced(f"{table_id} ", "seq"))
     writer.write("ZADD", writer.keys.history(bet.player_id), "0", Spliced("", "stamp", 0, f":{bet.bet}"))
-    count_usage(writer, bet, placed_at, staked=bet.stake)
+    count_usage(writer, bet, day, staked=bet.stake)
 
 
-def index_outcome(writer: Writer, table_id: str, placed: Record, payout: int, is_refund: bool) -> None:
+def index_outcome(
+    writer: Writer, table_id: str, placed: Record, days: Days, payout: int, is_refund: bool
+) -> None:
     """Index the current event, which settles or cancels the bet `placed`."""
     bet = event_of(placed, e.BetPlaced)
     writer.write("HSET", writer.keys.bets, bet.bet, Spliced(f"{table_id} {placed.seq} ", "seq"))
-    count_usage(writer, bet, placed.at, staked=-bet.stake * is_refund, paid=payout * (not is_refund))
+    count_usage(writer, bet, days.of(placed.at), staked=-bet.stake * is_refund, paid=payout * (not is_refund))
 
 
 def index_table_event(writer: Writer, event: Event, after: Table) -> None:
@@ -182,9 +194,13 @@ def save_state(writer: Writer, after: Table, version: int) -> None:
 
 
 def set_alarm(writer: Writer, events: Sequence[Event], after: Table) -> None:
+    alarms = writer.keys.alarms
+    if after.player_id and after.round.phase != "open":
+        writer.write("ZREM", alarms, after.id)
+    elif after.player_id and any(isinstance(event, e.RoundOpened) for event in events):
+        writer.write("ZADD", alarms, Spliced("", "at", LEFT_OPEN_MS), after.id)
     if not after.betting_seconds:
         return
-    alarms = writer.keys.alarms
     if awaited := after.awaited_beacon:
         writer.write("ZADD", alarms, str(awaited.due_at), after.id)
     elif after.round.phase != "over":

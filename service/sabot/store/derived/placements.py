@@ -15,10 +15,11 @@ from sabot.store.derived.house import Grant, guard_grant, guard_protection
 from sabot.store.derived.indexes import index_bet, index_outcome
 from sabot.store.derived.outbox import add_wallet_event, queue_credit
 from sabot.store.derived.tables import IDEMPOTENCY_SECONDS, Snapshot
+from sabot.store.derived.usage import guard_allowances, guard_days
 from sabot.store.log.append import BETS_PER_APPEND, Append
 from sabot.table.betting import Acceptance, Tally, cancel_bet, decisions_end_at
 from sabot.table.events import BetPlaced
-from sabot.table.protection import DAY_MS, Protection
+from sabot.table.protection import Protection
 
 
 class AtTheWallet(Exception):
@@ -76,7 +77,8 @@ def _guard_table(append: Append, seen: Snapshot) -> None:
     append.expect(house, "generation", seen.generation)
     append.expect(house, "suspended", "1" * seen.is_suspended)
     append.expect(append.keys.table(table.id), "open_round", str(table.open_round or ""))
-    append.expect_before(decisions_end_at(table, seen.now))
+    guard_days(append, seen.days)
+    append.expect_before(decisions_end_at(table, seen.days, seen.now))
 
 
 def _add_bet(append: Append, placement: Placement) -> None:
@@ -84,24 +86,19 @@ def _add_bet(append: Append, placement: Placement) -> None:
     keys, table = append.keys, seen.table
     if debit:
         append.expect(keys.debit_keys, idempotency.key_hash, "", AtTheWallet())
-    guard_protection(append, bet.player_id, protection)
+    guard_protection(append, bet.player_id, protection, seen.now)
     # Seats, and the reasons for a refusal, can change while the open round stays the same.
     if table.seating or isinstance(decision, Refusal):
         append.expect(keys.table(table.id), "version", str(seen.version))
     if isinstance(decision, Refusal):
-        if seen.now < (protection.excluded_until or 0):
-            append.expect_before(protection.excluded_until or 0)
         append.refuse(decision)
         return
-    staked, paid = (f"{bet.player_id} {bet.currency} {what}" for what in ("staked", "paid"))
-    for allowance in decision.allowances:
-        fields = [(staked, 1), (paid, -1)] if allowance.less_payouts else [(staked, 1)]
-        terms = [(keys.usage(day), field, sign) for day in allowance.days for field, sign in fields]
-        append.expect_sum(terms, allowance.most - bet.stake, allowance.refusal)
+    guard_allowances(append, bet.player_id, decision.allowances, bet.stake, seen.days, seen.now)
     _add_tallies(append, table.id, decision.tallies)
     if debit:
         # Count the stake now, so that the player's next bet in this append sees it.
-        append.add(keys.usage(seen.now // DAY_MS), staked, bet.stake, MAX_INTEGER, None)
+        staked = f"{bet.player_id} {bet.currency} staked"
+        append.add(keys.usage(seen.days.of(seen.now)), staked, bet.stake, MAX_INTEGER, None)
         add_wallet_event(append, debit, "")
         return
     if bet.transaction:
@@ -111,7 +108,7 @@ def _add_bet(append: Append, placement: Placement) -> None:
     append.event(table_stream(table.id), bet, reserved=decision.most_payable)
     # No expiry yet: settlement sets it, so that the key outlasts its round.
     append.remember()
-    index_bet(append, table.id, bet, seen.now)
+    index_bet(append, table.id, bet, seen.days.of(seen.now))
 
 
 def _add_tallies(append: Append, table_id: str, tallies: Sequence[Tally]) -> None:
@@ -129,7 +126,7 @@ def append_cancellation(
     append.expect(append.keys.bets, bet.bet, f"{table.id} {placed.seq}")
     _add_tallies(append, table.id, tallies)
     append.event(table_stream(table.id), cancelled, reserved=-payout_ceiling(table.live.rules, bet.wagers))
-    index_outcome(append, table.id, placed, bet.stake, is_refund=True)
+    index_outcome(append, table.id, placed, seen.days, bet.stake, is_refund=True)
     append.remember(IDEMPOTENCY_SECONDS)
     queue_credit(append, bet, bet.stake, is_refund=True)
     append.commit()

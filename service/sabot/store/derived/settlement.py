@@ -116,7 +116,7 @@ class Settlements:
             wrong = RebuildNeeded(self._seen.operator, f"the right entry for bet {bet.bet}")
             append.expect(append.keys.bets, bet.bet, entry, wrong, if_absent=entry)
             append.event(table_stream(self._table_id), settled, reserved=-payout_ceiling(rules, bet.wagers))
-            indexes.index_outcome(append, self._table_id, placed, settled.payout, is_refund)
+            indexes.index_outcome(append, self._table_id, placed, self._seen.days, settled.payout, is_refund)
             if settled.late:
                 indexes.index_late_payout(append, self._table_id, bet.bet, round_)
             queue_credit(append, bet, settled.payout, is_refund)

@@ -5,4 +5,5 @@
 local time = redis.call('TIME')
 local now = math.max(time[1] * 1000 + math.floor(time[2] / 1000), tonumber(redis.call('HGET', KEYS[1], 'at')) or 0)
 return {string.match(redis.call('INFO', 'server'), 'run_id:(%x+)'), now,
-        redis.call('HMGET', KEYS[2], 'frozen', 'generation', 'suspended'), redis.call('HMGET', KEYS[3], unpack(ARGV))}
+        redis.call('HMGET', KEYS[2], 'frozen', 'generation', 'suspended', 'days'),
+        redis.call('HMGET', KEYS[3], unpack(ARGV))}

@@ -15,12 +15,14 @@ from sabot.store.connection import Store
 from sabot.store.derived import indexes
 from sabot.store.derived.house import guard_protection
 from sabot.store.derived.rounds import Rounds
+from sabot.store.derived.usage import decode_days
 from sabot.store.keyspace import Keys
 from sabot.store.log.append import Append
 from sabot.store.log.freeze import stopped
 from sabot.store.log.streams import Stream
 from sabot.table import events as e
 from sabot.table.betting import play_suspended
+from sabot.table.days import Days
 from sabot.table.protection import Protection
 from sabot.table.state import MAX_OPENING_DELAY_MS, Table, evolve, evolve_all, opened
 
@@ -50,6 +52,7 @@ class Snapshot(NamedTuple):
     # Changed by every rebuild of the operator.
     generation: str
     is_suspended: bool
+    days: Days
 
     @property
     def restarted(self) -> bool:
@@ -58,7 +61,7 @@ class Snapshot(NamedTuple):
 
 def load_table(store: Store, operator: str, table_id: str) -> Snapshot:
     keys = Keys(operator)
-    incarnation, now, (rebuilding, generation, suspended), fields = store.run(
+    incarnation, now, (rebuilding, generation, suspended, days), fields = store.run(
         "status", [keys.clock, keys.house, keys.table(table_id)], *_FIELDS
     )
     state, version, open_round, shoe_incarnation, opened_line, opens_at, waiting_for = fields
@@ -81,6 +84,7 @@ def load_table(store: Store, operator: str, table_id: str) -> Snapshot:
         waiting_for=(waiting_for or b"").decode(),
         generation=(generation or b"").decode(),
         is_suspended=bool(suspended),
+        days=decode_days(days),
     )
 
 
@@ -163,7 +167,7 @@ def append_events(
     if events:
         append.expect(append.keys.table(seen.table.id), "version", str(seen.version))
         for player_id, protection in (protections or {}).items():
-            guard_protection(append, player_id, protection)
+            guard_protection(append, player_id, protection, seen.now)
         strict = any(isinstance(event, _NEED_UNSEEN_CARDS) for event in events)
         append.expect_incarnation(seen.shoe_incarnation if strict else seen.incarnation)
         for event in events:

@@ -14,12 +14,13 @@ from typing import NamedTuple
 
 from sabot.house.events import TableRegistered
 from sabot.log.lines import event_of
-from sabot.log.streams import HOUSE, table_stream
+from sabot.log.streams import HOUSE, table_of, table_stream
 from sabot.store.archive.blocks import BlockSegments, at_of
 from sabot.store.connection import Store
 from sabot.store.derived.rounds import Rounds
 from sabot.store.keyspace import Keys
 from sabot.store.log.streams import Stream, seq_of
+from sabot.table.solo import GAME
 
 # How many of a table's last events are read at once, in the hope that they reach back to the reader's position.
 _TAIL = 32
@@ -51,7 +52,8 @@ _Entry = tuple[Position, bytes]
 class _Registered:
     """The tables that this process has found in the first `searched` events of a house stream."""
 
-    tables: set[str] = field(default_factory=set)
+    shared: set[str] = field(default_factory=set)
+    own: set[str] = field(default_factory=set)
     searched: int = 0
 
 
@@ -60,15 +62,28 @@ def _registered(store: Store, operator: str, generation: str) -> _Registered:
     return _Registered()
 
 
-def all_tables(store: Store, operator: str, generation: str) -> list[str]:
-    """The house stream is read too, because a damaged index would make a reader pass a table's events unseen."""
-    house, known = Stream(store, operator, HOUSE), _registered(store, operator, generation)
+def all_tables(store: Store, operator: str, generation: str, own_since: int = 0) -> list[str]:
+    """The house stream is read too, because a damaged index would make a reader pass a table's events unseen.
+
+    Players' own tables may be left out if they have no event at or after `own_since`.
+    """
+    house, known, keys = (
+        Stream(store, operator, HOUSE),
+        _registered(store, operator, generation),
+        Keys(operator),
+    )
     size = house.size()
-    found = house.search([TableRegistered], known.searched, size)
-    known.tables.update([event_of(each, TableRegistered).table for each in found])
+    for each in (
+        event_of(it, TableRegistered) for it in house.search([TableRegistered], known.searched, size)
+    ):
+        (known.own if each.by == GAME else known.shared).add(each.table)
     known.searched = size
-    listed = store.of(operator).zrange(Keys(operator).tables, 0, -1)
-    return list(known.tables.union(map(bytes.decode, listed)))
+    reading = store.of(operator).pipeline().zrange(keys.tables, 0, -1).zcard(keys.own_tables)
+    shared, count, recent = reading.zrangebyscore(keys.own_tables, own_since, "+inf").execute()
+    own = {table_of(each.decode()) or "" for each in recent} | (
+        known.own if count < len(known.own) else set()
+    )
+    return list(own.union(known.shared, map(bytes.decode, shared)))
 
 
 def rounds_in_blocks(store: Store, operator: str, table_id: str) -> Rounds:
@@ -78,9 +93,10 @@ def rounds_in_blocks(store: Store, operator: str, table_id: str) -> Rounds:
 
 
 class Timeline:
-    def __init__(self, store: Store, operator: str, generation: str) -> None:
+    def __init__(self, store: Store, operator: str, generation: str, since: int) -> None:
+        """Only events at or after the time `since` can be asked for."""
         self._store, self._operator, self._keys = store, operator, Keys(operator)
-        self._generation = generation
+        self._generation, self._since = generation, since
         # Read the clock first. Every event before it is then in what is read next.
         self._horizon = Position(int(store.of(operator).hget(self._keys.clock, "at") or 0))
         self._last = self._last_events()
@@ -139,7 +155,7 @@ class Timeline:
         )
 
     def _last_events(self) -> list[Position]:
-        tables = all_tables(self._store, self._operator, self._generation)
+        tables = all_tables(self._store, self._operator, self._generation, self._since)
         return [tail[0][0] for tail in self._tails(tables, 1) if tail]
 
     def _tails(self, tables: list[str], count: int) -> list[list[_Entry]]:

@@ -48,7 +48,7 @@ class Transactions:
     def read(
         self, owner: str, period_ms: tuple[int, int], after: str | None, limit: int, newest_first: bool
     ) -> list[Record]:
-        """`owner` is `player` or `bet`, a space, and the id."""
+        """`owner` is `player` or `bet`, a space, and the id. A `limit` of -1 gives all."""
         if left := self._extend(self._stream.size(), _READER_SECONDS):
             raise Refusal(
                 Code.STORE_UNAVAILABLE, f"{left} events of the cashier are still to be indexed; try again"

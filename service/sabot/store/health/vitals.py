@@ -13,7 +13,7 @@ from sabot.store.connection import Store
 from sabot.store.derived.outbox import Attempts
 from sabot.store.derived.settlement import Progress, decode_progress, decode_returns
 from sabot.store.keyspace import Keys, Stop
-from sabot.store.log.streams import Stream, read_each, seq_of, stream_names
+from sabot.store.log.streams import Stream, awake_streams, read_each, seq_of
 from sabot.store.topology import Node
 from sabot.table.events import BetCancelled, BetPlaced
 from sabot.table.state import Table
@@ -64,9 +64,9 @@ class Positions(NamedTuple):
         return 0.0 if at is None else max(self.now - at, 0) / 1000
 
 
-def read_positions(store: Store, operator: str) -> Positions:
+def read_positions(store: Store, operator: str, also_resting: int = 0) -> Positions:
     """Read an operator's positions. During a rebuild, leave out streams and tables: the indexes are incomplete."""
-    keys, names = Keys(operator), stream_names(store, operator)
+    keys, names = Keys(operator), awake_streams(store, operator, also_resting)
     reading = store.of(operator).pipeline().time()
     reading.hmget(keys.house, "epoch", Stop.FROZEN, Stop.REBUILDING, "sandbox")
     for name in names:

@@ -8,8 +8,8 @@
 -- A shared part contains only guards, which apply to the parts after it. If a shared part is refused, the parts up
 -- to the next shared part are skipped.
 --
--- KEYS: the operator's clock, house, marks, mark counts, list of expected keys, anchored and unanchored sizes, and
--- schedule of anchors; then the keys that steps name by their position.
+-- KEYS: the operator's clock, house, marks, mark counts, list of expected keys, anchored and unanchored sizes,
+-- schedule of anchors, and list of own tables; then the keys that steps name by their position.
 -- ARGV[1]: JSON of the parts, and of the keys that get an expiry.
 -- ARGV[2]: the incarnation of the server that the caller read from, or empty.
 -- ARGV[3]: 'admitting' skips the check that the operator may play. 'trial' checks the sums but does not save them.
@@ -21,7 +21,7 @@
 -- Locals are faster than globals.
 local KEYS, call, format, type, unpack = KEYS, redis.call, string.format, type, unpack
 
-local CLOCK, HOUSE, MARKS, MARK_COUNTS, EXPECTED, ANCHORED, UNANCHORED, ANCHORS_DUE = unpack(KEYS, 1, 8)
+local CLOCK, HOUSE, MARKS, MARK_COUNTS, EXPECTED, ANCHORED, UNANCHORED, ANCHORS_DUE, OWN_TABLES = unpack(KEYS, 1, 9)
 local MAX = 9007199254740991
 -- The delay before a job is made for work that nobody waits for, such as a checkpoint.
 local UNHURRIED_MS = 1000
@@ -266,6 +266,8 @@ for key, due in pairs(marks) do
   -- Workers already know of a mark that keeps its time.
   if call('ZADD', MARKS, 'LT', 'CH', digits(due), stream) == 1 then note_due(MARKS, due) end
   call('HINCRBY', MARK_COUNTS, stream, 1)
+  -- The id of a player's own table has two dashes. XX keeps another such table out of the list.
+  if sizes[key] and string.find(stream, '--', 1, true) then redis.pcall('ZADD', OWN_TABLES, 'XX', digits(at), stream) end
   if has_anchors and sizes[key] and stream ~= 'anchors' then
     -- pcall, because play must go on even if the keys of the anchors are damaged.
     redis.pcall('HSET', UNANCHORED, stream, digits(sizes[key]))

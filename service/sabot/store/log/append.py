@@ -71,7 +71,9 @@ class Append:
         self._pinned = store.pinned_incarnation(operator)
         first_keys = (keys.clock, keys.house, keys.marks, keys.mark_counts, keys.expected)
         anchor_keys = (keys.anchored, keys.unanchored, keys.anchors_due)
-        self._places = {key: place for place, key in enumerate(first_keys + anchor_keys, 1)}
+        self._places = {
+            key: place for place, key in enumerate((*first_keys, *anchor_keys, keys.own_tables), 1)
+        }
         self._parts: list[tuple[bool, list[tuple[object, ...]]]] = []
         self._causes: list[dict[int, _Cause]] = []
         self._expiries: dict[int, str] = {}

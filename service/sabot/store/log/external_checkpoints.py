@@ -1,17 +1,23 @@
 """External checkpoints: the latest checkpoints, saved in the archive to detect that Redis has lost events."""
 
 import io
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from typing import Literal
 
 import msgspec
 
 from sabot.event import Value
 from sabot.log.checkpoints import SignedCheckpoint
-from sabot.store.backends.folder import ArchiveError
+from sabot.store.backends.folder import Archive, ArchiveError, NotInArchive
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
 from sabot.store.log.merkle import StoredTree
-from sabot.store.log.streams import stream_names
+from sabot.store.log.streams import awake_streams
+from sabot.table.solo import is_own
+
+# The checkpoints of own tables that stay in the file which is written every second. The others are set aside.
+RECENT_OWN_TABLES = 200
 
 
 class External(Value, frozen=True):
@@ -26,11 +32,47 @@ def read_external(store: Store, operator: str) -> External:
     names = store.archive.names(f"checkpoints/{operator}") if store.archive else []
     if not (store.archive and (names := [name for name in names if name.removesuffix(".json").isdigit()])):
         return External("sabot-checkpoints/1", 0, {})
-    name = f"checkpoints/{operator}/{names[-1]}"
+    return _read(store.archive, f"checkpoints/{operator}/{names[-1]}")
+
+
+def _read(archive: Archive, name: str) -> External:
     try:
-        return msgspec.json.decode(store.archive.get(name), type=External)
+        return msgspec.json.decode(archive.get(name), type=External)
     except msgspec.DecodeError:
         raise ArchiveError(f"the archive's {name} is damaged") from None
+
+
+def _write(store: Store, name: str, epoch: int, checkpoints: dict[str, str]) -> None:
+    if store.archive:
+        content = msgspec.json.encode(External("sabot-checkpoints/1", epoch, checkpoints))
+        store.archive.put(name, io.BytesIO(content))
+
+
+def read_set_aside(store: Store, operator: str) -> dict[str, str]:
+    with suppress(NotInArchive):
+        return (
+            _read(store.archive, f"checkpoints/{operator}/resting.json").checkpoints if store.archive else {}
+        )
+    return {}
+
+
+def set_aside(
+    store: Store, operator: str, epoch: int, checkpoints: dict[str, str], awake: Collection[str]
+) -> dict[str, str]:
+    """Move the checkpoints of the own tables that have rested longest to their own file, and return the others.
+
+    A store that goes back in time loses its latest events, so the others are enough to notice that.
+    """
+    resting = [name for name in checkpoints if name not in awake and is_own(name)]
+    if len(resting) <= 2 * RECENT_OWN_TABLES:
+        return checkpoints
+    last_at = dict(zip(resting, store.of(operator).zmscore(Keys(operator).own_tables, resting), strict=True))
+    oldest = sorted(resting, key=lambda name: last_at[name] or 0)[:-RECENT_OWN_TABLES]
+    moved = {name: checkpoints[name] for name in oldest}
+    _write(
+        store, f"checkpoints/{operator}/resting.json", epoch, later_of(read_set_aside(store, operator), moved)
+    )
+    return {name: note for name, note in checkpoints.items() if name not in moved}
 
 
 def write_external(store: Store, operator: str, epoch: int, checkpoints: dict[str, str]) -> None:
@@ -38,9 +80,7 @@ def write_external(store: Store, operator: str, epoch: int, checkpoints: dict[st
 
     Each epoch has its own file, so an old store that still runs cannot overwrite the file of its promoted copy.
     """
-    if store.archive:
-        content = msgspec.json.encode(External("sabot-checkpoints/1", epoch, checkpoints))
-        store.archive.put(f"checkpoints/{operator}/{epoch:09}.json", io.BytesIO(content))
+    _write(store, f"checkpoints/{operator}/{epoch:09}.json", epoch, checkpoints)
 
 
 def extends(store: Store, operator: str, note: str) -> bool:
@@ -59,8 +99,9 @@ def conflict(store: Store, operator: str, epoch: int, external: External) -> str
     return None
 
 
-def latest_checkpoints(store: Store, operator: str) -> dict[str, str]:
-    names, reading = stream_names(store, operator), store.of(operator).pipeline(transaction=False)
+def latest_checkpoints(store: Store, operator: str, names: Sequence[str] = ()) -> dict[str, str]:
+    """Of these streams, or else of those that are awake."""
+    names, reading = names or awake_streams(store, operator), store.of(operator).pipeline(transaction=False)
     for name in names:
         reading.hget(Keys(operator).tree(name), "note")
     return {name: note.decode() for name, note in zip(names, reading.execute(), strict=True) if note}

@@ -8,12 +8,14 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from sabot.errors import Code, RebuildNeeded, Refusal
+from sabot.house.free_play import is_free_play
 from sabot.log.streams import HOUSE, table_of
 from sabot.store.connection import Store, StoreError
 from sabot.store.keyspace import Keys, Stop
-from sabot.store.log.external_checkpoints import conflict, later_of, read_external, write_external
-from sabot.store.log.streams import Stream, stream_names
+from sabot.store.log.external_checkpoints import conflict, later_of, read_external, set_aside, write_external
+from sabot.store.log.streams import Stream, awake_streams
 from sabot.store.notices import notify
+from sabot.table.solo import is_own
 
 FIELDS = ("epoch", "admitted", Stop.REBUILDING, Stop.FROZEN)
 # The fields of an operator's house that are in no log, and that a rebuild therefore keeps.
@@ -67,7 +69,7 @@ def require_generation(store: Store, operator: str, generation: str | None = Non
 def reason_to_freeze(store: Store, operator: str) -> str | None:
     """Return why an operator must be frozen on its present server, or None. This only reads."""
     epoch, admitted = store.of(operator).hmget(Keys(operator).house, "epoch", "admitted")
-    if not epoch or admitted == store.node(operator).incarnation.encode():
+    if not epoch or is_free_play(operator) or admitted == store.node(operator).incarnation.encode():
         return None
     was_a_replica = store.of(operator).info("replication")["second_repl_offset"] != -1
     if admitted and was_a_replica and not store.replicas:
@@ -84,8 +86,8 @@ def _admit_or_freeze(store: Store, operator: str) -> None:
         return
     admitting = store.of(operator).pipeline().hset(keys.house, mapping=here)
     # After a restart every table must retire its shoes, so each gets a job. These jobs are not urgent, so that idle
-    # tables do not delay a payout.
-    tables, now = list(filter(table_of, stream_names(store, operator))), store.now_ms(operator)
+    # tables do not delay a payout. A resting own table retires its shoes when it is next used.
+    tables, now = list(filter(table_of, awake_streams(store, operator))), store.now_ms(operator)
     for stream in tables:
         admitting.zadd(keys.marks, {stream: now}, lt=True).hincrby(keys.mark_counts, stream)
     admitting.execute()
@@ -129,10 +131,17 @@ def save_external(store: Store, operator: str, latest: dict[str, str]) -> None:
     if (epoch := admit(store, operator)) is None:
         return
     external = read_external(store, operator)
-    replaced = {name: note for name, note in external.checkpoints.items() if note != latest.get(name)}
+    # A resting own table is not in `latest`, and keeps its checkpoint.
+    replaced = {
+        name: note
+        for name, note in external.checkpoints.items()
+        if note != latest.get(name, note if is_own(name) else None)
+    }
     if reason := conflict(store, operator, epoch, replace(external, checkpoints=replaced)):
         # Do not freeze if this store itself was promoted meanwhile.
         if admit(store, operator) == epoch:
             freeze(store, operator, reason)
-    elif (epoch, latest) != (external.epoch, external.checkpoints):
-        write_external(store, operator, epoch, later_of(external.checkpoints, latest))
+        return
+    kept = set_aside(store, operator, epoch, later_of(external.checkpoints, latest), latest)
+    if (epoch, kept) != (external.epoch, external.checkpoints):
+        write_external(store, operator, epoch, kept)

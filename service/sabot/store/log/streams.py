@@ -14,6 +14,8 @@ from sabot.store.archive.segments import Segments
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
 
+AWAKE_SECONDS = 60
+RESTING_PER_SWEEP = 10
 PAGE = 1000
 
 
@@ -129,12 +131,40 @@ def seq_of(entries: Any) -> int:
 
 def stream_names(store: Store, operator: str) -> list[str]:
     """The streams that the operator can have. `cashier` and `anchors` may be empty."""
+    own = store.of(operator).zrange(Keys(operator).own_tables, 0, -1)
+    return [*_shared_streams(store, operator), *map(bytes.decode, own)]
+
+
+def _shared_streams(store: Store, operator: str) -> list[str]:
     tables = store.of(operator).zrange(Keys(operator).tables, 0, -1)
     return [ANCHORS, CASHIER, HOUSE, *(table_stream(each.decode()) for each in tables)]
 
 
-def lengths_in_redis(store: Store, operator: str) -> dict[str, int]:
-    names, counting = stream_names(store, operator), store.of(operator).pipeline(transaction=False)
+def awake_streams(store: Store, operator: str, also_resting: int = 0) -> list[str]:
+    """Like `stream_names`, without the own tables that have had no event lately and have no work waiting.
+
+    Whatever runs again and again uses this, so that an idle own table costs it nothing. `also_resting` adds so many
+    own tables at random, for a sweep that must reach them all in the end.
+    """
+    keys, reading = Keys(operator), store.of(operator).pipeline(transaction=False)
+    (seconds, _), count = reading.time().zcard(keys.own_tables).execute()
+    if not count:
+        return _shared_streams(store, operator)
+    reading.zrangebyscore(keys.own_tables, (seconds - AWAKE_SECONDS) * 1000, "+inf").zrange(keys.marks, 0, -1)
+    reading.zrange(keys.alarms, 0, -1).zrandmember(keys.own_tables, also_resting)
+    recent, marked, alarmed, some = (list(map(bytes.decode, each)) for each in reading.execute())
+    return list(
+        dict.fromkeys(
+            [*_shared_streams(store, operator), *recent, *marked, *map(table_stream, alarmed), *some]
+        )
+    )
+
+
+def lengths_in_redis(store: Store, operator: str, also_resting: int = 0) -> dict[str, int]:
+    names, counting = (
+        awake_streams(store, operator, also_resting),
+        store.of(operator).pipeline(transaction=False),
+    )
     for name in names:
         counting.xlen(Keys(operator).stream(name))
     return dict(zip(names, counting.execute(), strict=True))
@@ -165,3 +195,10 @@ def sizes_at_one_instant(
                 del sizes[ANCHORS]
             return max([int(clock or 0), *times]), sizes, replies[len(names) :]
         names = [*fixed, *sorted({*names[len(fixed) :], *new})]
+
+
+def log_time(store: Store, operator: str) -> int:
+    """The `at` that an event would get now. After the server's clock has stepped back, it is later than that clock."""
+    reading = store.of(operator).pipeline(transaction=False).time().hget(Keys(operator).clock, "at")
+    (seconds, microseconds), clock = reading.execute()
+    return max(int(seconds * 1000 + microseconds // 1000), int(clock or 0))

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from sabot.log.lines import Record
-from sabot.log.streams import table_of
+from sabot.log.streams import HOUSE, table_of
 from sabot.store.archive.round_index import RoundIndex
 from sabot.store.connection import Store
 from sabot.store.derived.rounds import Rounds
@@ -18,7 +18,7 @@ from sabot.store.keyspace import Keys
 from sabot.store.log.freeze import UNLOGGED_FIELDS, require_generation
 from sabot.store.log.streams import PAGE, Stream, sizes_at_one_instant
 from sabot.store.recovery.derivation import Derivation
-from sabot.table.protection import DAY_MS
+from sabot.table.days import DAY_MS
 
 # Hashes that change. They are compared field by field.
 _COMPARED = (
@@ -128,7 +128,7 @@ class Comparison:
         )
         suspects = list(islice(differing, _MOST_SUSPECTS))
         _, sizes, replies = sizes_at_one_instant(self._store, self._operator, suspects)
-        for name, size in sizes.items():
+        for name, size in sorted(sizes.items(), key=lambda each: each[0] != HOUSE):
             for record in Stream(self._store, self._operator, name).records(self._sizes.get(name, 0), size):
                 self._derivation.apply(name, record)
         self._derivation.finish()

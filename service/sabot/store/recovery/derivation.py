@@ -9,10 +9,10 @@ import msgspec
 from sabot.game.payouts import payout_ceiling
 from sabot.house import wallet as w
 from sabot.house.accounts import movement
-from sabot.house.events import BalanceAdjusted, CashierEvent, LogResumed
+from sabot.house.events import BalanceAdjusted, CashierEvent, LogResumed, TimeZoneSet
 from sabot.house.idempotency import Idempotency
 from sabot.log.lines import Record, event_of
-from sabot.log.streams import ANCHORS, CASHIER, HOUSE
+from sabot.log.streams import ANCHORS, CASHIER, HOUSE, table_stream
 from sabot.store.derived import indexes
 from sabot.store.derived.bets import stamp_of
 from sabot.store.derived.outbox import TO_RECONCILE
@@ -21,6 +21,7 @@ from sabot.store.keyspace import Keys
 from sabot.store.log.append import Spliced
 from sabot.table import events as e
 from sabot.table.betting import Terms, terms_of
+from sabot.table.days import UTC_DAYS, Days
 from sabot.table.projection import RoundRecord, Totals, add_to_totals, project, settled
 from sabot.table.state import Table, evolve, opened
 
@@ -49,6 +50,7 @@ class _Round:
 class _Table:
     state: Table
     size: int = 0
+    last_at: int = 0
     # The rounds that are unsettled, or settled with a bet left unpaid.
     rounds: dict[int, _Round] = field(default_factory=dict)
 
@@ -56,8 +58,8 @@ class _Table:
 class Derivation:
     """Turns events into the Redis commands that write the derived keys, and sends the commands to `sink`.
 
-    Call `apply` for each stream's events in order, then `finish`. The streams may come in any order. After
-    `finish`, you may apply more events and call `finish` again.
+    Call `apply` for each stream's events in order, then `finish`. The house stream comes first, and the others in
+    any order. After `finish`, you may apply more events and call `finish` again.
     """
 
     def __init__(
@@ -69,6 +71,7 @@ class Derivation:
         self._sink, self._bet_key_ms, self._now = sink, bet_key_ms, now
         self._accounts = defaultdict[tuple[str, str], _Account](_Account)
         self._tables: dict[str, _Table] = {}
+        self._days = UTC_DAYS
         self._open_debits: set[str] = set()
         # An adjustment may already have made up for a dropped payout, so a person decides about these bets.
         self._adjusted, self._pay_adjusted = set[str](), pay_adjusted
@@ -100,6 +103,8 @@ class Derivation:
             account.stated = max(account.stated, (record.ledger.entry, record.ledger.balance))
         if stream == HOUSE:
             indexes.index_house_event(self, event)
+            if isinstance(event, TimeZoneSet):
+                self._days = Days(event.time_zone, event.offsets)
         elif stream == ANCHORS:
             indexes.index_anchor_event(self, event)
         elif stream == CASHIER:
@@ -126,7 +131,7 @@ class Derivation:
                 self._adjusted.add(event.bet)
 
     def _apply_to_table(self, table: _Table, record: Record) -> None:
-        event, table.size = record.event, record.seq
+        event, table.size, table.last_at = record.event, record.seq, record.at
         round_ = table.rounds.get(getattr(event, "round", 0))
         if isinstance(event, e.BetPlaced | e.BetCancelled | e.BetSettled | e.RoundSettled):
             # A round that is not there has been settled already, and a second `round_settled` changes nothing.
@@ -148,11 +153,13 @@ class Derivation:
             case e.BetPlaced():
                 round_.bets.append(record)
                 round_.standing[event.bet] = record
-                indexes.index_bet(self, table_id, event, record.at)
+                indexes.index_bet(self, table_id, event, self._days.of(record.at))
             case e.BetCancelled() if placed := round_.standing.pop(event.bet, None):
-                indexes.index_outcome(self, table_id, placed, event.refund, is_refund=True)
+                indexes.index_outcome(self, table_id, placed, self._days, event.refund, is_refund=True)
             case e.BetSettled() if placed := round_.standing.pop(event.bet, None):
-                indexes.index_outcome(self, table_id, placed, event.payout, round_.record.status == "voided")
+                indexes.index_outcome(
+                    self, table_id, placed, self._days, event.payout, round_.record.status == "voided"
+                )
                 round_.totals = add_to_totals(round_.totals, event_of(placed, e.BetPlaced), event.payout)
                 round_.paid_to = placed.seq
                 if round_.is_settled:
@@ -196,6 +203,8 @@ class Derivation:
         state, progress = table.state, Progress(table.state.round.number + 1, 0, {})
         # Higher than every version that was used before.
         indexes.save_state(self, state, table.size + 1)
+        if state.player_id:
+            self.write("ZADD", self.keys.own_tables, str(table.last_at), table_stream(state.id))
         for number, round_ in reversed(table.rounds.items()):
             if not round_.is_settled:
                 progress = Progress(number, round_.paid_to, round_.totals)

@@ -4,12 +4,14 @@ import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import filterfalse
 
 from redis import ResponseError
 from redis.exceptions import LockError
 
 from sabot.errors import Unusable
 from sabot.house.events import TableRegistered
+from sabot.house.free_play import is_free_play
 from sabot.log.lines import Record
 from sabot.log.streams import ANCHORS, CASHIER, HOUSE, table_of, table_stream
 from sabot.store.archive.segments import Segments, archive_of
@@ -32,7 +34,7 @@ _KEPT_FIELDS = {"house": UNLOGGED_FIELDS, "table": (b"incarnation",)}
 def operators_with_a_log(store: Store) -> list[str]:
     pattern, nodes = Keys("*").stream(HOUSE), store.topology.primaries()
     keys = (key for node in nodes for key in node.redis.scan_iter(pattern, count=10_000, _type="stream"))
-    return sorted({Keys.operator_of(key.decode()) for key in keys})
+    return sorted(filterfalse(is_free_play, {Keys.operator_of(key.decode()) for key in keys}))
 
 
 class Rebuild:

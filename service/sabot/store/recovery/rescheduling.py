@@ -5,12 +5,18 @@ from sabot.store.derived.anchors import note_growth
 from sabot.store.derived.indexes import ABANDONED_DEBIT_MS
 from sabot.store.health.vitals import read_positions
 from sabot.store.keyspace import Keys
+from sabot.store.log.streams import RESTING_PER_SWEEP
 from sabot.store.notices import notify
+from sabot.table.solo import LEFT_OPEN_MS
 
 
 def reschedule(store: Store, operator: str) -> None:
     """Schedule all unfinished work. Scheduled work keeps its time, and workers drop work that is already done."""
-    keys, found, redis = Keys(operator), read_positions(store, operator), store.of(operator)
+    keys, found, redis = (
+        Keys(operator),
+        read_positions(store, operator, RESTING_PER_SWEEP),
+        store.of(operator),
+    )
     adding = redis.pipeline(transaction=False)
     for name, size in found.sizes.items():
         is_behind = size > found.signed[name]
@@ -19,6 +25,8 @@ def reschedule(store: Store, operator: str) -> None:
             is_behind |= progress.round <= table.rounds_ended or table.round.phase == "closed"
             if table.betting_seconds and (table.round.phase != "over" or table.status == "active"):
                 adding.zadd(keys.alarms, {table.id: found.now}, nx=True)
+            elif table.player_id and table.open_round:
+                adding.zadd(keys.alarms, {table.id: found.now + LEFT_OPEN_MS}, nx=True)
         if is_behind:
             adding.zadd(keys.marks, {name: found.now}, nx=True)
     for bet, state in redis.hscan_iter(keys.debit_states, count=1000):

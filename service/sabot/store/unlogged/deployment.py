@@ -10,7 +10,8 @@ import msgspec
 from sabot import canonical
 from sabot.errors import Unusable
 from sabot.event import Event, Value
-from sabot.house.events import KeyIssued, OperatorCreated
+from sabot.house.events import OperatorCreated
+from sabot.house.free_play import is_free_play
 from sabot.log.streams import HOUSE
 from sabot.store.backends.folder import OWNER, ArchiveError, NotInArchive
 from sabot.store.connection import Store
@@ -99,19 +100,20 @@ def read_epoch(store: Store, operator: str) -> int | None:
     return int(epoch) if epoch else None
 
 
-def create_operator(store: Store, created: OperatorCreated, issued: Iterable[KeyIssued]) -> None:
+def create_operator(store: Store, created: OperatorCreated, first: Iterable[Event]) -> None:
     if read_epoch(store, created.operator) is None and read_external(store, created.operator).epoch:
         # Checkpoints were already signed under this id, and a new log would contradict them.
         raise Unusable(
             f"operator {created.operator} was lost from this store; restore it, or take another id"
         )
     # Register first. A registered id without an operator is harmless, but workers never see an unregistered one.
-    register_operator(store, created.operator)
+    if not is_free_play(created.operator):
+        register_operator(store, created.operator)
     append = Append(store, created.operator, None, mode="admitting")
     append.expect_size(HOUSE, 0, Unusable(f"operator {created.operator} already exists"))
     for field, value in admission(store, created.operator).items():
         append.write("HSET", append.keys.house, field, value)
-    add_to_house(append, [created, *issued]).commit()
+    add_to_house(append, [created, *first]).commit()
     store.confirm(created.operator)
 
 

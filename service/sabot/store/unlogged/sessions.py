@@ -40,6 +40,12 @@ class Session(msgspec.Struct, frozen=True):
     # The name of its own mark. The sessions of one launch share a name. Any other has the hash of its token.
     name: str = ""
     player_mark: str = ""
+    started_at: int | None = None
+    # For the table page.
+    lang: str | None = None
+    lobby_url: str | None = None
+    # In free play: the real operator whose game this is.
+    host: str | None = None
 
     def marks(self, operator: str) -> tuple[tuple[str, str], ...]:
         """The key of each mark, with the value that it had when the session was made."""
@@ -133,3 +139,9 @@ def remember_launch(store: Store, operator: str, name: str, launch: Launch) -> N
 def count_seed(store: Store, operator: str, commitment: str, player_id: str) -> int:
     key = Keys(operator).seeds_given(commitment)
     return int(store.of(operator).pipeline().hincrby(key, player_id).expire(key, 7 * 86_400).execute()[0])
+
+
+def count_today(store: Store, operator: str, what: str) -> int:
+    """Add one to a count that starts again each day in UTC, and return it."""
+    key = Keys(operator).counts(store.now_ms(operator) // 86_400_000)
+    return int(store.of(operator).pipeline().hincrby(key, what).expire(key, 86_400).execute()[0])

@@ -10,6 +10,7 @@ import { House } from "./house.js";
 import { canonical } from "./json.js";
 import { isEndorsed } from "./notes.js";
 import { sumOf } from "./payouts.js";
+import { checkOwnTable, gameOfTable } from "./solo.js";
 import { Transfers } from "./transfers.js";
 
 const OWN_CASHIER_EVENTS = new Set(["money_deposited", "money_withdrawn", "balance_adjusted"]);
@@ -74,7 +75,7 @@ export class Books {
     this.house.check(event, place);
     if (data.endorsement !== undefined) this.report.check(await isEndorsed(data), "wrong_setting", "The old key did not sign the endorsement of the new one.");
     if (type === "wallet_configured") this.#isRemote = true;
-    else if (type === "protection_changed" && data.after.limits) this.#limited.add(data.player_id);
+    else if (type === "protection_changed" && (data.after.limits || data.after.own_limits)) this.#limited.add(data.player_id);
     else if (type === "table_reconfigured") {
       const count = (this.#reconfigured.get(data.table) ?? 0) + 1;
       this.#reconfigured.set(data.table, count);
@@ -96,7 +97,10 @@ export class Books {
       asked = [type, data.bet, data.amount, data.reason];
       const isBeforeTables = ![...this.#readings.keys()].some((name) => name.startsWith("table/"));
       if (isBeforeTables) addToGroup(this.#adjustments, data.bet, { data, place });
-    } else if (type === "money_deposited") house.checkAdmitted(data.player_id, place, atStake);
+    } else if (type === "money_deposited") {
+      house.checkAdmitted(data.player_id, place, atStake);
+      this.#addUsage(event, place, "deposit", BigInt(data.amount));
+    }
     const [retryKey, requestHash] = data.request.split(":");
     const expected = toHex(await sha256(utf8(canonical(asked)))).slice(0, 32);
     if (requestHash !== expected) find("wrong_request", `The request's hash is ${requestHash}, and should be ${expected}.`);
@@ -157,6 +161,8 @@ export class Books {
     const settings = { rules: data.rules, limits: data.limits };
     house.checkCurrencies(Object.keys(data.limits.other_currencies ?? {}), place);
     if (type === "table_opened") {
+      reading.opened = data;
+      if (data.solo) house.noteOffer(data.table, settings, place.at);
       house.checkCurrencies([data.currency], place);
       if (data.sandbox_seed && !house.isSandbox) {
         house.accuse({ ...place, at: 0 }, "wrong_setting", "Only a sandbox operator may have a sandbox table.");
@@ -167,6 +173,8 @@ export class Books {
       this.#addHalf(what, { name: reading.name, other: "house", terms, place });
     }
     reading.settings = settings;
+    const own = reading.opened;
+    if (own?.player_id) checkOwnTable(house, own, settings, this.#readings.get(`table/${gameOfTable(own.table)}`)?.opened, place);
   }
 
   #onBet({ name }, event, place) {

@@ -2,7 +2,10 @@
 // A `place` is where an event is: `{ stream, seq, at }`.
 
 import { ISO_CURRENCIES, totalByCurrency } from "./currencies.js";
+import { offsetsThrough } from "./days.js";
 import { canonical } from "./json.js";
+import { checkProtectionChange, currenciesOfProtection, isBarredAt, isThePlayersOwn } from "./protection.js";
+import { isOwnTable } from "./solo.js";
 
 // A key is checked when its request arrives, so the request's event can be logged after the key has ended.
 const KEY_GRACE_MS = 300_000;
@@ -45,10 +48,17 @@ function roleFor({ type, data }) {
   return type === "money_deposited" || type === "money_withdrawn" ? "integrator" : "admin";
 }
 
+function followsAGame({ type, data }, stream) {
+  if (type === "table_registered" || type === "table_reconfigured") return isOwnTable(data.table);
+  return (type === "rules_changed" || type === "table_closed") && isOwnTable(stream);
+}
+
 export class House {
   isSandbox = false;
   suspended = new Timeline(false);
   protections = new Map();
+  // A change leaves the past alone, so the latest offsets are right for every time.
+  offsets = [];
   #own = null;
   // The time of the last event read. Only what was so before that time is known for certain.
   #until = 0;
@@ -56,6 +66,8 @@ export class House {
   #doubts = [];
   #keys = new Map();
   #rotations = [];
+  // When a table first had each of its settings.
+  #offers = new Map();
   // When each thing that exists only once was made, by names such as "currency uBTC".
   #made = new Map();
 
@@ -87,6 +99,8 @@ export class House {
         return this.#make(`currency ${data.currency}`, at);
       case "protection_changed":
         return this.#protect(data, place);
+      case "time_zone_set":
+        return this.#setOffsets(data.offsets, at);
       case "signing_key_rotated":
         return this.#rotate(data);
       case "log_resumed":
@@ -108,8 +122,20 @@ export class House {
       case "table_registered":
         return this.#make(`table ${data.table}`, at);
       case "table_reconfigured":
+        if (data.by !== "game") this.noteOffer(data.table, data.after, at);
         return this.require(`table ${data.table}`, place);
     }
+  }
+
+  noteOffer(table, settings, at) {
+    const offer = canonical([table, settings]);
+    this.#offers.set(offer, Math.min(this.#offers.get(offer) ?? at, at));
+  }
+
+  // An own table takes its game's settings a moment after it reads them, so earlier ones pass too.
+  requireOffer(game, settings, place) {
+    if (this.#offers.get(canonical([game, settings])) <= place.at) return;
+    this.accuse(place, "wrong_setting", `The game ${game} has not had these rules and limits at this time.`);
   }
 
   #note(name, at) {
@@ -141,15 +167,20 @@ export class House {
     this.#rotations.push({ before, after });
   }
 
-  #protect({ player_id, before, after }, place) {
-    const { report, protections } = this;
-    if (!protections.has(player_id)) protections.set(player_id, new Timeline({}));
-    const earlier = protections.get(player_id).values.at(-1);
-    report.check(canonical(before) === canonical(earlier), "wrong_setting", `The protection of ${player_id} was not what "before" says.`);
-    const stands = (after.excluded_until ?? 0) >= (earlier.excluded_until ?? 0);
-    report.check(stands, "protection_ignored", `The exclusion of ${player_id} is shortened.`);
-    this.checkCurrencies(Object.keys(after.limits ?? {}), place);
-    protections.get(player_id).change(place.at, after);
+  #protect(data, place) {
+    const { protections } = this;
+    if (!protections.has(data.player_id)) protections.set(data.player_id, new Timeline({}));
+    const timeline = protections.get(data.player_id);
+    checkProtectionChange(data, timeline.values.at(-1), place.at, this.report);
+    this.checkCurrencies(currenciesOfProtection(data.after), place);
+    timeline.change(place.at, data.after);
+  }
+
+  #setOffsets(offsets, at) {
+    const isInOrder = offsets.every(([from], i) => !i || offsets[i - 1][0] < from);
+    const keepsThePast = canonical(offsetsThrough(offsets, at)) === canonical(offsetsThrough(this.offsets, at));
+    if (isInOrder && keepsThePast && offsets.at(-1)?.[0] > at) this.offsets = offsets;
+    else this.report.find("wrong_setting", "The offsets are out of order, change the past, or have no future.");
   }
 
   // Reports what is wrong unless a later house event explains it. Without the house stream, does nothing.
@@ -175,6 +206,8 @@ export class House {
   checkAuthority(event, place) {
     const { type, at, data: { by } } = event;
     if (by === undefined || (by === "command-line" && MAY_BE_COMMAND_LINE.has(type))) return;
+    if (by === "game" && followsAGame(event, place.stream)) return;
+    if (by === "player" && type === "protection_changed" && isThePlayersOwn(event.data)) return;
     const key = this.#keys.get(by);
     let flaw;
     if (ONLY_COMMAND_LINE.has(type)) flaw = "is not the command line";
@@ -185,8 +218,7 @@ export class House {
   }
 
   checkAdmitted(playerId, place, money) {
-    const isBarred = (each) => each.suspended || place.at < (each.excluded_until ?? 0);
-    if (!this.protections.get(playerId)?.around(place.at).every(isBarred)) return;
+    if (!this.protections.get(playerId)?.around(place.at).every((each) => isBarredAt(each, place.at))) return;
     this.accuse(place, "protection_ignored", `Money is taken from ${playerId}, who is excluded or suspended.`, money);
   }
 

@@ -8,6 +8,7 @@ import { LatePayouts } from "./late.js";
 import { DAY_MS, inOrder, need } from "./report.js";
 import { Seating } from "./seating.js";
 import { Shoes, isLastCoup } from "./shoes.js";
+import { checkSoloEvent, checkSoloOpening } from "./solo.js";
 
 const DEADLINE_SLACK_MS = 500;
 const MAX_BET_IDS = 2_000_000;
@@ -42,6 +43,7 @@ export class Rounds {
     } else {
       if (type === "betting_closed" || type === "round_voided") this.shoes.live?.beacons.endBetting();
       this.seating?.watch(type, data);
+      if (this.shoes) checkSoloEvent(type, data, this.shoes, this.report);
       await (type in this ? this : this.shoes)[type](data, at, this.round);
     }
     if (type === "shoe_shuffled") this.hasShuffled = true;
@@ -56,14 +58,19 @@ export class Rounds {
     return data.shoe < this.shoes.firstShoe && ["round_opened", "card_drawn", "shoe_retired"].includes(type);
   }
 
-  table_opened(data) {
+  async table_opened(data) {
     inOrder(!this.shoes, "The table is opened twice.");
     this.report.same(`table/${data.table}`, this.stream, "misplaced_event", "The table that is opened");
     this.shoes = new Shoes(data, this.view === "whole", this.report);
     if (this.view === "whole") this.seating = new Seating(data.seats, this.report);
+    await checkSoloOpening(data, this.report);
     if (data.sandbox_seed !== undefined) {
       this.report.skip("sandbox", "Fairness: this is a sandbox table, whose cards anyone could know in advance.", { routine: true });
     }
+  }
+
+  table_renamed() {
+    inOrder(this.shoes.closedAt === null, "A closed table is renamed.");
   }
 
   #setPaused(paused) {

@@ -96,6 +96,7 @@ const BY = { by: TEXT };
 const WHY = { reason: TEXT };
 const ACCOUNT = { player_id: TEXT, currency: TEXT };
 const PLAYER = { player_id: matching(/^[A-Za-z0-9][A-Za-z0-9._:|@-]{0,127}$/, "a player's id") };
+const NAME = { name: (value, path) => TEXT(value, path) && between(1, 80)([...value].length, `the length of ${path}`) };
 const SEAT = { seat: ORDINAL, ...PLAYER };
 const ROUND = { round: ORDINAL };
 const BET = { bet: matching(/^[0-9a-f]{32}$/, "32 hex digits"), ...ROUND, ...ACCOUNT, ...PLAYER };
@@ -108,8 +109,18 @@ const CALLED_OFF = record(
 const TABLE_EVENTS = {
   table_opened: record(
     { table: TEXT, currency: TEXT, ...TERMS },
-    { ...ACKNOWLEDGED, betting_seconds: between(1, 3600), pause_seconds: between(0, 3600), seats: between(1, 14), sandbox_seed: TEXT },
+    {
+      ...ACKNOWLEDGED,
+      ...PLAYER,
+      ...NAME,
+      betting_seconds: between(1, 3600),
+      pause_seconds: between(0, 3600),
+      seats: between(1, 14),
+      sandbox_seed: TEXT,
+      solo: FLAG,
+    },
   ),
+  table_renamed: record({ ...NAME, ...BY }),
   rules_changed: record({ ...TERMS, ...BY }, ACKNOWLEDGED),
   table_paused: record(BY, WHY),
   table_resumed: record(BY, WHY),
@@ -166,8 +177,21 @@ const CASHIER_EVENTS = {
 };
 
 const PERIODS = record({}, { day: LIMIT, week: LIMIT, month: LIMIT });
-const PLAYER_LIMITS = mapOf(TEXT, record({}, { stake: PERIODS, loss: PERIODS }));
-const PROTECTION = record({}, { excluded_until: COUNT, suspended: FLAG, limits: PLAYER_LIMITS });
+const PLAYER_LIMITS = mapOf(TEXT, record({}, { stake: PERIODS, loss: PERIODS, deposit: PERIODS }));
+const RAISE = record(
+  { currency: TEXT, kind: oneOf("stake", "loss", "deposit"), span: oneOf("day", "week", "month"), due_at: COUNT },
+  { amount: LIMIT },
+);
+const PROTECTION = record({}, {
+  excluded_until: COUNT,
+  suspended: FLAG,
+  limits: PLAYER_LIMITS,
+  own_limits: PLAYER_LIMITS,
+  raises: listOf(RAISE),
+  own_exclusion: record({ kind: oneOf("break", "self_exclusion"), until: COUNT }),
+});
+const OFFSET = (pair, path) =>
+  LIST(pair, path) && oneOf(2)(pair.length, `the length of ${path}`) && COUNT(pair[0], path) && between(-720, 840)(pair[1], path);
 
 const HOUSE_EVENTS = {
   signing_key_rotated: record({ before: TEXT, after: TEXT, ...BY }, { endorsement: TEXT }),
@@ -177,6 +201,8 @@ const HOUSE_EVENTS = {
   key_revoked: record({ key_id: TEXT, expires_at: COUNT, ...BY }),
   currency_added: record({ currency: TEXT, exponent: between(0, 18), ...BY }),
   protection_changed: record({ ...PLAYER, before: PROTECTION, after: PROTECTION, ...BY }, WHY),
+  time_zone_set: record({ time_zone: TEXT, offsets: listOf(OFFSET), ...BY }, WHY),
+  page_configured: record(BY, { terms_url: TEXT, privacy_url: TEXT, help_url: TEXT, reality_check_minutes: between(1, 240) }),
   play_suspended: record(BY, WHY),
   play_resumed: record(BY, WHY),
   wallet_configured: record(

@@ -1,0 +1,44 @@
+"""All that a player's replay of one bet shows."""
+
+from typing import NamedTuple
+
+from sabot.app.bets.complaints import list_adjustments
+from sabot.app.bets.ended import rows_of
+from sabot.app.bets.lookup import BetView, read_bet
+from sabot.app.service import Caller, Service
+from sabot.app.tables.commands import game_for
+from sabot.app.tables.rounds import read_round
+from sabot.ids import MAX_INTEGER
+from sabot.log.lines import Record
+from sabot.store.derived.tables import load_table
+from sabot.table.projection import RoundRecord
+
+MAX_ADJUSTMENTS = 100
+
+
+class Recall(NamedTuple):
+    view: BetView
+    table_name: str
+    round: RoundRecord
+    commission: int
+    # None with a remote wallet, whose balances the log does not hold.
+    balance_before: int | None
+    balance_after: int | None
+    adjustments: list[Record]
+
+
+def recall_bet(service: Service, caller: Caller, bet_id: str) -> Recall:
+    store, operator, view = service.store, caller.operator, read_bet(service, caller, bet_id)
+    bet, game = view.placed, game_for(service, load_table(store, operator, view.table_id))
+    rows = rows_of(
+        store, operator, caller.standing.generation, [(view.table_id, view.ended)] if view.ended else []
+    )
+    round_, commission = (
+        read_round(service, caller, view.table_id, bet.round),
+        sum(row.commission for row in rows),
+    )
+    if bet.transaction:
+        return Recall(view, game.name or game.id, round_, commission, None, None, [])
+    adjustments, _ = list_adjustments(service, caller, bet_id, (0, MAX_INTEGER), None, MAX_ADJUSTMENTS, False)
+    balances = view.record.balance + bet.stake, view.ended.balance if view.ended else None
+    return Recall(view, game.name or game.id, round_, commission, *balances, adjustments)
