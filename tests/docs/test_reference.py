@@ -96,6 +96,6 @@ def test_the_readings_of_an_abridged_guide_add_up_to_the_short_tableau():
     assert rules == PRESETS["short-tableau"]
 
 
-@pytest.mark.parametrize("name", ["rules.md", "tables.md"])
+@pytest.mark.parametrize("name", ["rules.md", "tables.md", "solo.md"])
 def test_the_example_table_opens(api, name):
     api.post("/tables", json.loads(re.search(r"```json\n(.*?)```", page(name), re.S)[1])).ok(201)

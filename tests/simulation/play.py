@@ -1,4 +1,7 @@
-"""One operator's random commands, retries and jobs. Its money is in Sabot's ledger, and its tables are untimed."""
+"""One operator's random commands, retries and jobs. Its money is in Sabot's ledger, and its tables are untimed.
+
+The second table is Ann's own, in a solo game.
+"""
 
 import random
 from collections import Counter
@@ -8,11 +11,14 @@ import redis
 
 from sabot.app.bets import cancelling, placing
 from sabot.app.money import cashier
+from sabot.app.operators.house import DECISION_MS, set_time_zone
 from sabot.app.operators.operators import create_operator, new_keys
 from sabot.app.service import Service
 from sabot.app.tables import rounds, tables
 from sabot.errors import Code, Refusal
 from sabot.house.events import MoneyDeposited, MoneyWithdrawn
+from sabot.table.protection import LimitName, set_own_limits
+from sabot.table.solo import game_of, is_own, own_table_id
 from tests.simulation import checks
 from tests.simulation.half_rebuilt import work_while_half_rebuilt
 from tests.simulation.mishaps import Mishaps
@@ -24,6 +30,7 @@ from tests.support.waiting import until
 _TRY_AGAIN = (Code.OPERATOR_FROZEN, Code.WALLET_UNAVAILABLE, Code.TABLE_BUSY)
 # Later tries meet no mishap. A batch makes many appends, and would seldom get through them all.
 _TROUBLED_TRIES, _MOST_TRIES = 2, 50
+_DEPOSITS = LimitName("EUR", "deposit", "month")
 _UNAFFORDABLE = {"player": 10**9}
 
 
@@ -38,7 +45,7 @@ def passing_failures():
 
 
 class Play:
-    operator, tables, players = "ledger", ("t", "u"), ("ann", "bo", "cy")
+    operator, tables, players = "ledger", ("t", own_table_id("u", "ann")), ("ann", "bo", "cy")
     wallet_token, batch_size = None, 16
 
     def __init__(self, deployment, seed):
@@ -62,7 +69,12 @@ class Play:
     def set_up(self):
         for table in self.tables:
             # Short shoes, because the archive leaves the latest ones in Redis.
-            self.desk().table(table, {"decks": 6, "cut_card": 260}, sandbox_seed=f"{self.seed} {table}")
+            rules, seed = {"decks": 6, "cut_card": 260}, f"{self.seed} {table}"
+            self.desk().table(game_of(table), rules, sandbox_seed=seed, solo=is_own(table))
+            if is_own(table):
+                self.desk().own_table("ann", game_of(table))
+        # Its days are those of UTC, so the seed's run does not depend on when the zone starts to hold.
+        self.desk().do(set_time_zone, "Atlantic/Reykjavik", None, None)
         self.fund_players()
 
     def fund_players(self):
@@ -108,6 +120,7 @@ class Play:
             self.repeat: 1.5,
             self.job: 2,
             self.witness: 2,
+            self.limit: 0.7,
         }
 
     def insist(self, call):
@@ -137,8 +150,18 @@ class Play:
         self._remember(lambda desk: desk.do(cashier.transfer, kind, player, "EUR", amount, key))
         self.model.deposited[player] += amount if kind is MoneyDeposited else -amount
 
+    def limit(self, _):
+        """Cy lowers or raises limits. The audits hold every bet and deposit to them."""
+        wishes = {LimitName("EUR", "stake", "month"): self.dice.randint(2000, 6000), _DEPOSITS: 10**6}
+        self.insist(
+            lambda desk: desk.protect(
+                "cy", lambda it, now: set_own_limits(it, wishes, now, now + DECISION_MS)
+            )
+        )
+
     def _new_bet(self, table, number, wagers=None):
         spots, player = self.dice.sample(["player", "banker", "tie"], 2), self.dice.choice(self.players)
+        player = "ann" if is_own(table) else player
         wagers = wagers or {spot: self.dice.randint(1, 200) for spot in spots}
         return placing.BetRequest(table, number, player, wagers, None, self.wallet_token), self._new_key()
 
@@ -178,7 +201,12 @@ class Play:
                 self._take(*each, outcome)
 
     def open(self, table):
-        self.insist(lambda desk: desk.open(table))
+        def seed_and_open(desk):
+            if is_own(table) and not self.state(table).live_shoe:
+                desk.own_table("ann", game_of(table))
+            return desk.open(table)
+
+        self.insist(seed_and_open)
 
     def deal(self, table):
         number = self._number(table)

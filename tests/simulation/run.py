@@ -105,6 +105,7 @@ def _count(deployment, ledger, remote, beacon):
         keys.stream(table_stream("t"))
     )
     counts["indexed bets out of Redis"] = len(ledger.taken) - client.hlen(keys.bets)
+    counts["solo bets"] = len(ledger.desk().events("bet_settled", ledger.tables[-1]))
     counts["wallet wins"] = sum(each["amount"] > 0 for each in remote.applied("win"))
     counts["wallet rollbacks"] = len(remote.applied("rollback"))
     counts["wallet faults"] = remote.wallet.injected.total()

@@ -32,6 +32,8 @@ AT_LEAST = {
     "placed in a batch": 20,
     "refused in a batch": 3,
     "repeated in a batch": 1,
+    "solo bets": 1,
+    "limit": 1,
     "wallet faults": 3,
     "wallet wins": 1,
     "wallet rollbacks": 1,
