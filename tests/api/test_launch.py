@@ -243,7 +243,7 @@ def test_a_round_link_shows_one_bet_to_a_person(api, wallet):
     assert signed(api, "/api/game/round", round=f"1-{bet}", user="bo").refusal == (404, "bet_not_found")
     for path in (f"/bets/{other}", "/players/ann/bets", "/tables/t/view", "/tables/t/rounds/2"):
         assert holder(api, links[0]).get(path).refusal == (403, "forbidden")
-    said = {"banker": "won 11.40 EUR", "player": "lost 12.00 EUR", "tie": "stake of 12.00 EUR is returned"}
+    said = {"banker": "Won 11.40 EUR", "player": "Lost 12.00 EUR", "tie": "12.00 EUR returned"}
     with chromium() as browser:
         page = browser.new_page()
         for link in (in_the_api, links[1]):

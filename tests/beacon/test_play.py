@@ -119,13 +119,15 @@ def test_a_follower_and_the_table_page_hold_each_close_in_time(up, tmp_path):
                 api.post("/sessions", {"player_id": "ann", "currency": "EUR", "table": "t"}).ok()["url"]
             )
             expect(page.locator("#phase")).to_contain_text("Waiting for beacon", timeout=20_000)
+            page.locator("#open-recall").click()
             bet = bet_on_the_next_round(api)
             sealed = (
                 "? Cards and payout only: bets were sealed before the beacon; the house may run this beacon"
             )
             expect(page.locator("#history .mark")).to_have_text(sealed, timeout=20_000)
+            page.locator("#history li button").click()
             with page.expect_download() as download:
-                page.get_by_role("button", name="Checkpoint").click()
+                page.get_by_role("button", name="Save checkpoint").click()
             download.value.save_as(kept / "page.checkpoint")
         api.post("/tables/t/close").ok()
         follower.popen.send_signal(signal.SIGINT)

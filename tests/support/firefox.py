@@ -75,8 +75,6 @@ def firefox(folder):
         workspace=str(folder),
         gecko_log=str(folder / "firefox.log"),
     )
-    # Otherwise the profile tries to remove itself while Python exits, and fails noisily.
-    driver.instance.profile.restore = False
     try:
         driver.start_session()
         yield Tab(driver)
