@@ -49,3 +49,12 @@ def bet_on_banker(page, number):
     lay(page, "banker")
     page.locator("#place").click()
     expect(page.locator("#notice")).to_have_text(f"Bet of 1.00 EUR placed on round {number}.")
+
+
+def choose(page, chip):
+    page.get_by_role("radio", name=f"{chip} EUR", exact=True).check()
+
+
+def stakes(page, state):
+    """The chips on the spots that are `laid`, `sending` or `placed`, from left to right."""
+    return page.locator(f".stake.{state}")

@@ -9,9 +9,8 @@ from playwright.sync_api import expect
 
 from tests.support import peers
 from tests.support.api import Operator
-from tests.support.browser import chromium
 from tests.support.paths import GOLDEN
-from tests.support.table_page import bet_on_banker, press, seated, watched_page
+from tests.support.table_page import bet_on_banker, press, seated
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.browser
@@ -36,23 +35,6 @@ BETWEEN = """(truth, lie) => {
     return new Response(text.pipeThrough(new TextEncoderStream()));
   };
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium(back_forward_cache=True) as started:
-        yield started
-
-
-@pytest.fixture
-def page(browser):
-    with watched_page(browser) as opened:
-        yield opened
-
-
-@pytest.fixture
-def sandbox(stack):
-    return stack.operator(sandbox=True)
 
 
 def come_between(page, true="", false=""):

@@ -41,6 +41,7 @@ export class Game {
   // The number of the latest round that is over, shown or not, and that number when the page opened.
   #ended = 0;
   #endedAtOpening = Infinity;
+  #endedAtRest = null;
   #turns = Promise.resolve();
   #holds = new Set();
   #waiters = [];
@@ -127,7 +128,8 @@ export class Game {
     const session = await patiently(() => this.api.get("/session")).catch(this.onRefused);
     if (!session || read !== this.#sessionReads) return;
     this.clock.set(session.now);
-    Object.assign(this.session, session);
+    // The view pushes `play_suspended`, and may have overtaken this reply.
+    Object.assign(this.session, session, { play_suspended: this.session.play_suspended });
     this.draw();
   }
 
@@ -161,8 +163,10 @@ export class Game {
     for (const wake of this.#waiters.splice(0)) wake();
   }
 
-  noteBreak() {
+  // `isRest` means that the page hung up to let another have the connection, and will soon be back.
+  noteBreak(isRest = false) {
     this.#isInStep = false;
+    this.#endedAtRest = isRest ? this.#ended : null;
   }
 
   // Whatever could give away a result waits here, in order, until the cards before it have been dealt.
@@ -229,7 +233,8 @@ export class Game {
     if (!this.hasOpened) this.#endedAtOpening = this.#ended;
     this.#isInStep = this.hasOpened = true;
     this.readHistory();
-    this.purse.askWallet();
+    // A page that takes turns asks the operator's wallet once a round, not once a turn.
+    if (this.#endedAtRest !== this.#ended) this.purse.askWallet();
   }
 
   async readHistory() {

@@ -79,7 +79,7 @@ async function open({ table, token, key, lang }) {
       game.draw();
       if (game.betting.slip.sending) game.betting.send();
     },
-    onRest: () => game.noteBreak(),
+    onRest: () => game.noteBreak(true),
     onBreak() {
       game.noteBreak();
       if (game.hasOpened) connection(t("page.reconnecting"));

@@ -14,13 +14,17 @@ function phaseOf({ table, bar, takesChips, dealer, solo, isInPlay }) {
   return t(isInPlay ? "phase.closed" : "phase.waiting");
 }
 
-function shoeOf({ live_shoe: live, rules }) {
+// A shoe is new until a second round opens, so that a player who deals at once also sees how it began.
+const isNew = ({ live_shoe: live, round }) => live.coups === 0 || (live.coups === 1 && Boolean(round.winner));
+
+function shoeOf(table) {
+  const { live_shoe: live, rules, round } = table;
   if (rules.shuffle_every_coup) return t("shoe.every_coup");
   if (!live) return t("shoe.to_shuffle");
-  const { shoe, coups, cards_left: left } = live;
+  const { shoe, cards_left: left } = live;
   if (left <= rules.cut_card) return t("shoe.cut_card");
-  if (coups) return t("shoe.in_play", { shoe, count: left });
-  return rules.burn ? t("shoe.burned", { shoe, count: 52 * rules.decks - left }) : t("shoe.shuffled", { shoe });
+  if (!isNew(table)) return t("shoe.in_play", { shoe, count: left });
+  return rules.burn ? t("shoe.burned", { shoe, count: round.position - 1 }) : t("shoe.shuffled", { shoe });
 }
 
 // Returns null until every bet is paid. Only a return above the stake is a win.
@@ -53,7 +57,7 @@ export class Stage {
     say("shoe-words", shoeOf(table));
     byId("shoe").style.setProperty("--left", (live?.cards_left ?? cards) / cards);
     byId("shoe").style.setProperty("--cut", rules.cut_card / cards);
-    byId("shoe").classList.toggle("news", !live || !live.coups || live.cards_left <= rules.cut_card);
+    byId("shoe").classList.toggle("news", !live || isNew(table) || live.cards_left <= rules.cut_card);
     if (live && live.shoe !== this.#shoe && !live.coups) this.game.sound.play("shuffle");
     this.#shoe = live?.shoe;
   }
