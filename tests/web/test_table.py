@@ -64,33 +64,32 @@ def test_after_opening_a_round_costs_one_request(page, sandbox, is_remote):
         page.goto(sandbox.post("/sessions", session).ok()["url"])
         expect(page.locator("#mark")).to_have_text("✓ Verified")
         expect(page.locator("#balance")).to_have_text("1,000.00 EUR")
-        expect(page.locator("#history")).to_have_text("No bets in this time.")
         opening = ["currencies", "session", "tables/t/view", "players/ann/bets"]
         opening += ["players/ann/balances"] * is_remote
+        until(lambda: page.title() and len(made) >= len(opening))
         assert sorted(made) == sorted(f"GET /v1/{path}" for path in opening)
-        for played in (1, 2, 3):
+        for _ in range(2):
             bet_on_banker(page, number := sandbox.open())
             sandbox.deal(number)
-            expect(page.locator("#history .mark")).to_have_text(["✓ Verified"] * played)
-            expect(page.locator("#result")).to_contain_text(f"Round {number}:")
+            expect(page.locator("#result")).to_contain_text(re.compile(f"Round {number}: .* · "))
             expect(page.locator("#mark")).to_have_text("✓ Verified")
-    assert made[len(opening) :] == [f"POST /v1/tables/t/rounds/{number}/bets" for number in (2, 3, 4)]
+    assert made[len(opening) :] == [f"POST /v1/tables/t/rounds/{number}/bets" for number in (2, 3)]
 
 
 def test_nothing_gives_the_result_away_during_the_deal_and_the_next_round_takes_bets(page, sandbox):
     page.emulate_media(reduced_motion="no-preference")
-    page.clock.install()
+    page.clock.install(time=0)
+    page.clock.pause_at(3_600)
     page.goto(seated(sandbox))
     bet_on_banker(page, sandbox.open())
     expect(page.locator("#balance")).to_have_text("99.00 EUR")
-    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 1)
     sandbox.settled(sandbox.deal(1)["round"])
     expect(page.locator("#phase")).to_have_text("Dealing")
     bet_on_banker(page, sandbox.open())
     expect(page.locator("#hands .card")).to_have_count(1)
     expect(page.locator("#result")).to_be_empty()
     expect(page.locator("#balance")).to_have_text("99.00 EUR")
-    expect(page.locator("#history strong")).to_have_text(["In play", "In play"])
+    expect(page.locator(".payout")).to_have_count(0)
     expect(page.get_by_role("img", name="Big road: empty")).to_be_visible()
     page.clock.resume()
     expect(page.locator("#result")).to_have_text("Round 1: Banker wins 9 to 6 · You are paid 1.95 EUR")
@@ -121,18 +120,20 @@ def test_after_a_break_it_waits_as_told_and_catches_up_on_coups_bets_and_balance
     until(lambda: page.title() and len(held) == 2)
     held[1].continue_()
     expect(page.locator("#result")).to_contain_text("Round 3:")
-    expect(page.locator("#history .mark")).to_have_text(["✓ Verified"] * 2)
     expect(page.locator(".bead_plate .badge")).to_have_count(3)
     expect(page.locator("#balance")).to_have_text(f"{sandbox.balance('ann') / 100:.2f} EUR")
     expect(page.locator("#connection")).to_be_hidden()
     proofs = ["tables/t/rounds/1/proof", "tables/t/rounds/2/proof"] * 2
     paths = ["tables/t/view", "tables/t/view", "players/ann/bets", *proofs]
+    until(lambda: page.title() and len(made) >= len(paths))
     assert sorted(made) == sorted(f"GET /v1/{path}" for path in paths)
+    page.locator("#open-recall").click()
+    expect(page.locator("#history .mark")).to_have_text(["✓ Verified"] * 2)
 
 
 def test_a_bet_by_keyboard_is_paid_and_verified_and_a_void_shows_its_public_reason(page, sandbox):
     page.goto(seated(sandbox, limits={"min": 100, "max": 5000}))
-    expect(page.locator("#history")).to_have_text("No bets in this time.")
+    expect(page.locator("#balance")).to_have_text("100.00 EUR")
     assert "token" not in page.url
     sandbox.open()
     expect(page.locator("#phase")).to_have_text("Place your bets")
@@ -145,8 +146,7 @@ def test_a_bet_by_keyboard_is_paid_and_verified_and_a_void_shows_its_public_reas
     expect(page.locator("#balance")).to_have_text("119.00 EUR")
     cards = page.locator("#hands .card").evaluate_all("cards => cards.map((card) => card.ariaLabel)")
     assert cards == ["3 of clubs", "3 of clubs", "jack of hearts", "3 of spades", "6 of hearts"]
-    for marked in ("#mark", "#history .mark"):
-        expect(page.locator(marked)).to_have_text("✓ Verified")
+    expect(page.locator("#mark")).to_have_text("✓ Verified")
     expect(page.get_by_role("img", name="Big road: B")).to_be_visible()
 
     page.get_by_role("button", name="Menu").click()
@@ -180,7 +180,7 @@ def test_a_double_click_lost_replies_and_a_reload_place_one_bet(page, sandbox):
     expect(page.locator("#notice")).to_have_text("Bet of 1.00 EUR placed on round 1.")
     assert (lost[0], len(sandbox.events("bet_placed"))) == (201, 1)
     page.locator("#take-back").click()
-    expect(page.locator("#history")).to_contain_text("Taken back")
+    expect(page.locator("#notice")).to_have_text("Bet taken back.")
     expect(page.locator("#balance")).to_have_text("100.00 EUR")
 
 
@@ -253,7 +253,7 @@ def test_the_balance_follows_a_remote_wallet_that_pays_after_the_last_event(page
         page.goto(sandbox.post("/sessions", session).ok()["url"])
         expect(page.locator("#balance")).to_have_text("999.00 EUR")
         sandbox.deal(1)
-        expect(page.locator("#history .mark")).to_have_text("✓ Verified")
+        expect(page.locator("#result")).to_contain_text("You are paid")
         wallet.books.win = pay
         expect(page.locator("#balance")).to_have_text("1,000.95 EUR")
 

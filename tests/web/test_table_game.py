@@ -47,10 +47,10 @@ def test_sound_that_is_turned_off_stays_off(page, sandbox):
 
 
 def test_a_result_stays_in_view_before_the_next_coup_is_dealt(page, sandbox):
-    page.clock.install()
+    page.clock.install(time=0)
+    page.clock.pause_at(3_600)
     page.goto(seated(sandbox))
     expect(page.locator("#balance")).to_have_text("100.00 EUR")
-    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 60)
     sandbox.deal(sandbox.open())
     expect(page.locator("#result")).to_contain_text("Round 1:")
     sandbox.deal(sandbox.open())
