@@ -18,7 +18,7 @@ def watched_page(browser, **options):
         context.on("weberror", lambda error: errors.append(str(error.error)))
         context.on("console", lambda message: "Policy" in message.text and errors.append(message.text))
         yield context.new_page()
-        assert errors == []
+        assert errors == [], errors
 
 
 def link(api, player="ann", table="t", currency="EUR", **more):
