@@ -11,9 +11,14 @@ from sabot.app.operators.credentials import Visit
 from sabot.app.recovery.promotion import frozen_operators, promote
 from sabot.app.service import Service
 from sabot.app.tables import clock, free_play, seats, tables
+from sabot.audit.explain.search import Period
+from sabot.auditor.downloads import download_period
+from sabot.auditor.kept_checkpoints import keep_all, read_kept
+from sabot.cli.inputs import audit_files
 from sabot.errors import Code, Refusal
 from sabot.log.streams import table_stream
 from sabot.store import registry
+from sabot.store.derived import tables as stored_tables
 from sabot.store.derived.due_work import lease
 from sabot.store.keyspace import Keys
 from sabot.store.log import external_checkpoints, streams
@@ -22,6 +27,7 @@ from sabot.store.recovery.rebuild import operators_with_a_log
 from sabot.store.recovery.rescheduling import reschedule
 from sabot.store.unlogged.seat_holds import renew_holds
 from sabot.table.solo import LEFT_OPEN_MS
+from tests.support.desk import DirectClient
 from tests.support.waiting import until
 
 
@@ -163,3 +169,27 @@ def test_a_held_seat_is_freed_once_its_player_stops_watching(desk):
     assert seated() == {"bo", "cy"}
     desk.do(seats.sit, "s", "ann", None, None, None)
     assert (seated(), desk.findings()) == ({"ann", "bo", "cy"}, [])
+
+
+def test_an_auditor_keeps_the_checkpoints_of_own_tables_and_gets_their_periods(desk, tmp_path):
+    def kept_sizes():
+        assert keep_all(client, tmp_path / "kept", keys).findings == []
+        return [read_kept(path).checkpoint.size for path in (tmp_path / "kept").rglob(f"{table}.checkpoint")]
+
+    client, keys, (table, _) = DirectClient(desk), [desk.service.signer.verifier_key], play(desk, "ann")
+    (tmp_path / "kept").mkdir()
+    for _ in range(2):
+        assert kept_sizes() == kept_sizes() == [len(desk.events(table=table))]
+        play(desk, "ann")
+    period = Period(1, desk.store.now_ms(desk.operator))
+    play(desk, "bo")
+    (tmp_path / "period").mkdir()
+    list(download_period(client, tmp_path / "period", period))
+    assert audit_files([str(tmp_path / "period")], list(map(str, keys))).report.passes(strict=True)
+
+
+def test_own_tables_have_a_limit(desk, monkeypatch):
+    monkeypatch.setattr(stored_tables, "MAX_OWN_TABLES", 1)
+    assert desk.own_table("ann") == desk.own_table("ann")
+    with pytest.raises(Refusal, match="has 1 own tables"):
+        desk.own_table("bo")

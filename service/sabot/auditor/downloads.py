@@ -15,11 +15,11 @@ from sabot.audit.explain.search import Period
 from sabot.errors import Unusable
 from sabot.files import new_file, write_durably
 from sabot.ids import ID
-from sabot.log.checkpoints import SignedCheckpoint
+from sabot.log.checkpoints import Checkpoint, SignedCheckpoint
 from sabot.log.documents import open_document
 from sabot.log.export import MAX_TIES, Export
 from sabot.log.manifest import SignedManifest
-from sabot.log.streams import table_of, table_stream
+from sabot.log.streams import table_of
 from sabot.remote.client import Client, Refused, with_query
 
 MANIFEST_FILE = "manifest.txt"
@@ -86,6 +86,12 @@ def _fetch_manifest(client: Client, route: str) -> tuple[bytes, SignedManifest]:
     return note, signed
 
 
+def list_tables(client: Client) -> dict[str, Checkpoint]:
+    """By stream, what the server now says of each table. The manifest has players' own tables, and `/v1/tables` not."""
+    streams = _fetch_manifest(client, "/v1/manifest")[1].manifest.streams
+    return {origin.stream: checkpoint for origin, checkpoint in streams.items() if table_of(origin.stream)}
+
+
 def download_period_manifest(client: Client, path: Path, period: Period) -> SignedManifest:
     """The period ends at the server's present if that is sooner. The signature is not checked here."""
     note, signed = _fetch_manifest(client, with_query("/v1/period", period_query(period)))
@@ -126,8 +132,9 @@ def download_period(
             client, origin.stream, folder, seqs, ties[origin.stream], zipped, widen=True
         )
     # The tables are listed last, so that they include each one that the house's slice registers.
-    tables = {table_stream(checked_id(each["id"])) for each in client.pages("/v1/tables", "tables")}
-    for stream in sorted((tables | ties.keys()) - {each.stream for each in manifest.streams}):
+    for stream in sorted(
+        (list_tables(client).keys() | ties.keys()) - {each.stream for each in manifest.streams}
+    ):
         try:
             yield from _download_tied(client, stream, folder, range(1, 1), ties[stream], zipped)
         except Refused as refusal:

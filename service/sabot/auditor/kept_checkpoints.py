@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from sabot.audit.checks.resumptions import find_loss
 from sabot.audit.checks.signatures import check_signature
 from sabot.audit.report import Examiner, Fault, Gap, Report
-from sabot.auditor.downloads import checked_id, route_of
+from sabot.auditor.downloads import list_tables, route_of
 from sabot.auditor.monitors import Monitor, ask_witnesses
 from sabot.auditor.scratch import DiskScratch
 from sabot.errors import Unusable, as_unusable
@@ -22,9 +22,10 @@ from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.documents import read_note
 from sabot.log.notes import BadKey, BadNote, VerifierKey
 from sabot.log.proofs import check_consistency
-from sabot.log.streams import ANCHORS, CASHIER, HOUSE, Origin, table_stream
+from sabot.log.streams import ANCHORS, CASHIER, HOUSE, Origin
 from sabot.log.times import show_moment
 from sabot.remote.client import Client, Refused
+from sabot.table.solo import is_own
 
 SUFFIX = ".checkpoint"
 # No deployment can have these names.
@@ -53,12 +54,18 @@ def keep_all(
     """
     report, house = Report(), fetch_checkpoint(client, HOUSE).origin
     paths = (path for path in folder.rglob(f"*{SUFFIX}") if _is_latest(path.relative_to(folder)))
-    unseen = {origin.in_any_epoch: origin for origin in sorted(read_kept(path).origin for path in paths)}
+    latest = {each.origin: each.checkpoint for each in map(read_kept, paths)}
+    unseen = {origin.in_any_epoch: origin for origin in sorted(latest)}
     cosigned, silent = ask_witnesses(monitors, house)
-    tables = [table_stream(checked_id(table["id"])) for table in client.pages("/v1/tables", "tables")]
+    tables = list_tables(client)
     with closing(DiskScratch()) as scratch:
         for stream in (HOUSE, CASHIER, ANCHORS, *tables):
-            if (new := _shown(client, house._replace(stream=stream))) is None:
+            origin = house._replace(stream=stream)
+            # Own tables are many, and most have had no event since they were kept.
+            if is_own(stream) and tables[stream] == latest.get(origin):
+                del unseen[origin.in_any_epoch]
+                continue
+            if (new := _shown(client, origin)) is None:
                 continue
             kept = unseen.pop(new.origin.in_any_epoch, None)
             examiner, is_wanted = (

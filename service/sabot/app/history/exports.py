@@ -14,6 +14,7 @@ from sabot.log.lines import endings_of
 from sabot.log.manifest import Manifest
 from sabot.log.proofs import prove_consistency
 from sabot.log.streams import HOUSE, table_stream
+from sabot.store.derived.periods import signed_roots
 from sabot.store.derived.rounds import Rounds
 from sabot.store.derived.tables import load_table
 from sabot.store.log.merkle import StoredTree
@@ -116,12 +117,12 @@ def slice_header(
 def take_manifest(service: Service, caller: Caller) -> Manifest:
     at, sizes, _ = sizes_at_one_instant(service.store, caller.operator)
     streams = {}
-    for name, size in sizes.items():
+    for name, root in signed_roots(service.store, caller.operator, sizes).items():
         origin = service.origin(caller.operator, caller.epoch, name)
-        sign_checkpoint(service, caller.operator, name)
-        streams[origin] = Checkpoint(
-            str(origin), size, StoredTree(service.store, caller.operator, name).root(size)
-        )
+        if root is None:
+            sign_checkpoint(service, caller.operator, name)
+            root = StoredTree(service.store, caller.operator, name).root(sizes[name])
+        streams[origin] = Checkpoint(str(origin), sizes[name], root)
     return Manifest(service.origin(caller.operator, caller.epoch, HOUSE), at, streams)
 
 

@@ -1,5 +1,6 @@
 """Where a period begins and ends in each of an operator's streams."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from sabot.log.merkle import Tree
@@ -62,7 +63,20 @@ def cuts(store: Store, operator: str, generation: str, start: int, end: int) -> 
                 before = stream.size_before(start, size) if start else 0
             # A table that is registered and has no event at all is listed, so that its loss shows.
             if size or name in (CASHIER, HOUSE) or not (last or name == ANCHORS):
-                is_signed = edge and int(signed or 0) == size
-                nodes = [edge[at : at + 32] for at in range(0, len(edge), 32)] if is_signed else []
-                found[name] = Cut(before, size, Tree(size, nodes).root() if is_signed else None)
+                found[name] = Cut(before, size, _root_if_signed(size, signed, edge))
     return found
+
+
+def _root_if_signed(size: int, signed: bytes | None, edge: bytes | None) -> bytes | None:
+    if not edge or int(signed or 0) != size:
+        return None
+    return Tree(size, [edge[at : at + 32] for at in range(0, len(edge), 32)]).root()
+
+
+def signed_roots(store: Store, operator: str, sizes: Mapping[str, int]) -> dict[str, bytes | None]:
+    """Each stream's root at this size, if its latest checkpoint is there. It takes one round trip."""
+    reading = store.of(operator).pipeline(transaction=False)
+    for name in sizes:
+        reading.hmget(Keys(operator).tree(name), "size", "edge")
+    found = zip(sizes.items(), reading.execute(), strict=True)
+    return {name: _root_if_signed(size, *tree) for (name, size), tree in found}

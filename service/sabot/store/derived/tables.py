@@ -27,6 +27,8 @@ from sabot.table.protection import Protection
 from sabot.table.state import MAX_OPENING_DELAY_MS, Table, evolve, evolve_all, opened
 
 IDEMPOTENCY_SECONDS = 86_400
+# A manifest lists every stream, and the verifiers read one of up to 32 MiB.
+MAX_OWN_TABLES = 100_000
 
 # Events that must not happen to a shoe whose cards may have been seen.
 _NEED_UNSEEN_CARDS = (e.ShoeShuffled, e.RoundOpened, e.RoundVoided)
@@ -146,6 +148,9 @@ def append_opening(
     append, incarnation = Append(store, operator, None, idempotency), store.incarnation(operator)
     exists = Refusal(Code.TABLE_EXISTS, f"table {table.id} already exists", "id")
     append.expect_size(table_stream(table.id), 0, exists)
+    if table.player_id:
+        full = Refusal(Code.TOO_MANY, f"the operator has {MAX_OWN_TABLES} own tables")
+        append.expect_fewer(append.keys.own_tables, MAX_OWN_TABLES, full)
     _add_events(append, [TableRegistered(table.id, by), *opening], table, 1, incarnation)
     append.remember(IDEMPOTENCY_SECONDS)
     append.commit()
