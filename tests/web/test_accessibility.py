@@ -48,7 +48,7 @@ def test_the_table_and_every_dialog(browser, stack, language):
         lay(page, "player")
         check(".stake.laid")
         for dialog, shown in [
-            ("help", "#help .return:has-text('%')"),
+            ("help", "#help .rtp:has-text('%')"),
             ("menu", "#menu"),
             ("scores", "#scores"),
         ]:

@@ -34,7 +34,7 @@ def open_help(page, url):
     page.goto("about:blank")
     page.goto(url)
     page.locator("#open-help").click()
-    expect(page.locator("[data-wager=banker] .return")).to_contain_text("%")
+    expect(page.locator("[data-wager=banker] .rtp")).to_contain_text("%")
 
 
 def says(page, selector, *texts):
@@ -47,7 +47,7 @@ def agrees_with_the_api(page, api, table):
     spots = api.get(f"/tables/{table}/odds").ok()["spots"]
     shown = page.locator("[data-wager]").evaluate_all(
         """(all) => all.map((each) => [each.dataset.wager,
-             [...each.querySelectorAll(".chance dd, .return dd")].map((figure) => figure.textContent)])"""
+             [...each.querySelectorAll(".chance dd, .rtp dd")].map((figure) => figure.textContent)])"""
     )
     assert dict(shown) == {
         spot: [f"{odds['win']:.2%}", f"{odds['return']:.4f}%"] for spot, odds in spots.items()

@@ -58,7 +58,7 @@ function wager(spot, rules, limits, currency, figures) {
       fact("least", t("help.least"), money(least(limits, spot), currency)),
       fact("most", t("help.most"), largest ? money(largest, currency) : t("help.no_most")),
       fact("chance", t("help.chance"), figures ? percent(figures.win) : "…"),
-      fact("return", t("help.return"), figures ? percent(figures.return / 100, 4) : "…"),
+      fact("rtp", t("help.return"), figures ? percent(figures.return / 100, 4) : "…"),
     ),
     figures?.return < LOW_RETURN_PERCENT &&
       h("p", { class: "caution" }, t("help.low_return", { share: percent(LOW_RETURN_PERCENT / 100, 0) })),
