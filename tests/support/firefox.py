@@ -16,8 +16,13 @@ from marionette_driver.marionette import Marionette
 
 from tests.support.waiting import until
 
-# Marionette's profile already turns off updates and telemetry. With no DNS, nothing else gets out.
-_PREFERENCES = {"network.dns.disabled": True, "network.trr.mode": 5, "ui.prefersReducedMotion": 1}
+# Marionette's profile already turns off updates and telemetry. With no DNS and no proxy, nothing else gets out.
+_PREFERENCES = {
+    "network.dns.disabled": True,
+    "network.trr.mode": 5,
+    "network.proxy.type": 0,
+    "ui.prefersReducedMotion": 1,
+}
 _NOT_YET = (
     ElementClickInterceptedException,
     ElementNotInteractableException,

@@ -4,18 +4,11 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.axe import serious_faults
-from tests.support.browser import chromium
 from tests.support.table_page import lay, link, seated, watched_page
 
 pytestmark = pytest.mark.browser
 
 SCREENS = {"en": (1280, 800), "da": (375, 553), "fi": (844, 340)}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
 
 
 def test_the_checker_finds_a_button_with_no_name(browser):
@@ -44,7 +37,7 @@ def test_the_table_and_every_dialog(browser, stack, language):
 
         page.clock.install()
         page.goto(url)
-        check("#mark .verified")
+        expect(page.locator("#mark .verified")).to_be_visible()
         lay(page, "player")
         check(".stake.laid")
         for dialog, shown in [

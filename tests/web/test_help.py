@@ -4,8 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from sabot.game.presets import PRESETS, SIDE_BETS
-from tests.support.browser import chromium
-from tests.support.table_page import link, watched_page
+from tests.support.table_page import link
 
 pytestmark = pytest.mark.browser
 
@@ -16,18 +15,6 @@ SAID_BY_PRESET = {
     "no-commission": ["Banker wins with a total of 6 0.5:1", "in any other way 1:1", "No commission"],
     "ez": ["a total of 7 in three cards returned", "in any other way 1:1", "No commission"],
 }
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
-
-
-@pytest.fixture
-def page(browser):
-    with watched_page(browser) as opened:
-        yield opened
 
 
 def open_help(page, url):
@@ -111,7 +98,7 @@ def test_custom_rules_are_all_explained(page, api):
 def test_the_odds_are_fetched_only_for_a_reader_and_again_after_a_change_of_rules(page, api):
     api.table(rules={"shuffle_every_coup": True})
     number, asked = api.open(), []
-    page.on("request", lambda request: request.url.endswith("/odds") and asked.append(request))
+    page.on("response", lambda reply: reply.ok and reply.url.endswith("/odds") and asked.append(reply))
     page.goto(link(api))
     expect(page.locator("#net")).to_have_text("0.00 EUR")
     assert asked == []

@@ -6,27 +6,15 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import chromium
 from tests.support.table_page import link, seated, watched_page
 
 pytestmark = pytest.mark.browser
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
 
 
 @pytest.fixture
 def page(browser):
     with watched_page(browser, timezone_id="UTC") as opened:
         yield opened
-
-
-@pytest.fixture
-def sandbox(stack):
-    return stack.operator(sandbox=True)
 
 
 def says(page, *texts):
@@ -105,7 +93,6 @@ def test_older_bets_come_a_page_at_a_time_or_by_date(page, api):
     api.table()
     api.deposit("ann", 10_000)
     number = api.open()
-    # One bet at a time could share a millisecond with the next, so the order is taken from the API.
     for stake in range(1, 46):
         api.bet(number, "ann", {"tie": stake}).ok()
     bets = api.get("/players/ann/bets?order=newest").ok()["bets"]

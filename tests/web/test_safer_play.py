@@ -5,29 +5,12 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import chromium
-from tests.support.table_page import bet_on_banker, lay, link, seated, watched_page
+from tests.support import peers
+from tests.support.table_page import bet_on_banker, lay, link, seated
 
 pytestmark = pytest.mark.browser
 
 MINUTE_MS = 60_000
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
-
-
-@pytest.fixture
-def page(browser):
-    with watched_page(browser) as opened:
-        yield opened
-
-
-@pytest.fixture
-def sandbox(stack):
-    return stack.operator(sandbox=True)
 
 
 def protection(api):
@@ -45,13 +28,13 @@ def test_the_net_result_waits_for_the_cards_and_survives_a_reload(page, sandbox)
     # A bet from before the session does not count.
     sandbox.bet(sandbox.open(), "ann", {"tie": 700}).ok()
     page.emulate_media(reduced_motion="no-preference")
-    page.clock.install()
+    page.clock.install(time=0)
+    page.clock.pause_at(3_600)
     page.goto(link(sandbox))
     bet_on_banker(page, 1)
     expect(page.locator("#clock")).to_have_text(re.compile(r"^\d\d:\d\d$"))
     page.locator("#open-recall").click()
     expect(page.locator("#history strong")).to_have_text(["In play: 1.00 EUR", "In play: 7.00 EUR"])
-    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 1)
     sandbox.settled(sandbox.deal(1)["round"])
     # The view is in order, so once this bet is shown, the page has also been told of the payout.
     sandbox.bet(sandbox.open(), "ann", {"tie": 200}).ok()
@@ -87,20 +70,30 @@ def test_a_reality_check_waits_for_the_round_and_must_be_answered(page, sandbox)
     page.locator("#reality-history").click()
     expect(page.locator("#history strong")).to_have_text("Won 0.95 EUR")
     page.locator("#recall .close").click()
+    # The dialog covers the table. Even a tap that gets past it cannot bet.
+    sandbox.open()
+    page.locator("[data-spot=banker][aria-disabled=false]").dispatch_event("click")
+    expect(page.locator(".stake.laid")).to_have_count(1)
+    expect(page.locator("#place")).to_have_attribute("aria-disabled", "true")
     page.locator("#reality-continue").click()
-    bet_on_banker(page, sandbox.open())
+    page.locator("#place").click()
+    expect(page.locator("#notice")).to_have_text("Bet of 1.00 EUR placed on round 2.")
 
 
-def test_a_player_chooses_the_interval_and_can_stop_where_there_is_no_lobby(page, sandbox):
+def test_a_solo_player_chooses_the_interval_and_can_stop_where_there_is_no_lobby(page, api):
+    api.table(solo=True)
+    api.deposit("ann", 10_000)
     page.clock.install()
-    page.goto(seated(sandbox))
+    page.goto(link(api))
     page.locator("#open-safer").click()
     expect(page.locator("#reality-minutes")).to_have_value("60")
     page.locator("#reality-minutes").select_option("10")
     page.reload()
-    sandbox.open()
     lay(page, "banker")
+    page.locator("#place").click()
+    expect(page.locator("#result")).to_contain_text("Round 1")
     page.clock.fast_forward(10 * MINUTE_MS)
+    expect(page.locator("#reality-check")).to_contain_text("Staked 1.00 EUR", use_inner_text=True)
     page.locator("#reality-leave").click()
     expect(page.locator("#reality-check")).to_contain_text("You have stopped playing")
     expect(page.locator("#reality-check button")).to_have_count(0)
@@ -137,17 +130,19 @@ def test_a_limit_is_typed_the_local_way_confirmed_and_raised_only_later(page, sa
     assert [each["amount"] for each in now["pending_limits"]] == [None]
 
 
-def test_an_amount_is_read_only_if_it_is_plain(page, sandbox):
+def test_an_amount_is_read_only_if_it_is_plain(page, stack):
     cases = {
         "en": {"1,234.50": 123_450, "1,234": 123_400, "12,5": 1250, "1.234": None, "1.234,50": None},
         "da": {"1.234,50": 123_450, "1.234": 123_400, "12.5": 1250, "1,234": None, "0.500": None},
         "fi": {"1 234,50": 123_450, "1\xa0234": 123_400, " 7 ": 700, "12 34": None, "1,2,3": None},
     }
     nonsense = dict.fromkeys(["", "0", "0,00", "-5", "1e3", "five", "9" * 20])
-    page.goto(seated(sandbox))
-    expect(page.locator("#net")).to_have_text("0.00 EUR")
+    page.goto(f"{stack.url}/bet")
+    expect(page.locator("#bet")).to_contain_text("Ask for a new one")
     read = """async ([language, texts, currency]) => {
-      await (await import("/static/common/language.js")).useLanguage(language);
+      const { useCurrencies, useLanguage } = await import("/static/common/language.js");
+      useCurrencies({ EUR: 2, JPY: 0 });
+      await useLanguage(language);
       const { readAmount } = await import("/static/table/safer/amounts.js");
       return Object.fromEntries(texts.map((text) => [text, readAmount(text, currency)]));
     }"""
@@ -162,6 +157,8 @@ def test_a_break_and_a_self_exclusion_are_confirmed_in_words(page, sandbox):
     page.locator("#break-length").select_option(label="7 days")
     page.locator("#ask-break").click()
     expect(page.locator("#safer-question")).to_contain_text("Take a break for 7 days?It starts at once.")
+    page.locator("#safer-yes").dispatch_event("click", {"detail": 2})
+    expect(page.locator("#safer-yes")).to_be_enabled()
     assert protection(sandbox)["excluded_until"] is None
     page.get_by_role("button", name="Yes, start my break").click()
     expect(page.locator("#exclusion")).to_contain_text("You are taking a break. You cannot bet until")
@@ -172,3 +169,14 @@ def test_a_break_and_a_self_exclusion_are_confirmed_in_words(page, sandbox):
     page.get_by_role("button", name="Yes, exclude me").click()
     expect(page.locator("#exclusion")).to_have_text("You have excluded yourself. This is permanent.")
     assert sandbox.bet(sandbox.open(), "ann", {"tie": 100}).refusal[1] == "player_excluded"
+
+
+def test_a_remote_wallet_has_no_deposit_limit(page, api):
+    api.table()
+    with peers.wallet() as wallet:
+        peers.connect(api, wallet)
+        page.goto(link(api, wallet_token="token"))
+        page.locator("#open-safer").click()
+        expect(page.locator("#safer")).to_contain_text("Set a deposit limit in your account at the casino")
+        expect(page.locator("#limit-kind")).to_contain_text("loss limit")
+        expect(page.locator("#limit-kind")).not_to_contain_text("deposit")

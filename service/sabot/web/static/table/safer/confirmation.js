@@ -7,7 +7,9 @@ import { t } from "../../common/language.js";
 // `onEnd` gets the player's new protection, or null if they changed their mind.
 export function confirmation({ api, session }, { path, body, asks: [question, ...terms], yes }, onEnd) {
   const fault = h("p", { role: "alert" });
-  const send = async () => {
+  const send = async ({ detail: clicks }) => {
+    // The second half of a double click on the button that asked may land here.
+    if (clicks > 1) return;
     buttons.forEach((button) => (button.disabled = true));
     show(fault);
     try {

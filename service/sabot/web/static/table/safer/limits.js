@@ -34,14 +34,14 @@ export function limitsInForce(session, ask) {
     const isOwn = limit.set_by === "player";
     const coming = isOwn && pending.filter(isHere).find(({ kind, span }) => kind === limit.kind && span === limit.span);
     const when = coming && { when: dateTime(coming.from) };
-    const used = Math.max(limit.used, 0);
+    const [used, left] = [Math.max(limit.used, 0), amount(Math.max(limit.amount - limit.used, 0))];
     const remove = { id: `remove-${limit.kind}-${limit.span}`, onclick: () => ask(change(session, limit, null)) };
     return h(
       "li",
       {},
       h("strong", {}, `${nameOf(limit)}: ${amount(limit.amount)}`),
       h("meter", { max: limit.amount, value: used, "aria-hidden": "true" }),
-      h("span", {}, t("safer.used", { used: amount(used), left: amount(Math.max(limit.amount - limit.used, 0)) })),
+      h("span", {}, limit.used < 0 ? t("safer.ahead", { won: amount(-limit.used), left }) : t("safer.used", { used: amount(used), left })),
       h("small", { class: "muted" }, `${t(`safer.set_by.${limit.set_by}`)} ${t("safer.renews", { when: dateTime(limit.until) })}`),
       coming && h("p", { class: "caution" }, coming.amount === null ? t("safer.ends", when) : t("safer.rises", { ...when, amount: amount(coming.amount) })),
       isOwn && coming?.amount !== null && h("button", remove, t("safer.remove"), h("span", { class: "unseen" }, `: ${nameOf(limit)}`)),

@@ -56,7 +56,7 @@ export class RealityCheck {
   #build() {
     const { lobby } = this.game.session.links;
     const button = (id, text, onclick) => h("button", { id, onclick }, text);
-    const body = h("div", { class: "panel-body", tabindex: 0, autofocus: true, role: "group", "aria-labelledby": "reality-title" });
+    const body = h("div", { class: "panel-body", tabindex: 0, role: "group", "aria-labelledby": "reality-title" });
     // With no lobby to go to, the game stays covered and held.
     const stop = () => show(body, h("p", { role: "status" }, t("safer.stopped")), this.summary).focus();
     show(
@@ -76,7 +76,7 @@ export class RealityCheck {
     return h(
       "dialog",
       { id: "reality-check", ...labels, oncancel: (event) => event.preventDefault() },
-      h("div", { class: "panel-head" }, h("h2", { id: "reality-title" }, t("safer.check"))),
+      h("div", { class: "panel-head" }, h("h2", { id: "reality-title", tabindex: -1, autofocus: true }, t("safer.check"))),
       body,
     );
   }

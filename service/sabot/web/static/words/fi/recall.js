@@ -1,5 +1,5 @@
 export default {
-  "recall.up_to": "Näytä panokset päivään",
+  "recall.up_to": "Päivään asti",
   "recall.older": "Näytä vanhemmat panokset",
   "recall.loading": "Ladataan…",
   "recall.none": "Ei näytettäviä panoksia.",
