@@ -54,7 +54,13 @@ export async function follow(api, path, { onFrame, onRest, onBreak }) {
   const streams = new Streams();
   for (let failures = 0; ; failures++) {
     const ending = await listen(api, path, streams, (frame) => {
-      onFrame(frame);
+      try {
+        onFrame(frame);
+      } catch (error) {
+        // A new connection may mend the page, but the fault must not pass for a break in the network.
+        if (!error.code) reportError(error);
+        throw error;
+      }
       failures = 0;
     }).catch((thrown) => thrown);
     if (ending?.isPassing === false) throw ending;

@@ -20,9 +20,10 @@ export class Pages {
     return this.#next !== null;
   }
 
-  // The game's own copy of a bet comes first. It is more recent, and has no result until the cards have been shown.
+  // At this table, the game's own copy of a bet comes first. It is more recent, and has no result until the cards have been shown.
   get bets() {
-    const live = this.game.history.bets;
+    const { history, table } = this.game;
+    const live = new Map([...history.bets].filter(([, bet]) => bet.table === table.id));
     const read = [...this.#bets.values()];
     const from = this.hasMore ? (read.at(-1)?.placed_at ?? Infinity) : 0;
     const isNew = (bet) => !this.#bets.has(bet.bet) && bet.placed_at >= from && bet.placed_at < (this.to ?? Infinity);

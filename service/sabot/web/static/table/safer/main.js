@@ -46,7 +46,7 @@ export class Safer {
     const part = (id, name, text) => h("span", {}, h("span", { class: "unseen" }, `${name} `), h("span", { id }, text));
     redraw(
       byId("session-bar"),
-      part("clock", t("safer.clock"), timeOfDay(this.game.now)),
+      part("clock", t("safer.clock"), t("safer.bar_clock", { time: timeOfDay(this.game.now) })),
       part("session-length", t("safer.length"), length),
       h("span", {}, `${t("safer.bar_net")} `, h("b", { id: "net" }, totals ? signed(totals.net, this.game.session.currency) : "…")),
     );

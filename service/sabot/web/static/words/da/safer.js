@@ -1,5 +1,6 @@
 export default {
   "safer.clock": "Klokken",
+  "safer.bar_clock": "kl. {time}",
   "safer.bar_minutes": "{minutes} min.",
   "safer.bar_hours": "{hours} t. {minutes} min.",
   "safer.bar_net": "Netto",

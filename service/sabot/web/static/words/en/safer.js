@@ -1,5 +1,6 @@
 export default {
   "safer.clock": "Time",
+  "safer.bar_clock": "{time}",
   "safer.bar_minutes": "{minutes} min",
   "safer.bar_hours": "{hours} h {minutes} min",
   "safer.bar_net": "Net",

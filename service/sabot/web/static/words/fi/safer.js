@@ -1,5 +1,6 @@
 export default {
   "safer.clock": "Kello",
+  "safer.bar_clock": "klo {time}",
   "safer.bar_minutes": "{minutes} min",
   "safer.bar_hours": "{hours} t {minutes} min",
   "safer.bar_net": "Netto",
