@@ -17,11 +17,14 @@ FAR_OFF = 4_102_488_000_000  # Noon UTC on 1 January 2100.
 # Playwright loses its hold on frames that come back from the cache, so these go through the casino's page.
 BALANCES = "[...document.querySelectorAll('iframe')].map((f) => f.contentDocument.getElementById('balance')?.textContent)"
 # Names each control that is off the screen, is under something else, or is too small for its words.
-OUT_OF_VIEW = """() => [...document.querySelectorAll(".spot, .chip, #actions button, nav button")].filter((each) => {
+OUT_OF_VIEW = """() => [
+  ...document.querySelectorAll(".spot, .chip, #actions button, nav button"),
+].filter((each) => {
   const { left, top, right, bottom, width, height } = each.getBoundingClientRect();
   if (each.matches("nav button") && !width) return false;
   const points = [[0.5, 0.5], [0.5, 0.1], [0.5, 0.9], [0.1, 0.5], [0.9, 0.5]];
-  const isOnTop = points.every(([x, y]) => each.contains(document.elementFromPoint(left + x * width, top + y * height)));
+  const topAt = ([x, y]) => document.elementFromPoint(left + x * width, top + y * height);
+  const isOnTop = points.every((point) => each.contains(topAt(point)));
   const fits = (each.querySelector("b")?.scrollWidth ?? 0) <= width && Math.min(width, height) >= 24;
   return !(isOnTop && fits && left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight);
 }).map((each) => each.id || each.textContent)"""

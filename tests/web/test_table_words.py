@@ -40,7 +40,8 @@ def run(browser, stack):
         def evaluate(lang, expression, given=None):
             return page.evaluate(
                 f"""async ([lang, given]) => {{
-                  const w = {{ ...await import("/static/common/language.js"), ...await import("/static/common/game-words.js") }};
+                  const load = (name) => import(`/static/common/${{name}}.js`);
+                  const w = {{ ...await load("language"), ...await load("game-words") }};
                   await w.useLanguage(lang);
                   w.useCurrencies({{ EUR: 2, DKK: 2, JPY: 0, MBTC: 5, XBT: 8 }});
                   return {expression};
