@@ -15,7 +15,8 @@ pytestmark = pytest.mark.browser
 SIDE_BETS = [spot for spot in SPOTS if spot not in MAIN_SPOTS]
 FAR_OFF = 4_102_488_000_000  # Noon UTC on 1 January 2100.
 # Playwright loses its hold on frames that come back from the cache, so these go through the casino's page.
-BALANCES = "[...document.querySelectorAll('iframe')].map((f) => f.contentDocument.getElementById('balance')?.textContent)"
+BALANCES = """[...document.querySelectorAll("iframe")]
+  .map((frame) => frame.contentDocument.getElementById("balance")?.textContent)"""
 # Names each control that is off the screen, is under something else, or is too small for its words.
 OUT_OF_VIEW = """() => [
   ...document.querySelectorAll(".spot, .chip, #actions button, nav button"),
