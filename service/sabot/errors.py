@@ -20,6 +20,7 @@ class Code(StrEnum):
     IDEMPOTENCY_KEY_MISSING = auto(), 400
     UNAUTHORIZED = auto(), 401
     FORBIDDEN = auto(), 403
+    SECOND_ADMIN_NEEDED = auto(), 403
     ROUTE_NOT_FOUND = auto(), 404
     TABLE_NOT_FOUND = auto(), 404
     ROUND_NOT_FOUND = auto(), 404
@@ -30,6 +31,8 @@ class Code(StrEnum):
     KEY_NOT_FOUND = auto(), 404
     SESSION_NOT_FOUND = auto(), 404
     WEBHOOK_NOT_FOUND = auto(), 404
+    ADJUSTMENT_NOT_FOUND = auto(), 404
+    APPROVAL_NOT_FOUND = auto(), 404
     METHOD_NOT_ALLOWED = auto(), 405
     TABLE_EXISTS = auto(), 409
     ROUND_IN_PLAY = auto(), 409
@@ -70,6 +73,10 @@ class Code(StrEnum):
     TABLE_IS_SOLO = auto(), 409
     CLIENT_SEED_NEEDED = auto(), 409
     FREE_PLAY_EXHAUSTED = auto(), 409
+    SHOE_NOT_LIVE = auto(), 409
+    APPROVAL_NEEDED = auto(), 409
+    APPROVAL_CLOSED = auto(), 409
+    ADJUSTMENT_CLOSED = auto(), 409
     BODY_TOO_LARGE = auto(), 413
     UNSUPPORTED_MEDIA_TYPE = auto(), 415
     INVALID_REQUEST = auto(), 422
@@ -90,6 +97,7 @@ class Code(StrEnum):
     WALLET_UNAVAILABLE = auto(), 503
     TOO_MANY_WATCHERS = auto(), 503
     OVERLOADED = auto(), 503
+    CATCHING_UP = auto(), 503
 
 
 class Refusal(Exception):

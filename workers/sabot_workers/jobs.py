@@ -23,6 +23,7 @@ from sabot.store.log.append import Conflict
 from sabot.store.log.freeze import admit
 from sabot_workers.failures import retried_later
 from sabot_workers.keeper import touched
+from sabot_workers.projecting import unprojected
 from sabot_workers.queues import open_queue, owner_tag, waiting_owners
 
 # After this long, a job ends if another operator's job waits.
@@ -58,6 +59,7 @@ def catch_up(work: dict[str, list[str]]) -> None:
                         unfinished.append(stream)
                 if not is_free_play(operator):
                     touched.add(operator)
+                    unprojected.add(operator)
                 if unfinished or (left and not may_go_on()):
                     hand_back(service.store, operator, left + unfinished)
                     break

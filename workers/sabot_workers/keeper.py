@@ -28,13 +28,13 @@ _OPERATORS_PER_SWEEP = 10
 touched: set[str] = set()
 
 
-def _drain(operators: set[str]) -> list[str]:
+def drain(operators: set[str]) -> list[str]:
     """Empty a set to which another thread may be adding."""
     return [operators.pop() for _ in range(len(operators))]
 
 
 @contextmanager
-def _isolated(what: str, operator: str, retries: set[str]) -> Iterator[None]:
+def isolated(what: str, operator: str, retries: set[str]) -> Iterator[None]:
     """Log an error and add the operator to `retries`. A refusal, as in a freeze, is neither logged nor retried."""
     try:
         yield
@@ -58,16 +58,16 @@ class Keeper:
         # On a Cluster, the list of operators may be unreachable while other servers work.
         with suppress(StoreError):
             swept = self._to_save.next_few()
-        self._unarchived.update(operators := _drain(touched))
+        self._unarchived.update(operators := drain(touched))
         for operator in dict.fromkeys(operators + swept):
-            with _isolated(f"keeping the checkpoints of {operator}", operator, touched):
+            with isolated(f"keeping the checkpoints of {operator}", operator, touched):
                 if (latest := latest_checkpoints(store, operator)) != self._saved.get(operator):
                     save_external(store, operator, latest)
                     self._saved[operator] = latest
 
     def archive(self) -> None:
-        for operator in dict.fromkeys(self._to_archive.next_few() + _drain(self._unarchived)):
-            with _isolated(f"archiving {operator}", operator, self._unarchived):
+        for operator in dict.fromkeys(self._to_archive.next_few() + drain(self._unarchived)):
+            with isolated(f"archiving {operator}", operator, self._unarchived):
                 if streams := streams_to_archive(self._service, operator):
                     self._archive(operator, streams)
 
@@ -77,7 +77,7 @@ class Keeper:
                 self._unarchived.add(operator)
                 return
             for stream in streams:
-                with _isolated(f"archiving {operator}/{stream}", operator, self._unarchived):
+                with isolated(f"archiving {operator}/{stream}", operator, self._unarchived):
                     if archive_stream(self._service, operator, stream, time.monotonic() + _TURN_SECONDS):
                         # The turn may have ended before the work did.
                         self._unarchived.add(operator)

@@ -25,6 +25,7 @@ from sabot_workers.dispatcher import Dispatcher
 from sabot_workers.failures import log
 from sabot_workers.keeper import ARCHIVE_SECONDS, KEEP_SECONDS, Keeper
 from sabot_workers.lookout import SWEEP_SECONDS, WATCH_SECONDS, Lookout
+from sabot_workers.projecting import PROJECT_SECONDS, project
 from sabot_workers.queues import Worker, open_queue
 from sabot_workers.wallet_courier import WalletCourier
 from sabot_workers.webhook_courier import WebhookCourier
@@ -97,6 +98,7 @@ def work(service: Service) -> None:
         (WebhookCourier(service, agendas["deliveries_due"]).dispatch, 0.05),
         (AuditLauncher(service, agendas["audit_marks"]).launch, 0.25),
         (partial(delete_ended_free_play, service.store), _FREE_PLAY_SWEEP_SECONDS),
+        (partial(project, service), PROJECT_SECONDS),
     ]
     if service.store.archive:
         tasks += [(keeper.save_checkpoints, KEEP_SECONDS), (keeper.archive, ARCHIVE_SECONDS)]

@@ -22,7 +22,7 @@ from sabot.web import pages, verifier
 # The modules of `routes`.
 _ROUTES = (
     "tables administration rounds replays bets recall seats cashier odds roads logs periods proofs audits complaints"
-    " access sessions house protection wallet notifications"
+    " access sessions house protection wallet notifications approvals office"
 )
 
 

@@ -39,6 +39,8 @@ _PATH_FIELDS: dict[str, fields.Field[Any]] = {
     "player_id": f.player_id(),
     "audit": f.Text(r"[0-9a-f]{32}", "an audit's id"),
     "key": f.Text(r"[0-9a-f]{16}", "a key_id"),
+    "approval": f.Text(r"[0-9a-f]{32}", "an approval's id"),
+    "seq": f.WholeInUrl(1, ids.MAX_INTEGER),
     "webhook": f.Text(r"[0-9a-f]{32}", "a webhook's id"),
     "bet": f.Text(r"[\s\S]{1,128}", "a bet's id"),
 }

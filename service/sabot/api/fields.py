@@ -10,6 +10,7 @@ from marshmallow import Schema, ValidationError, fields, missing, validate, vali
 from sabot import ids
 from sabot.house.currencies import EXPONENTS
 from sabot.log.times import parse_moment, parse_zone
+from sabot.table.events import MAX_NAME
 
 fields.Field.default_error_messages.update(required="is required", null="must not be null")
 
@@ -122,6 +123,10 @@ class Moment(fields.Field[int]):
             return min(max(parse_moment(str(value)), 0), ids.MAX_INTEGER)
         except ValueError as error:
             raise ValidationError(str(error)) from None
+
+
+class Day(fields.Date):
+    default_error_messages = {"invalid": "must be a date such as 2026-12-01"}
 
 
 class Map(_Quick, fields.Dict):
@@ -242,6 +247,11 @@ def wallet_token(**options: Any) -> Text:
     )
 
 
+def name(**options: Any) -> Text:
+    line = rf"(?=.*\S)[^\x00-\x1f\x7f]{{1,{MAX_NAME}}}"
+    return Text(line, f"1 to {MAX_NAME} characters on one line, not all blank", **options)
+
+
 def reason(**options: Any) -> Text:
     return Text(r"(?=[\s\S]*\S)[\s\S]{1,1000}", "1 to 1000 characters, not all blank", **options)
 
@@ -274,3 +284,11 @@ def period_of(loaded: dict[str, Any]) -> tuple[int, int]:
 
 class Nothing(Input):
     pass
+
+
+class MayGiveReason(Input):
+    reason = reason()
+
+
+class GivesReason(Input):
+    reason = reason(required=True)

@@ -93,3 +93,15 @@ class LimitsSchema(CurrencyLimitsSchema):
     @post_load
     def _build(self, loaded: dict[str, Any], **_: object) -> Limits:
         return msgspec.convert(loaded, Limits)
+
+
+class CurrencyLimitsPatchSchema(CurrencyLimitsSchema):
+    min = f.amount(allow_none=True)
+    spots = f.Map(fields.Nested(SpotLimitsSchema, allow_none=True), allow_none=True)
+
+
+class LimitsPatchSchema(CurrencyLimitsPatchSchema):
+    other_currencies = f.Map(
+        fields.Nested(CurrencyLimitsPatchSchema, allow_none=True), keys=f.Currency(), allow_none=True
+    )
+    both_hands = f.Flag()

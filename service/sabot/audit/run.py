@@ -11,7 +11,7 @@ from sabot.audit.checks.coups import check_coup_proof
 from sabot.audit.checks.ledger import LedgerAudit
 from sabot.audit.checks.observer import Observers
 from sabot.audit.checks.signatures import check_signature
-from sabot.audit.checks.voids import VoidAudit
+from sabot.audit.checks.voids import EarlyEndAudit, VoidAudit
 from sabot.audit.debts import judge_debts
 from sabot.audit.evidence import Evidence
 from sabot.audit.histories import Histories
@@ -47,9 +47,9 @@ class Audit:
     ) -> None:
         self.report = Report()
         self.ledger = LedgerAudit(self.report, scratch)
-        self.voids = VoidAudit()
+        self.voids, self.early_ends = VoidAudit(), EarlyEndAudit()
         self._keys, self.witnesses, self._scratch = keys, witnesses, scratch
-        self._observers = [self.voids, *observers]
+        self._observers = [self.voids, self.early_ends, *observers]
         self._histories = Histories(self.report, scratch, self.ledger, self._observers, witnesses)
         self._manifests = Manifests(self._histories)
         self._evidence = Evidence(self._histories, self._manifests)

@@ -42,6 +42,7 @@ def verdict(audit: Audit, complete: bool = False, strict: bool = False) -> dict[
         "streams": report.streams,
         "checked": dict.fromkeys(_ALWAYS_COUNTED, 0) | report.checked,
         "voids": audit.voids.summary(),
+        "early_ends": audit.early_ends.summary(),
         "cancellations": audit.voids.cancellations(),
         "late_payouts": list(report.late_payouts.values()),
         "retired_early": dict(report.retired_early),

@@ -1,6 +1,7 @@
 """What a wager pays. Odds are exact fractions and money is whole minor units."""
 
 import math
+from collections.abc import Container, Mapping
 from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
@@ -32,9 +33,22 @@ def parse_odds(text: str) -> Odds:
     return Odds(int(wins), int(per))
 
 
-def paying_line(rules: Rules, coup: Coup, spot: str) -> str | None:
-    priced = rules.pays[spot]
+def _first_met(priced: Container[str], coup: Coup, spot: str) -> str | None:
     return next((line for line, met in SPOTS[spot].items() if line in priced and met(coup)), None)
+
+
+def paying_line(rules: Rules, coup: Coup, spot: str) -> str | None:
+    return _first_met(rules.pays[spot], coup, spot)
+
+
+def takes_commission(banker_lines: Container[str], coup: Coup) -> bool:
+    """A special price for some of Banker's wins is not commission."""
+    return _first_met(banker_lines, coup, "banker") == "win"
+
+
+def commission_on(banker_stake: int, payouts: Mapping[str, int]) -> int:
+    """What a win on Banker was paid less than 1:1, with the rounding."""
+    return max(2 * banker_stake - payouts.get("banker", 0), 0)
 
 
 def odds_paid(rules: Rules, coup: Coup, spot: str) -> Odds | None:

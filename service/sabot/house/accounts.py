@@ -5,7 +5,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from sabot.event import Event
-from sabot.house.events import BalanceAdjusted, MoneyDeposited, MoneyWithdrawn
+from sabot.house.events import AdjustmentReversed, BalanceAdjusted, MoneyDeposited, MoneyWithdrawn
 from sabot.house.wallet import CreditQueued, DebitReceived
 from sabot.table.events import BetCancelled, BetPlaced, BetSettled
 
@@ -22,7 +22,7 @@ CHANGES: dict[type[Event], Callable[[Any], int]] = {
     BetSettled: attrgetter("payout"),
     BetCancelled: attrgetter("refund"),
     **dict.fromkeys((MoneyDeposited, BalanceAdjusted, DebitReceived), attrgetter("amount")),
-    **dict.fromkeys((MoneyWithdrawn, CreditQueued), lambda event: -event.amount),
+    **dict.fromkeys((MoneyWithdrawn, AdjustmentReversed, CreditQueued), lambda event: -event.amount),
 }
 
 

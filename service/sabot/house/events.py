@@ -1,15 +1,17 @@
 """The events of the `cashier` and `house` streams. Their names and fields are a stored format."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
 from sabot.event import Event, Value
 from sabot.game.rules import Rules
+from sabot.house.approvals import APPROVAL_EVENTS, ApprovalId
 from sabot.house.keys import Role
 from sabot.house.wallet import WALLET_EVENTS
-from sabot.ids import Amount, BetId, Hash, Ordinal, PlayerId
+from sabot.ids import Amount, BetId, Count, Hash, Ordinal, PlayerId
 from sabot.table.days import Offset
+from sabot.table.events import Name
 from sabot.table.limits import Limits
 from sabot.table.protection import Protection
 
@@ -32,12 +34,49 @@ class MoneyWithdrawn(CashierEvent, frozen=True):
     type = "money_withdrawn"
 
 
-class BalanceAdjusted(CashierEvent, frozen=True):
-    """A credit that compensates a player for an upheld complaint."""
+class Adjustment(CashierEvent, frozen=True):
+    """A step in compensating the player of a bet."""
 
-    type = "balance_adjusted"
+    # What it adds to the compensation, for each unit of `amount`.
+    sign: ClassVar[int]
     bet: BetId
     reason: str
+
+
+class BalanceAdjusted(Adjustment, frozen=True):
+    """A credit for an upheld complaint."""
+
+    type = "balance_adjusted"
+    sign = 1
+    approval: ApprovalId | None = None
+
+
+class AdjustmentReversed(Adjustment, frozen=True):
+    type = "adjustment_reversed"
+    sign = -1
+    # The `seq` of the adjustment.
+    adjustment: Ordinal
+
+
+# A remote wallet takes no credit without a live token, nor a second win on a closed round. So there an adjustment
+# and its reversal move no money in Sabot. Each is owed until staff have carried it out at the wallet.
+
+
+class AdjustmentOwed(BalanceAdjusted, frozen=True):
+    type = "adjustment_owed"
+
+
+class ReversalOwed(AdjustmentReversed, frozen=True):
+    type = "reversal_owed"
+    # The adjustment had not been carried out, so neither is owed.
+    cancels: bool = False
+
+
+class AdjustmentCarriedOut(Adjustment, frozen=True):
+    type = "adjustment_carried_out"
+    sign = 0
+    # The `seq` of the adjustment or reversal that was owed.
+    adjustment: Ordinal
 
 
 class SigningKeyRotated(Event, frozen=True):
@@ -80,6 +119,16 @@ class KeyIssued(Event, frozen=True):
     role: Role
     by: str
     rate: int | None = None
+    name: Name | None = None
+    reason: str | None = None
+
+
+class KeyNamed(Event, frozen=True):
+    type = "key_named"
+    key_id: str
+    name: Name
+    by: str
+    reason: str | None = None
 
 
 class KeyRevoked(Event, frozen=True):
@@ -87,6 +136,7 @@ class KeyRevoked(Event, frozen=True):
     key_id: str
     expires_at: int
     by: str
+    reason: str | None = None
 
 
 class CurrencyAdded(Event, frozen=True):
@@ -94,6 +144,23 @@ class CurrencyAdded(Event, frozen=True):
     currency: str
     exponent: int
     by: str
+    reason: str | None = None
+
+
+class ThresholdsSet(Event, frozen=True):
+    """All of one currency's thresholds."""
+
+    type = "thresholds_set"
+    currency: str
+    by: str
+    # A second admin must approve what takes a bet's adjustments past this.
+    adjustment_cap: Count | None = None
+    # Reports list what reaches these.
+    large_wager: Amount | None = None
+    large_win: Amount | None = None
+    large_transaction: Amount | None = None
+    reason: str | None = None
+    approval: ApprovalId | None = None
 
 
 class ProtectionChanged(Event, frozen=True):
@@ -103,6 +170,7 @@ class ProtectionChanged(Event, frozen=True):
     after: Protection
     by: str
     reason: str | None = None
+    approval: ApprovalId | None = None
 
 
 class TimeZoneSet(Event, frozen=True):
@@ -121,6 +189,7 @@ class PageConfigured(Event, frozen=True):
     privacy_url: str | None = None
     help_url: str | None = None
     reality_check_minutes: Annotated[int, Meta(ge=1, le=MAX_REALITY_CHECK_MINUTES)] = 60
+    reason: str | None = None
 
 
 class PlaySuspended(Event, frozen=True):
@@ -152,6 +221,7 @@ class WalletConfigured(Event, frozen=True):
     # A key that signs nothing yet, so that the operator can install it first.
     next_public_key: str | None = None
     next_sealed_key: str | None = None
+    reason: str | None = None
 
 
 class WebhookAdded(Event, frozen=True):
@@ -161,18 +231,21 @@ class WebhookAdded(Event, frozen=True):
     events: tuple[str, ...]
     secret_id: str
     by: str
+    reason: str | None = None
 
 
 class WebhookRemoved(Event, frozen=True):
     type = "webhook_removed"
     webhook: str
     by: str
+    reason: str | None = None
 
 
 class TableRegistered(Event, frozen=True):
     type = "table_registered"
     table: str
     by: str
+    reason: str | None = None
 
 
 class TableSettings(Value, frozen=True):
@@ -189,7 +262,10 @@ class TableReconfigured(Event, frozen=True):
     reason: str | None = None
 
 
-CASHIER_EVENTS: tuple[type[Event], ...] = (MoneyDeposited, MoneyWithdrawn, BalanceAdjusted, *WALLET_EVENTS)
+FOR_A_REMOTE_WALLET = (AdjustmentOwed, ReversalOwed, AdjustmentCarriedOut)
+ADJUSTMENTS = (BalanceAdjusted, AdjustmentReversed, *FOR_A_REMOTE_WALLET)
+TRANSACTIONS = (MoneyDeposited, MoneyWithdrawn, *ADJUSTMENTS)
+CASHIER_EVENTS: tuple[type[Event], ...] = (*TRANSACTIONS, *WALLET_EVENTS)
 HOUSE_EVENTS: tuple[type[Event], ...] = (
     OperatorCreated,
     KeyIssued,
@@ -207,4 +283,7 @@ HOUSE_EVENTS: tuple[type[Event], ...] = (
     WalletConfigured,
     WebhookAdded,
     WebhookRemoved,
+    KeyNamed,
+    ThresholdsSet,
+    *APPROVAL_EVENTS,
 )

@@ -37,7 +37,7 @@ class Keys:
         {"accounts", "alarms", "bets", "client-seeds", "clock", "debits", "expected", "history", "landmarks"}
         | {"mark-counts", "marks", "nodes", "protection", "rounds", "shelved", "table", "tables", "tallies"}
         | {"transactions", "tree", "unpaid", "usage"}
-        | {"anchored", "anchors-due", "unanchored"}
+        | {"anchored", "anchors-due", "unanchored", "approvals", "journal", "owed", "revenue"}
     )
 
     def __new__(cls, operator: str) -> "Keys":
@@ -66,6 +66,12 @@ class Keys:
         self.archived_until = self._prefix + "shelved:until"
         # Sorted set: the cashier's transactions by player and by bet. It follows the log; see `transactions.py`.
         self.transactions = self._prefix + "transactions"
+        # Sorted set: staff's changes, by what they concern. It follows the log; see `projector.py`.
+        self.journal = self._prefix + "journal"
+        # Hash: the `seq` of each request for approval that waits, and of each decision.
+        self.approvals = self._prefix + "approvals"
+        # Hash: by `seq`, the bet of each adjustment that staff have yet to carry out at a remote wallet.
+        self.owed_adjustments = self._prefix + "owed"
         # Set: the account and tally keys that must exist. It tells a lost key from one that is not made yet.
         self.expected = self._prefix + "expected"
         # Sorted set: the streams that have work, by when the work is due.
@@ -96,6 +102,8 @@ class Keys:
         self.witnesses = self._prefix + "witnesses"
         # Hash: by bet, the attempts to send a transfer, and whether it is stuck. A rebuild keeps this key.
         self.debit_attempts = self._prefix + "debits:attempts"
+        # Hash: the `seq` of the latest adjustment, so that two that are decided at once conflict.
+        self.last_adjustment = self._prefix + "last-adjustment"
         # Stream: the latest refused bets.
         self.refusals = self._prefix + "refusals"
         # Sorted set: audit ids, by when they were requested.
@@ -192,6 +200,10 @@ class Keys:
     def usage(self, day: int) -> str:
         """Hash: what each player staked on this day of the operator's, and what those bets paid."""
         return f"{self._prefix}usage:{day}"
+
+    def revenue(self, time_zone: str, part: str) -> str:
+        """Hash: a part of the revenue as it is counted in this zone. It follows the log; see `projector.py`."""
+        return f"{self._prefix}revenue:{time_zone}:{part}"
 
     # --- In no log ---
 

@@ -1,4 +1,4 @@
-"""What an admin does to a table: open it, change its rules or name, pause, resume and close it."""
+"""What an admin does to a table: open it, change its settings, end its shoe, pause, resume and close it."""
 
 from collections.abc import Collection
 
@@ -10,7 +10,7 @@ from sabot.game.odds import require_acknowledged
 from sabot.game.rules import Rules
 from sabot.table import events as e
 from sabot.table.dealer import Dealer
-from sabot.table.limits import Limits, check_limits
+from sabot.table.limits import Limits, check_limits, for_live_shoe
 from sabot.table.solo import GAME, MAX_GAME_ID, game_of, own_table_id
 from sabot.table.state import Table
 
@@ -70,15 +70,36 @@ def change_rules(
     return [e.RulesChanged(rules, limits, by, require_acknowledged(rules, acknowledged))]
 
 
-def rename(table: Table, name: str, by: str) -> list[Event]:
+def change_limits(table: Table, limits: Limits, by: str) -> list[Event]:
+    """Change the limits from the next round on, also in the live shoe. An open round keeps its own."""
     require_not_closed(table)
-    return [] if table.name == name else [e.TableRenamed(name, by)]
+    coming = table.live_shoe and table.live_shoe.next_limits
+    if limits == table.limits and coming in (None, coming and for_live_shoe(limits, table.rules, coming)):
+        return []
+    check_limits(limits, table.rules, table.currency)
+    return [e.LimitsChanged(limits, by)]
+
+
+def end_shoe(table: Table, shoe: int | None, reason: str, by: str) -> list[Event]:
+    """A round under way is played. A duty then retires the shoe, and reveals the cards that were left."""
+    require_not_closed(table)
+    live = table.live_shoe
+    if live is None or shoe not in (None, live.committed.shoe):
+        raise Refusal(Code.SHOE_NOT_LIVE, f"shoe {shoe} is not live" if shoe else "no shoe is live", "shoe")
+    return [] if live.ending else [e.ShoeEnded(live.committed.shoe, reason, by)]
+
+
+def rename(table: Table, name: str, by: str, reason: str | None = None) -> list[Event]:
+    require_not_closed(table)
+    return [] if table.name == name else [e.TableRenamed(name, by, reason)]
 
 
 def follow_game(own: Table, game: Table) -> list[Event]:
     """Close a player's own table if its game is closed, or give it the game's new rules and limits."""
     if "closed" in (own.status, game.status):
         return close(own, GAME, None)
+    if own.rules == game.rules:
+        return change_limits(own, game.limits, GAME)
     return change_rules(own, game.rules, game.limits, game.rules.pays, GAME)
 
 

@@ -9,6 +9,7 @@ from sabot.game.shoe import burn_count, hash_client_seed, mix_salt
 from sabot.table import events as e
 from sabot.table.administration import require_not_closed
 from sabot.table.dealer import Dealer
+from sabot.table.public import public_limits
 from sabot.table.seats import Seating, require_holder
 from sabot.table.solo import require_playable
 from sabot.table.state import LiveShoe, Table, hash_beacons
@@ -90,6 +91,7 @@ def open_round(table: Table, dealer: Dealer, now: int) -> list[Event]:
         closes_at=closes_at,
         beacon_round=chain.round_for(closes_at or 0) if chain else None,
         beacons_hash=hash_beacons(shoe.beacons) if chain else None,
+        limits=shoe.changed_limits and public_limits(shoe.limits),
     )
     return [*burned, opened]
 

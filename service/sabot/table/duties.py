@@ -36,7 +36,7 @@ def next_duty(
             dealt = [] if dealer.has_lost(shoe.committed) else _deal_if_possible(table, dealer, signatures)
             # After a restart, both shoes are retired together, but only once this round has ended.
             return dealt or _replace_waiting_shoe(table, dealer, restarted=False)
-        if reason := shoe.ending or unfit:
+        if round_.phase == "over" and (reason := shoe.ending or unfit):
             return [dealer.retire(shoe.committed, reason)]
     return _replace_waiting_shoe(table, dealer, restarted)
 

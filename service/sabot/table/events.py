@@ -13,7 +13,7 @@ from sabot.ids import Amount, BetId, Count, Hash, Ordinal, PlayerId
 from sabot.table.limits import Limits
 
 RetireReason = Literal[
-    "finished", "restart", "round_abandoned", "secret_lost", "rules_changed", "table_closed"
+    "finished", "restart", "round_abandoned", "secret_lost", "rules_changed", "table_closed", "ended_early"
 ]
 PassReason = Literal["first_seated", "passed", "player_won", "holder_left"]
 # What players are told about a round that was called off.
@@ -50,6 +50,7 @@ class TableRenamed(Event, frozen=True):
     type = "table_renamed"
     name: Name
     by: str
+    reason: str | None = None
 
 
 class RulesChanged(Event, frozen=True):
@@ -58,6 +59,23 @@ class RulesChanged(Event, frozen=True):
     limits: Limits
     by: str
     acknowledged: tuple[str, ...] = ()
+
+
+class LimitsChanged(Event, frozen=True):
+    """Unlike a change of rules, it holds from the next round, and retires no shoe."""
+
+    type = "limits_changed"
+    limits: Limits
+    by: str
+
+
+class ShoeEnded(Event, frozen=True):
+    """An admin has decided that the live shoe opens no further round."""
+
+    type = "shoe_ended"
+    shoe: Ordinal
+    reason: str
+    by: str
 
 
 class StatusChange(Event, frozen=True):
@@ -135,6 +153,8 @@ class RoundOpened(Event, frozen=True):
     beacon_round: Ordinal | None = None
     # The hash of the shoe's earlier beacons. With it, a receipt or a coup's proof fixes the remaining cards' order.
     beacons_hash: Hash | None = None
+    # Without `max_loss`, and only if they have changed since the shuffle. A coup's proof then holds them.
+    limits: Limits | None = None
 
 
 class BetPlaced(Event, frozen=True):

@@ -1,10 +1,18 @@
 """What a table lets players stake."""
 
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
 from sabot.errors import Code, Refusal, invalid
 from sabot.event import Value
 from sabot.game.payouts import payout_ceiling, stake_unit
 from sabot.game.rules import Rules
 from sabot.ids import MAX_AMOUNT, Amount
+
+MAX_OTHER_CURRENCIES = 64
 
 
 class SpotLimits(Value, frozen=True):
@@ -44,6 +52,44 @@ def limits_in(limits: Limits, table_currency: str, currency: str) -> CurrencyLim
         accepted = ", ".join([table_currency, *limits.other_currencies])
         raise Refusal(Code.CURRENCY_NOT_ACCEPTED, f"this table plays in {accepted}", "currency")
     return limits.other_currencies[currency]
+
+
+def merged(before: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A JSON merge patch (RFC 7396): what is not named stays, and null removes."""
+    after = dict(before)
+    for name, change in changes.items():
+        after[name] = merged(before.get(name, {}), change) if isinstance(change, Mapping) else change
+    return {name: value for name, value in after.items() if value is not None}
+
+
+def patched(limits: Limits, changes: Mapping[str, Any]) -> Limits:
+    after = msgspec.convert(merged(msgspec.to_builtins(limits), changes), Limits)
+    if len(after.other_currencies) > MAX_OTHER_CURRENCIES:
+        raise invalid("limits.other_currencies", f"would have more than {MAX_OTHER_CURRENCIES} members")
+    return after
+
+
+def for_spots(limits: Limits, offered: Collection[str]) -> Limits:
+    """Drop the limits of spots that are not offered, in every currency."""
+
+    def kept(amounts: CurrencyLimits) -> dict[str, SpotLimits]:
+        return {spot: each for spot, each in amounts.spots.items() if spot in offered}
+
+    others = {code: replace(each, spots=kept(each)) for code, each in limits.other_currencies.items()}
+    return replace(limits, spots=kept(limits), other_currencies=others)
+
+
+def for_live_shoe(limits: Limits, next_rules: Rules, live: Limits) -> Limits:
+    """New limits cannot name a spot that the next shoe drops, so in the live shoe that spot keeps its own."""
+
+    def joined(new: CurrencyLimits, old: CurrencyLimits) -> dict[str, SpotLimits]:
+        return new.spots | {spot: each for spot, each in old.spots.items() if spot not in next_rules.pays}
+
+    others = {
+        code: replace(each, spots=joined(each, live.other_currencies.get(code, CurrencyLimits())))
+        for code, each in limits.other_currencies.items()
+    }
+    return replace(limits, spots=joined(limits, live), other_currencies=others)
 
 
 def check_limits(limits: Limits, rules: Rules, table_currency: str) -> None:

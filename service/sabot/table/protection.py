@@ -111,6 +111,13 @@ def own_limits_at(protection: Protection, now: int) -> dict[LimitName, int]:
     return {name: amount for name, amount in (_flat(protection.own_limits) | raised).items() if amount}
 
 
+def change_limits(protection: Protection, changes: Mapping[LimitName, int | None]) -> Protection:
+    """Change some of the operator's limits. None removes one."""
+    before = _flat(protection.limits)
+    after = {name: amount for name, amount in {**before, **changes}.items() if amount}
+    return protection if after == before else replace(protection, limits=nested(after))
+
+
 def set_own_limits(
     protection: Protection, wishes: Mapping[LimitName, int | None], now: int, logged_by: int
 ) -> Protection:

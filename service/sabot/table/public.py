@@ -33,11 +33,11 @@ def public_event(event: Event) -> Event:
     match event:
         case e.TableOpened() | e.ShoeShuffled():
             return replace(event, limits=public_limits(event.limits))
-        case e.RulesChanged():
+        case e.RulesChanged() | e.LimitsChanged():
             return replace(event, limits=public_limits(event.limits), by=HOUSE)
-        case e.TableRenamed():
-            return replace(event, by=HOUSE)
-        case e.StatusChange():
+        case e.ShoeEnded():
+            return replace(event, reason=REASON_WORDS["house_decision"], by=HOUSE)
+        case e.StatusChange() | e.TableRenamed():
             return replace(event, reason=None, by=HOUSE)
         case e.RoundVoided() | e.RoundAbandoned():
             reason = public_reason(event.public_reason, isinstance(event, e.RoundAbandoned))

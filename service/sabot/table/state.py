@@ -12,7 +12,7 @@ from sabot.game.beacon import Chain, randomness_of
 from sabot.game.rules import Rules
 from sabot.game.shoe import Beacons, shoe_size
 from sabot.table import events as e
-from sabot.table.limits import Limits
+from sabot.table.limits import Limits, for_live_shoe
 from sabot.table.seats import Seating, evolve_seating
 
 # A deadline is computed just before its round opens, so betting can be up to this much shorter than configured.
@@ -38,6 +38,12 @@ class LiveShoe(Value, frozen=True):
     beacons: tuple[tuple[int, str], ...] = ()
     # Set once the log itself rules out another round from this shoe.
     ending: e.RetireReason | None = None
+    # The latest limits, if they have changed since the shuffle. They become `limits` between rounds.
+    changed_limits: Limits | None = None
+
+    @property
+    def next_limits(self) -> Limits:
+        return self.changed_limits or self.limits
 
     @property
     def left(self) -> int:
@@ -138,6 +144,10 @@ def evolve(table: Table, event: Event) -> Table:
         case e.RulesChanged():
             outdated = replace(table.waiting, ending="rules_changed")
             return replace(table, rules=event.rules, limits=event.limits, next_shoe=outdated)
+        case e.LimitsChanged():
+            return _with_limits(table, event.limits)
+        case e.ShoeEnded():
+            return replace(table, live_shoe=replace(table.live, ending="ended_early"))
         case e.TableRenamed():
             return replace(table, name=event.name)
         case e.StatusChange():
@@ -164,7 +174,7 @@ def evolve(table: Table, event: Event) -> Table:
         case e.BettingClosed():
             return replace(table, round=replace(table.round, phase="closed"))
         case e.RoundResolved():
-            ending = "finished" if table.round.is_last else None
+            ending = "finished" if table.round.is_last else table.live.ending
             return _round_over(table, replace(table.live, coups=table.live.coups + 1, ending=ending))
         case e.RoundVoided():
             return _round_over(table, table.live)
@@ -176,5 +186,14 @@ def evolve(table: Table, event: Event) -> Table:
     return table
 
 
+def _with_limits(table: Table, limits: Limits) -> Table:
+    if live := table.live_shoe:
+        changed = for_live_shoe(limits, table.rules, live.next_limits)
+        now = changed if table.round.phase == "over" else live.limits
+        live = replace(live, limits=now, changed_limits=changed)
+    return replace(table, limits=limits, live_shoe=live)
+
+
 def _round_over(table: Table, live: LiveShoe) -> Table:
+    live = replace(live, limits=live.next_limits)
     return replace(table, round=replace(table.round, phase="over"), live_shoe=live)

@@ -48,8 +48,8 @@ _GAME_CALLS = {
 }
 
 SECTIONS = (
-    "tables rounds bets cashier seats odds roads log periods proofs audits complaints access house notifications"
-    " administration wallet games health"
+    "tables rounds bets cashier seats odds roads log periods proofs audits complaints approvals access house"
+    " notifications administration office wallet games health"
 )
 
 PARAMETERS: dict[str, object] = {
@@ -60,6 +60,7 @@ PARAMETERS: dict[str, object] = {
     "bet": _BET,
     "audit": _stand_in("start_audit", "audit"),
     "key": _stand_in("issue_key", "key_id", 16),
+    "approval": _stand_in("request_cap", "approval"),
     "webhook": _stand_in("add_webhook", "webhook"),
     "limit": 20,
     "from": "2025-01-01",
@@ -116,9 +117,42 @@ EXAMPLES = {
     "start_audit": Example({"table": "example", "time_zone": "Europe/Malta"}),
     "read_audit_report": Example(given={"format": "csv"}, note="Wait until the audit's `status` is `done`."),
     "adjust": Example({"amount": 100, "reason": "the video froze during the deal"}),
-    "issue_key": Example({"role": "auditor", "rate": 10}),
+    "reverse_adjustment": Example(
+        {"reason": "it was for another bet"},
+        refused="adjustment_not_found",
+        note="Give the `seq` that the adjustment's reply has.",
+    ),
+    "mark_carried_out": _REMOTE._replace(
+        body={"reason": "wallet reference 4711"}, refused="adjustment_not_found"
+    ),
+    "set_thresholds": Example({"currency": "EUR", "large_win": 500_000, "reason": "the licence asks for it"}),
+    "request_adjustment": Example(
+        {"bet": "0" * 32, "amount": 50_000, "reason": "complaint 4711 is upheld"},
+        refused="bet_not_found",
+        note="Give a bet's id.",
+    ),
+    "request_correction": Example(
+        _PLAYER | {"until": None, "reason": "the wrong player was excluded"},
+        refused="invalid_request",
+        note="This player is not excluded.",
+    ),
+    "request_cap": Example(
+        {"currency": "EUR", "adjustment_cap": 100_000, "reason": "the old cap was too low"}
+    ),
+    "grant_approval": Example(
+        {"reason": "checked"},
+        refused="second_admin_needed",
+        note="Authorize with another admin's key to try it.",
+    ),
+    "refuse_approval": Example({"reason": "asked by mistake"}),
+    "read_revenue": Example(
+        given={"from": "2026-12-01", "to": "2027-01-01", "by": "day,table", "player_id": None, "table": None}
+    ),
+    "issue_key": Example({"role": "auditor", "rate": 10, "name": "Finance"}),
+    "name_key": Example({"name": "Finance, month end"}),
     "rotate_key": Example({"grace_seconds": 0}, note="It rotates the key that the example above issued."),
     "revoke_key": Example(
+        {"reason": "no longer needed"},
         given={"key": _stand_in("rotate_key", "key_id", 16)},
         note="It revokes the key that the rotation issued.",
     ),
@@ -139,6 +173,9 @@ EXAMPLES = {
         note="An exclusion cannot be undone, so its date is in the past. Give a future date to exclude the player.",
     ),
     "limit_player": Example({"currency": "EUR", "stake": {"day": 50_000}, "loss": {"week": 100_000}}),
+    "change_player_limits": Example(
+        {"currency": "EUR", "stake": {"day": 40_000}, "reason": "affordability check"}
+    ),
     "set_own_limits": Example({"currency": "EUR", "loss": {"day": 50_000}, "deposit": {"month": 100_000}}),
     "take_break": Example({"hours": 24}, _SOMEONE_ELSE, _CANNOT_UNDO),
     "exclude_self": Example({"months": 6}, _SOMEONE_ELSE, _CANNOT_UNDO),
@@ -162,10 +199,12 @@ EXAMPLES = {
         note="Give your receiver's URL. This one is refused unless `SABOT_ALLOWED_NETWORKS` includes 127.0.0.1.",
     ),
     "retry_webhook": Example(),
-    "remove_webhook": Example(),
+    "remove_webhook": Example({"reason": "the receiver has moved"}),
     "change_rules": Example(
         {"rules": {"side_bets": ["player_pair"]}, "limits": _LIMITS, "reason": "add a side bet"}
     ),
+    "change_limits": Example({"limits": {"max": 20_000}, "reason": "a quiet night"}),
+    "end_shoe": Example({"reason": "new rules should start now"}),
     "rename_table": Example({"name": "Salon Privé"}),
     "pause_table": Example({"reason": "change of dealer"}),
     "resume_table": Example({"reason": "the new dealer is ready"}),
@@ -186,7 +225,7 @@ EXAMPLES = {
     "close_transfer": _REMOTE._replace(
         body={"reason": "paid by hand at the wallet"}, refused="bet_not_found"
     ),
-    "prepare_wallet_key": _REMOTE,
+    "prepare_wallet_key": _REMOTE._replace(body={"reason": "yearly rotation"}),
     "rotate_wallet_key": _REMOTE._replace(body={"public_key": "the next_public_key of the call above"}),
     **_GAME_CALLS,
     **{f"hub88_{name}": example for name, example in _GAME_CALLS.items()},

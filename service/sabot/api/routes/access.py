@@ -7,21 +7,28 @@ from marshmallow import Schema, fields
 from sabot.api import fields as f
 from sabot.api.endpoint import Routes
 from sabot.api.parsing import optional_idempotency
+from sabot.app.office.journal import issue_times
 from sabot.app.operators import credentials
 from sabot.app.service import Caller, Service
 from sabot.house.keys import ROLES
+from sabot.store.derived.usage import read_days
 
 routes = Routes("access", "API keys, and the short-lived tokens with which a player's browser calls.")
 
 
-class NewKeySchema(f.Input):
+class NewKeySchema(f.MayGiveReason):
+    name = f.name()
     role = f.one_of(*ROLES, required=True)
     rate = f.Whole(
         1, 10**6, load_default=None, metadata={"description": "Requests a second, to each API process."}
     )
 
 
-class RotationSchema(f.Input):
+class KeyNameSchema(f.MayGiveReason):
+    name = f.name(required=True)
+
+
+class RotationSchema(f.MayGiveReason):
     grace_seconds = f.Whole(
         0, 30 * 86_400, load_default=3600, metadata={"description": "How long the old key still works."}
     )
@@ -32,6 +39,19 @@ class KeySchema(Schema):
     role = fields.String(required=True)
     rate = f.nullable(fields.Integer)
     expires_at = f.nullable(fields.Integer)
+    name = f.nullable(fields.String)
+    issued_by = fields.String(required=True, metadata={"description": "A `key_id`, or `command-line`."})
+
+
+class ListedKeySchema(KeySchema):
+    issued_at = f.nullable(fields.Integer)
+
+
+class CallerSchema(KeySchema):
+    operator = fields.String(required=True)
+    sandbox = fields.Boolean(required=True)
+    has_wallet = fields.Boolean(required=True)
+    time_zone = fields.String(required=True)
 
 
 class IssuedKeySchema(KeySchema):
@@ -39,35 +59,54 @@ class IssuedKeySchema(KeySchema):
 
 
 class KeysSchema(Schema):
-    keys = fields.List(fields.Nested(KeySchema), required=True)
+    keys = fields.List(fields.Nested(ListedKeySchema), required=True)
 
 
 @routes.add("POST /keys", "admin", IssuedKeySchema, status=201, body=NewKeySchema)
 def issue_key(service: Service, caller: Caller, body: dict[str, Any]) -> object:
     """Issue an API key."""
-    view, key = credentials.issue_key(service, caller, body["role"], body["rate"], optional_idempotency(body))
+    view, key = credentials.issue_key(service, caller, idempotency=optional_idempotency(body), **body)
     return view._asdict() | {"key": key}
 
 
 @routes.add("GET /keys", "auditor", KeysSchema)
 def list_keys(service: Service, caller: Caller) -> object:
     """List the valid API keys, without their secrets."""
-    return {"keys": credentials.list_keys(service, caller)}
+    views = credentials.list_keys(service, caller)
+    times = issue_times(service, caller, [each.key_id for each in views])
+    return {"keys": [view._asdict() | {"issued_at": at} for view, at in zip(views, times, strict=True)]}
+
+
+@routes.add("GET /me", "auditor", CallerSchema)
+def read_caller(service: Service, caller: Caller) -> object:
+    """Read the calling key, and its operator."""
+    return credentials.read_key(service, caller, caller.key_id)._asdict() | {
+        "operator": caller.operator,
+        "sandbox": caller.standing.is_sandbox,
+        "has_wallet": caller.standing.has_wallet,
+        "time_zone": read_days(service.store, caller.operator).time_zone,
+    }
+
+
+@routes.add("POST /keys/<key>/name", "admin", KeySchema, body=KeyNameSchema)
+def name_key(service: Service, caller: Caller, key_id: str, body: dict[str, Any]) -> object:
+    """Name an API key after its holder. The journal shows that name."""
+    return credentials.name_key(service, caller, key_id, idempotency=optional_idempotency(body), **body)
 
 
 @routes.add("POST /keys/<key>/rotate", "admin", IssuedKeySchema, status=201, body=RotationSchema)
 def rotate_key(service: Service, caller: Caller, key_id: str, body: dict[str, Any]) -> object:
     """Rotate an API key.
 
-    Issues a new key with the same role and rate. The old key stops working after `grace_seconds`.
+    Issues a new key with the same role, rate and name. The old key stops working after `grace_seconds`.
     """
     view, key = credentials.rotate_key(
-        service, caller, key_id, body["grace_seconds"], optional_idempotency(body)
+        service, caller, key_id, idempotency=optional_idempotency(body), **body
     )
     return view._asdict() | {"key": key}
 
 
-@routes.add("POST /keys/<key>/revoke", "admin", KeySchema)
-def revoke_key(service: Service, caller: Caller, key_id: str, body: object) -> object:
+@routes.add("POST /keys/<key>/revoke", "admin", KeySchema, body=f.MayGiveReason)
+def revoke_key(service: Service, caller: Caller, key_id: str, body: dict[str, Any]) -> object:
     """Revoke an API key now, and end every session that it created."""
-    return credentials.revoke_key(service, caller, key_id, optional_idempotency(body))
+    return credentials.revoke_key(service, caller, key_id, optional_idempotency(body), **body)

@@ -8,15 +8,18 @@ from sabot.api import fields as f
 from sabot.api.endpoint import Routes
 from sabot.api.parsing import optional_idempotency
 from sabot.api.routes.tables import TableSchema, show_table
-from sabot.api.rule_schemas import LimitsSchema, RulesSchema
+from sabot.api.rule_schemas import LimitsPatchSchema, LimitsSchema, RulesSchema
 from sabot.app.service import Caller, Service
 from sabot.app.tables import administration
 from sabot.game.presets import build_rules
+from sabot.ids import MAX_INTEGER
 from sabot.table.administration import close, pause, resume
-from sabot.table.events import MAX_NAME, MAX_SEATS, MAX_SECONDS, TableOpened
+from sabot.table.events import MAX_SEATS, MAX_SECONDS, TableOpened
 from sabot.table.limits import Limits
 
-routes = Routes("administration", "Open a table, change its rules or name, and pause, resume or close it.")
+routes = Routes(
+    "administration", "Open a table, change its settings, end its shoe, and pause, resume or close it."
+)
 
 _CANNOT_BE_EMPTY: list[tuple[str, object]] = [
     ("pays", {}),
@@ -25,16 +28,11 @@ _CANNOT_BE_EMPTY: list[tuple[str, object]] = [
 ]
 
 
-def _name(**options: Any) -> f.Text:
-    line = rf"(?=.*\S)[^\x00-\x1f\x7f]{{1,{MAX_NAME}}}"
-    return f.Text(line, f"1 to {MAX_NAME} characters on one line, not all blank", **options)
+class NameSchema(f.MayGiveReason):
+    name = f.name(required=True)
 
 
-class NameSchema(f.Input):
-    name = _name(required=True)
-
-
-class SettingsSchema(f.Input):
+class SettingsSchema(f.MayGiveReason):
     rules = fields.Nested(RulesSchema, load_default=dict)
     limits = fields.Nested(LimitsSchema)
     acknowledge = f.names(metadata={"description": "Spots that may favour the player or return under 75%."})
@@ -55,7 +53,7 @@ class NewTableSchema(SettingsSchema):
     seats = f.Whole(
         1, MAX_SEATS, allow_none=True, metadata={"description": "Only seated players may then bet."}
     )
-    name = _name()
+    name = f.name()
     solo = f.Flag(metadata={"description": "Makes this a solo game: each player gets a table of their own."})
     sandbox_seed = f.Text(
         r"[\s\S]{1,128}", "1 to 128 characters from which every shoe follows; sandbox operators only"
@@ -63,8 +61,6 @@ class NewTableSchema(SettingsSchema):
 
 
 class RuleChangeSchema(SettingsSchema):
-    reason = f.reason()
-
     @validates_schema
     def _asks_for_something(self, loaded: dict[str, Any], **_: object) -> None:
         """These settings cannot be emptied. Beside a real change, an empty one leaves its setting alone."""
@@ -77,8 +73,14 @@ class RuleChangeSchema(SettingsSchema):
             raise ValidationError({"rules": {empty[0]: [cause]}})
 
 
-class StatusChangeSchema(f.Input):
-    reason = f.reason()
+class LimitChangeSchema(f.GivesReason):
+    limits = fields.Nested(LimitsPatchSchema, required=True)
+
+
+class EndShoeSchema(f.GivesReason):
+    shoe = f.Whole(
+        1, MAX_INTEGER, metadata={"description": "If given, the call is refused unless this shoe is live."}
+    )
 
 
 @routes.add("POST /tables", "admin", TableSchema, status=201, body=NewTableSchema)
@@ -97,7 +99,9 @@ def open_table(service: Service, caller: Caller, body: dict[str, Any]) -> object
         name=body.get("name"),
         solo=body.get("solo", False),
     )
-    return show_table(administration.open_table(service, caller, wanted, optional_idempotency(body)))
+    return show_table(
+        administration.open_table(service, caller, wanted, optional_idempotency(body), body.get("reason"))
+    )
 
 
 @routes.add("POST /tables/<table>/rules", "admin", TableSchema, body=RuleChangeSchema)
@@ -114,11 +118,40 @@ def change_rules(service: Service, caller: Caller, table_id: str, body: dict[str
     )
 
 
+@routes.add("POST /tables/<table>/limits", "admin", TableSchema, body=LimitChangeSchema)
+def change_limits(service: Service, caller: Caller, table_id: str, body: dict[str, Any]) -> object:
+    """Change some of the limits, starting with the next round.
+
+    What is not named stays, and null removes a limit, a spot or a currency. The change starts from the table's
+    latest limits, so any that were waiting for the next shoe hold from the next round too.
+    """
+    return show_table(
+        administration.change_limits(
+            service, caller, table_id, body["limits"], body["reason"], optional_idempotency(body)
+        )
+    )
+
+
+@routes.add("POST /tables/<table>/end-shoe", "admin", TableSchema, body=EndShoeSchema)
+def end_shoe(service: Service, caller: Caller, table_id: str, body: dict[str, Any]) -> object:
+    """End the live shoe early. A round under way is played first.
+
+    Every audit counts the shoe, and prices the coup that was withheld.
+    """
+    return show_table(
+        administration.end_shoe(
+            service, caller, table_id, body.get("shoe"), body["reason"], optional_idempotency(body)
+        )
+    )
+
+
 @routes.add("POST /tables/<table>/name", "admin", TableSchema, body=NameSchema)
 def rename_table(service: Service, caller: Caller, table_id: str, body: dict[str, Any]) -> object:
     """Change the name that players see."""
     return show_table(
-        administration.rename_table(service, caller, table_id, body["name"], optional_idempotency(body))
+        administration.rename_table(
+            service, caller, table_id, body["name"], optional_idempotency(body), body.get("reason")
+        )
     )
 
 
@@ -131,7 +164,7 @@ def _add_status_route(command: administration.StatusCommand, summary: str) -> No
 
     change_status.__doc__, verb = summary, command.__name__
     routes.add(
-        f"POST /tables/<table>/{verb}", "admin", TableSchema, name=f"{verb}_table", body=StatusChangeSchema
+        f"POST /tables/<table>/{verb}", "admin", TableSchema, name=f"{verb}_table", body=f.MayGiveReason
     )(change_status)
 
 

@@ -11,7 +11,7 @@ from sabot.api.ordering import Ordered, page_of
 from sabot.api.parsing import idempotency_key
 from sabot.app.money import cashier
 from sabot.app.service import Caller, Service
-from sabot.house.events import BalanceAdjusted, CashierEvent, MoneyDeposited, MoneyWithdrawn
+from sabot.house.events import TRANSACTIONS, Adjustment, CashierEvent, MoneyDeposited, MoneyWithdrawn
 from sabot.log.lines import Record, event_of
 from sabot.store.derived.transactions import TRANSACTION_CURSOR
 
@@ -38,12 +38,20 @@ class TransactionsQuery(f.Paged, f.InPeriod, Ordered):
 class TransactionSchema(Schema):
     seq = fields.Integer(required=True, metadata={"description": "Of its event in the cashier stream."})
     at = fields.Integer(required=True)
-    type = f.one_of(MoneyDeposited.type, MoneyWithdrawn.type, BalanceAdjusted.type, required=True)
+    type = f.one_of(*(kind.type for kind in TRANSACTIONS), required=True)
     player_id = fields.String(required=True)
     currency = fields.String(required=True)
     amount = fields.Integer(required=True, metadata={"description": "Positive, also for a withdrawal."})
-    balance = fields.Integer(required=True, metadata={"description": "After the transaction."})
+    balance = f.nullable(fields.Integer, "After the transaction. Null with a remote wallet.")
     bet = f.nullable(fields.String, "The bet that an adjustment is for.")
+    adjustment = f.nullable(fields.Integer, "The `seq` of what is reversed or carried out.")
+    compensation = fields.Integer(
+        required=True,
+        metadata={"description": "What it adds to the bet's compensation: negative for a reversal."},
+    )
+    approval = fields.String(
+        allow_none=True, metadata={"description": "A second admin's. Not shown to a session."}
+    )
     by = fields.String(metadata={"description": "The API key's id. Not shown to a session."})
     reason = fields.String(metadata={"description": "An adjustment's. Not shown to a session."})
 
@@ -62,12 +70,13 @@ def show_transaction(caller: Caller, record: Record) -> dict[str, object]:
         "player_id": event.player_id,
         "currency": event.currency,
         "amount": event.amount,
-        "balance": record.balance,
-        "bet": event.bet if isinstance(event, BalanceAdjusted) else None,
+        "balance": record.ledger and record.ledger.balance,
+        "bet": getattr(event, "bet", None),
+        "adjustment": getattr(event, "adjustment", None),
+        "compensation": event.sign * event.amount if isinstance(event, Adjustment) else 0,
     }
-    if caller.session:
-        return shown
-    return shown | {"by": event.by} | ({"reason": event.reason} if isinstance(event, BalanceAdjusted) else {})
+    for_staff = () if caller.session else ("by", "reason", "approval")
+    return shown | {name: getattr(event, name) for name in for_staff if hasattr(event, name)}
 
 
 def _add_route(path: str, name: str, kind: type[MoneyDeposited | MoneyWithdrawn], summary: str) -> None:

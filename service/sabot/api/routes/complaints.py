@@ -8,9 +8,10 @@ from sabot.api import fields as f
 from sabot.api.endpoint import Routes
 from sabot.api.ordering import page_of
 from sabot.api.parsing import idempotency_key
-from sabot.api.routes.cashier import BalanceSchema, TransactionSchema, TransactionsQuery, show_transaction
+from sabot.api.routes.cashier import TransactionSchema, TransactionsQuery, show_transaction
 from sabot.app.bets import complaints
 from sabot.app.service import Caller, Service
+from sabot.store.derived.adjustments import read_owed
 from sabot.store.unlogged.refusals import CURSOR
 
 routes = Routes("complaints", "Refused bets, and adjustments.")
@@ -36,9 +37,13 @@ class RefusalsSchema(Schema):
     next = f.nullable(fields.String)
 
 
-class AdjustmentSchema(f.Input):
+class AdjustmentSchema(f.GivesReason):
     amount = f.amount(required=True)
-    reason = f.reason(required=True)
+
+
+class OwedAdjustmentsSchema(Schema):
+    adjustments = fields.List(fields.Nested(TransactionSchema), required=True)
+    next = f.nullable(fields.Integer)
 
 
 class AdjustmentsSchema(Schema):
@@ -61,14 +66,48 @@ def list_refusals(service: Service, caller: Caller, query: dict[str, Any]) -> ob
 @routes.add(
     "POST /bets/<bet>/adjustments",
     "admin",
-    BalanceSchema,
+    TransactionSchema,
     status=201,
     body=AdjustmentSchema,
     idempotency_key="required",
 )
 def adjust(service: Service, caller: Caller, bet_id: str, body: dict[str, Any]) -> object:
-    """Compensate the player of a bet after a valid complaint. The credit is in the bet's currency."""
-    return {"balance": complaints.adjust(service, caller, bet_id, key=idempotency_key(), **body)}
+    """Compensate the player of a bet after a valid complaint. The credit is in the bet's currency.
+
+    Past the operator's cap, the call is refused with `approval_needed`. With a remote wallet, the adjustment is
+    logged as owed, until staff have made it at the wallet.
+    """
+    return show_transaction(caller, complaints.adjust(service, caller, bet_id, key=idempotency_key(), **body))
+
+
+@routes.add(
+    "POST /bets/<bet>/adjustments/<seq>/reverse", "admin", TransactionSchema, status=201, body=f.GivesReason
+)
+def reverse_adjustment(
+    service: Service, caller: Caller, bet_id: str, seq: int, body: dict[str, Any]
+) -> object:
+    """Take a whole adjustment back. This is possible once, and only while the player's balance covers it."""
+    return show_transaction(caller, complaints.reverse(service, caller, bet_id, seq, **body))
+
+
+@routes.add(
+    "POST /bets/<bet>/adjustments/<seq>/carried-out",
+    "admin",
+    TransactionSchema,
+    status=201,
+    body=f.GivesReason,
+)
+def mark_carried_out(service: Service, caller: Caller, bet_id: str, seq: int, body: dict[str, Any]) -> object:
+    """Record that an owed adjustment or reversal was made at the remote wallet. Give its reference as the reason."""
+    return show_transaction(caller, complaints.mark_carried_out(service, caller, bet_id, seq, **body))
+
+
+@routes.add("GET /wallet/adjustments", "auditor", OwedAdjustmentsSchema, query=f.PagedByNumber)
+def list_owed_adjustments(service: Service, caller: Caller, query: dict[str, Any]) -> object:
+    """List the adjustments and reversals that staff have yet to make at the remote wallet, oldest first."""
+    found = read_owed(service.store, caller.operator, query["after"], (limit := query["limit"]) + 1)
+    following = found[limit - 1].seq if len(found) > limit else None
+    return {"adjustments": [show_transaction(caller, each) for each in found[:limit]], "next": following}
 
 
 @routes.add(

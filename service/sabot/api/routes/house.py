@@ -17,11 +17,7 @@ from sabot.store.derived.usage import read_days
 routes = Routes("house", "Player protection, switches and settings. Every change is in the house stream.")
 
 
-class SwitchSchema(f.Input):
-    reason = f.reason()
-
-
-class NewTimeZoneSchema(SwitchSchema):
+class NewTimeZoneSchema(f.MayGiveReason):
     time_zone = f.time_zone(required=True)
 
 
@@ -29,7 +25,7 @@ class TimeZoneSchema(Schema):
     time_zone = fields.String(required=True)
 
 
-class PageChangeSchema(f.Input):
+class PageChangeSchema(f.MayGiveReason):
     terms_url = f.link(allow_none=True)
     privacy_url = f.link(allow_none=True)
     help_url = f.link(allow_none=True)
@@ -47,7 +43,7 @@ class PlaySchema(Schema):
     suspended = fields.Boolean(required=True)
 
 
-class NewCurrencySchema(f.Input):
+class NewCurrencySchema(f.MayGiveReason):
     currency = f.Text(ids.CURRENCY, ids.CURRENCY_RULE, required=True)
     exponent = f.Whole(0, 18, required=True, metadata={"description": "How many decimals the minor unit is."})
 
@@ -64,7 +60,7 @@ def _add_switch(verb: str, suspended: bool) -> None:
         return read_play(service, caller)
 
     switch.__doc__ = f"{verb.title()} all bets and new rounds. Rounds in progress are dealt and paid."
-    routes.add(f"POST /play/{verb}", "admin", PlaySchema, name=f"{verb}_play", body=SwitchSchema)(switch)
+    routes.add(f"POST /play/{verb}", "admin", PlaySchema, name=f"{verb}_play", body=f.MayGiveReason)(switch)
 
 
 _add_switch("suspend", suspended=True)
@@ -98,7 +94,10 @@ def read_time_zone(service: Service, caller: Caller) -> object:
 
 @routes.add("POST /time-zone", "admin", TimeZoneSchema, body=NewTimeZoneSchema)
 def set_time_zone(service: Service, caller: Caller, body: dict[str, Any]) -> object:
-    """Set the time zone for players' limits. It holds from two seconds later, and earlier bets keep their days."""
+    """Set the operator's time zone.
+
+    For players' limits it holds from two seconds later, and earlier bets keep their days. Revenue is counted again.
+    """
     house.set_time_zone(service, caller, body["time_zone"], body.get("reason"), optional_idempotency(body))
     return read_time_zone(service, caller)
 

@@ -39,7 +39,7 @@ class FeedQuery(f.Input):
     )
 
 
-class NewWebhookSchema(f.Input):
+class NewWebhookSchema(f.MayGiveReason):
     url = f.url(required=True)
     events = f.Items(f.one_of(*EVENT_TYPES, webhooks.BET_ENDED), 1, 100, required=True)
 
@@ -132,10 +132,10 @@ def list_webhooks(service: Service, caller: Caller) -> object:
     return {"webhooks": webhooks.list_webhooks(service, caller.operator)}
 
 
-@routes.add("POST /webhooks/<webhook>/remove", "admin", WebhooksSchema)
-def remove_webhook(service: Service, caller: Caller, webhook: str, body: object) -> object:
+@routes.add("POST /webhooks/<webhook>/remove", "admin", WebhooksSchema, body=f.MayGiveReason)
+def remove_webhook(service: Service, caller: Caller, webhook: str, body: dict[str, Any]) -> object:
     """Remove a webhook permanently."""
-    webhooks.remove_webhook(service, caller, webhook, optional_idempotency(body))
+    webhooks.remove_webhook(service, caller, webhook, optional_idempotency(body), **body)
     return list_webhooks(service, caller)
 
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from sabot import ids
 from sabot.api import fields as f
 from sabot.api.parsing import optional_idempotency
-from sabot.api.routes.house import SwitchSchema, routes
+from sabot.api.routes.house import routes
 from sabot.app.operators import protection
 from sabot.app.operators.house import DECISION_MS
 from sabot.app.service import Caller, Service
@@ -36,7 +36,7 @@ class PlayerLimitsSchema(f.Input):
     deposit = fields.Nested(SpansSchema)
 
 
-class NewPlayerLimitsSchema(PlayerLimitsSchema, SwitchSchema):
+class NewPlayerLimitsSchema(PlayerLimitsSchema, f.MayGiveReason):
     currency = f.Currency(required=True)
 
 
@@ -53,7 +53,11 @@ class OwnLimitsSchema(f.Input):
     deposit = fields.Nested(WishedSpansSchema)
 
 
-class ExclusionSchema(SwitchSchema):
+class PlayerLimitsPatchSchema(OwnLimitsSchema, f.GivesReason):
+    pass
+
+
+class ExclusionSchema(f.MayGiveReason):
     until = f.Moment()
 
 
@@ -94,6 +98,8 @@ class AllowanceSchema(_LimitSchema):
 class ProtectionSchema(Schema):
     excluded_until = f.nullable(fields.Integer, "The later of the operator's exclusion and the player's own.")
     exclusion_kind = f.nullable(fields.String, "`operator`, `break` or `self_exclusion`.")
+    operator_excluded_until = f.nullable(fields.Integer, "The operator's alone. Two admins can correct it.")
+    self_excluded_until = f.nullable(fields.Integer, "The player's own break or exclusion.")
     suspended = fields.Boolean(required=True)
     limits = fields.Dict(values=fields.Nested(PlayerLimitsSchema), required=True)
     own_limits = fields.Dict(values=fields.Nested(PlayerLimitsSchema), required=True)
@@ -106,6 +112,8 @@ def show_protection(view: protection.ProtectionView) -> dict[str, object]:
     return {
         "excluded_until": held.barred_until or None,
         "exclusion_kind": held.exclusion_kind,
+        "operator_excluded_until": held.excluded_until,
+        "self_excluded_until": held.own_exclusion_until or None,
         "suspended": held.suspended,
         "limits": held.limits,
         "own_limits": rules.nested(rules.own_limits_at(held, now)),
@@ -148,7 +156,7 @@ def read_protection(service: Service, caller: Caller, player_id: str) -> object:
 def exclude_player(service: Service, caller: Caller, player_id: str, body: dict[str, Any]) -> object:
     """Exclude a player from betting, depositing and sitting, and free the player's seats.
 
-    The exclusion lasts until `until`, or permanently if you omit `until`. An exclusion cannot be shortened.
+    The exclusion lasts until `until`, or permanently if you omit `until`. Only two admins can shorten it.
     """
     until = body.get("until", ids.MAX_INTEGER)
     return _change(service, caller, player_id, body, lambda before, now: rules.exclude(before, until, now))
@@ -170,6 +178,24 @@ def limit_player(service: Service, caller: Caller, player_id: str, body: dict[st
     return _change(service, caller, player_id, body, change)
 
 
+@routes.add(
+    "POST /players/<player_id>/limits/change", "integrator", ProtectionSchema, body=PlayerLimitsPatchSchema
+)
+def change_player_limits(service: Service, caller: Caller, player_id: str, body: dict[str, Any]) -> object:
+    """Change some of the operator's limits for a player. What is not named stays, and null removes a limit."""
+    return _change(
+        service, caller, player_id, body, lambda before, _: rules.change_limits(before, _wishes(body))
+    )
+
+
+def _wishes(body: dict[str, Any]) -> dict[LimitName, int | None]:
+    return {
+        LimitName(body["currency"], kind, span): amount
+        for kind in KINDS
+        for span, amount in body.get(kind, {}).items()
+    }
+
+
 def _for_players(path: str, body: type[Schema]) -> Callable[[Any], Any]:
     return routes.add(
         f"POST /players/<player_id>/{path}", "integrator", ProtectionSchema, players=True, body=body
@@ -182,14 +208,9 @@ def set_own_limits(service: Service, caller: Caller, player_id: str, body: dict[
 
     A new or lower limit acts at once. A higher one, or null for none, acts after 24 hours.
     """
-    wishes = {
-        LimitName(body["currency"], kind, span): amount
-        for kind in KINDS
-        for span, amount in body.get(kind, {}).items()
-    }
 
     def change(before: Protection, now: int) -> Protection:
-        return rules.set_own_limits(before, wishes, now, now + DECISION_MS)
+        return rules.set_own_limits(before, _wishes(body), now, now + DECISION_MS)
 
     return _change(service, caller, player_id, body, change)
 
@@ -225,7 +246,7 @@ def _add_switch(verb: str, suspended: bool) -> None:
 
     switch.__doc__ = f"{verb.title()} a player's bets, deposits and seats. Bets already placed stay in play."
     route = f"POST /players/<player_id>/{verb}"
-    routes.add(route, "admin", ProtectionSchema, name=f"{verb}_player", body=SwitchSchema)(switch)
+    routes.add(route, "admin", ProtectionSchema, name=f"{verb}_player", body=f.MayGiveReason)(switch)
 
 
 _add_switch("suspend", suspended=True)

@@ -28,6 +28,7 @@ class LiveShoeSchema(Schema):
     salt = fields.String(required=True)
     coups = fields.Integer(required=True)
     cards_left = fields.Integer(required=True)
+    ended_early = fields.Boolean(required=True, metadata={"description": "The round under way is its last."})
 
 
 class NextShoeSchema(Schema):
@@ -60,6 +61,12 @@ class TableSchema(Schema):
     seats = fields.List(fields.Nested(SeatSchema), required=True, allow_none=True)
     rules = fields.Nested(RulesSchema, required=True)
     limits = fields.Nested(LimitsSchema, required=True)
+    next_limits = fields.Nested(
+        LimitsSchema,
+        required=True,
+        allow_none=True,
+        metadata={"description": "From the next round, if they differ."},
+    )
     round = fields.Nested(RoundSchema, required=True, allow_none=True)
     waiting_for = f.nullable(fields.String, "Why a closed round has no beacon yet.")
     live_shoe = fields.Nested(LiveShoeSchema, required=True, allow_none=True)
@@ -119,6 +126,7 @@ def show_table(
         ],
         "rules": (live or table).rules,
         "limits": shown((live or table).limits),
+        "next_limits": shown(live.next_limits) if live and live.next_limits != live.limits else None,
         "round": view.round and show_round(view.round, viewer, for_staff),
         "waiting_for": view.waiting_for,
         "live_shoe": live
@@ -128,6 +136,7 @@ def show_table(
             "salt": live.salt,
             "coups": live.coups,
             "cards_left": live.left,
+            "ended_early": live.ending == "ended_early",
         },
         "next_shoe": waiting
         and {

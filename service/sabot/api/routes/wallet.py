@@ -27,7 +27,7 @@ def _is_public_key(pem: str) -> None:
         raise ValidationError(str(error)) from None
 
 
-class WalletSettingsSchema(f.Input):
+class WalletSettingsSchema(f.MayGiveReason):
     url = f.url(required=True)
     signature_header = f.Text(
         r"X-[A-Za-z0-9-]{1,62}", "a header name that starts with X-; by default that of the protocol"
@@ -58,7 +58,7 @@ class WalletSchema(Schema):
     next_public_key = f.nullable(fields.String)
 
 
-class NextKeySchema(f.Input):
+class NextKeySchema(f.MayGiveReason):
     public_key = f.Text(r"[\s\S]{1,4000}", "the wallet's `next_public_key`", required=True)
 
 
@@ -131,16 +131,16 @@ def configure_wallet(service: Service, caller: Caller, body: dict[str, Any]) -> 
     return wallets.configure(service, caller, settings, optional_idempotency(settings))
 
 
-@routes.add("POST /wallet/next-key", "admin", WalletSchema)
-def prepare_wallet_key(service: Service, caller: Caller, body: object) -> object:
+@routes.add("POST /wallet/next-key", "admin", WalletSchema, body=f.MayGiveReason)
+def prepare_wallet_key(service: Service, caller: Caller, body: dict[str, Any]) -> object:
     """Make the next key for signing wallet calls, and return it as `next_public_key`. It signs nothing yet."""
-    return wallets.prepare_key(service, caller)
+    return wallets.prepare_key(service, caller, **body)
 
 
 @routes.add("POST /wallet/rotate-key", "admin", WalletSchema, body=NextKeySchema)
 def rotate_wallet_key(service: Service, caller: Caller, body: dict[str, Any]) -> object:
     """Sign wallet calls with the next key from now on. Install that key at the wallet first."""
-    return wallets.rotate_key(service, caller, body["public_key"])
+    return wallets.rotate_key(service, caller, **body)
 
 
 @routes.add("GET /wallet", "auditor", WalletSchema)

@@ -9,7 +9,7 @@ import msgspec
 
 from sabot import ids
 from sabot.app.service import Caller, Service
-from sabot.game.payouts import paying_line
+from sabot.game.payouts import commission_on, takes_commission
 from sabot.house.wallet import transaction_id
 from sabot.log.lines import Record, decode_line, endings_of, event_of
 from sabot.store.connection import Store
@@ -98,28 +98,23 @@ def rows_of(
     for (table_id, number), ended in by_round.items():
         rounds = rounds_in_blocks(store, operator, table_id)
         placed, (round_,) = read_placements(store, rounds, number, ended), rounds.read([number])
-        takes_commission = _takes_commission(rounds, round_)
+        has_commission = _has_commission(rounds, round_)
         for bet, record in ended.items():
-            rows[table_id, record.seq] = _row(table_id, placed[bet], record, round_, takes_commission)
+            rows[table_id, record.seq] = _row(table_id, placed[bet], record, round_, has_commission)
     # What was read during a rebuild may be incomplete.
     require_generation(store, operator, generation)
     return [rows[table_id, record.seq] for table_id, record in endings]
 
 
-def _takes_commission(rounds: Rounds, round_: RoundRecord) -> bool:
-    """As in `sabot report`, a special price for some of Banker's wins is not commission."""
-    return (
-        round_.winner == "banker"
-        and paying_line(rounds.rules(round_.opened.shoe), round_.coup, "banker") == "win"
+def _has_commission(rounds: Rounds, round_: RoundRecord) -> bool:
+    return round_.winner == "banker" and takes_commission(
+        rounds.rules(round_.opened.shoe).pays["banker"], round_.coup
     )
 
 
-def _row(
-    table_id: str, placed: Record, ended: Record, round_: RoundRecord, takes_commission: bool
-) -> EndedBet:
+def _row(table_id: str, placed: Record, ended: Record, round_: RoundRecord, has_commission: bool) -> EndedBet:
     bet, paid = event_of(placed, BetPlaced), ended.event if isinstance(ended.event, BetSettled) else None
     is_played, payouts = paid is not None and round_.status != "voided", paid.payouts if paid else bet.wagers
-    below_evens = max(2 * bet.wagers.get("banker", 0) - payouts.get("banker", 0), 0)
     return EndedBet(
         cursor=_show(Position(ended.at, table_id, ended.seq)),
         bet=bet.bet,
@@ -133,7 +128,7 @@ def _row(
         stake=bet.stake,
         payouts=payouts,
         payout=sum(payouts.values()),
-        commission=below_evens if is_played and takes_commission else 0,
+        commission=commission_on(bet.wagers.get("banker", 0), payouts) if is_played and has_commission else 0,
         late=bool(paid and paid.late),
         placed_at=placed.at,
         settled_at=ended.at,

@@ -25,6 +25,8 @@ _OTHER_BUSINESS = (
     e.SeatEvent,
     e.StatusChange,
     e.RulesChanged,
+    e.LimitsChanged,
+    e.ShoeEnded,
     e.TableRenamed,
     e.ShoeCommitted,
     e.ShoeRetired,

@@ -21,6 +21,7 @@ from sabot.store.derived.bets import read_bets
 from sabot.store.derived.rounds import Rounds
 from sabot.store.log.streams import Stream
 from sabot.store.recovery.comparison import Comparison, Difference
+from sabot.store.recovery.revenue_comparison import RevenueComparison
 from sabot.table.projection import Totals, add_to_totals
 
 
@@ -31,6 +32,7 @@ class StoreAudit(Observer):
         self._store, self._operator = store, operator
         self._scratch = DiskScratch()
         self._comparison: Comparison | None = None
+        self._revenue: RevenueComparison | None = None
         self.audit = Audit(keys, self._scratch, [*also, self])
 
     def run(
@@ -45,6 +47,7 @@ class StoreAudit(Observer):
             if manifest:
                 self.audit.announce(manifest)
                 self._comparison = Comparison(self._store, self._operator, bet_key_ms)
+                self._revenue = RevenueComparison(self._store, self._operator)
             for name in sorted(checkpoints, key=stream_order):
                 signed, stream = (
                     SignedCheckpoint.parse(checkpoints[name]),
@@ -52,8 +55,8 @@ class StoreAudit(Observer):
                 )
                 self.audit.read(Export(signed, _lines(stream, 0, signed.checkpoint.size, before_each_page)))
             report = self.audit.finish()
-        if manifest and self._comparison and not report.is_full:
-            for difference in self._comparison.finish():
+        if manifest and self._comparison and self._revenue and not report.is_full:
+            for difference in self._comparison.finish() + self._revenue.finish(before_each_page):
                 self._report(manifest.manifest.origin.prefix, difference)
             report.checked["live_balances"] += self._comparison.accounts
         return self.audit
@@ -81,8 +84,9 @@ class StoreAudit(Observer):
         return self.audit
 
     def on_record(self, stream: str, record: Record) -> None:
-        if self._comparison:
-            self._comparison.apply(stream.split("/", 3)[3], record)
+        if self._comparison and self._revenue:
+            self._comparison.apply(name := stream.split("/", 3)[3], record)
+            self._revenue.apply(name, record)
 
     def on_round(self, round_: ReplayedRound) -> None:
         if not round_.is_settled:

@@ -44,7 +44,12 @@ def list_webhooks(service: Service, operator: str) -> list[WebhookAdded]:
 
 
 def add_webhook(
-    service: Service, caller: Caller, url: str, events: Sequence[str], idempotency: Idempotency | None
+    service: Service,
+    caller: Caller,
+    url: str,
+    events: Sequence[str],
+    idempotency: Idempotency | None,
+    reason: str | None = None,
 ) -> tuple[WebhookAdded, str]:
     """Add a webhook that receives events from now on. Returns the webhook and its secret."""
     store, operator = service.store, caller.operator
@@ -52,7 +57,7 @@ def add_webhook(
     if recall(store, operator, idempotency) is None and len(list_webhooks(service, operator)) >= MAX_WEBHOOKS:
         raise Refusal(Code.TOO_MANY, f"the operator has {MAX_WEBHOOKS} webhooks")
     name = secrets.token_hex(16)
-    added = WebhookAdded(name, url, tuple(events), service.secrets.secret_id, caller.key_id)
+    added = WebhookAdded(name, url, tuple(events), service.secrets.secret_id, caller.key_id, reason)
     append = service.append_for(caller, idempotency)
     for stream, size in sizes_at_one_instant(store, operator)[1].items():
         if stream != ANCHORS:
@@ -69,9 +74,11 @@ def _find(service: Service, caller: Caller, name: str) -> WebhookAdded:
     raise Refusal(Code.WEBHOOK_NOT_FOUND, f"there is no webhook {name}", "webhook")
 
 
-def remove_webhook(service: Service, caller: Caller, name: str, idempotency: Idempotency | None) -> None:
+def remove_webhook(
+    service: Service, caller: Caller, name: str, idempotency: Idempotency | None, reason: str | None = None
+) -> None:
     if recall(service.store, caller.operator, idempotency) is None:
-        removed = WebhookRemoved(_find(service, caller, name).webhook, caller.key_id)
+        removed = WebhookRemoved(_find(service, caller, name).webhook, caller.key_id, reason)
         commit_once(service.append_for(caller, idempotency), removed)
         Deliveries(service.store, caller.operator).resume(name)
 

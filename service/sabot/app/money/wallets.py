@@ -81,7 +81,7 @@ def configure(
     return _change(service, caller, idempotency, configured)
 
 
-def prepare_key(service: Service, caller: Caller) -> WalletConfigured:
+def prepare_key(service: Service, caller: Caller, reason: str | None = None) -> WalletConfigured:
     """Make the next signing key, unless one is waiting already."""
 
     def prepared(_: Append, before: WalletConfigured | None) -> WalletConfigured:
@@ -89,12 +89,16 @@ def prepare_key(service: Service, caller: Caller) -> WalletConfigured:
         if _can_unseal(service, before.next_sealed_key):
             return before
         public_key, sealed_key = _new_key(service, caller.operator)
-        return replace(before, next_public_key=public_key, next_sealed_key=sealed_key, by=caller.key_id)
+        return replace(
+            before, next_public_key=public_key, next_sealed_key=sealed_key, by=caller.key_id, reason=reason
+        )
 
     return _change(service, caller, None, prepared)
 
 
-def rotate_key(service: Service, caller: Caller, public_key: str) -> WalletConfigured:
+def rotate_key(
+    service: Service, caller: Caller, public_key: str, reason: str | None = None
+) -> WalletConfigured:
     """Sign with the prepared key from now on. The caller names that key, so a repeat cannot rotate twice."""
 
     def rotated(_: Append, before: WalletConfigured | None) -> WalletConfigured:
@@ -105,7 +109,7 @@ def rotate_key(service: Service, caller: Caller, public_key: str) -> WalletConfi
         if public_key.split() != public.split() or not _can_unseal(service, sealed):
             raise invalid("public_key", "must be the next_public_key that POST /v1/wallet/next-key returns")
         without_next = replace(before, next_public_key=None, next_sealed_key=None)
-        return replace(without_next, public_key=public, sealed_key=sealed, by=caller.key_id)
+        return replace(without_next, public_key=public, sealed_key=sealed, by=caller.key_id, reason=reason)
 
     return _change(service, caller, None, rotated)
 

@@ -5,7 +5,7 @@ request gets the same credential.
 """
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal, invalid
 from sabot.event import Event
 from sabot.house import keys
-from sabot.house.events import KeyIssued, KeyRevoked
+from sabot.house.events import KeyIssued, KeyNamed, KeyRevoked
 from sabot.house.idempotency import Idempotency
 from sabot.store.derived.house import find_key, read_settings
 from sabot.store.log.append import Repeat
@@ -41,6 +41,8 @@ class KeyView(NamedTuple):
     role: str
     rate: int | None
     expires_at: int | None
+    name: str | None
+    issued_by: str
 
 
 class Visit(NamedTuple):
@@ -73,11 +75,28 @@ def _credential(
     return next((each for each in earlier if exists(keys.hash_key(each))), current)
 
 
+def _view(key: KeyIssued, expires_at: int | None, names: Mapping[str, str]) -> KeyView:
+    return KeyView(key.key_id, key.role, key.rate, expires_at, names.get(key.key_id), key.by)
+
+
+def key_names(service: Service, caller: Caller) -> dict[str, str]:
+    """The latest name of every key that has one, also of those that have ended."""
+    issued = read_settings(service.store, caller.operator, "key", KeyIssued)
+    named = read_settings(service.store, caller.operator, "name", KeyNamed)
+    return {each.key_id: each.name for each in issued if each.name} | {
+        each.key_id: each.name for each in named
+    }
+
+
+def read_key(service: Service, caller: Caller, key_id: str) -> KeyView:
+    return _view(*_find(service, caller, key_id), key_names(service, caller))
+
+
 def list_keys(service: Service, caller: Caller) -> list[KeyView]:
     """List the keys that are not expired or revoked."""
-    store, now = service.store, service.store.now_ms(caller.operator)
+    store, now, names = service.store, service.store.now_ms(caller.operator), key_names(service, caller)
     views = (
-        KeyView(key.key_id, key.role, key.rate, find_key(store, caller.operator, key.key_id)[1])
+        _view(key, find_key(store, caller.operator, key.key_id)[1], names)
         for key in read_settings(store, caller.operator, "key", KeyIssued)
     )
     return [view for view in views if view.expires_at is None or now < view.expires_at]
@@ -89,13 +108,17 @@ def issue_key(
     role: keys.Role,
     rate: int | None,
     idempotency: Idempotency | None,
+    name: str | None = None,
+    reason: str | None = None,
     also: Event | None = None,
 ) -> tuple[KeyView, str]:
     def exists(key_hash: str) -> object:
         return find_key(service.store, caller.operator, keys.key_id(key_hash))[0]
 
     key = _credential(service, caller, keys.make_key, exists, idempotency)
-    issued = KeyIssued(keys.key_id(digest := keys.hash_key(key)), digest, role, caller.key_id, rate)
+    issued = KeyIssued(
+        keys.key_id(digest := keys.hash_key(key)), digest, role, caller.key_id, rate, name, reason
+    )
     is_new = recall(service.store, caller.operator, idempotency) is None
     if is_new and len(list_keys(service, caller)) >= MAX_KEYS:
         raise Refusal(Code.TOO_MANY, f"the operator has {MAX_KEYS} keys")
@@ -103,7 +126,7 @@ def issue_key(
     reused = Refusal(Code.IDEMPOTENCY_KEY_REUSED, "this key has made an API key before", "Idempotency-Key")
     append.expect(append.keys.house, f"key:{issued.key_id}", "", reused)
     commit_once(append, issued, *([also] if also else []))
-    return KeyView(issued.key_id, role, rate, None), key
+    return KeyView(issued.key_id, role, rate, None, name, caller.key_id), key
 
 
 def _find(service: Service, caller: Caller, key_id: str) -> tuple[KeyIssued, int | None]:
@@ -114,24 +137,49 @@ def _find(service: Service, caller: Caller, key_id: str) -> tuple[KeyIssued, int
 
 
 def rotate_key(
-    service: Service, caller: Caller, key_id: str, grace_seconds: int, idempotency: Idempotency | None
+    service: Service,
+    caller: Caller,
+    key_id: str,
+    grace_seconds: int,
+    idempotency: Idempotency | None,
+    reason: str | None = None,
 ) -> tuple[KeyView, str]:
     old, expires_at = _find(service, caller, key_id)
     now = service.store.now_ms(caller.operator)
     ends_at = now + grace_seconds * 1000
     if expires_at and expires_at <= now and recall(service.store, caller.operator, idempotency) is None:
         raise Refusal(Code.KEY_NOT_FOUND, f"key {key_id} has ended", "key")
-    revoked = KeyRevoked(key_id, min(ends_at, expires_at or ends_at), caller.key_id)
-    return issue_key(service, caller, old.role, old.rate, idempotency, revoked)
+    revoked = KeyRevoked(key_id, min(ends_at, expires_at or ends_at), caller.key_id, reason)
+    name = key_names(service, caller).get(key_id)
+    return issue_key(service, caller, old.role, old.rate, idempotency, name, reason, revoked)
 
 
-def revoke_key(service: Service, caller: Caller, key_id: str, idempotency: Idempotency | None) -> KeyView:
+def name_key(
+    service: Service,
+    caller: Caller,
+    key_id: str,
+    name: str,
+    idempotency: Idempotency | None,
+    reason: str | None = None,
+) -> KeyView:
+    is_new = read_key(service, caller, key_id).name != name
+    commit_once(
+        service.append_for(caller, idempotency), *[KeyNamed(key_id, name, caller.key_id, reason)] * is_new
+    )
+    return read_key(service, caller, key_id)
+
+
+def revoke_key(
+    service: Service, caller: Caller, key_id: str, idempotency: Idempotency | None, reason: str | None = None
+) -> KeyView:
     if key_id == caller.key_id:
         raise invalid("key", "a key cannot revoke itself, which could lock the operator out; rotate it")
-    (key, expires_at), now = _find(service, caller, key_id), service.store.now_ms(caller.operator)
-    events = [KeyRevoked(key_id, now, caller.key_id)] if expires_at is None or now < expires_at else []
+    (_, expires_at), now = _find(service, caller, key_id), service.store.now_ms(caller.operator)
+    events = (
+        [KeyRevoked(key_id, now, caller.key_id, reason)] if expires_at is None or now < expires_at else []
+    )
     commit_once(service.append_for(caller, idempotency), *events)
-    return KeyView(key_id, key.role, key.rate, _find(service, caller, key_id)[1])
+    return read_key(service, caller, key_id)
 
 
 def mint_session(

@@ -47,7 +47,12 @@ def list_currencies(service: Service, caller: Caller) -> dict[str, int]:
 
 
 def add_currency(
-    service: Service, caller: Caller, currency: str, exponent: int, idempotency: Idempotency | None
+    service: Service,
+    caller: Caller,
+    currency: str,
+    exponent: int,
+    idempotency: Idempotency | None,
+    reason: str | None = None,
 ) -> None:
     known = list_currencies(service, caller)
     if currency.upper() in EXPONENTS:
@@ -57,7 +62,7 @@ def add_currency(
     append = service.append_for(caller, idempotency)
     exists = Refusal(Code.CURRENCY_EXISTS, f"{currency} exists, and its exponent cannot change", "currency")
     append.expect(append.keys.house, f"currency:{currency}", "", exists)
-    commit_once(append, CurrencyAdded(currency, exponent, caller.key_id))
+    commit_once(append, CurrencyAdded(currency, exponent, caller.key_id, reason))
 
 
 def switch_play(
@@ -96,5 +101,5 @@ def read_page(store: Store, operator: str) -> PageConfigured:
 def configure_page(
     service: Service, caller: Caller, changes: dict[str, Any], idempotency: Idempotency | None
 ) -> None:
-    page = replace(read_page(service.store, caller.operator), by=caller.key_id, **changes)
+    page = replace(read_page(service.store, caller.operator), by=caller.key_id, **{"reason": None} | changes)
     commit_once(service.append_for(caller, idempotency), page)

@@ -13,7 +13,7 @@ from sabot.house.idempotency import Idempotency
 from sabot.store.derived.accounts import read_deposited
 from sabot.store.derived.house import guard_protection, read_protections
 from sabot.store.derived.usage import read_days, read_used
-from sabot.store.log.append import Conflict
+from sabot.store.log.append import Append, Conflict
 from sabot.store.log.idempotency import recall
 from sabot.store.log.streams import log_time
 from sabot.store.unlogged.sessions import count_today
@@ -59,7 +59,9 @@ def change_protection(
     change: Change,
     reason: str | None,
     idempotency: Idempotency | None,
+    grant: Callable[[Append], str] | None = None,
 ) -> Protection:
+    """`grant` adds a second admin's approval to the append, and returns its id."""
     store, operator, by = service.store, caller.operator, PLAYER if caller.session else caller.key_id
     for _ in attempts():
         before, now = read_protections(store, operator, [player_id])[player_id], log_time(store, operator)
@@ -68,7 +70,10 @@ def change_protection(
         guard_protection(append := service.append_for(caller, idempotency), player_id, before, now)
         append.expect_before(now + DECISION_MS)
         after = change(before, now)
-        events = [ProtectionChanged(player_id, before, after, by, reason)] if after != before else []
+        approval = grant(append) if grant else None
+        events = (
+            [ProtectionChanged(player_id, before, after, by, reason, approval)] if after != before else []
+        )
         if events and caller.session:
             _count_change(service, caller, player_id, before, after)
         with suppress(Conflict):

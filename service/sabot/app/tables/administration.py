@@ -1,10 +1,8 @@
-"""Opening a table, changing its rules or name, and pausing, resuming and closing it."""
+"""Opening a table, changing its settings, ending its shoe, and pausing, resuming and closing it."""
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any, NamedTuple
-
-from msgspec.structs import replace
 
 from sabot.app.service import Caller, Service
 from sabot.app.tables.commands import Decision, carry_out, do_duties, with_reconfiguration
@@ -20,7 +18,7 @@ from sabot.store.log.append import Repeat
 from sabot.table import administration, state
 from sabot.table.dealer import Dealer
 from sabot.table.events import TableOpened
-from sabot.table.limits import CurrencyLimits, Limits, SpotLimits
+from sabot.table.limits import Limits, for_spots, patched
 from sabot.table.solo import require_not_own
 
 StatusCommand = Callable[[state.Table, str, str | None], list[Event]]
@@ -35,7 +33,11 @@ class RuleChange(NamedTuple):
 
 
 def open_table(
-    service: Service, caller: Caller, wanted: TableOpened, idempotency: Idempotency | None
+    service: Service,
+    caller: Caller,
+    wanted: TableOpened,
+    idempotency: Idempotency | None,
+    reason: str | None = None,
 ) -> TableView:
     if wanted.sandbox_seed and not caller.standing.is_sandbox:
         raise invalid("sandbox_seed", "is only for an operator that was created as a sandbox")
@@ -43,7 +45,7 @@ def open_table(
         wanted, service.dealer(caller.operator, wanted.table, wanted.sandbox_seed)
     )
     with suppress(Repeat):
-        append_opening(service.store, caller.operator, opening, caller.key_id, idempotency)
+        append_opening(service.store, caller.operator, opening, caller.key_id, idempotency, reason)
     # Build the answer from the log, so that a duplicate request gets the same answer.
     first, second = Rounds(service.store, caller.operator, wanted.table).stream.records(0, 2)
     return TableView(state.evolve(state.opened(event_of(first, TableOpened)), second.event), None)
@@ -55,21 +57,41 @@ def change_rules(
     def decide(seen: Snapshot, _: Dealer) -> list[Event]:
         require_not_own(table := seen.table)
         rules = build_rules(change.rules, table.rules)
-        limits = change.limits or _for_spots(table.limits, rules.pays)
+        limits = change.limits or for_spots(table.limits, rules.pays)
         events = administration.change_rules(table, rules, limits, change.acknowledge, caller.key_id)
         return with_reconfiguration(table, events, change.reason)
 
     return _change_table(service, caller, table_id, idempotency, decide)
 
 
-def _for_spots(limits: Limits, offered: Collection[str]) -> Limits:
-    """Drop the limits of spots that the table no longer offers, in every currency."""
+def change_limits(
+    service: Service,
+    caller: Caller,
+    table_id: str,
+    changes: dict[str, Any],
+    reason: str,
+    idempotency: Idempotency | None,
+) -> TableView:
+    def decide(seen: Snapshot, _: Dealer) -> list[Event]:
+        require_not_own(table := seen.table)
+        events = administration.change_limits(table, patched(table.limits, changes), caller.key_id)
+        return with_reconfiguration(table, events, reason)
 
-    def kept(amounts: CurrencyLimits) -> dict[str, SpotLimits]:
-        return {spot: each for spot, each in amounts.spots.items() if spot in offered}
+    return _change_table(service, caller, table_id, idempotency, decide)
 
-    others = {code: replace(each, spots=kept(each)) for code, each in limits.other_currencies.items()}
-    return replace(limits, spots=kept(limits), other_currencies=others)
+
+def end_shoe(
+    service: Service,
+    caller: Caller,
+    table_id: str,
+    shoe: int | None,
+    reason: str,
+    idempotency: Idempotency | None,
+) -> TableView:
+    def decide(seen: Snapshot, _: Dealer) -> list[Event]:
+        return administration.end_shoe(seen.table, shoe, reason, caller.key_id)
+
+    return _change_table(service, caller, table_id, idempotency, decide)
 
 
 def change_status(
@@ -90,11 +112,16 @@ def change_status(
 
 
 def rename_table(
-    service: Service, caller: Caller, table_id: str, name: str, idempotency: Idempotency | None
+    service: Service,
+    caller: Caller,
+    table_id: str,
+    name: str,
+    idempotency: Idempotency | None,
+    reason: str | None = None,
 ) -> TableView:
     def decide(seen: Snapshot, _: Dealer) -> list[Event]:
         require_not_own(seen.table)
-        return administration.rename(seen.table, name, caller.key_id)
+        return administration.rename(seen.table, name, caller.key_id, reason)
 
     return _change_table(service, caller, table_id, idempotency, decide)
 

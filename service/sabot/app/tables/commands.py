@@ -20,11 +20,11 @@ from sabot.store.unlogged.seat_holds import lapsed_holds
 from sabot.table.administration import follow_game
 from sabot.table.dealer import Dealer
 from sabot.table.duties import Signatures, next_duty
-from sabot.table.events import BettingClosed, RulesChanged
+from sabot.table.events import BettingClosed, LimitsChanged, RulesChanged
 from sabot.table.protection import is_barred, require_admitted
 from sabot.table.seats import unseat
 from sabot.table.solo import game_of
-from sabot.table.state import Table
+from sabot.table.state import Table, evolve
 
 Decision = Callable[[Snapshot, Dealer], list[Event]]
 
@@ -61,10 +61,10 @@ def _following(service: Service, seen: Snapshot) -> list[Event]:
 
 
 def with_reconfiguration(table: Table, events: list[Event], reason: str | None) -> list[Event]:
-    """A change of rules is logged in the house stream too."""
-    if not (events and isinstance(change := events[0], RulesChanged)):
+    """A change of rules or limits is logged in the house stream too."""
+    if not (events and isinstance(change := events[0], RulesChanged | LimitsChanged)):
         return events
-    before, after = TableSettings(table.rules, table.limits), TableSettings(change.rules, change.limits)
+    before, after = (TableSettings(each.rules, each.limits) for each in (table, evolve(table, change)))
     return [TableReconfigured(table.id, before, after, change.by, reason), *events]
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sabot import canonical
+from sabot.audit.checks.adjustments import AdjustmentAudit
 from sabot.audit.checks.bet_ids import BetIds
 from sabot.audit.checks.house import HouseAudit
 from sabot.audit.checks.solo import check_own_table
@@ -19,10 +20,14 @@ from sabot.audit.report import Examiner, Fault, Report
 from sabot.audit.scratch import Half, Scratch, SeenBet, Usage
 from sabot.house import events as h
 from sabot.house import wallet as w
+from sabot.house.adjustments import request_of
+from sabot.house.approvals import AdjustmentRequested
 from sabot.log.lines import Record
 from sabot.log.streams import ANCHORS, CASHIER, HOUSE, table_stream
 from sabot.table import events as e
 from sabot.table.solo import game_of
+
+_APPROVAL = "the adjustment of approval"
 
 Handler = Callable[["Reading", Record, Any], None]
 
@@ -49,6 +54,7 @@ class Books:
     def __init__(self, operator: str, report: Report, scratch: Scratch) -> None:
         self._operator, self._report, self._scratch = operator, report, scratch
         self.house = HouseAudit(operator.partition("/")[2])
+        self._steps = AdjustmentAudit(self.house)
         self._readings: dict[str, Reading] = {}
         self._wallet: WalletAudit | None = None
         # A continued audit remembers every bet, and all spending: a limit that is set later counts it too.
@@ -81,10 +87,12 @@ class Books:
             e.BetPlaced: self._on_bet,
             e.RoundSettled: self._on_round_settled,
             **dict.fromkeys((e.BetSettled, e.BetCancelled), self._on_bet_ended),
-            **dict.fromkeys((e.TableOpened, e.RulesChanged), self._on_settings),
+            **dict.fromkeys((e.TableOpened, e.RulesChanged, e.LimitsChanged), self._on_settings),
             **dict.fromkeys((e.ShoeShuffled, e.RoundOpened), self._on_play),
             **dict.fromkeys((e.RoundResolved, e.RoundVoided, e.RoundAbandoned), self._on_round_ended),
-            **dict.fromkeys((e.TablePaused, e.TableResumed, e.TableClosed, e.TableRenamed), self._on_status),
+            **dict.fromkeys(
+                (e.TablePaused, e.TableResumed, e.TableClosed, e.TableRenamed, e.ShoeEnded), self._on_status
+            ),
         }
 
     def _on_house(self, reading: Reading, record: Record, event: object) -> None:
@@ -98,6 +106,8 @@ class Books:
             self._is_remote = True
         elif isinstance(event, h.ProtectionChanged) and (event.after.limits or event.after.own_limits):
             self._limited.add(event.player_id)
+        elif isinstance(granted := self.house.approvals.granted, AdjustmentRequested):
+            self._add_approval(reading, record, CASHIER, granted)
         elif isinstance(event, h.TableReconfigured):
             count = self._reconfigured[event.table] = self._reconfigured.get(event.table, 0) + 1
             terms = canonical.digest([event.before, event.after, event.by])
@@ -107,15 +117,17 @@ class Books:
 
     def _on_transfer(self, reading: Reading, record: Record, event: h.CashierEvent) -> None:
         examiner, money = reading.examiner, {event.currency: event.amount}
-        self._has_own_cashier = True
-        if self._is_remote:
-            message = f"an operator with a remote wallet has no {event.type}"
-            self.house.find_at_end(examiner, Fault.WRONG_TRANSFER, message, money)
+        if isinstance(event, h.FOR_A_REMOTE_WALLET):
+            self.house.require("wallet", record.at, examiner, Fault.WRONG_TRANSFER)
+        else:
+            self._has_own_cashier = True
+            if self._is_remote:
+                message = f"an operator with a remote wallet has no {event.type}"
+                self.house.find_at_end(examiner, Fault.WRONG_TRANSFER, message, money)
         asked: list[object] = [event.type, event.player_id, event.currency, event.amount]
-        if isinstance(event, h.BalanceAdjusted):
-            asked = [event.type, event.bet, event.amount, event.reason]
-            if self._past or self._readings.keys() <= {ANCHORS, HOUSE, CASHIER}:
-                self._adjustments.setdefault(event.bet, []).append((replace(examiner), record.at, event))
+        if isinstance(event, h.Adjustment):
+            asked = request_of(type(event), event.bet, event.amount, event.reason)
+            self._on_adjustment(reading, record, event)
         elif isinstance(event, h.MoneyDeposited):
             self.house.check_admitted(event.player_id, record.at, examiner, money)
             self._add_usage(reading, record, event, "deposit", event.amount)
@@ -129,6 +141,22 @@ class Books:
             examiner.find(Fault.TRANSFER_REPEATED, message, at_stake=money)
         self.house.check_authority(record, examiner)
         self.house.check_currencies([event.currency], record.at, examiner)
+
+    def _on_adjustment(self, reading: Reading, record: Record, event: h.Adjustment) -> None:
+        self._steps.check(record, event, reading.examiner, is_midway=reading.seq != record.seq)
+        if not isinstance(event, h.BalanceAdjusted):
+            return
+        if self._past or self._readings.keys() <= {ANCHORS, HOUSE, CASHIER}:
+            self._adjustments.setdefault(event.bet, []).append((replace(reading.examiner), record.at, event))
+        if event.approval:
+            self._add_approval(reading, record, HOUSE, event)
+
+    def _add_approval(
+        self, reading: Reading, record: Record, other: str, of: AdjustmentRequested | h.BalanceAdjusted
+    ) -> None:
+        terms = f"{of.amount} {of.currency} for bet {of.bet} of {of.player_id}"
+        terms += f", granted by {getattr(record.event, 'by', '')}"
+        self._add_half(reading, record, other, f"{_APPROVAL} {of.approval}", terms, of.amount)
 
     def _on_wallet(self, reading: Reading, record: Record, event: w.WalletEvent) -> None:
         if self._wallet is None:
@@ -157,8 +185,18 @@ class Books:
                 reading, record, table, f"the payout of bet {event.bet}", terms, event.amount, event.call
             )
 
-    def _on_settings(self, reading: Reading, record: Record, event: e.TableOpened | e.RulesChanged) -> None:
-        examiner, house, settings = reading.examiner, self.house, h.TableSettings(event.rules, event.limits)
+    def _on_settings(
+        self, reading: Reading, record: Record, event: e.TableOpened | e.RulesChanged | e.LimitsChanged
+    ) -> None:
+        examiner, house = reading.examiner, self.house
+        if isinstance(event, e.LimitsChanged):
+            if not (reading.settings and reading.seq == record.seq):
+                # A slice can leave out the table's latest rules.
+                house.check_authority(record, examiner)
+                return
+            settings = h.TableSettings(reading.settings.rules, event.limits)
+        else:
+            settings = h.TableSettings(event.rules, event.limits)
         house.check_currencies(event.limits.other_currencies, record.at, examiner)
         if isinstance(event, e.TableOpened):
             reading.opened = event
@@ -286,6 +324,7 @@ class Books:
         stream, other = self._readings[first.stream].examiner.stream, self._readings.get(first.other)
         examiner = Examiner(self._report, stream, self._scratch, first.seq, first.round)
         fault = Fault.WRONG_TRANSFER if first.currency else Fault.WRONG_SETTING
+        fault = Fault.WRONG_ADJUSTMENT if first.what.startswith(_APPROVAL) else fault
         amount = max(each.amount for each in (first, *others))
         money = {first.currency: amount} if first.currency else None
         is_adopted = self._wallet and first.what.rpartition(" ")[2] in self._wallet.adopted

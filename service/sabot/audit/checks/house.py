@@ -6,18 +6,20 @@ from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from sabot import canonical
+from sabot.audit.checks.approvals import ApprovalAudit
 from sabot.audit.checks.money import total
 from sabot.audit.checks.protection import flaws_of, is_the_player_s_own
 from sabot.audit.report import MAX_FINDINGS, Examiner, Fault, Gap
 from sabot.event import Event
 from sabot.house import events as h
+from sabot.house.approvals import AdjustmentRequested, CapRequested, exceeds
 from sabot.house.currencies import EXPONENTS
 from sabot.house.keys import Role, key_id, may_act_as
 from sabot.ids import MAX_INTEGER
 from sabot.log.lines import Record
 from sabot.log.rotations import is_endorsed
 from sabot.table.days import UTC_DAYS, Days
-from sabot.table.events import RulesChanged, TableClosed, TablePaused
+from sabot.table.events import LimitsChanged, RulesChanged, TableClosed, TablePaused
 from sabot.table.protection import PLAYER, UNPROTECTED, Protection, is_barred
 from sabot.table.solo import GAME, is_own
 
@@ -59,7 +61,11 @@ class _Key:
 
 
 def _role_for(event: Event) -> Role:
-    if isinstance(event, h.ProtectionChanged) and event.before.suspended == event.after.suspended:
+    if (
+        isinstance(event, h.ProtectionChanged)
+        and event.before.suspended == event.after.suspended
+        and not event.approval
+    ):
         return "integrator"
     return "integrator" if isinstance(event, h.MoneyDeposited | h.MoneyWithdrawn) else "admin"
 
@@ -71,7 +77,7 @@ def _offer(table_id: str, settings: h.TableSettings) -> str:
 def _follows_a_game(event: Event, stream: str) -> bool:
     if isinstance(event, h.TableRegistered | h.TableReconfigured):
         return is_own(event.table)
-    return isinstance(event, RulesChanged | TableClosed) and is_own(stream)
+    return isinstance(event, RulesChanged | LimitsChanged | TableClosed) and is_own(stream)
 
 
 class HouseAudit:
@@ -86,6 +92,8 @@ class HouseAudit:
         # When each thing that exists only once was made, by names such as "currency uBTC".
         self._made: dict[str, int] = {}
         self._rotations: list[h.SigningKeyRotated] = []
+        self._caps: dict[str, Timeline[int | None]] = {}
+        self.approvals = ApprovalAudit()
         self.is_sandbox = False
         self.suspended = Timeline(False)
         # A change leaves the past alone, so the latest days are right for every time.
@@ -98,6 +106,7 @@ class HouseAudit:
         if isinstance(event, h.OperatorCreated) != (record.seq == 1):
             examiner.find(Fault.MISPLACED_EVENT, "operator_created must be the first event, and come once")
         self.check_authority(record, examiner)
+        self.approvals.check(event, examiner)
         for name, most in _HIGHEST.items():
             if not 0 <= (getattr(event, name, None) or 0) <= most:
                 examiner.find(Fault.MALFORMED_EVENT, f"cannot verify: `{name}` is not from 0 to {most}")
@@ -109,6 +118,12 @@ class HouseAudit:
                 examiner.agrees(Fault.WRONG_SETTING, "the key's id", key_id(event.key_hash), event.key_id)
                 self._make(f"key {event.key_id}", at, examiner)
                 self._keys.setdefault(event.key_id, _Key(event.role, at))
+            case h.KeyNamed():
+                self.require(f"key {event.key_id}", at, examiner)
+            case h.ThresholdsSet():
+                self._set_cap(event, at, examiner)
+            case AdjustmentRequested() | CapRequested():
+                self.check_currencies([event.currency], at, examiner)
             case h.KeyRevoked():
                 self._revoke(event, at, examiner)
             case h.CurrencyAdded():
@@ -186,6 +201,18 @@ class HouseAudit:
         raised = (each.currency for each in event.after.raises)
         self.check_currencies(sorted({*event.after.limits, *event.after.own_limits, *raised}), at, examiner)
         timeline.change(at, event.after)
+
+    def caps(self, currency: str) -> Timeline[int | None]:
+        return self._caps.setdefault(currency, Timeline(None))
+
+    def _set_cap(self, event: h.ThresholdsSet, at: int, examiner: Examiner) -> None:
+        self.check_currencies([event.currency], at, examiner)
+        caps = self.caps(event.currency)
+        if event.approval is None and exceeds(event.adjustment_cap, caps.values[-1]):
+            examiner.find(
+                Fault.WRONG_AUTHORITY, f"one admin raises the cap on adjustments in {event.currency}"
+            )
+        caps.change(at, event.adjustment_cap)
 
     def _set_days(self, after: Days, at: int, examiner: Examiner) -> None:
         times = [time for time, _ in after.offsets]

@@ -37,7 +37,7 @@ class ReplayedRound:
     ended_at: int = 0
     coup: Coup = field(default_factory=Coup)
     cards: list[ReplayedCard] = field(default_factory=list)
-    void: e.RoundVoided | e.RoundAbandoned | None = None
+    void: e.RoundVoided | e.RoundAbandoned | e.ShoeEnded | None = None
     is_settled: bool = False
     # The slice or proof ends before the round is settled, but the log goes on. Its stakes may be long paid.
     is_beyond_slice: bool = False
@@ -60,6 +60,9 @@ class Observer:
 
     def on_void(self, round_: ReplayedRound, coup: Coup | None) -> None:
         """Called for a voided round. `coup` is what would have been dealt, if the log has revealed it."""
+
+    def on_early_end(self, round_: ReplayedRound, coup: Coup | None) -> None:
+        """Called for a shoe that an admin ended, with its last round and the coup that would have come next."""
 
 
 Observers = Sequence[Observer]

@@ -19,9 +19,8 @@ def flaws_of(event: ProtectionChanged, earlier: Protection, at: int) -> Iterator
         yield Fault.WRONG_SETTING, f"the protection of {player_id} was not what `before` says"
     if len({each.name for each in after.raises}) < len(after.raises):
         yield Fault.WRONG_SETTING, f"{player_id} has two raises of one limit"
-    if (after.excluded_until or 0) < (earlier.excluded_until or 0) or (
-        after.own_exclusion_until < earlier.own_exclusion_until
-    ):
+    is_shortened = (after.excluded_until or 0) < (earlier.excluded_until or 0) and event.approval is None
+    if is_shortened or after.own_exclusion_until < earlier.own_exclusion_until:
         yield Fault.PROTECTION_IGNORED, f"the exclusion of {player_id} is shortened"
     limits = own_limits_at(after, at)
     if any(limits.get(name, most + 1) > most for name, most in own_limits_at(earlier, at).items()) or any(

@@ -1,10 +1,12 @@
 """Re-derives the course of every round: its opening, its draws, its winner and its end."""
 
+from dataclasses import replace
+
 from sabot.audit.checks.beacons import BeaconAudit
 from sabot.audit.checks.bets import BetAudit
 from sabot.audit.checks.late_payouts import LatePayoutAudit
 from sabot.audit.checks.observer import Observers, ReplayedCard, ReplayedRound
-from sabot.audit.checks.shoes import ShoeAudit
+from sabot.audit.checks.shoes import LiveShoe, ShoeAudit
 from sabot.audit.report import OVERDUE_MS, Examiner, Fault, Gap
 from sabot.game.cards import VALUE
 from sabot.game.coup import Coup
@@ -12,6 +14,7 @@ from sabot.game.drawing import next_side
 from sabot.game.payouts import Paytable
 from sabot.table import events as e
 from sabot.table.betting import Terms
+from sabot.table.public import public_limits
 from sabot.table.state import MAX_OPENING_DELAY_MS
 
 
@@ -28,6 +31,7 @@ class RoundAudit:
         self.late_payouts = LatePayoutAudit(examiner, self._let_go)
         # Voided rounds whose cards the log has yet to reveal.
         self._voided: list[ReplayedRound] = []
+        self._ended_by: e.ShoeEnded | None = None
         self.current: ReplayedRound | None = None
         # A round leaves here once it is settled, so memory does not grow with the log.
         self._unsettled: dict[int, ReplayedRound] = {}
@@ -57,6 +61,12 @@ class RoundAudit:
         examiner.agrees(Fault.WRONG_POSITION, "the first card's position", shoe.drawn + 1, event.position)
         examiner.agrees(Fault.WRONG_RULES, "the hash of the rules", shoe.rules_hash, event.rules_hash)
         self._check_deadline(event, at)
+        if shoe.has_new_limits is None:
+            shoe.limits = event.limits or shoe.limits
+        elif event.limits != (public_limits(shoe.limits) if shoe.has_new_limits else None):
+            examiner.find(
+                Fault.WRONG_RULES, "the round does not name the limits that have changed since the shuffle"
+            )
         terms = Terms(self._table.currency, shoe.rules, shoe.limits, shoe.coups + 1)
         self.current = self._unsettled[event.round] = ReplayedRound(
             examiner.stream,
@@ -81,12 +91,32 @@ class RoundAudit:
             message = f"round {self.current.number} is neither dealt nor voided"
             self._examiner.find(Fault.MISPLACED_EVENT, message, at_stake=self.current.bets.staked)
 
+    def end_shoe(self, event: e.ShoeEnded, at: int) -> None:
+        shoe = self._shoes.live
+        if shoe is None or shoe.number != event.shoe or shoe.ending:
+            self._examiner.find(Fault.MISPLACED_EVENT, f"shoe {event.shoe} is ended, but is not in play")
+            return
+        shoe.ending, self._ended_by = "ended_early", event
+        if self.current is None or self.current.is_over:
+            shoe.ended_at = at
+
     def retire_shoe(self, event: e.ShoeRetired) -> None:
+        live = self._shoes.live
         if self.current and self.current.shoe.number == event.shoe:
             self.require_none_in_play()
         self._shoes.retire(event)
         if self._voided and (first := self._voided[0]).shoe.number == event.shoe:
             self._disclose_voids(first.shoe.coup_at(first.position))
+        if live and live.number == event.shoe and live.ending == "ended_early":
+            self._disclose_early_end(live)
+
+    def _disclose_early_end(self, shoe: LiveShoe) -> None:
+        """The withheld coup had no bets yet, so it is priced with those of the shoe's last round."""
+        if self.current and self.current.shoe is shoe:
+            position = shoe.drawn + 1
+            withheld = replace(self.current, position=position, void=self._ended_by)
+            for observer in self._observers:
+                observer.on_early_end(withheld, shoe.coup_at(position))
 
     def _disclose_voids(self, coup: Coup | None) -> None:
         for round_ in self._voided:
@@ -160,7 +190,8 @@ class RoundAudit:
         self._disclose_voids(round_.coup if is_coup and not shoe.rules.beacon else None)
         shoe.coups += 1
         if shoe.rules.is_last_coup(shoe.size - round_.position + 1):
-            shoe.ending, shoe.ended_at = "finished", at
+            shoe.ending = "finished"
+        shoe.ended_at = at if shoe.ending else None
 
     def void(self, event: e.RoundVoided, at: int) -> None:
         round_ = self._unsettled.get(event.round)
@@ -181,7 +212,7 @@ class RoundAudit:
             self._examiner.find(Fault.ROUND_ABANDONED, message, at_stake=round_.bets.staked)
             if waited < delay or round_.cards:
                 self._examiner.find(Fault.MISPLACED_EVENT, "the round is abandoned too soon, or after a card")
-            round_.shoe.ending, round_.shoe.ended_at = "round_abandoned", at
+            round_.shoe.ending = "round_abandoned"
             self._call_off(round_, event, at)
 
     def pay(self, event: e.BetSettled, at: int) -> None:
@@ -271,6 +302,6 @@ class RoundAudit:
         return None
 
     def _call_off(self, round_: ReplayedRound, event: e.RoundVoided | e.RoundAbandoned, at: int) -> None:
-        round_.ended_at = at
+        round_.ended_at, round_.shoe.ended_at = at, at if round_.shoe.ending else None
         round_.status, round_.void, round_.bets.paytable = "voided", event, Paytable(round_.shoe.rules, None)
         self._voided.append(round_)

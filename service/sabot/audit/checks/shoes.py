@@ -13,7 +13,7 @@ from sabot.game.shoe import Shuffle, beacon_at, burn_count, chain, deal_shoe, li
 from sabot.table import events as e
 from sabot.table.commands import MAX_CLIENT_SEEDS
 from sabot.table.dealer import Dealer
-from sabot.table.limits import Limits
+from sabot.table.limits import Limits, for_live_shoe
 from sabot.table.public import public_limits
 
 
@@ -41,6 +41,8 @@ class LiveShoe:
         self.rules = rules
         self.rules_hash = canonical.digest(rules)
         self.limits = limits
+        # Whether rounds must name their limits. None in a coup's proof, where the round's own are taken.
+        self.has_new_limits: bool | None = False
         self.salt = shoe.salt
         # The number of cards drawn according to the log. After a false link, fewer cards than this are proven.
         self.drawn = 0
@@ -86,7 +88,7 @@ class LiveShoe:
                     self.ending = "finished" if self.rules.is_last_coup(self.size - self.drawn) else None
                     self.drawn, self.coups, coup = self.drawn + coup.size, self.coups + 1, Coup()
         # Ignore `max_loss`: the proof lacks the other bets of the round, which may offset this one.
-        self.limits = public_limits(self.limits)
+        self.limits, self.has_new_limits = public_limits(self.limits), None
 
     def coup_at(self, position: int) -> Coup | None:
         """The coup that starts at `position`, computed from the revealed seed. None if it cannot be known."""
@@ -114,6 +116,13 @@ class ShoeAudit:
         self._settings = (event.rules, event.limits)
         if self._waiting:
             self._waiting.is_outdated = True
+
+    def change_limits(self, event: e.LimitsChanged) -> None:
+        if self._settings:
+            rules = self._settings[0]
+            self._settings = (rules, event.limits)
+            if live := self.live:
+                live.limits, live.has_new_limits = for_live_shoe(event.limits, rules, live.limits), True
 
     def commit(self, event: e.ShoeCommitted) -> None:
         examiner = self._examiner
@@ -218,8 +227,9 @@ class ShoeAudit:
         return self.closed_at is not None
 
     @property
-    def knows_rules(self) -> bool:
-        return self._settings is not None
+    def next_rules(self) -> Rules | None:
+        """None while a slice has not shown them."""
+        return self._settings and self._settings[0]
 
     def require_next_commitment(self) -> None:
         if self._waiting is None:

@@ -24,6 +24,8 @@ _NOT_WHILE = {
         e.ShoeCommitted,
         e.ClientSeedAdded,
         e.RulesChanged,
+        e.LimitsChanged,
+        e.ShoeEnded,
         e.TableRenamed,
         e.PlayerSeated,
         e.PlayerLeft,
@@ -113,7 +115,7 @@ class TableAudit:
             case e.ClientSeedAdded():
                 shoes.add_client_seed(event)
             case e.ShoeShuffled():
-                if not shoes.knows_rules:
+                if not shoes.next_rules:
                     self._require_playable(event)
                 shoes.shuffle(event)
             case e.ShoeRetired():
@@ -123,12 +125,24 @@ class TableAudit:
             case e.RulesChanged():
                 self._require_playable(event)
                 shoes.change_rules(event)
+            case e.LimitsChanged():
+                self._check_limits(event)
+                shoes.change_limits(event)
+            case e.ShoeEnded():
+                rounds.end_shoe(event, record.at)
             case e.StatusChange() if self._status not in ("closed", event.status):
                 self._status, shoes.closed_at = event.status, record.at if event.status == "closed" else None
             case e.SeatEvent() | e.TableRenamed():
                 pass
             case _:
                 self._examiner.misplaced(event)
+
+    def _check_limits(self, event: e.LimitsChanged) -> None:
+        try:
+            if rules := self.shoes.next_rules:
+                check_limits(event.limits, rules, self._opened.currency)
+        except Refusal as refusal:
+            self._examiner.find(Fault.WRONG_SETTING, f"no table can have these limits: {refusal}")
 
     def _require_playable(self, event: e.TableOpened | e.RulesChanged | e.ShoeShuffled) -> None:
         try:

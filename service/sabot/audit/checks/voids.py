@@ -130,3 +130,16 @@ class VoidAudit(Observer):
             totals.favours = "house" if saved > 0 else "players" if saved < 0 else "neither"
             totals.suspicious = self._luck_of_voids[currency].is_suspicious
         return self._summary
+
+
+class EarlyEndAudit(Observer):
+    """Prices each shoe that was ended early as a void: the last round's bets, on the coup that was withheld."""
+
+    def __init__(self) -> None:
+        self._as_voids = VoidAudit()
+
+    def on_early_end(self, round_: ReplayedRound, coup: Coup | None) -> None:
+        self._as_voids.on_void(round_, coup)
+
+    def summary(self) -> VoidSummary:
+        return self._as_voids.summary()

@@ -1,21 +1,22 @@
 """Deposits, withdrawals and balances."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import msgspec
 
 from sabot.errors import Code, RebuildNeeded, Refusal
-from sabot.house.events import CashierEvent, MoneyDeposited
+from sabot.house.events import FOR_A_REMOTE_WALLET, Adjustment, CashierEvent, MoneyDeposited
 from sabot.house.idempotency import Idempotency
-from sabot.log.lines import decode_line
+from sabot.log.lines import Record, decode_line
 from sabot.log.streams import CASHIER
 from sabot.store.connection import Store
 from sabot.store.derived.house import guard_protection, read_protections
+from sabot.store.derived.indexes import index_adjustment
 from sabot.store.derived.transactions import Transactions
 from sabot.store.derived.usage import guard_days, read_days
 from sabot.store.keyspace import Keys
-from sabot.store.log.append import Append, Conflict, Repeat, Spliced
+from sabot.store.log.append import SEQ, Append, Conflict, Repeat, Spliced
 from sabot.store.log.idempotency import recall
 from sabot.store.log.streams import Stream, log_time
 from sabot.table.days import DAY_MS, Days
@@ -23,30 +24,45 @@ from sabot.table.protection import Allowance, allowances_on, require_admitted
 
 
 def move_money(store: Store, operator: str, generation: str, event: CashierEvent) -> int:
-    """Append a cashier event, and return the new balance. A duplicate request gets the same balance."""
-    while True:
-        try:
-            return decode_line(_append_transfer(store, operator, generation, event)).balance
-        except Conflict:
-            continue
-        except (Repeat, Refusal):
-            if (seq := recall(store, operator, Idempotency.from_logged(event.request))) is None:
-                raise
-            return Stream(store, operator, CASHIER).record(seq).balance
+    """Deposit or withdraw, and return the new balance. A duplicate request gets the same balance."""
+
+    def decide(append: Append) -> CashierEvent:
+        if isinstance(event, MoneyDeposited):
+            _add_deposit(store, append, event)
+        return event
+
+    return append_transfer(
+        store, operator, generation, Idempotency.from_logged(event.request), decide
+    ).balance
 
 
-def _append_transfer(store: Store, operator: str, generation: str, transfer: CashierEvent) -> bytes:
-    """Raises `Conflict` if the player's protection changes meanwhile."""
-    append = Append(store, operator, generation, Idempotency.from_logged(transfer.request))
+def append_transfer(
+    store: Store,
+    operator: str,
+    generation: str,
+    idempotency: Idempotency,
+    decide: Callable[[Append], CashierEvent],
+) -> Record:
+    """Append the event that `decide` returns. That function adds its guards, and runs again after a conflict."""
     remote = Refusal(
         Code.WRONG_WALLET_MODE, "this operator's money is in its remote wallet, so move it there"
     )
-    append.expect(append.keys.house, "remote", "", remote)
-    if isinstance(transfer, MoneyDeposited):
-        _add_deposit(store, append, transfer)
-    append.event(CASHIER, transfer)
-    append.remember()
-    return append.commit()[0]
+    while True:
+        try:
+            event = decide(append := Append(store, operator, generation, idempotency))
+            append.expect(append.keys.house, "remote", "1" * isinstance(event, FOR_A_REMOTE_WALLET), remote)
+            append.event(CASHIER, event)
+            if isinstance(event, Adjustment):
+                index_adjustment(append, event)
+                append.write("HSET", append.keys.last_adjustment, "seq", SEQ)
+            append.remember()
+            return decode_line(append.commit()[-1])
+        except Conflict:
+            continue
+        except (Repeat, Refusal):
+            if (seq := recall(store, operator, idempotency)) is None:
+                raise
+            return Stream(store, operator, CASHIER).record(seq)
 
 
 def _add_deposit(store: Store, append: Append, deposit: MoneyDeposited) -> None:

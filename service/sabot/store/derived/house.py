@@ -8,7 +8,7 @@ import msgspec
 from sabot import canonical
 from sabot.errors import Code, Refusal
 from sabot.event import Event
-from sabot.house.events import KeyIssued, WalletConfigured
+from sabot.house.events import KeyIssued, ThresholdsSet, WalletConfigured
 from sabot.log.streams import HOUSE
 from sabot.store.connection import Store
 from sabot.store.derived.indexes import index_house_event
@@ -136,3 +136,10 @@ def guard_protection(append: Append, player_id: str, protection: Protection, now
     append.expect(append.keys.protection, player_id, canonical.encode(protection).decode())
     if changes_at := protection.next_change(now):
         append.expect_before(changes_at)
+
+
+def guard_thresholds(store: Store, append: Append, currency: str) -> ThresholdsSet:
+    """Return a currency's thresholds, and make the append conflict if they change meanwhile."""
+    stored = read_setting(store, append.keys.operator, field := f"thresholds:{currency}", ThresholdsSet)
+    append.expect(append.keys.house, field, canonical.encode(stored).decode() if stored else "")
+    return stored or ThresholdsSet(currency, "")

@@ -7,8 +7,10 @@ import msgspec
 
 from sabot import canonical
 from sabot.event import Event
+from sabot.house import approvals
 from sabot.house import events as house
 from sabot.house import wallet as w
+from sabot.house.adjustments import owing_after
 from sabot.house.anchors import StreamsAnchored
 from sabot.house.idempotency import Idempotency
 from sabot.log.lines import Record, event_of
@@ -52,6 +54,15 @@ def index_house_event(writer: Writer, event: Event) -> None:
             keep("epoch", str(event.epoch))
         case house.KeyIssued():
             keep(f"key:{event.key_id}")
+        case house.KeyNamed():
+            keep(f"name:{event.key_id}")
+        case house.ThresholdsSet():
+            keep(f"thresholds:{event.currency}")
+        case approvals.Request():
+            writer.write("HSET", writer.keys.approvals, f"waiting:{event.approval}", SEQ)
+        case approvals.Decision():
+            writer.write("HDEL", writer.keys.approvals, f"waiting:{event.approval}")
+            writer.write("HSET", writer.keys.approvals, f"decided:{event.approval}", SEQ)
         case house.KeyRevoked():
             keep(f"expires:{event.key_id}", str(event.expires_at))
         case house.CurrencyAdded():
@@ -90,6 +101,14 @@ def index_anchor_event(writer: Writer, event: Event) -> None:
             writer.write("HSET", writer.keys.anchored, stream, str(head.size))
     if isinstance(event, StreamsAnchored | house.LogResumed):
         writer.write("HSET", writer.keys.anchored, ANCHORS, SEQ)
+
+
+def index_adjustment(writer: Writer, event: house.Adjustment) -> None:
+    match owing_after(event, 0):
+        case _, True:
+            writer.write("HSET", writer.keys.owed_adjustments, SEQ, event.bet)
+        case seq, False:
+            writer.write("HDEL", writer.keys.owed_adjustments, str(seq))
 
 
 def index_wallet_event(writer: Writer, event: w.WalletEvent) -> None:

@@ -143,6 +143,7 @@ def append_opening(
     opening: tuple[e.TableOpened, e.ShoeCommitted],
     by: str,
     idempotency: Idempotency | None,
+    reason: str | None = None,
 ) -> None:
     table = evolve(opened(opening[0]), opening[1])
     append, incarnation = Append(store, operator, None, idempotency), store.incarnation(operator)
@@ -151,7 +152,7 @@ def append_opening(
     if table.player_id:
         full = Refusal(Code.TOO_MANY, f"the operator has {MAX_OWN_TABLES} own tables")
         append.expect_fewer(append.keys.own_tables, MAX_OWN_TABLES, full)
-    _add_events(append, [TableRegistered(table.id, by), *opening], table, 1, incarnation)
+    _add_events(append, [TableRegistered(table.id, by, reason), *opening], table, 1, incarnation)
     append.remember(IDEMPOTENCY_SECONDS)
     append.commit()
 

@@ -7,7 +7,7 @@ index. It is one sorted set, which includes the `seq` that it has reached. If th
 import time
 
 from sabot.errors import Code, Refusal
-from sabot.house.events import BalanceAdjusted, CashierEvent, MoneyDeposited, MoneyWithdrawn
+from sabot.house.events import TRANSACTIONS, Adjustment, CashierEvent
 from sabot.log.lines import Record, event_of
 from sabot.log.streams import CASHIER
 from sabot.store.connection import Store
@@ -67,11 +67,9 @@ class Transactions:
         while (reached := self._reached()) < through and time.monotonic() < deadline:
             last = min(reached + _EVENTS_AT_ONCE, size)
             members = [f"{_REACHED}{last}"]
-            for record in self._stream.search(
-                [MoneyDeposited, MoneyWithdrawn, BalanceAdjusted], reached, last
-            ):
+            for record in self._stream.search(TRANSACTIONS, reached, last):
                 members.append(f"player {event_of(record, CashierEvent).player_id}\t{cursor_of(record)}")
-                if isinstance(record.event, BalanceAdjusted):
+                if isinstance(record.event, Adjustment):
                     members.append(f"bet {record.event.bet}\t{cursor_of(record)}")
             self._store.of(self._operator).eval(_EXTEND, 1, self._key, f"{_REACHED}{reached}", *members)
         return max(through - reached, 0)

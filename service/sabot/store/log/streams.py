@@ -132,10 +132,10 @@ def seq_of(entries: Any) -> int:
 def stream_names(store: Store, operator: str) -> list[str]:
     """The streams that the operator can have. `cashier` and `anchors` may be empty."""
     own = store.of(operator).zrange(Keys(operator).own_tables, 0, -1)
-    return [*_shared_streams(store, operator), *map(bytes.decode, own)]
+    return [*shared_streams(store, operator), *map(bytes.decode, own)]
 
 
-def _shared_streams(store: Store, operator: str) -> list[str]:
+def shared_streams(store: Store, operator: str) -> list[str]:
     tables = store.of(operator).zrange(Keys(operator).tables, 0, -1)
     return [ANCHORS, CASHIER, HOUSE, *(table_stream(each.decode()) for each in tables)]
 
@@ -149,13 +149,13 @@ def awake_streams(store: Store, operator: str, also_resting: int = 0) -> list[st
     keys, reading = Keys(operator), store.of(operator).pipeline(transaction=False)
     (seconds, _), count = reading.time().zcard(keys.own_tables).execute()
     if not count:
-        return _shared_streams(store, operator)
+        return shared_streams(store, operator)
     reading.zrangebyscore(keys.own_tables, (seconds - AWAKE_SECONDS) * 1000, "+inf").zrange(keys.marks, 0, -1)
     reading.zrange(keys.alarms, 0, -1).zrandmember(keys.own_tables, also_resting)
     recent, marked, alarmed, some = (list(map(bytes.decode, each)) for each in reading.execute())
     return list(
         dict.fromkeys(
-            [*_shared_streams(store, operator), *recent, *marked, *map(table_stream, alarmed), *some]
+            [*shared_streams(store, operator), *recent, *marked, *map(table_stream, alarmed), *some]
         )
     )
 

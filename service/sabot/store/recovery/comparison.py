@@ -24,9 +24,11 @@ from sabot.table.days import DAY_MS
 _COMPARED = (
     "accounts",
     "anchored",
+    "approvals",
     "client-seeds",
     "debits",
     "house",
+    "owed",
     "protection",
     "tallies",
     "unpaid",

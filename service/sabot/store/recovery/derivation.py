@@ -9,7 +9,7 @@ import msgspec
 from sabot.game.payouts import payout_ceiling
 from sabot.house import wallet as w
 from sabot.house.accounts import movement
-from sabot.house.events import BalanceAdjusted, CashierEvent, LogResumed, TimeZoneSet
+from sabot.house.events import Adjustment, BalanceAdjusted, CashierEvent, LogResumed, TimeZoneSet
 from sabot.house.idempotency import Idempotency
 from sabot.log.lines import Record, event_of
 from sabot.log.streams import ANCHORS, CASHIER, HOUSE, table_stream
@@ -127,6 +127,8 @@ class Derivation:
                 self.write("HSETNX", self.keys.debit_attempts, bet, TO_RECONCILE)
         elif isinstance(event, CashierEvent):
             self._remember(event.request, record.seq)
+            if isinstance(event, Adjustment):
+                indexes.index_adjustment(self, event)
             if isinstance(event, BalanceAdjusted) and not self._pay_adjusted:
                 self._adjusted.add(event.bet)
 

@@ -1,0 +1,1 @@
+"""The back office: approvals, thresholds, the floor, the journal and revenue."""

@@ -1,0 +1,55 @@
+"""Checks that what takes two admins had two, and is what they agreed on (docs/books.md)."""
+
+from msgspec.structs import replace
+
+from sabot.audit.report import Examiner, Fault
+from sabot.event import Event
+from sabot.house import approvals as a
+from sabot.house import events as h
+
+
+class ApprovalAudit:
+    def __init__(self) -> None:
+        self._waiting: dict[str, a.Request] = {}
+        self._asked: set[str] = set()
+        # The request that the latest event of the house stream granted.
+        self.granted: a.Request | None = None
+
+    def check(self, event: Event, examiner: Examiner) -> None:
+        """Takes every event of the house stream."""
+        granted, self.granted = self.granted, None
+        is_effect = isinstance(event, h.ProtectionChanged | h.ThresholdsSet) and event.approval is not None
+        is_due = isinstance(granted, a.CorrectionRequested | a.CapRequested)
+        if (is_effect or is_due) and not _carries_out(event, granted):
+            examiner.find(
+                Fault.WRONG_AUTHORITY, f"this {event.type} is not what two admins have just approved"
+            )
+        if isinstance(event, a.Request):
+            if event.approval in self._asked:
+                examiner.find(Fault.WRONG_AUTHORITY, f"approval {event.approval} is requested twice")
+            self._asked.add(event.approval)
+            self._waiting[event.approval] = event
+        elif isinstance(event, a.Decision):
+            self._decide(event, examiner)
+
+    def _decide(self, decision: a.Decision, examiner: Examiner) -> None:
+        if (request := self._waiting.pop(decision.approval, None)) is None:
+            examiner.find(Fault.WRONG_AUTHORITY, f"no request {decision.approval} waits for a decision")
+        elif isinstance(decision, a.ApprovalGranted):
+            self.granted = request
+            if decision.by == request.by:
+                examiner.find(Fault.WRONG_AUTHORITY, f"{request.by[:64]} grants their own request")
+
+
+def _carries_out(event: Event, request: a.Request | None) -> bool:
+    if request is None or getattr(event, "approval", None) != request.approval:
+        return False
+    if isinstance(event, h.ProtectionChanged) and isinstance(request, a.CorrectionRequested):
+        is_its_exclusion = (event.player_id, event.before.excluded_until) == (
+            request.player_id,
+            request.excluded_until,
+        )
+        return is_its_exclusion and event.after == replace(event.before, excluded_until=request.until)
+    if isinstance(event, h.ThresholdsSet) and isinstance(request, a.CapRequested):
+        return (event.currency, event.adjustment_cap) == (request.currency, request.adjustment_cap)
+    return False
