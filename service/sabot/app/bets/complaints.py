@@ -22,8 +22,8 @@ from sabot.store.log.streams import Stream
 from sabot.store.unlogged.refusals import read_refusals
 from sabot.table.betting import RefusedBet
 
-# A bet with this many steps takes no further adjustment. With all that can follow them, they fit in a case file.
-MAX_STEPS = 45
+# A bet with this many adjustments and reversals takes no further adjustment.
+MAX_STEPS = 1000
 
 
 def list_refusals(
