@@ -18,6 +18,7 @@ _SIGNS = {
     "money_deposited": 1,
     "balance_adjusted": 1,
     "debit_received": 1,
+    "adjustment_reversed": -1,
     "money_withdrawn": -1,
     "credit_queued": -1,
 }
@@ -104,7 +105,7 @@ class Draft:
         kind, data = spot.event["type"], spot.event["data"]
         if kind == "bet_placed":
             asked = [spot.stream.partition("/")[2], data["round"], data["player_id"], None, data["wagers"]]
-        elif kind == "balance_adjusted":
+        elif "bet" in data:
             asked = [data["bet"], data["amount"], data["reason"]]
         else:
             asked = [data["player_id"], data["currency"], data["amount"]]

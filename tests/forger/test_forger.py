@@ -30,7 +30,7 @@ def test_the_honest_logs_pass_with_their_checkpoints_and_receipts(call):
     files = honest.sign()[0]
     bets = [event["data"]["bet"] for _, event in honest.all("bet_placed")]
     folders.append(files | {f"{bet}.receipt": honest.receipt(bet) for bet in bets})
-    assert in_both(call, folders) == [(PASS, PASS)] * 4
+    assert in_both(call, folders) == [(PASS, PASS)] * (len(LOGS) + 1)
 
 
 def test_a_pass_is_an_escape_unless_it_has_an_excuse_that_no_evidence_reaches(call):

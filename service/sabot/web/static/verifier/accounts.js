@@ -7,6 +7,7 @@ import { need } from "./report.js";
 const CHANGES = {
   money_deposited: (data) => BigInt(data.amount),
   balance_adjusted: (data) => BigInt(data.amount),
+  adjustment_reversed: (data) => -BigInt(data.amount),
   debit_received: (data) => BigInt(data.amount),
   credit_queued: (data) => -BigInt(data.amount),
   money_withdrawn: (data) => -BigInt(data.amount),

@@ -15,7 +15,9 @@ export class Bets {
 
   // `whole` is false for a coup's proof, where a bet or cancellation that is left out could change any sum.
   constructor(shoe, opening, whole, report) {
-    Object.assign(this, { shoe, opening, whole, report, rules: shoe.rules });
+    // The shoe's limits can change while the round is open, and the round keeps its own.
+    const { rules, limits, coups } = shoe;
+    Object.assign(this, { terms: { rules, limits, coups }, opening, whole, report, rules });
   }
 
   async #isAsRequested({ round, player_id, currency, wagers, request }) {
@@ -78,7 +80,7 @@ export class Bets {
   }
 
   #book(bet, sign) {
-    if (!this.book || !this.whole) this.book = new Book(this.shoe, this.opening.currency, this.whole);
+    if (!this.book || !this.whole) this.book = new Book(this.terms, this.opening.currency, this.whole);
     if (!this.whole && sign < 0n) return;
     for (const fault of this.book.change(bet, sign)) {
       this.report.find("bet_outside_limits", `${sign > 0n ? "With" : "Without"} bet ${bet.bet}, ${fault}.`);

@@ -4,7 +4,9 @@
 // the other is read.
 
 import { Accounts, accountOf } from "./accounts.js";
+import { ADJUSTMENT_STEPS, Adjustments, NEW_ADJUSTMENTS, WALLET_ADJUSTMENTS, termsOfAdjustment } from "./adjustments.js";
 import { checkPlayerLimits } from "./allowances.js";
+import { Approvals } from "./approvals.js";
 import { sha256, toHex, utf8 } from "./bytes.js";
 import { House } from "./house.js";
 import { canonical } from "./json.js";
@@ -13,7 +15,7 @@ import { sumOf } from "./payouts.js";
 import { checkOwnTable, gameOfTable } from "./solo.js";
 import { Transfers } from "./transfers.js";
 
-const OWN_CASHIER_EVENTS = new Set(["money_deposited", "money_withdrawn", "balance_adjusted"]);
+const TRANSACTIONS = new Set(["money_deposited", "money_withdrawn", ...ADJUSTMENT_STEPS]);
 
 // `entry` is that of the table's event, which comes directly after the debit or directly before the credit.
 const termsOfHalf = (data, amount, round, entry) =>
@@ -30,7 +32,10 @@ export class Books {
   #readings = new Map();
   #halves = new Map();
   #reconfigured = new Map();
-  #adjustments = new Map();
+  // By bet: the adjustments that no table has shown the bet of yet.
+  #adjusted = new Map();
+  #adjustments = null;
+  #lastCashierSeq = null;
   #usages = new Map();
   #limited = new Set();
   #retryKeys = new Set();
@@ -45,6 +50,7 @@ export class Books {
     this.report = report;
     this.accounts = new Accounts(report);
     this.house = new House(report);
+    this.approvals = new Approvals(report);
     this.transfers = new Transfers(report, this.house);
   }
 
@@ -61,11 +67,15 @@ export class Books {
     const place = { stream: this.report.origin, seq, at };
     if (seq === reading.seq + 1) [reading.seq, reading.at] = [seq, at];
     this.#latest = Math.max(this.#latest, at);
+    if (name === "cashier") {
+      if (seq - 1 !== this.#lastCashierSeq) this.#adjustments = new Adjustments(seq, this.report, this.house);
+      this.#lastCashierSeq = seq;
+    }
     this.accounts.apply(event, place.stream);
     if (name === "house") await this.#onHouse(reading, event, place);
     else if (type === "log_resumed" || name === "anchors") return;
     else if (name !== "cashier") this.#onTable(reading, event, place);
-    else if (OWN_CASHIER_EVENTS.has(type)) await this.#onTransfer(event, place);
+    else if (TRANSACTIONS.has(type)) await this.#onTransfer(event, place);
     else this.#onWallet(event, place, reading.seq !== seq);
   }
 
@@ -73,6 +83,8 @@ export class Books {
     if (reading.seq !== event.seq) return;
     const { type, data } = event;
     this.house.check(event, place);
+    const granted = this.approvals.check(event);
+    if (granted) this.#addApproved({ ...granted, by: data.by }, "house", "cashier", place);
     if (data.endorsement !== undefined) this.report.check(await isEndorsed(data), "wrong_setting", "The old key did not sign the endorsement of the new one.");
     if (type === "wallet_configured") this.#isRemote = true;
     else if (type === "protection_changed" && (data.after.limits || data.after.own_limits)) this.#limited.add(data.player_id);
@@ -80,7 +92,7 @@ export class Books {
       const count = (this.#reconfigured.get(data.table) ?? 0) + 1;
       this.#reconfigured.set(data.table, count);
       const terms = canonical([data.before, data.after, data.by]);
-      this.#addHalf(`Change ${count} of table ${data.table}`, { name: "house", other: `table/${data.table}`, terms, place });
+      this.#addHalf(`Change ${count} of table ${data.table}`, { code: "wrong_setting", name: "house", other: `table/${data.table}`, terms, place });
     }
   }
 
@@ -89,14 +101,18 @@ export class Books {
     const { type, data } = event;
     const atStake = { [data.currency]: data.amount };
     const find = (code, message) => report.find(code, message, event.seq, { atStake });
-    this.#hasOwnCashier = true;
     report.check(data.amount >= 1 && data.amount <= 1e12, "malformed_event", "Cannot verify: the amount is out of range.");
-    if (this.#isRemote) house.findAtEnd(place, "wrong_transfer", `An operator with a remote wallet has no ${type}.`, atStake);
+    if (WALLET_ADJUSTMENTS.has(type)) {
+      this.#useWallet();
+      house.require("wallet", place, "wrong_transfer");
+    } else {
+      this.#hasOwnCashier = true;
+      if (this.#isRemote) house.findAtEnd(place, "wrong_transfer", `An operator with a remote wallet has no ${type}.`, atStake);
+    }
     let asked = [type, data.player_id, data.currency, data.amount];
-    if (type === "balance_adjusted") {
+    if (ADJUSTMENT_STEPS.has(type)) {
       asked = [type, data.bet, data.amount, data.reason];
-      const isBeforeTables = ![...this.#readings.keys()].some((name) => name.startsWith("table/"));
-      if (isBeforeTables) addToGroup(this.#adjustments, data.bet, { data, place });
+      this.#onAdjustment(event, place);
     } else if (type === "money_deposited") {
       house.checkAdmitted(data.player_id, place, atStake);
       this.#addUsage(event, place, "deposit", BigInt(data.amount));
@@ -110,10 +126,28 @@ export class Books {
     house.checkCurrencies([data.currency], place);
   }
 
-  #onWallet(event, place, isMidway) {
-    const { type, data, ledger } = event;
+  #onAdjustment(event, place) {
+    const { type, data } = event;
+    this.#adjustments.check(event, place);
+    if (data.approval) this.#addApproved(data, "cashier", "house", place);
+    const isBeforeTables = ![...this.#readings.keys()].some((name) => name.startsWith("table/"));
+    if (NEW_ADJUSTMENTS.has(type) && isBeforeTables) addToGroup(this.#adjusted, data.bet, { data, place });
+  }
+
+  #addApproved(data, name, other, place) {
+    const { approval, by, currency, amount } = data;
+    const terms = `${termsOfAdjustment(data)} ${by}`;
+    this.#addHalf(`Approval ${approval} of an adjustment`, { code: "wrong_adjustment", name, other, terms, currency, amount, place });
+  }
+
+  #useWallet() {
     this.report.check(this.#isRemote || !this.#hasOwnCashier, "wrong_transfer", "An operator with its own cashier has no remote wallet.");
     this.#isRemote = true;
+  }
+
+  #onWallet(event, place, isMidway) {
+    const { type, data, ledger } = event;
+    this.#useWallet();
     const debit = this.transfers.check(event, place, isMidway);
     if (!debit) return;
     const table = `table/${debit.table}`;
@@ -141,6 +175,7 @@ export class Books {
         return this.#onBetEnded(reading, event, place, data.refund, "rollback");
       case "table_opened":
       case "rules_changed":
+      case "limits_changed":
         return this.#onSettings(reading, event, place);
       case "shoe_shuffled":
         return this.house.checkPlaying(type, place);
@@ -158,7 +193,7 @@ export class Books {
 
   #onSettings(reading, { type, data, seq }, place) {
     const { house } = this;
-    const settings = { rules: data.rules, limits: data.limits };
+    const settings = { rules: data.rules ?? reading.settings?.rules ?? null, limits: data.limits };
     house.checkCurrencies(Object.keys(data.limits.other_currencies ?? {}), place);
     if (type === "table_opened") {
       reading.opened = data;
@@ -170,11 +205,13 @@ export class Books {
     } else if (reading.seq === seq) {
       const terms = canonical([reading.settings ?? null, settings, data.by]);
       const what = `Change ${++reading.changes} of table ${reading.name.split("/")[1]}`;
-      this.#addHalf(what, { name: reading.name, other: "house", terms, place });
+      this.#addHalf(what, { code: "wrong_setting", name: reading.name, other: "house", terms, place });
     }
     reading.settings = settings;
     const own = reading.opened;
-    if (own?.player_id) checkOwnTable(house, own, settings, this.#readings.get(`table/${gameOfTable(own.table)}`)?.opened, place);
+    // After a gap, the rules that new limits go with are not known.
+    const isKnown = type !== "limits_changed" || reading.seq === seq;
+    if (own?.player_id && isKnown) checkOwnTable(house, own, settings, this.#readings.get(`table/${gameOfTable(own.table)}`)?.opened, place);
   }
 
   #onBet({ name }, event, place) {
@@ -188,11 +225,11 @@ export class Books {
     house.checkPlaying(type, place, atStake);
     house.checkAdmitted(data.player_id, place, atStake);
     this.#addUsage(event, place, "bet", stake);
-    for (const adjusted of this.#adjustments.get(bet) ?? []) {
+    for (const adjusted of this.#adjusted.get(bet) ?? []) {
       if (accountOf(adjusted.data) === accountOf(data) && adjusted.place.at >= place.at) continue;
       this.#refuseAdjustment(adjusted, `Bet ${bet} is not an earlier bet of ${adjusted.data.player_id} in ${adjusted.data.currency}.`);
     }
-    this.#adjustments.delete(bet);
+    this.#adjusted.delete(bet);
     if (data.transaction !== undefined) {
       this.#isRemote ||= !this.#hasOwnCashier;
       house.require("wallet", place, "wrong_transfer");
@@ -230,9 +267,9 @@ export class Books {
     this.#refuseHalf({ ...first, amount }, `${what} is not the same in ${half.name}.`);
   }
 
-  #refuseHalf({ currency, amount, place }, message) {
+  #refuseHalf({ code = "wrong_transfer", currency, amount, place }, message) {
     const atStake = currency ? { [currency]: amount } : null;
-    this.house.findAtEnd(place, currency ? "wrong_transfer" : "wrong_setting", message, atStake);
+    this.house.findAtEnd(place, code, message, atStake);
   }
 
   async finish(manifests) {
@@ -243,13 +280,14 @@ export class Books {
     accounts.finish(isListed, isInPeriod, manifests.hasPeriod);
     for (const [what, half] of this.#halves) {
       if (this.transfers.adopted.has(what.split(" ").at(-1))) continue;
-      if (isListed(half.place) || (half.currency && isInPeriod(half.place.at)) || this.#readings.get(half.other)?.at > half.place.at) this.#refuseHalf(half, `${what} is missing from ${half.other}.`);
+      // Only a wallet's halves, which have no `code`, are judged within a period: the others need the whole house stream.
+      if (isListed(half.place) || (!half.code && isInPeriod(half.place.at)) || this.#readings.get(half.other)?.at > half.place.at) this.#refuseHalf(half, `${what} is missing from ${half.other}.`);
     }
     for (const [account, usages] of this.#usages) {
       // An entry that was not given could be a win or a refund, which leaves room under a limit.
       if (!accounts.incomplete.has(account)) checkPlayerLimits(...JSON.parse(account), usages, house);
     }
-    for (const each of [...this.#adjustments.values()].flat().filter(({ place }) => isListed(place))) {
+    for (const each of [...this.#adjusted.values()].flat().filter(({ place }) => isListed(place))) {
       this.#refuseAdjustment(each, `No table has the bet ${each.data.bet} that is adjusted.`);
     }
     for (const [table, { round, place }] of this.#aborted) {

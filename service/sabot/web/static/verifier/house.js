@@ -44,13 +44,13 @@ class Timeline {
 }
 
 function roleFor({ type, data }) {
-  if (type === "protection_changed" && !data.before.suspended === !data.after.suspended) return "integrator";
+  if (type === "protection_changed" && !data.before.suspended === !data.after.suspended && !data.approval) return "integrator";
   return type === "money_deposited" || type === "money_withdrawn" ? "integrator" : "admin";
 }
 
 function followsAGame({ type, data }, stream) {
   if (type === "table_registered" || type === "table_reconfigured") return isOwnTable(data.table);
-  return (type === "rules_changed" || type === "table_closed") && isOwnTable(stream);
+  return ["rules_changed", "limits_changed", "table_closed"].includes(type) && isOwnTable(stream);
 }
 
 export class House {
@@ -66,6 +66,8 @@ export class House {
   #doubts = [];
   #keys = new Map();
   #rotations = [];
+  // By currency: its caps on adjustments. Infinity stands for none.
+  #caps = new Map();
   // When a table first had each of its settings.
   #offers = new Map();
   // When each thing that exists only once was made, by names such as "currency uBTC".
@@ -92,11 +94,18 @@ export class House {
         report.same(data.key_id, data.key_hash.slice(0, 16), "wrong_setting", "The key's id");
         if (!this.#keys.has(data.key_id)) this.#keys.set(data.key_id, { role: data.role, issuedAt: at, endsAt: Infinity });
         return this.#make(`key ${data.key_id}`, at);
+      case "key_named":
+        return this.require(`key ${data.key_id}`, place);
       case "key_revoked":
         return this.#revoke(data, at);
       case "currency_added":
         report.check(!ISO_CURRENCIES.has(data.currency.toUpperCase()), "wrong_setting", `${data.currency} is an ISO 4217 currency.`);
         return this.#make(`currency ${data.currency}`, at);
+      case "thresholds_set":
+        return this.#setCap(data, place);
+      case "adjustment_requested":
+      case "cap_requested":
+        return this.checkCurrencies([data.currency], place);
       case "protection_changed":
         return this.#protect(data, place);
       case "time_zone_set":
@@ -176,6 +185,14 @@ export class House {
     timeline.change(place.at, data.after);
   }
 
+  #setCap({ currency, adjustment_cap: cap = Infinity, approval }, place) {
+    if (!this.#caps.has(currency)) this.#caps.set(currency, new Timeline(Infinity));
+    const caps = this.#caps.get(currency);
+    this.checkCurrencies([currency], place);
+    this.report.check(approval || cap <= caps.values.at(-1), "wrong_authority", `One admin raises or removes the cap on adjustments in ${currency}.`);
+    caps.change(place.at, cap);
+  }
+
   #setOffsets(offsets, at) {
     const isInOrder = offsets.every(([from], i) => !i || offsets[i - 1][0] < from);
     const keepsThePast = canonical(offsetsThrough(offsets, at)) === canonical(offsetsThrough(this.offsets, at));
@@ -220,6 +237,12 @@ export class House {
   checkAdmitted(playerId, place, money) {
     if (!this.protections.get(playerId)?.around(place.at).every((each) => isBarredAt(each, place.at))) return;
     this.accuse(place, "protection_ignored", `Money is taken from ${playerId}, who is excluded or suspended.`, money);
+  }
+
+  // `sum` is what a bet's adjustments come to with one that no second admin has approved.
+  checkCap(currency, sum, place, money) {
+    if (!this.#caps.get(currency)?.around(place.at).every((cap) => sum > cap)) return;
+    this.accuse(place, "wrong_adjustment", `A bet's adjustments come to ${sum}, past the cap, with no approval.`, money);
   }
 
   checkPlaying(type, place, money = null) {

@@ -30,12 +30,12 @@ export function isThePlayersOwn({ before, after }) {
 }
 
 // `earlier` is the player's protection by the log.
-export function checkProtectionChange({ player_id, before, after }, earlier, at, report) {
+export function checkProtectionChange({ player_id, before, after, approval }, earlier, at, report) {
   const raises = after.raises ?? [];
   report.check(canonical(before) === canonical(earlier), "wrong_setting", `The protection of ${player_id} was not what "before" says.`);
   report.check(new Set(raises.map(nameOfLimit)).size === raises.length, "wrong_setting", `${player_id} has two raises of one limit.`);
   const stands = (until) => (until(after) ?? 0) >= (until(earlier) ?? 0);
-  const isKept = stands((each) => each.excluded_until) && stands((each) => each.own_exclusion?.until);
+  const isKept = (approval !== undefined || stands((each) => each.excluded_until)) && stands((each) => each.own_exclusion?.until);
   report.check(isKept, "protection_ignored", `The exclusion of ${player_id} is shortened.`);
   const [limits, waiting] = [ownLimitsAt(after, at), new Set((earlier.raises ?? []).map((each) => canonical(each)))];
   const hasWaited =

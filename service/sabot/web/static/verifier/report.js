@@ -51,6 +51,7 @@ export class Report {
   extras = {};
   checked = { events: 0, shoes: 0, cards: 0, coups: 0, bets: 0, payouts: 0, balances: 0, receipts: 0, keptCheckpoints: 0, anchors: 0, cosignatures: 0 };
   voids = { count: 0, listed: [] };
+  earlyEnds = { count: 0, listed: [] };
   latePayouts = { count: 0, listed: [] };
   rules = { count: 0, listed: [] };
   seq = null;

@@ -108,7 +108,7 @@ export function resultOf(report, strict) {
     const refusal = () => banner("bad", "✗", "FAIL", "No fault was found, but a strict check needs an operator's whole log.");
     return storyOf(report, strict && !report.findings.length ? refusal : banner);
   }
-  const { findings, checked, voids, rules, passedOver, signers, latePayouts: late } = report;
+  const { findings, checked, voids, earlyEnds, rules, passedOver, signers, latePayouts: late } = report;
   const facts = [
     ["Files", namesOf(report.files)],
     passedOver.length > 0 && ["Not read", namesOf(passedOver)],
@@ -117,6 +117,7 @@ export function resultOf(report, strict) {
   ];
   const count = ([name, label]) => h("li", {}, h("b", {}, grouped(checked[name])), " ", label);
   const voided = ({ round, reason }) => h("li", {}, muted(`Round ${round}`), h("p", {}, reason));
+  const ended = ({ shoe, reason }) => h("li", {}, muted(`Shoe ${shoe}`), h("p", {}, reason));
   const gaps = firstOf(report.unchecked.toSorted((a, b) => a.routine - b.routine));
   return [
     headlineOf(report, strict),
@@ -134,6 +135,7 @@ export function resultOf(report, strict) {
     gaps.count > 0 && part("unchecked", "Not checked", items(gaps.listed.map((each) => coded(report, each))), moreOf(gaps)),
     part("cannot-prove", "What no log can show", items(CANNOT_PROVE.map((words) => h("li", {}, h("p", {}, words))))),
     voids.count > 0 && part("voids", "Rounds not dealt, and the reasons given", items(voids.listed.map(voided)), moreOf(voids)),
+    earlyEnds.count > 0 && part("early-ends", "Shoes ended early, and the reasons given", items(earlyEnds.listed.map(ended)), moreOf(earlyEnds)),
     rules.count > 0 && part("rules", "The rules that it was judged by", rules.listed.map(rulesOf), moreOf(rules)),
   ];
 }

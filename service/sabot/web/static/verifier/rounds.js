@@ -3,11 +3,12 @@
 import { beaconDueAt } from "./beacons.js";
 import { Bets } from "./bets.js";
 import { Cancellations } from "./cancellations.js";
+import { textOfLimits, withoutMaxLoss } from "./changes.js";
 import { newCoup, nextHand, outcomeOf } from "./drawing.js";
 import { LatePayouts } from "./late.js";
 import { DAY_MS, inOrder, need } from "./report.js";
 import { Seating } from "./seating.js";
-import { Shoes, isLastCoup } from "./shoes.js";
+import { Shoes, isLastCoup, isOver } from "./shoes.js";
 import { checkSoloEvent, checkSoloOpening } from "./solo.js";
 
 const DEADLINE_SLACK_MS = 500;
@@ -55,7 +56,7 @@ export class Rounds {
     if (type === "bet_settled" || type === "round_settled") return data.round < (this.firstRound ?? Infinity);
     if (this.hasShuffled) return false;
     if (data.shoe === undefined) return data.round !== undefined;
-    return data.shoe < this.shoes.firstShoe && ["round_opened", "card_drawn", "shoe_retired"].includes(type);
+    return data.shoe < this.shoes.firstShoe && ["round_opened", "card_drawn", "shoe_ended", "shoe_retired"].includes(type);
   }
 
   async table_opened(data) {
@@ -119,9 +120,13 @@ export class Rounds {
     report.same(data.commitment, shoe.commitment, "wrong_commitment", "The round's commitment");
     report.same(data.salt, shoe.salt, "wrong_salt", "The round's salt");
     report.same(data.rules_hash, shoe.rulesHash, "wrong_rules", "The round's rules hash");
+    // A coup's proof has no `limits_changed`, and takes the round's word for it.
+    if (this.view === "coup" && data.limits) Object.assign(shoe, { limits: data.limits, hasNewLimits: true });
+    const shown = shoe.hasNewLimits && withoutMaxLoss(shoe.limits);
+    report.same(textOfLimits(data.limits), textOfLimits(shown), "wrong_rules", "The round's own set of limits");
     report.same(data.position, shoe.deck.drawn + 1, "wrong_position", "The round's first position");
     report.check(shoe.deck.drawn >= shoe.burnLength, "wrong_burn", "Too few cards are burned.");
-    report.check(!shoe.finished && !shoe.abandoned, "dealt_past_end", `Shoe ${data.shoe} has had its last coup.`);
+    report.check(!isOver(shoe), "dealt_past_end", `Shoe ${data.shoe} has had its last coup.`);
     report.check(!shoe.restarted, "shoe_cut_short", "A restart retired the waiting shoe but not the live one.");
     report.check(!shoe.closedEarly, "wrong_deadline", "The shoe plays on after a round closed before its deadline.");
     const seconds = this.shoes.opening.betting_seconds;
@@ -159,7 +164,7 @@ export class Rounds {
     // On a beacon table, the cards of a round that was called off stay unknown.
     if (outcome || !shoe.rules.beacon) this.#unpriced = this.#unpriced.concat(this.round.bets.cancelled);
     if (outcome) this.cancellations.price(this.#unpriced.splice(0), outcome, shoe.rules);
-    if (shoe.finished || shoe.abandoned) shoe.endedAt = at;
+    if (isOver(shoe)) shoe.endedAt = at;
     Object.assign(this.round, { outcome, endedAt: at });
     this.round = null;
   }

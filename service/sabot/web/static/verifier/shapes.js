@@ -99,7 +99,8 @@ const PLAYER = { player_id: matching(/^[A-Za-z0-9][A-Za-z0-9._:|@-]{0,127}$/, "a
 const NAME = { name: (value, path) => TEXT(value, path) && between(1, 80)([...value].length, `the length of ${path}`) };
 const SEAT = { seat: ORDINAL, ...PLAYER };
 const ROUND = { round: ORDINAL };
-const BET = { bet: matching(/^[0-9a-f]{32}$/, "32 hex digits"), ...ROUND, ...ACCOUNT, ...PLAYER };
+const RANDOM_ID = matching(/^[0-9a-f]{32}$/, "32 hex digits");
+const BET = { bet: RANDOM_ID, ...ROUND, ...ACCOUNT, ...PLAYER };
 const ACKNOWLEDGED = { acknowledged: listOf(SPOT) };
 const CALLED_OFF = record(
   { ...ROUND, ...WHY, ...BY },
@@ -120,8 +121,10 @@ const TABLE_EVENTS = {
       solo: FLAG,
     },
   ),
-  table_renamed: record({ ...NAME, ...BY }),
+  table_renamed: record({ ...NAME, ...BY }, WHY),
   rules_changed: record({ ...TERMS, ...BY }, ACKNOWLEDGED),
+  limits_changed: record({ limits: LIMITS, ...BY }),
+  shoe_ended: record({ shoe: ORDINAL, ...WHY, ...BY }),
   table_paused: record(BY, WHY),
   table_resumed: record(BY, WHY),
   table_closed: record(BY, WHY),
@@ -133,7 +136,7 @@ const TABLE_EVENTS = {
   shoe_shuffled: record({ shoe: ORDINAL, decks: DECKS, salt: HASH, ...TERMS }),
   round_opened: record(
     { ...ROUND, shoe: ORDINAL, commitment: HASH, salt: HASH, position: ORDINAL, rules_hash: HASH },
-    { closes_at: COUNT, beacon_round: ORDINAL, beacons_hash: HASH },
+    { closes_at: COUNT, limits: LIMITS, beacon_round: ORDINAL, beacons_hash: HASH },
   ),
   bet_placed: record({ ...BET, wagers: mapOf(SPOT, COUNT), request: REQUEST }, { transaction: TEXT, wallet_balance: COUNT }),
   bet_cancelled: record({ ...BET, refund: COUNT }),
@@ -156,7 +159,7 @@ const TABLE_EVENTS = {
   round_settled: record(ROUND),
   shoe_retired: record({
     shoe: ORDINAL,
-    reason: oneOf("finished", "restart", "round_abandoned", "secret_lost", "rules_changed", "table_closed"),
+    reason: oneOf("finished", "restart", "round_abandoned", "secret_lost", "rules_changed", "table_closed", "ended_early"),
     seed: orNull(HASH),
   }),
 };
@@ -164,11 +167,18 @@ const TABLE_EVENTS = {
 const MONEY = { ...ACCOUNT, amount: COUNT };
 const TRANSFER = { bet: TEXT, transaction: TEXT };
 const DEBIT = { ...TRANSFER, ...MONEY, request: REQUEST };
+const APPROVAL = { approval: RANDOM_ID };
+const ADJUSTED = { ...MONEY, request: REQUEST, ...BY, bet: RANDOM_ID, ...WHY };
+const FOLLOWS_UP = { ...ADJUSTED, adjustment: ORDINAL };
 
 const CASHIER_EVENTS = {
   money_deposited: record({ ...MONEY, request: REQUEST, ...BY }),
   money_withdrawn: record({ ...MONEY, request: REQUEST, ...BY }),
-  balance_adjusted: record({ ...MONEY, request: REQUEST, ...BY, bet: TEXT, ...WHY }),
+  balance_adjusted: record(ADJUSTED, APPROVAL),
+  adjustment_reversed: record(FOLLOWS_UP),
+  adjustment_owed: record(ADJUSTED, APPROVAL),
+  reversal_owed: record(FOLLOWS_UP, { cancels: FLAG }),
+  adjustment_carried_out: record(FOLLOWS_UP),
   debit_requested: record({ ...DEBIT, table: TEXT, ...ROUND, sealed_token: TEXT }),
   debit_received: record(DEBIT),
   debit_aborted: record({ ...DEBIT, cause: TEXT }, { rollback: TEXT }),
@@ -193,25 +203,38 @@ const PROTECTION = record({}, {
 const OFFSET = (pair, path) =>
   LIST(pair, path) && oneOf(2)(pair.length, `the length of ${path}`) && COUNT(pair[0], path) && between(-720, 840)(pair[1], path);
 
+const REQUESTED = { ...APPROVAL, ...BY, ...WHY };
+const DECIDED = record({ ...APPROVAL, ...BY }, WHY);
+
 const HOUSE_EVENTS = {
   signing_key_rotated: record({ before: TEXT, after: TEXT, ...BY }, { endorsement: TEXT }),
   master_secret_rotated: record({ secret_id: TEXT, ...BY }),
   operator_created: record({ operator: TEXT, ...BY }, { sandbox: FLAG }),
-  key_issued: record({ key_hash: HASH, key_id: TEXT, role: TEXT, ...BY }, { rate: COUNT }),
-  key_revoked: record({ key_id: TEXT, expires_at: COUNT, ...BY }),
-  currency_added: record({ currency: TEXT, exponent: between(0, 18), ...BY }),
-  protection_changed: record({ ...PLAYER, before: PROTECTION, after: PROTECTION, ...BY }, WHY),
+  key_issued: record({ key_hash: HASH, key_id: TEXT, role: TEXT, ...BY }, { rate: COUNT, ...NAME, ...WHY }),
+  key_named: record({ key_id: TEXT, ...NAME, ...BY }, WHY),
+  key_revoked: record({ key_id: TEXT, expires_at: COUNT, ...BY }, WHY),
+  currency_added: record({ currency: TEXT, exponent: between(0, 18), ...BY }, WHY),
+  thresholds_set: record(
+    { currency: TEXT, ...BY },
+    { adjustment_cap: COUNT, large_wager: LIMIT, large_win: LIMIT, large_transaction: LIMIT, ...WHY, ...APPROVAL },
+  ),
+  adjustment_requested: record({ ...REQUESTED, bet: RANDOM_ID, ...PLAYER, currency: TEXT, amount: LIMIT }),
+  correction_requested: record({ ...REQUESTED, ...PLAYER, excluded_until: COUNT }, { until: COUNT }),
+  cap_requested: record({ ...REQUESTED, currency: TEXT }, { adjustment_cap: COUNT }),
+  approval_granted: DECIDED,
+  approval_refused: DECIDED,
+  protection_changed: record({ ...PLAYER, before: PROTECTION, after: PROTECTION, ...BY }, { ...WHY, ...APPROVAL }),
   time_zone_set: record({ time_zone: TEXT, offsets: listOf(OFFSET), ...BY }, WHY),
-  page_configured: record(BY, { terms_url: TEXT, privacy_url: TEXT, help_url: TEXT, reality_check_minutes: between(1, 240) }),
+  page_configured: record(BY, { terms_url: TEXT, privacy_url: TEXT, help_url: TEXT, reality_check_minutes: between(1, 240), ...WHY }),
   play_suspended: record(BY, WHY),
   play_resumed: record(BY, WHY),
   wallet_configured: record(
     { url: TEXT, signature_header: TEXT, send_losses: FLAG, public_key: TEXT, sealed_key: TEXT, ...BY },
-    { operator_key: TEXT, launch_url: TEXT, protocol: oneOf("caleta", "hub88"), static_links: FLAG, next_public_key: TEXT, next_sealed_key: TEXT },
+    { operator_key: TEXT, launch_url: TEXT, protocol: oneOf("caleta", "hub88"), static_links: FLAG, next_public_key: TEXT, next_sealed_key: TEXT, ...WHY },
   ),
-  webhook_added: record({ webhook: TEXT, url: TEXT, events: listOf(TEXT), secret_id: TEXT, ...BY }),
-  webhook_removed: record({ webhook: TEXT, ...BY }),
-  table_registered: record({ table: matching(/^[a-z0-9_-]{1,64}$/, "a table's id"), ...BY }),
+  webhook_added: record({ webhook: TEXT, url: TEXT, events: listOf(TEXT), secret_id: TEXT, ...BY }, WHY),
+  webhook_removed: record({ webhook: TEXT, ...BY }, WHY),
+  table_registered: record({ table: matching(/^[a-z0-9_-]{1,64}$/, "a table's id"), ...BY }, WHY),
   table_reconfigured: record({ table: TEXT, before: record(TERMS), after: record(TERMS), ...BY }, WHY),
 };
 

@@ -2,6 +2,7 @@
 
 import { Beacons } from "./beacons.js";
 import { fromHex, sameBytes, sha256, toHex, utf8 } from "./bytes.js";
+import { limitsForLiveShoe } from "./changes.js";
 import { burnLength, newCoup, nextHand, outcomeOf } from "./drawing.js";
 import { canonical } from "./json.js";
 import { DAY_MS, inOrder, need } from "./report.js";
@@ -11,6 +12,7 @@ import { Shoe, chainTo, linkBefore, saltOf } from "./shoe.js";
 const MAX_CLIENT_SEEDS = 1000;
 
 const termsOf = ({ rules, limits }) => canonical({ rules, limits });
+export const isOver = ({ finished, abandoned, ended }) => Boolean(finished || abandoned || ended);
 export const isLastCoup = ({ rules, deck }) => rules.shuffle_every_coup || deck.left <= rules.cut_card;
 
 // By report: the table that first made each commitment, of whichever operator.
@@ -45,6 +47,25 @@ export class Shoes {
     this.report.check(this.terms !== termsOf(data), "wrong_setting", "The change of rules changes nothing.");
     this.terms = termsOf(data);
     if (this.waiting) this.waiting.outdated = true;
+  }
+
+  limits_changed({ limits }) {
+    const { live } = this;
+    inOrder(this.closedAt === null, "The limits change at a closed table.");
+    // A slice learns the rules at its first shuffle, which has these limits too.
+    if (this.terms === null) return;
+    const { rules } = JSON.parse(this.terms);
+    checkPlayable({ rules, limits }, this.opening, this.report);
+    this.terms = termsOf({ rules, limits });
+    if (live) Object.assign(live, { limits: limitsForLiveShoe(limits, rules, live.limits), hasNewLimits: true });
+  }
+
+  shoe_ended(data, at, roundInPlay) {
+    const { live } = this;
+    inOrder(this.closedAt === null, "A shoe is ended at a closed table.");
+    inOrder(live?.number === data.shoe && !isOver(live), `Shoe ${data.shoe} is not live, or has ended already.`);
+    live.ended = data;
+    if (!roundInPlay) live.endedAt = at;
   }
 
   table_closed(data, at) {
@@ -170,7 +191,9 @@ export class Shoes {
       secret_lost: seed === null,
       rules_changed: shoe.outdated,
       table_closed: this.closedAt !== null,
+      ended_early: shoe.ended && !shoe.finished && !shoe.abandoned,
     };
+    if (reason === "ended_early" && shoe.ended) report.list("earlyEnds", shoe.ended);
     report.check(borneOut[reason], "shoe_cut_short", `The log does not bear out retiring shoe ${number} as ${reason}.`);
     if (reason === "restart" && (this.live ?? this.waiting)) (this.live ?? this.waiting).restarted = true;
     need(seed !== null, "shoe_not_revealed", `Shoe ${number} ends without its seed.`);

@@ -11,7 +11,7 @@ import { checkEvent, readQuotedEvent } from "./shapes.js";
 import { CutShort } from "./sources.js";
 import { Tree, isConsistent, isIncluded, peakCount } from "./tree.js";
 
-const CANNOT_REPLAY = new Set(["table_opened", "rules_changed", "shoe_shuffled"]);
+const CANNOT_REPLAY = new Set(["table_opened", "rules_changed", "limits_changed", "shoe_shuffled"]);
 
 function checkpointBeforeBreak(noteText) {
   try {
