@@ -122,6 +122,7 @@ def test_a_forger_gets_the_same_verdict_and_kinds_of_finding(seed):
     is_fraud = seed < len(FRAUDS)
     forgery = FORGER.forge(0, list(FRAUDS)[seed]) if is_fraud else FORGER.forge(seed - len(FRAUDS))
     whole, nightly = both_ways(FORGER, forgery, seed, nights=28 if seed % 20 == 0 else 1)
-    assert (whole[0], {each[0] for each in whole[1]}) == (nightly[0], {each[0] for each in nightly[1]}), (
-        forgery.what
-    )
+    (passes, due), (has_advanced, found) = ((it, {each[0] for each in by}) for it, by in (whole, nightly))
+    assert passes == has_advanced, forgery.what
+    # A random change to the house stream can also make an earlier night's manifest wrong, which only nights see.
+    assert due == found if is_fraud else due <= found, forgery.what
