@@ -33,6 +33,7 @@ def check_end(play):
     _check_bets(play)
     _check_feed(play)
     _check_shoes(play)
+    play.office.check_end()
     findings = play.desk().findings()
     assert not findings, f"the audit of {play.operator} found {findings}"
 

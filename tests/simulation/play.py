@@ -23,6 +23,7 @@ from tests.simulation import checks
 from tests.simulation.half_rebuilt import work_while_half_rebuilt
 from tests.simulation.mishaps import Mishaps
 from tests.simulation.model import Model
+from tests.simulation.office import Office
 from tests.support.desk import Desk
 from tests.support.waiting import until
 
@@ -61,7 +62,7 @@ class Play:
         self.archived = 0
         self._answers, self._keys, self._requests = [], new_keys(self.operator), 0
         create_operator(self.service.store, self.operator, self._keys, sandbox=True)
-        self.mishaps = Mishaps(self)
+        self.mishaps, self.office = Mishaps(self), Office(self)
         self.desk().introduce(deployment.witness)
         self.set_up()
         deployment.plays.append(self)
@@ -121,6 +122,9 @@ class Play:
             self.job: 2,
             self.witness: 2,
             self.limit: 0.7,
+            self.office.manage: 0.7,
+            self.office.compensate: 0.7,
+            self.office.count: 1,
         }
 
     def insist(self, call):
@@ -149,6 +153,10 @@ class Play:
         player, key = self.dice.choice(self.players), self._new_key()
         self._remember(lambda desk: desk.do(cashier.transfer, kind, player, "EUR", amount, key))
         self.model.deposited[player] += amount if kind is MoneyDeposited else -amount
+
+    def book(self, player, amount):
+        """An adjustment, or with a negative amount its reversal."""
+        self.model.deposited[player] += amount
 
     def limit(self, _):
         """Cy lowers or raises limits. The audits hold every bet and deposit to them."""

@@ -34,6 +34,8 @@ AT_LEAST = {
     "repeated in a batch": 1,
     "solo bets": 1,
     "limit": 1,
+    "shoe ended": 1,
+    "approved": 1,
     "wallet faults": 3,
     "wallet wins": 1,
     "wallet rollbacks": 1,

@@ -39,6 +39,9 @@ class WalletPlay(Play):
     def fund_players(self):
         """The wallet has done that."""
 
+    def book(self, player, amount):
+        """It is only owed, so the wallet's balance stays."""
+
     def batch(self, table):
         # Its bets go to the wallet on several threads. The seed could not fix which of them meets a fault.
         self.wallet.faults = {}
