@@ -22,6 +22,8 @@ x-sabot: &sabot
     SABOT_PUBLIC_URL: ${SABOT_PUBLIC_URL:-}
     SABOT_ALLOWED_ORIGINS: ${SABOT_ALLOWED_ORIGINS:-}
     SABOT_ALLOWED_NETWORKS: ${SABOT_ALLOWED_NETWORKS:-}
+    SABOT_TRUSTED_PROXIES: ${SABOT_TRUSTED_PROXIES:-}
+    SABOT_PROGRAM_DIGEST: ${SABOT_PROGRAM_DIGEST:-}
   volumes: ["secrets:/var/lib/sabot/secrets:ro", "archive:/var/lib/sabot/archive"]
   networks: [default, stores]
   depends_on:

@@ -277,3 +277,24 @@ tests:
         exp_alerts:
           - exp_labels: {job: "sabot", severity: "ticket", operator: "acme", witness: "w", reason: "unknown_key"}
             exp_annotations: {summary: "w has unknown_key for acme. After a key rotation or a new epoch it must be told; run sabot doctor"}
+  - interval: 1m
+    input_series:
+      - series: 'sabot_program_matches{job="sabot",instance="a",process="api"}'
+        values: 1+0x15
+      - series: 'sabot_program_matches{job="sabot",instance="b",process="api"}'
+        values: 1 0+0x14
+      - series: 'sabot_program_matches{job="sabot",instance="a",process="worker"}'
+        values: 1+0x15
+      - series: 'sabot_program_check_age_seconds{job="sabot",instance="a"}'
+        values: 86340+60x15
+    alert_rule_test:
+      - alertname: SabotProgramChanged
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {job: "sabot", severity: "page", process: "api"}
+            exp_annotations: {summary: "The api's files do not have the expected digest"}
+      - alertname: SabotProgramUnchecked
+        eval_time: 14m
+        exp_alerts:
+          - exp_labels: {job: "sabot", severity: "ticket"}
+            exp_annotations: {summary: "No worker has checked its files for a day"}

@@ -129,6 +129,17 @@ groups:
         labels: {severity: page}
         annotations:
           summary: "{{ $labels.server }} has too few replicas to confirm a write"
+      - alert: SabotProgramChanged
+        expr: min by (job, process) (sabot_program_matches) == 0
+        labels: {severity: page}
+        annotations:
+          summary: "The {{ $labels.process }}'s files do not have the expected digest"
+      - alert: SabotProgramUnchecked
+        expr: min by (job) (sabot_program_check_age_seconds) > 24 * 3600
+        for: 10m
+        labels: {severity: ticket}
+        annotations:
+          summary: "No worker has checked its files for a day"
       - alert: SabotErrors
         expr: >-
           sum by (job) (rate(sabot_request_duration_seconds_count{status=~"5..", route=~"/v1/.*"}[5m]))

@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from sabot.app.program_digest import digest_of, program_listing
 from sabot.stack.ports import claim_port
 from tests.support.paths import ROOT
 from tests.support.processes import Process, environment
@@ -83,6 +84,9 @@ def test_a_wheel_runs_the_demo_outside_the_checkout(tmp_path):
     )
     assert where.startswith(str(tmp_path))
     assert (tmp_path / "site/sabot/web/static/docs.html").exists()
+    pipeline = re.search(r"^find .*", (ROOT / "docs/incidents.md").read_text(), re.M)[0]
+    digest = subprocess.check_output([python, "-m", "sabot", "digest"], **options).strip()
+    assert run(f"cd '{tmp_path}/site'; {pipeline}").split()[0] == digest == digest_of(program_listing())
     result = json.loads(subprocess.check_output([python, "-m", "sabot", "demo", "--json"], **options))
     assert (result["verdict"], result["forgery"]["verdict"], result["checked"]["accounts"]) == (
         "pass",

@@ -22,6 +22,7 @@ from sabot.store.log.freeze import freeze
 from sabot.store.recovery.rebuild import Rebuild
 from sabot_workers.jobs import catch_up_stream
 from sabot_workers.keeper import Keeper
+from sabot_workers.program_check import ProgramCheck
 from tests.support.desk import Desk
 from tests.support.paths import ROOT
 from tests.support.waiting import until
@@ -115,6 +116,7 @@ def test_what_the_alerts_and_the_manual_name_is_served(watched):
         watched.deal(number)
     watched.work()
     watched.witness()
+    ProgramCheck(watched.service).run_if_due()
     watched.client.post("/v1/tables/t/rounds/1/bets")
     scraped = watched.scrape()
     assert ["unreachable" in key for key in scraped if key[0] == "sabot_witness_trouble"] == [True]

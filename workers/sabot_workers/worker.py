@@ -23,8 +23,10 @@ from sabot_workers.audits import AuditLauncher
 from sabot_workers.clock import tick
 from sabot_workers.dispatcher import Dispatcher
 from sabot_workers.failures import log
+from sabot_workers.heartbeat import BEAT_SECONDS, Heartbeat
 from sabot_workers.keeper import ARCHIVE_SECONDS, KEEP_SECONDS, Keeper
 from sabot_workers.lookout import SWEEP_SECONDS, WATCH_SECONDS, Lookout
+from sabot_workers.program_check import ProgramCheck
 from sabot_workers.projecting import PROJECT_SECONDS, project
 from sabot_workers.queues import Worker, open_queue
 from sabot_workers.wallet_courier import WalletCourier
@@ -99,6 +101,8 @@ def work(service: Service) -> None:
         (AuditLauncher(service, agendas["audit_marks"]).launch, 0.25),
         (partial(delete_ended_free_play, service.store), _FREE_PLAY_SWEEP_SECONDS),
         (partial(project, service), PROJECT_SECONDS),
+        (Heartbeat(service.store).beat, BEAT_SECONDS),
+        (ProgramCheck(service).run_if_due, BEAT_SECONDS),
     ]
     if service.store.archive:
         tasks += [(keeper.save_checkpoints, KEEP_SECONDS), (keeper.archive, ARCHIVE_SECONDS)]

@@ -15,6 +15,7 @@ from sabot.api.openapi.document import serve_document
 from sabot.api.problems import MEDIA_TYPE, ProblemSchema, answer_with_problems
 from sabot.api.routes import games, health
 from sabot.app.diagnostics import log_as_json
+from sabot.app.monitoring.program import Program
 from sabot.app.service import Service
 from sabot.app.settings import Settings
 from sabot.web import pages, verifier
@@ -22,7 +23,7 @@ from sabot.web import pages, verifier
 # The modules of `routes`.
 _ROUTES = (
     "tables administration rounds replays bets recall seats cashier odds roads logs periods proofs audits complaints"
-    " access sessions house protection wallet notifications approvals office"
+    " access sessions house protection wallet notifications approvals office system"
 )
 
 
@@ -39,7 +40,8 @@ def create_app(service: Service | None = None) -> Flask:
     app.url_map.merge_slashes = False
     app.extensions["sabot"] = service
     observer = app.extensions["observer"] = Observer(app, timed=service.settings.metrics_token is not None)
-    serve_metrics(app, service, observer)
+    program = app.extensions["program"] = Program(service, "api")
+    serve_metrics(app, service, observer, program)
     app.config.update(
         API_TITLE="Sabot",
         API_VERSION=__version__,

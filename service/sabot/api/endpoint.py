@@ -18,6 +18,7 @@ from sabot.api.parsing import (
     IDEMPOTENCY_KEY,
     MAX_BODY_BYTES,
     bearer_key,
+    client_address,
     json_of_request,
     query_of_request,
 )
@@ -136,7 +137,9 @@ class Routes:
             @wraps(view)
             def guarded(**path: str) -> Response:
                 service = current_service()
-                caller = g.caller = authenticate(service.store, bearer_key(), role, players, from_memory)
+                caller = g.caller = authenticate(
+                    service.store, bearer_key(), role, players, from_memory, client_address()
+                )
                 g.max_body_bytes = max_body_bytes
                 f.is_known_currency.set(
                     lambda code: exponent_of(service.store, caller.operator, code) is not None

@@ -1,6 +1,7 @@
 """`GET /metrics`, for Prometheus. It shows every operator, so it has a token of its own."""
 
 import hmac
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -10,11 +11,14 @@ from prometheus_client.metrics_core import GaugeMetricFamily, Metric
 
 from sabot.api.observing import Observer
 from sabot.app.monitoring.deployment_metrics import Survey, Surveyor
+from sabot.app.monitoring.program import Program, last_daily_check, matches
 from sabot.app.service import Service
 from sabot.app.settings import Settings
 from sabot.errors import Code, Refusal
 
 _TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
+# How often a scrape reads the program's files.
+_PROGRAM_SECONDS = 300
 # The name after `sabot_`, the field that it shows, and its help.
 _OF_SERVERS = (
     ("store_memory_bytes", "used_bytes", "Memory that counts against maxmemory."),
@@ -40,13 +44,14 @@ class _Collected:
         return self.metrics
 
 
-def serve_metrics(app: Flask, service: Service, observer: Observer) -> None:
+def serve_metrics(app: Flask, service: Service, observer: Observer, program: Program) -> None:
     surveyor = Surveyor(service.store, service.settings.witnesses)
 
     @app.get("/metrics")
     def metrics() -> Response:
         _require_token(service.settings.metrics_token)
-        collected = _Collected([*observer.latencies(), *_gauges(surveyor.survey(), service.settings)])
+        gauges = [*_gauges(surveyor.survey(), service.settings), *_program_gauges(service, program)]
+        collected = _Collected([*observer.latencies(), *gauges])
         return Response(generate_latest(collected), content_type=_TEXT_FORMAT)
 
 
@@ -64,6 +69,20 @@ def _gauge(name: str, text: str, labels: str, rows: Iterable[tuple[Iterable[str]
     for values, number in rows:
         gauge.add_metric(list(values), number)
     return gauge
+
+
+def _program_gauges(service: Service, program: Program) -> Iterator[Metric]:
+    daily = last_daily_check(service.store)
+    checks = {"api": program.check_on_demand(_PROGRAM_SECONDS), "worker": daily}
+    yield _gauge(
+        "program_matches",
+        "Whether the program's files have the expected digest.",
+        "process",
+        (([process], matches(check)) for process, check in checks.items() if check),
+    )
+    if daily:
+        age = max(time.time() - daily.at / 1000, 0)
+        yield _gauge("program_check_age_seconds", "Since a worker last checked its files.", "", [([], age)])
 
 
 def _gauges(survey: Survey, settings: Settings) -> Iterator[Metric]:

@@ -61,6 +61,10 @@ def bearer_key() -> str:
     return token if request.method == "GET" and is_session(token) else ""
 
 
+def client_address() -> str:
+    return str(request.environ.get("REMOTE_ADDR", ""))
+
+
 def idempotency_key() -> str:
     key = request.headers.get(IDEMPOTENCY_HEADER)
     if key is None:

@@ -43,6 +43,7 @@ class Settings:
     bet_key_seconds: int = 86_400
     allowed_origins: tuple[str, ...] = ()
     allowed_networks: tuple[IPv4Network | IPv6Network, ...] = ()
+    trusted_proxies: tuple[IPv4Network | IPv6Network, ...] = ()
     outbound_proxy: str | None = field(default=None, repr=False)
     public_url: str | None = None
     # How many replicas a write waits for. None means 1 on a Cluster, and 0 otherwise.
@@ -58,6 +59,7 @@ class Settings:
     free_play_calls: int = 60_000
     log_level: str = "warning"
     metrics_token: str | None = field(default=None, repr=False)
+    program_digest: str | None = None
 
     @property
     def has_bucket(self) -> bool:
@@ -82,6 +84,9 @@ class Settings:
             ),
             allowed_networks=given.listed(
                 "SABOT_ALLOWED_NETWORKS", ip_network, "networks such as 10.0.0.0/8"
+            ),
+            trusted_proxies=given.listed(
+                "SABOT_TRUSTED_PROXIES", ip_network, "addresses or networks such as 10.0.0.0/8"
             ),
             outbound_proxy=given.text(
                 "SABOT_OUTBOUND_PROXY", _PROXY, "an address such as http://proxy.example:3128"
@@ -111,11 +116,18 @@ class Settings:
                 or cls.log_level
             ).lower(),
             metrics_token=given.text("SABOT_METRICS_TOKEN", r"[!-~]{16,256}", "16 to 256 visible characters"),
+            program_digest=given.text(
+                "SABOT_PROGRAM_DIGEST",
+                "[0-9a-f]{64}",
+                "the 64 lower-case hex digits that `sabot digest` prints",
+            ),
         )
         if settings.archive_events.bit_count() != 1:
             raise Unusable("SABOT_ARCHIVE_EVENTS must be a power of two")
         if len(settings.beacon_relays) > 16:
             raise Unusable("SABOT_BEACON_RELAYS lists more than 16")
+        if len(settings.trusted_proxies) > 256:
+            raise Unusable("SABOT_TRUSTED_PROXIES lists more than 256")
         if settings.has_bucket and not (settings.archive_access_key and settings.archive_secret_key):
             raise Unusable("a bucket needs SABOT_ARCHIVE_ACCESS_KEY and SABOT_ARCHIVE_SECRET_KEY")
         return settings

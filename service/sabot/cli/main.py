@@ -10,7 +10,7 @@ from sabot.cli.outcome import run
 # Each has a module of its name in `commands`. `--help` lists them in this order.
 _COMMANDS = (
     "demo up verify verifier case replay export checkpoints nightly report rng coup odds simulate roads wallet witness"
-    " init operator serve rebuild rotate doctor backup restore promote"
+    " init operator serve rebuild rotate doctor digest backup restore promote"
 )
 
 

@@ -106,8 +106,7 @@ class Store:
         return str(self.of(operator).info("server")["run_id"])
 
     def now_ms(self, operator: str) -> int:
-        seconds, microseconds = self.of(operator).time()
-        return int(seconds * 1000 + microseconds // 1000)
+        return self.node(operator).now_ms()
 
     def ping(self) -> None:
         """Fails while a server is down or still loading its file."""

@@ -21,6 +21,14 @@ PLAY_QUEUE = "sabot"
 HAS_ARCHIVE = "sabot:has-shelf"
 # String: the stage of a restore. It is deleted when the store is first opened with its secrets.
 RESTORE = "sabot:restore"
+# The hash tag of the next three, which puts them on one server.
+SYSTEM = "sabot:system"
+# With ":KIND", a sorted set: the deployment's incidents of that kind. See `incidents.py`.
+INCIDENTS = f"sabot:incidents:{{{SYSTEM}}}"
+# String: when a worker was last alive, and which servers it saw.
+HEARTBEAT = f"sabot:heartbeat:{{{SYSTEM}}}"
+# String: the failed check of a running worker's program. It expires.
+PROGRAM_DIFFERS = f"sabot:program-differs:{{{SYSTEM}}}"
 
 
 class Stop(StrEnum):
@@ -106,6 +114,10 @@ class Keys:
         self.last_adjustment = self._prefix + "last-adjustment"
         # Stream: the latest refused bets.
         self.refusals = self._prefix + "refusals"
+        # Sorted set: the latest failed sign-ins. See `incidents.py`.
+        self.failed_sign_ins = self._prefix + "failed-sign-ins"
+        # Hash: by API key, the time and address of its last use.
+        self.key_uses = self._prefix + "key-uses"
         # Sorted set: audit ids, by when they were requested.
         self.audits = self._prefix + "audits"
         # Sorted set: unfinished audits, by when a worker should start each.

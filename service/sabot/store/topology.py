@@ -70,6 +70,10 @@ class Node:
     def incarnation(self) -> str:
         return self.server["run_id"]
 
+    def now_ms(self) -> int:
+        seconds, microseconds = self.redis.time()
+        return int(seconds * 1000 + microseconds // 1000)
+
     @property
     def version(self) -> tuple[int, ...]:
         return tuple(map(int, self.server["redis_version"].split(".")[:2]))

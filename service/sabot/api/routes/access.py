@@ -12,6 +12,7 @@ from sabot.app.operators import credentials
 from sabot.app.service import Caller, Service
 from sabot.house.keys import ROLES
 from sabot.store.derived.usage import read_days
+from sabot.store.unlogged.key_uses import read_key_uses
 
 routes = Routes("access", "API keys, and the short-lived tokens with which a player's browser calls.")
 
@@ -45,6 +46,8 @@ class KeySchema(Schema):
 
 class ListedKeySchema(KeySchema):
     issued_at = f.nullable(fields.Integer)
+    last_used_at = f.nullable(fields.Integer, "It can be a minute behind. Null if no use is known.")
+    last_used_from = f.nullable(fields.String, "The IP address of that use.")
 
 
 class CallerSchema(KeySchema):
@@ -73,8 +76,13 @@ def issue_key(service: Service, caller: Caller, body: dict[str, Any]) -> object:
 def list_keys(service: Service, caller: Caller) -> object:
     """List the valid API keys, without their secrets."""
     views = credentials.list_keys(service, caller)
-    times = issue_times(service, caller, [each.key_id for each in views])
-    return {"keys": [view._asdict() | {"issued_at": at} for view, at in zip(views, times, strict=True)]}
+    key_ids = [each.key_id for each in views]
+    times, uses = (
+        issue_times(service, caller, key_ids),
+        read_key_uses(service.store, caller.operator, key_ids),
+    )
+    listed = zip(views, times, uses, strict=True)
+    return {"keys": [view._asdict() | {"issued_at": at} | use._asdict() for view, at, use in listed]}
 
 
 @routes.add("GET /me", "auditor", CallerSchema)

@@ -13,7 +13,7 @@ from werkzeug import Response
 from sabot.api import game_schemas as schemas
 from sabot.api.endpoint import PROBLEM_RESPONSES, current_service, describe, json_reply
 from sabot.api.links import bet_link, launch_link, server_url
-from sabot.api.parsing import json_of_request, query_of_request, request_body
+from sabot.api.parsing import client_address, json_of_request, query_of_request, request_body
 from sabot.api.problems import refused
 from sabot.app.bets import links, wallet_rounds
 from sabot.app.operators import scopes
@@ -213,7 +213,7 @@ def _add(
     def signed() -> object:
         service, loaded = current_service(), schema.load(json_of_request())
         g.caller = authenticate_signed(
-            service.store, loaded["operator_id"], request_body(), request.headers.get
+            service.store, loaded["operator_id"], request_body(), request.headers.get, client_address()
         )
         return json_reply(reply.dump(view(service, g.caller, loaded)))
 

@@ -203,6 +203,7 @@ def _environ(scope: Message) -> Message:
         "SERVER_PROTOCOL": "HTTP/" + scope["http_version"],
         "SERVER_NAME": scope["server"][0],
         "SERVER_PORT": str(scope["server"][1]),
+        "REMOTE_ADDR": scope["client"][0] if scope["client"] else "",
         "wsgi.input": io.BytesIO(),
     }
     for header, value in scope["headers"]:

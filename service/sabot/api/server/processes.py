@@ -40,6 +40,16 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
+def _trusted(settings: Settings) -> list[str]:
+    """A server that listens on `::` sees an IPv4 proxy as ::ffff:10.0.0.1, so list that form too."""
+    mapped = (
+        f"::ffff:{it.network_address}/{96 + it.prefixlen}"
+        for it in settings.trusted_proxies
+        if it.version == 4
+    )
+    return [*map(str, settings.trusted_proxies), *mapped]
+
+
 def serve(host: str, port: int, processes: int) -> None:
     """Each process builds its own application from the environment."""
     settings = Settings.from_environment()
@@ -64,7 +74,8 @@ def serve(host: str, port: int, processes: int) -> None:
         timeout_keep_alive=IDLE_SECONDS,
         timeout_graceful_shutdown=STOP_SECONDS,
         timeout_worker_healthcheck=60,
-        proxy_headers=False,
+        proxy_headers=bool(settings.trusted_proxies),
+        forwarded_allow_ips=_trusted(settings),
         server_header=False,
         access_log=False,
         log_config=None,

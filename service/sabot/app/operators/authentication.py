@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sabot.app.operators.scopes import out_of_scope
+from sabot.app.operators.sign_ins import note_failure, note_use
 from sabot.app.service import Caller
 from sabot.errors import Code, Refusal
 from sabot.house import keys
@@ -70,9 +71,9 @@ class _Holder(NamedTuple):
 _lately_seen: dict[tuple[Store, str], _Holder] = {}
 
 
-def _look_up(store: Store, credential: str) -> _Holder:
+def _look_up(store: Store, credential: str, client: str | None) -> _Holder:
     digest = keys.hash_key(credential)
-    if (holder := _read_holder(store, credential, digest)) is None:
+    if (holder := _read_holder(store, credential, digest, client)) is None:
         _lately_seen.pop((store, digest), None)
         raise Refusal(Code.UNAUTHORIZED, _SEND_CREDENTIAL, "Authorization")
     if len(_lately_seen) >= _MOST_REMEMBERED:
@@ -81,7 +82,7 @@ def _look_up(store: Store, credential: str) -> _Holder:
     return holder
 
 
-def _read_holder(store: Store, credential: str, digest: str) -> _Holder | None:
+def _read_holder(store: Store, credential: str, digest: str, client: str | None) -> _Holder | None:
     if (operator := keys.operator_of(credential)) is None:
         return None
     # A session never changes, so it is read from Redis only once. Its marks are read every time.
@@ -95,7 +96,13 @@ def _read_holder(store: Store, credential: str, digest: str) -> _Holder | None:
     if session:
         is_valid = (is_current or not session.key_id) and not any_changed(marks, found)
     else:
-        is_valid = key is not None and is_current and hmac.compare_digest(key.key_hash, digest)
+        was_issued = key is not None and hmac.compare_digest(key.key_hash, digest)
+        is_valid = was_issued and is_current
+        if not is_valid and client is not None and standing.epoch and not keys.is_session(credential):
+            if was_issued:
+                note_failure(store, operator, "ended_key", client, key_id)
+            else:
+                note_failure(store, operator, "unknown_key", client)
     grant = Grant(standing, key_id, expires_at, session.expires_at if session else None, marks)
     caller = Caller(operator, standing, key_id, session)
     return _Holder(caller, grant, None if session else key) if is_valid else None
@@ -116,28 +123,39 @@ def recognise(store: Store, credential: str) -> Caller | None:
 
 
 def authenticate(
-    store: Store, credential: str, needed: Role, players_too: bool = False, from_memory: bool = False
+    store: Store,
+    credential: str,
+    needed: Role,
+    players_too: bool = False,
+    from_memory: bool = False,
+    client: str | None = None,
 ) -> Caller:
     """Return the caller that owns the credential, or refuse.
 
     With `from_memory`, the caller may come from the cache. Use such a caller only for an append that checks its
     grant. For anything else, call `confirmed` first.
+
+    `client` is the address that the request came from. With it, a key's use or failure is noted.
     """
     known = _lately_seen.get((store, keys.hash_key(credential))) if from_memory else None
     # Use the cache only to accept. Before refusing, check Redis, so that a revoked or expired credential gets 401 and
     # does not count against anyone's rate limit.
     if known and not _forbidden(store, known, needed, players_too):
         with suppress(RateLimited):
-            _take_turn(known)
-            return known.caller._replace(remembered=(known.grant, lambda: _look_up(store, credential).caller))
-    _take_turn(holder := _look_up(store, credential))
+            _take_turn(store, known, client)
+            return known.caller._replace(
+                remembered=(known.grant, lambda: _look_up(store, credential, client).caller)
+            )
+    _take_turn(store, holder := _look_up(store, credential, client), client)
     if reason := _forbidden(store, holder, needed, players_too):
         raise Refusal(Code.FORBIDDEN, reason, "Authorization")
     return holder.caller
 
 
-def _take_turn(holder: _Holder) -> None:
+def _take_turn(store: Store, holder: _Holder, client: str | None) -> None:
     if holder.key:
+        if client is not None:
+            note_use(store, holder.caller.operator, holder.key.key_id, client)
         _rates.take(holder.key.key_hash, holder.key.rate or KEY_RATE)
     elif session := holder.caller.session:
         _rates.take(f"{holder.caller.operator} {session.player_id}", SESSION_RATE)
@@ -160,15 +178,19 @@ def limit_launches(operator: str, name: str | None) -> None:
 
 
 def authenticate_signed(
-    store: Store, operator: str, body: bytes, header: Callable[[str], str | None]
+    store: Store, operator: str, body: bytes, header: Callable[[str], str | None], client: str
 ) -> Caller:
     """Authenticate a call of the wallet protocol, which is signed with the operator's RSA key."""
     wallet = read_setting(store, operator, "wallet", WalletConfigured)
     key = load_public_key(wallet.operator_key.encode()) if wallet and wallet.operator_key else None
+    # This refuses during a rebuild, when the wallet's key may be missing and a good signature would seem bad.
+    caller = keyless_caller(store, operator)
     if not (wallet and key and is_signed(key, body, header(wallet.signature_header) or "")):
+        if caller.epoch:
+            note_failure(store, operator, "bad_signature", client)
         raise Refusal(Code.UNAUTHORIZED, "the body is not signed with that operator's operator_key")
     _rates.take(operator, KEY_RATE)
-    return keyless_caller(store, operator)
+    return caller
 
 
 def keyless_caller(store: Store, operator: str, by: str = "") -> Caller:
