@@ -21,7 +21,8 @@ with atheris.instrument_imports(include=["sabot"]):
     from sabot.cli.narration import narrate
     from sabot.cli.verdicts import describe
     from sabot.errors import Unusable
-    from sabot.lab.reporter import Reporter, Scope
+    from sabot.lab.reporter import Reporter
+    from sabot.lab.scope import Scope
     from sabot.log.checkpoints import SignedCheckpoint
     from sabot.log.documents import read_note
     from sabot.log.notes import BadKey, BadNote, VerifierKey

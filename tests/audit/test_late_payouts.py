@@ -6,7 +6,8 @@ import pytest
 
 from sabot.audit.checks import late_payouts
 from sabot.audit.checks.observer import Observer
-from sabot.lab.reporter import Reporter, Scope
+from sabot.lab.reporter import Reporter
+from sabot.lab.scope import Scope
 from tests.support import late
 from tests.support.api import audit
 from tests.support.logs import KEY, sign

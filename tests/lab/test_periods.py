@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from sabot import canonical
 from sabot.cli.commands.replay import replay
 from sabot.cli.commands.report import report
-from sabot.lab.formats import FORMATS
+from sabot.lab.formats import download
 from sabot.lab.report import PeriodReport
 from sabot.log.export import FORMAT, ProvenLine, SliceHeader
 from sabot.log.merkle import Tree, leaf_hash
@@ -101,7 +101,7 @@ def test_a_declared_loss_is_a_finding_and_a_significant_event_in_its_own_period_
         ("events_lost", kept_to + DAY_MS)
     ]
     assert (own["findings"], [each["event"] for each in own["significant_events"]]) == (1, ["log_resumed"])
-    for form in FORMATS:
+    for form in ("json", "csv", "html"):
         assert "events_lost" in run(report, export, "--format", form).stdout
 
 
@@ -110,7 +110,6 @@ def test_a_report_stored_without_the_later_members_is_still_written(run, events)
     required = {
         each.name: figures[each.name] for each in msgspec.structs.fields(PeriodReport) if each.required
     }
-    for _, write in FORMATS.values():
-        assert figures["unchecked"][0].split(":")[0].encode() in write(
-            msgspec.convert(required, PeriodReport)
-        )
+    for form in ("json", "csv", "html"):
+        written = download(msgspec.convert(required, PeriodReport), form).content
+        assert figures["unchecked"][0].split(":")[0].encode() in written

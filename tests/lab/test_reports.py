@@ -5,8 +5,9 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from sabot.audit.explain.search import Period
-from sabot.lab.page import to_html
-from sabot.lab.reporter import Reporter, Scope
+from sabot.lab.formats import download
+from sabot.lab.reporter import Reporter
+from sabot.lab.scope import Scope
 from sabot.lab.spreadsheet import to_csv
 from sabot.table.duties import _deal
 from tests.support.api import audit
@@ -21,12 +22,16 @@ def report(play, **scope):
     return reporter.finish(audit(KEY, sign(play.events), sign(play.cashier, "cashier"), observers=[reporter]))
 
 
+def to_html(figures):
+    return download(figures, "html").content.decode()
+
+
 def data(play, kind):
     return [event["data"] for event in play.events if event["type"] == kind and event["data"]["round"] != 3]
 
 
 def test_the_totals_are_those_of_the_log(played):
-    figures = report(played, large_win=0)
+    figures = report(played, large_win={None: 0})
     (totals,), winners = figures.totals, [each["winner"] for each in data(played, "round_resolved")]
     assert (totals.bets, totals.staked) == (2 * len(winners), 1610 * len(winners))
     assert totals.paid == sum(each["payout"] for each in data(played, "bet_settled"))
@@ -128,6 +133,6 @@ def test_the_page_stands_alone_and_shows_markup_as_text(hostile, tmp_path):
         page, requested = browser.new_page(), []
         page.on("request", lambda request: requested.append(request.url))
         page.goto(path.as_uri())
-        assert page.get_by_text(REASONS[-1], exact=True).is_visible()
+        assert page.get_by_text(REASONS[-1], exact=True).first.is_visible()
         assert (page.locator("img, script").count(), page.locator("svg").count()) == (0, 2)
     assert requested == [path.as_uri()]

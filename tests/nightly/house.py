@@ -88,7 +88,7 @@ class House(Client):
 
 
 def choices(witnesses=NO_WITNESSES, zone="UTC"):
-    return Choices([SIGNER.verifier_key], witnesses, parse_zone(zone), 5)
+    return Choices([SIGNER.verifier_key], witnesses, parse_zone(zone), {None: 5})
 
 
 def night(house, folder, at, chosen=None, **options):

@@ -1,6 +1,7 @@
 """Night after night gives what one audit of the whole log gives."""
 
 import json
+import re
 from functools import cache
 
 import msgspec
@@ -10,7 +11,8 @@ from sabot.audit.explain.search import Period
 from sabot.auditor.nightly.nights import STATE_FILE, list_nights
 from sabot.auditor.nightly.run import run_night
 from sabot.cli.inputs import audit_files
-from sabot.lab.reporter import Reporter, Scope
+from sabot.lab.reporter import Reporter
+from sabot.lab.scope import Scope
 from sabot.log.cosignatures import Witnesses
 from sabot.log.times import parse_zone
 from sabot.table.days import DAY_MS
@@ -64,7 +66,9 @@ def thirty_nights(streams, folder, chosen, after_midnight=0, missed=()):
 
 
 def reports(folder):
-    return {path.name: path.read_bytes() for path in (folder / "reports").iterdir()}
+    """Without the times at which they were made."""
+    made_at = re.compile(rb'(made_at":|Made at: |Made at</dt><dd>)[-+: 0-9]+')
+    return {path.name: made_at.sub(b"", path.read_bytes()) for path in (folder / "reports").iterdir()}
 
 
 @pytest.mark.parametrize(("after_midnight", "missed"), [(0, ()), (3_600_000, (4, 5, 16, 17))])
@@ -73,13 +77,15 @@ def test_each_day_month_and_year_has_the_figures_of_the_whole_log(tmp_path, afte
     assert [each.audit.report.findings for each in outcomes if not each.has_advanced] == []
     kept = [json.loads(path.read_text()) for path in (tmp_path / "reports").glob("*.json")]
     reporters = [
-        Reporter(Scope(Period(each["start"], each["end"]), parse_zone(ZONE), None, 5)) for each in kept
+        Reporter(Scope(Period(each["start"], each["end"]), parse_zone(ZONE), None, {None: 5}))
+        for each in kept
     ]
     whole = audited(KEY, *signed(STREAMS(), True), observers=reporters, witnesses=ONE).report
     for own, reporter in zip(kept, reporters, strict=True):
         due = json.loads(msgspec.json.encode(reporter.finish(whole)))
         # Only the nightly audit has a manifest from after the last event.
-        names = [name for name in FIGURES if name != "held" or own["end"] <= whole.last_at]
+        names = [*FIGURES, "held_for_players", "large_sums", "thresholds"]
+        names = [name for name in names if name != "held" or own["end"] <= whole.last_at]
         assert {name: own[name] for name in names} == {name: due[name] for name in names}, own["start"]
         assert (own["verdict"], own["covered"]) == ("pass", own["end"] <= house.now)
     assert len(kept) >= 31 + 2 + 1

@@ -4,13 +4,30 @@ import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from msgspec.structs import asdict
+
 from sabot.app.history.operator_zip import export_operator
 from sabot.audit.explain.search import Period
 from sabot.cli.inputs import audit_files
-from sabot.lab.reporter import Reporter, Scope
+from sabot.lab.report import SignificantEvent
+from sabot.lab.reporter import Reporter
+from sabot.lab.scope import Scope
 from sabot.log.cosignatures import NO_WITNESSES
 
-FIGURES = ("totals", "days", "spots", "voids", "held", "large_wins", "significant_events", "cancellations")
+FIGURES = (
+    "totals",
+    "days",
+    "spots",
+    "voids",
+    "held",
+    "large_wins",
+    "significant_events",
+    "cancellations",
+    "tables",
+    "players",
+    "early_ends",
+    "large_wagers",
+)
 
 
 def seeded_periods(desk, dice, count):
@@ -21,6 +38,17 @@ def seeded_periods(desk, dice, count):
         first = dice.randrange(len(times) - 1)
         last = dice.randrange(first + 1, min(first + 12, len(times)) if number % 2 else len(times))
         yield Period(times[first], times[last])
+
+
+def _of_the_period(rows):
+    """Without what only the events outside a period show."""
+    if not isinstance(rows, list):
+        return rows
+    outside = {"owed_to_wallet"}
+    if rows and isinstance(rows[0], SignificantEvent):
+        outside = {"before", "before_unknown", "by_name", "currency"}
+    kept = [{name: it for name, it in asdict(row).items() if name not in outside} for row in rows]
+    return [row for row in kept if any(it for it in row.values() if isinstance(it, int))]
 
 
 def check_periods(desk, periods, keys, witnesses=NO_WITNESSES):
@@ -41,7 +69,7 @@ def check_periods(desk, periods, keys, witnesses=NO_WITNESSES):
             f"{where}: {own.not_covered} {unusual}"
         )
         for name in (*FIGURES, "beyond_slice"):
-            mine, due = getattr(own, name), getattr(whole, name)
+            mine, due = (_of_the_period(getattr(each, name)) for each in (own, whole))
             assert mine == due, f"{where} gives {name} {mine}, and the whole log {due}"
         found.append(own)
     return found

@@ -1,12 +1,16 @@
 """Options that several commands share."""
 
 import os
+import re
+from fractions import Fraction
 from pathlib import Path
 
 import click
 from click.decorators import FC
 
 from sabot.app.settings import Settings
+from sabot.ids import CURRENCY
+from sabot.lab.scope import LargeWins
 from sabot.stack.folder import DataFolder
 
 host = click.option("--host", default="127.0.0.1", envvar="SABOT_HOST", help="Address to listen on.")
@@ -29,8 +33,25 @@ keep = click.option(
     required=True,
     help="One folder for each operator.",
 )
+
+
+def _large_wins(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> LargeWins:
+    amounts = {}
+    for each in given:
+        if not (
+            found := re.fullmatch(rf"(?:({CURRENCY})=)?([0-9]{{1,30}}(?:\.[0-9]{{1,18}})?)", each.strip())
+        ):
+            raise click.BadParameter("must be an amount in major units, such as 1000, EUR=500 or BTC=0.05")
+        amounts[found[1]] = Fraction(found[2])
+    return amounts
+
+
 large_win = click.option(
-    "--large-win", type=click.IntRange(min=0), default=1000, help="In major units, beyond the stake."
+    "--large-win",
+    metavar="[CURRENCY=]N",
+    multiple=True,
+    callback=_large_wins,
+    help="In major units, beyond the stake. May repeat. By default the operator's logged threshold, or 1000.",
 )
 strict = click.option(
     "--strict", is_flag=True, help="Fail if the coverage is partial, or anything unchecked is not routine."

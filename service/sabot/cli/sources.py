@@ -40,12 +40,16 @@ player_option = click.option(
 
 
 def period_options(command: FC) -> FC:
+    zone = click.option("--tz", default="UTC", help="The time zone of times that name no offset.")
+    return from_and_to(zone(command))
+
+
+def from_and_to(command: FC) -> FC:
     start = click.option(
         "--from", "start", metavar="TIME", help="From this ISO 8601 date or time, or milliseconds since 1970."
     )
     end = click.option("--to", "end", metavar="TIME", help="Up to, but not at, this date or time.")
-    zone = click.option("--tz", default="UTC", help="The time zone of times that name no offset.")
-    return start(end(zone(command)))
+    return start(end(command))
 
 
 def chosen_period(start: str | None, end: str | None, tz: str) -> Period:

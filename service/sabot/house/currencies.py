@@ -4,6 +4,8 @@ Kept here rather than taken from a library: a code that the standard withdraws m
 and balances still hold it.
 """
 
+from collections.abc import Mapping
+
 _CODES_BY_EXPONENT = {
     0: "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX UYI VND VUV XAF XOF XPF",
     2: """
@@ -20,8 +22,8 @@ _CODES_BY_EXPONENT = {
 EXPONENTS = {code: exponent for exponent, codes in _CODES_BY_EXPONENT.items() for code in codes.split()}
 
 
-def in_major_units(amount: int, currency: str) -> str:
+def in_major_units(amount: int, currency: str, exponents: Mapping[str, int] = EXPONENTS) -> str:
     """1950 in EUR is `19.50`."""
-    exponent = EXPONENTS.get(currency, 0)
+    exponent = exponents.get(currency, 0)
     whole, fraction = divmod(abs(amount), 10**exponent)
     return ("-" if amount < 0 else "") + (f"{whole}.{fraction:0{exponent}}" if exponent else str(whole))

@@ -10,8 +10,11 @@ from sabot.audit.explain.search import Period
 from sabot.audit.report import Finding, Report, Unchecked
 from sabot.game.coup import Coup
 from sabot.house.events import LogResumed
+from sabot.lab.facts import Facts
 from sabot.lab.report import PeriodReport
-from sabot.lab.reporter import Reporter, Scope
+from sabot.lab.reporter import Reporter
+from sabot.lab.scope import LargeWins, Scope
+from sabot.lab.takings import Takings
 from sabot.log.lines import Record
 
 # An event that is dated further back than this gets no report, so that a false time cannot ask for millions.
@@ -31,10 +34,12 @@ class _Page:
 
 
 class Calendar(Observer):
-    """Pages are named 2026-12-31, 2026-12 and 2026. One stays until its time is over and its bets have ended."""
+    """Pages are named 2026-12-31, 2026-12 and 2026. One stays until its time is over and its money has arrived."""
 
-    def __init__(self, zone: tzinfo, large_win: int) -> None:
+    def __init__(self, zone: tzinfo, large_win: LargeWins) -> None:
         self._zone, self._large_win = zone, large_win
+        # These follow the whole history, so the pages share them.
+        self._facts, self._takings = Facts(), Takings(Scope(zone=zone))
         self._pages: dict[str, _Page] = {}
         # Every day in this time has had its pages. It can grow backwards until the first `move_on`.
         self._start = self._end = self._earliest = 0
@@ -74,9 +79,8 @@ class Calendar(Observer):
             for name, span in zip(_names(day), spans, strict=True):
                 if name not in self._pages:
                     period = self._period(*span)
-                    self._pages[name] = _Page(
-                        period, Reporter(Scope(period, self._zone, None, self._large_win))
-                    )
+                    scope = Scope(period, self._zone, None, self._large_win)
+                    self._pages[name] = _Page(period, Reporter(scope, self._facts, self._takings))
 
     def _names_between(self, first_at: int, last_at: int) -> set[str]:
         first_at, last_at = max(first_at, self._start), min(last_at, self._end - 1)
@@ -88,7 +92,17 @@ class Calendar(Observer):
             page.has_changed |= self._awaited is None
             yield page.reporter
 
+    def _names_of(self, day: str) -> set[str]:
+        return {day, day[:7], day[:4]} & self._pages.keys()
+
+    def _share_takings(self) -> None:
+        for row, sums in self._takings.take():
+            for reporter in self._changing(self._names_of(row.day)):
+                reporter.sums.add(row, sums)
+
     def on_record(self, stream: str, record: Record) -> None:
+        self._facts.on_record(stream, record)
+        self._takings.on_record(stream, record)
         self._at, (day, pages) = record.at, self._today.get(stream, (Period(0, 0), []))
         if not day.holds(record.at) and self._earliest <= record.at < self._end:
             if record.at < self._start:
@@ -101,6 +115,8 @@ class Calendar(Observer):
             pages = own + [page for page in before if not page.period.holds(record.at)]
         for page in self._pages.values() if type(record.event) is LogResumed else pages:
             page.reporter.on_record(stream, record)
+        if self._takings.is_full:
+            self._share_takings()
 
     def on_round(self, round_: ReplayedRound) -> None:
         bets = round_.bets.bets.values()
@@ -119,11 +135,18 @@ class Calendar(Observer):
         for reporter in self._changing(names):
             reporter.on_void(round_, coup)
 
+    def on_early_end(self, round_: ReplayedRound, coup: Coup | None) -> None:
+        for reporter in self._changing(self._names_between(self._at, self._at)):
+            reporter.on_early_end(round_, coup)
+
     def close(self) -> None:
         """Call on a copy, just before its audit is finished."""
-        self._awaited = set()
+        self._share_takings()
+        self._awaited = {
+            name for each in self._takings.open.values() for name in self._names_of(each.row.day)
+        }
 
-    def reports(self, audited: Report, days_only: bool) -> Iterator[tuple[str, PeriodReport]]:
+    def reports(self, audited: Report, days_only: bool, made_at: int) -> Iterator[tuple[str, PeriodReport]]:
         """Each report that is new or has changed. Call after `close`."""
         for name, page in sorted(self._pages.items()):
             if page.has_changed and not (days_only and name.count("-") < 2):
@@ -135,10 +158,11 @@ class Calendar(Observer):
                     first_at=page.period.start,
                     last_at=min(page.period.end, self._end),
                 )
-                yield name, page.reporter.finish(view, strict=page.period.end <= self._end)
+                yield name, page.reporter.finish(view, page.period.end <= self._end, made_at)
 
     def move_on(self, closed: "Calendar", audited: Report) -> None:
         """`closed` is the copy that gave the reports of `audited`."""
+        self._share_takings()
         gaps = [gap for gap in audited.unchecked if not gap.routine]
         for name, page in list(self._pages.items()):
             if page.has_changed:
@@ -147,6 +171,8 @@ class Calendar(Observer):
             if not (page.has_changed or name in (closed._awaited or ())):
                 del self._pages[name]
         self._earliest, self._today = self._end, {}
+        self._facts.forget_earlier_values()
+        self._takings.merge_before(min([self._end, *(page.period.end for page in self._pages.values())]))
 
 
 def _names(day: date) -> tuple[str, str, str]:

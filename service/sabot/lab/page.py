@@ -1,16 +1,17 @@
-"""A period's report as one HTML page that needs no other file and runs no script."""
+"""A document as one HTML page that needs no other file and runs no script."""
 
-from functools import lru_cache, partial
+from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from sabot.house.currencies import in_major_units
-from sabot.lab.report import PeriodReport
-from sabot.log.times import parse_zone, show_moment
+from sabot.lab.sections import Document
+
+# A browser cannot show a row for each of a large operator's players. The other formats have them all.
+MAX_PAGE_ROWS = 10_000
 
 
-@lru_cache(maxsize=16)
-def _template(time_zone: str) -> Template:
+@cache
+def _template() -> Template:
     pages = Environment(
         loader=PackageLoader("sabot.lab", "."),
         autoescape=True,
@@ -18,9 +19,8 @@ def _template(time_zone: str) -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters.update(money=in_major_units, moment=partial(show_moment, zone=parse_zone(time_zone)))
     return pages.get_template("report.html")
 
 
-def to_html(report: PeriodReport) -> str:
-    return _template(report.time_zone).render(r=report)
+def to_html(document: Document) -> str:
+    return _template().render(d=document, most_players=MAX_PAGE_ROWS)

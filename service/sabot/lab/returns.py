@@ -23,17 +23,18 @@ class ReturnTally:
     _luck: Luck = field(default_factory=Luck)
     _rarer_outcomes: float = 0
 
-    def add_round(self, odds: SpotOdds, gain: Fraction, wagers: int, staked: int, paid: int) -> None:
-        """A round's wagers on one spot win or lose together, so they count as one."""
+    def add_round(self, odds: SpotOdds, gain: Fraction, wagers: int, staked: int, paid: int) -> float:
+        """A round's wagers on one spot win or lose together, so they count as one. Returns their expected payout."""
         self.rounds += 1
         self.wagers += wagers
         self.staked += staked
         self.paid += paid
         # Rounding payouts down is not random, so subtract it from the expected return too.
         rounding = min(max(staked * (1 + gain) - paid, Fraction(0)), Fraction(wagers))
-        self._expected += staked * odds.return_ - float(rounding)
+        self._expected += (expected := staked * odds.return_ - float(rounding))
         self._luck.add(outcomes_of(odds), staked)
         self._rarer_outcomes += min(odds.win, 1 - odds.win)
+        return expected
 
     def row(self, currency: str, spot: str) -> SpotReturn:
         actual, exact = 100 * self.paid / self.staked, 100 * self._expected / self.staked

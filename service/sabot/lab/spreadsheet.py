@@ -1,16 +1,35 @@
-"""A period's report as one CSV table, whose first column says which section a row belongs to."""
+"""A period's report as one CSV table, whose first column says which section a row belongs to.
+
+Programs read this layout by position, so it takes no new column. New figures go in the sections of `layout.py`.
+"""
 
 import csv
 import io
-import re
 from collections.abc import Iterator, Mapping
 
 from msgspec.structs import asdict
 
+from sabot.lab.layout import heading_of
 from sabot.lab.report import PeriodReport
+from sabot.lab.tidy import as_plain_text
 from sabot.log.times import show_moment
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+_TOTALS = (
+    "currency",
+    "bets",
+    "staked",
+    "paid",
+    "house_result",
+    "commission",
+    "deposited",
+    "withdrawn",
+    "adjusted",
+)
+_COLUMNS = {
+    "totals": _TOTALS,
+    "days": ("day", *_TOTALS[:4]),
+    "significant_events": ("at", "stream", "seq", "event", "detail"),
+}
 _DETAILS = ("code", "at", "stream", "seq", "round", "attributable", "routine")
 _TIMES = ("at", "start", "end", "from", "to", "witnessed_until")
 
@@ -36,7 +55,10 @@ def _rows(report: PeriodReport) -> Iterator[Mapping[str, object]]:
     for section, texts in (("note", notes), ("alert", report.alerts), ("unchecked", report.unchecked)):
         yield from ({"section": section, "detail": text} for text in texts)
     for section in ("totals", "days", "spots", "held", "large_wins", "significant_events", "history"):
-        yield from ({"section": section} | asdict(row) for row in getattr(report, section))
+        for row in getattr(report, section):
+            cells = {name: getattr(row, name) for name in _COLUMNS.get(section, row.__struct_fields__)}
+            if section not in ("totals", "days") or any(map(cells.get, _TOTALS[1:])):
+                yield {"section": section} | cells
     for currency, totals in report.voids.totals.items():
         yield {"section": "void_totals", "currency": currency} | asdict(totals)
     for void in report.voids.rounds:
@@ -52,6 +74,10 @@ def _rows(report: PeriodReport) -> Iterator[Mapping[str, object]]:
             yield common | {"currency": currency, "staked": staked, "would_have_paid": paid}
     # These come last, so that the columns of the sections above keep their places.
     yield from _verdict_rows(report)
+    yield {
+        "section": "heading",
+        "detail": ". ".join(f"{label}: {it}" for label, it in heading_of(report).lines()),
+    }
 
 
 def _verdict_rows(report: PeriodReport) -> Iterator[Mapping[str, object]]:
@@ -81,8 +107,4 @@ def _verdict_rows(report: PeriodReport) -> Iterator[Mapping[str, object]]:
 def _cell(name: str, value: object) -> object:
     if name in _TIMES and isinstance(value, int):
         return show_moment(value)
-    if not isinstance(value, str):
-        return value
-    text = "".join(each if each.isprintable() else " " for each in value)
-    # Prevent formula injection: put an apostrophe before a formula sign wherever a cell could start.
-    return re.sub(rf"(^|[;,])([\"\s]*[{re.escape(''.join(_FORMULA_STARTS))}])", r"\1'\2", text)
+    return as_plain_text(value) if isinstance(value, str) else value

@@ -235,3 +235,22 @@ def start_of(day: date, zone: tzinfo) -> int:
 
 def added(before: list[int] | None, more: list[int]) -> list[int]:
     return list(map(int.__add__, before, more)) if before else list(more)
+
+
+_FIGURES = [each.name.lower() for each in Figure]
+
+
+def named_figures(sums: list[int]) -> dict[str, int]:
+    shown = dict(zip(_FIGURES, sums, strict=True))
+    return shown | {
+        "open": shown["placed"] - shown["bets"] - shown["cancelled"] - shown["voided"],
+        "open_stakes": shown["placed_stakes"]
+        - shown["staked"]
+        - shown["cancelled_stakes"]
+        - shown["voided_stakes"],
+        "house_result": shown["staked"] - shown["paid"],
+    }
+
+
+def named_holdings(sums: list[int]) -> dict[str, int]:
+    return {each.name.lower(): sums[each] for each in Holding} | {"total": sum(sums)}

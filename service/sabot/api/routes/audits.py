@@ -7,11 +7,12 @@ from flask import Response
 from marshmallow import Schema, fields
 
 from sabot.api import fields as f
+from sabot.api.downloads import WithSection, file_reply
 from sabot.api.endpoint import Routes
 from sabot.api.parsing import optional_idempotency
 from sabot.app.history import audits
 from sabot.app.service import Caller, Service
-from sabot.lab.formats import FORMATS
+from sabot.lab.formats import FORMATS, download
 from sabot.store.unlogged.audits import AuditRequest, StoredAudit
 
 routes = Routes("audits", "The server replays its own log. For an independent audit, use `sabot verify`.")
@@ -27,6 +28,10 @@ class AuditSummarySchema(Schema):
     audit = fields.String(required=True)
     status = f.one_of("queued", "running", "done", "failed", required=True)
     table = f.nullable(fields.String)
+    player_id = f.nullable(fields.String)
+    start = fields.Integer(data_key="from", required=True, allow_none=True)
+    end = fields.Integer(data_key="to", required=True, allow_none=True)
+    time_zone = fields.String(required=True)
     requested_at = fields.Integer(required=True)
     events_checked = fields.Integer(required=True)
     events_total = f.nullable(fields.Integer)
@@ -42,14 +47,14 @@ class AuditsSchema(Schema):
     audits = fields.List(fields.Nested(AuditSummarySchema), required=True)
 
 
-class FormatQuery(f.Input):
+class FormatQuery(WithSection):
     format = f.one_of(*FORMATS, load_default="json")
 
 
 def show_audit(stored: StoredAudit) -> dict[str, object]:
     result = audits.result_of(stored)
     return msgspec.structs.asdict(stored) | {
-        "table": stored.request.table,
+        **msgspec.structs.asdict(stored.request),
         "result": result,
         "verdict": result and result["verdict"],
     }
@@ -61,7 +66,7 @@ def start_audit(service: Service, caller: Caller, body: dict[str, Any]) -> objec
 
     The audit replays the log and compares the result with the data that the API serves. With `from` or `to`,
     it reads only the shoes of that period, and compares their rounds but not the stored balances. `player_id`
-    filters only the report.
+    filters only the report. `time_zone` gives the report's days, and is by default the operator's.
     """
     return show_audit(audits.request_audit(service, caller, AuditRequest(**body), optional_idempotency(body)))
 
@@ -81,13 +86,14 @@ def read_audit(service: Service, caller: Caller, audit_id: str) -> object:
 @routes.add(
     "GET /audits/<audit>/report",
     "auditor",
-    {"description": "JSON, CSV or HTML, as asked."},
+    {"description": "JSON, CSV, HTML or a workbook, as asked."},
     query=FormatQuery,
     media_type="*/*",
 )
 def read_audit_report(service: Service, caller: Caller, audit_id: str, query: dict[str, Any]) -> Response:
-    """Download the report of a finished audit, in the same form as `sabot report`."""
-    media_type, write = FORMATS[query["format"]]
-    response = Response(write(audits.read_figures(service, caller, audit_id)), mimetype=media_type)
-    response.headers["Content-Disposition"] = f"attachment; filename=report.{query['format']}"
-    return response
+    """Download the report of a finished audit, in the same form as `sabot report`.
+
+    `format=csv` with a `section` gives that section as a table of its own. The JSON lists the `sections`.
+    """
+    figures = audits.read_figures(service, caller, audit_id)
+    return file_reply(download(figures, query["format"], query.get("section")))

@@ -5,9 +5,11 @@ from typing import Any
 from marshmallow import Schema, ValidationError, fields, validates_schema
 
 from sabot.api import fields as f
+from sabot.api.downloads import WithSection, file_reply
 from sabot.api.endpoint import Routes, json_reply
-from sabot.app.office import floor, journal, revenue
+from sabot.app.office import floor, journal, revenue, revenue_files
 from sabot.app.service import Caller, Service
+from sabot.lab.formats import download_document
 from sabot.office.journal import CURSOR, EVERYTHING
 from sabot.office.revenue import Figure, Holding
 
@@ -83,7 +85,9 @@ class JournalSchema(Schema):
     next = f.nullable(fields.String)
 
 
-class RevenueQuery(f.PagedByNumber):
+class RevenueQuery(f.PagedByNumber, WithSection):
+    format = f.one_of("json", "csv", "xlsx", load_default="json")
+    section = f.one_of(*revenue_files.SECTIONS)
     first = f.Day(data_key="from", required=True)
     end = f.Day(data_key="to", required=True)
     by = f.Text(
@@ -112,6 +116,12 @@ _FIGURES = (*Figure.__members__, "open", "open_stakes", "house_result")
 
 class RevenueSchema(Schema):
     operator = fields.String(required=True)
+    scope = fields.String(required=True)
+    first = fields.String(data_key="from", required=True)
+    end = fields.String(data_key="to", required=True)
+    signer = fields.String(
+        required=True, metadata={"description": "The key that signs the log, not this reply."}
+    )
     time_zone = fields.String(required=True)
     made_at = fields.Integer(required=True)
     rows = _amounts(
@@ -177,11 +187,20 @@ def read_revenue(service: Service, caller: Caller, query: dict[str, Any]) -> obj
 
     `to` is the day after the last. There is a row for each currency and each value of `by`. `totals` covers every
     page. `held` is for the whole operator, whichever table or player you name.
+
+    `format=xlsx` gives a workbook, and `format=csv` one `section`, by default `rows`. Both have every row.
     """
     only: dict[str, str] = {name: query[name] for name in ("table", "player_id", "currency") if name in query}
-    found = revenue.read_revenue(
-        service, caller, query["first"], query["end"], query.get("by", "").split(","), only
-    )
+    days, by, form = (query["first"], query["end"]), query.get("by", "").split(","), query["format"]
+    found = revenue.read_revenue(service, caller, *days, by, only)
+    heading = revenue_files.heading_of(service, caller, found, days, only)
+    if form != "json":
+        document = revenue_files.lay_out(service, caller, found, heading, by, only)
+        return file_reply(
+            download_document(document, form, query.get("section", "rows") if form == "csv" else None)
+        )
+    about = {"operator": caller.operator, "scope": heading.scope, "signer": heading.signer}
+    about |= {"from": days[0].isoformat(), "to": days[1].isoformat()}
     end = query["after"] + query["limit"]
     page = {"rows": found.rows[query["after"] : end], "next": end if end < len(found.rows) else None}
-    return json_reply(found._asdict() | page | {"operator": caller.operator})
+    return json_reply(found._asdict() | page | about)

@@ -1,6 +1,8 @@
 """Requests and runs audits on the server. Such an audit is the house's own check, not an independent one."""
 
 import secrets
+import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -11,19 +13,26 @@ from sabot.app.history.exports import take_manifest
 from sabot.app.history.periods import slices_of, take_period
 from sabot.app.history.store_audit import StoreAudit
 from sabot.app.operators.authentication import keyless_caller
+from sabot.app.operators.house import list_currencies
 from sabot.app.service import Caller, Service
 from sabot.audit.explain.search import Period
 from sabot.audit.verdict import verdict
 from sabot.errors import Code, Refusal
+from sabot.house.currencies import EXPONENTS
 from sabot.house.idempotency import Idempotency
+from sabot.lab.facts import Facts
 from sabot.lab.report import PeriodReport
-from sabot.lab.reporter import Reporter, Scope
+from sabot.lab.reporter import Reporter
+from sabot.lab.scope import Scope
+from sabot.log.lines import decode_line
 from sabot.log.manifest import SignedManifest
 from sabot.log.notes import Note
-from sabot.log.streams import table_stream
+from sabot.log.streams import HOUSE, table_of
 from sabot.log.times import parse_zone
 from sabot.store.derived.tables import load_table
+from sabot.store.derived.usage import read_days
 from sabot.store.log.append import Repeat
+from sabot.store.log.streams import Stream
 from sabot.store.unlogged.audits import AuditRequest, Audits, StoredAudit
 
 REPORT = "sabot/audit/v1"
@@ -33,6 +42,7 @@ MAX_ATTEMPTS = 3
 def request_audit(
     service: Service, caller: Caller, request: AuditRequest, idempotency: Idempotency | None
 ) -> StoredAudit:
+    request.time_zone = request.time_zone or read_days(service.store, caller.operator).time_zone
     if request.table:
         load_table(service.store, caller.operator, request.table)
     audit_id = canonical.digest(idempotency)[:32] if idempotency else secrets.token_hex(16)
@@ -58,10 +68,21 @@ def result_of(stored: StoredAudit) -> Any:
 
 
 def read_figures(service: Service, caller: Caller, audit_id: str) -> PeriodReport:
-    status = read_audit(service, caller, audit_id).status
+    stored = read_audit(service, caller, audit_id)
     if figures := Audits(service.store, caller.operator).read_figures(audit_id):
-        return msgspec.json.decode(figures, type=PeriodReport)
-    raise Refusal(Code.AUDIT_NOT_DONE, f"audit {audit_id} is {status}", "audit")
+        # An earlier version did not compress it, and stored none of the members below.
+        report = msgspec.json.decode(
+            figures if figures.startswith(b"{") else zlib.decompress(figures), type=PeriodReport
+        )
+        report.table, report.operator = stored.request.table, caller.operator
+        report.made_at = report.made_at or stored.requested_at
+        report.exponents = report.exponents or {
+            code: exponent
+            for code, exponent in list_currencies(service, caller).items()
+            if code not in EXPONENTS
+        }
+        return report
+    raise Refusal(Code.AUDIT_NOT_DONE, f"audit {audit_id} is {stored.status}", "audit")
 
 
 def run_audit(service: Service, operator: str, audit_id: str) -> None:
@@ -77,37 +98,59 @@ def run_audit(service: Service, operator: str, audit_id: str) -> None:
         audits.finish(audit_id, status="done", **_replay(service, caller, stored, audits))
 
 
+def _learn_house(
+    service: Service, caller: Caller, facts: Facts, before_each_page: Callable[[], None]
+) -> None:
+    """An audit of a period or a table does not read all of the house stream, but its report needs the settings."""
+    house, origin = (
+        Stream(service.store, caller.operator, HOUSE),
+        service.origin(caller.operator, caller.epoch, HOUSE),
+    )
+    for page in house.pages(0, house.size()):
+        before_each_page()
+        for line in page:
+            facts.on_record(str(origin), decode_line(line))
+
+
 def _replay(
     service: Service, caller: Caller, stored: StoredAudit, audits: Audits
 ) -> dict[str, str | bytes | int]:
     request = stored.request
     period = Period(request.start or 0, Period().end if request.end is None else request.end)
     manifest = take_manifest(service, caller) if period == Period() else take_period(service, caller, *period)
-    reporter = Reporter(Scope(period, parse_zone(request.time_zone), request.player_id))
-    wanted = table_stream(request.table) if request.table else None
-    signed = None if wanted else SignedManifest(Note.parse(service.signer.sign(manifest.text)), manifest)
+    scope = Scope(period, parse_zone(request.time_zone), request.player_id, table=request.table)
+    reporter = Reporter(scope, facts := Facts(request.player_id))
+    signed = None if scope.table else SignedManifest(Note.parse(service.signer.sign(manifest.text)), manifest)
     check = StoreAudit(service.store, caller.operator, [service.signer.verifier_key], [reporter])
 
     def show_progress() -> None:
         audits.show_progress(stored.audit, check.audit.report.checked["events"], total)
 
+    def is_wanted(stream: str) -> bool:
+        return scope.has_table(table_of(stream))
+
+    total = 0
+    if manifest.start or scope.table:
+        _learn_house(service, caller, facts, show_progress)
     if manifest.start:
-        slices, total = [], 0
-        for each in slices_of(service, caller, manifest, wanted):
+        slices = []
+        for each in slices_of(service, caller, manifest, is_wanted):
             slices.append(each)
             total += each.header.last_seq - each.header.first_seq + 1
             show_progress()
         audit = check.run_period(slices, signed, show_progress)
     else:
-        streams = {of.stream: each for of, each in manifest.streams.items() if wanted in (None, of.stream)}
+        streams = {of.stream: each for of, each in manifest.streams.items() if is_wanted(of.stream)}
         total = sum(each.size for each in streams.values())
         notes = {name: service.signer.sign(each.text) for name, each in streams.items()}
         audit = check.run(notes, signed, service.settings.bet_key_seconds * 1000, show_progress)
+    figures = reporter.finish(audit.report, made_at=service.store.now_ms(caller.operator))
     result = canonical.encode(verdict(audit)).decode()
     lines = (REPORT, manifest.origin.prefix, stored.audit, manifest.at, result)
     return {
         "report": service.signer.sign("".join(f"{line}\n" for line in lines)),
-        "figures": msgspec.json.encode(reporter.finish(audit.report)),
+        # It has a row for each player, and stays in Redis for a month.
+        "figures": zlib.compress(msgspec.json.encode(figures)),
         "checked": audit.report.checked["events"],
         "total": total,
     }

@@ -1,6 +1,6 @@
 """A period's manifest, and slices of any stream by `seq`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from sabot import canonical
@@ -51,7 +51,10 @@ def read_period(service: Service, caller: Caller, start: int, end: int) -> str:
 
 
 def slices_of(
-    service: Service, caller: Caller, manifest: Manifest, only: str | None = None
+    service: Service,
+    caller: Caller,
+    manifest: Manifest,
+    is_wanted: Callable[[str], bool] = lambda stream: True,
 ) -> Iterator[Slice]:
     """The slices that a verifier needs with a period's manifest, in the order of an audit.
 
@@ -59,11 +62,11 @@ def slices_of(
     """
     for origin in sorted(manifest.streams, key=lambda each: stream_order(each.stream)):
         before, size = manifest.size_before(origin), manifest.streams[origin].size
-        if only in (None, origin.stream):
+        if is_wanted(origin.stream):
             yield take_slice(service, caller, origin.stream, before + 1, size, widen=True)
     tables = all_tables(service.store, caller.operator, require_generation(service.store, caller.operator))
     for name in sorted(set(map(table_stream, tables)) - {each.stream for each in manifest.streams}):
-        if only in (None, name):
+        if is_wanted(name):
             yield take_slice(service, caller, name, 1, 0)
 
 

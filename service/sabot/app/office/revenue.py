@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal
-from sabot.office.revenue import HELD, Figure, Holding, Row, added, part_of_day
+from sabot.office.revenue import HELD, Row, added, named_figures, named_holdings, part_of_day
 from sabot.store.derived.projector import Projector
 
 MAX_DAYS = 400
@@ -56,27 +56,12 @@ def read_revenue(
         projector.time_zone,
         made_at,
         [
-            {name: it or None for name, it in zip(names, key, strict=True)} | _figures(rows[key])
+            {name: it or None for name, it in zip(names, key, strict=True)} | named_figures(rows[key])
             for key in sorted(rows)
         ],
-        [{"currency": currency} | _figures(totals[currency]) for currency in sorted(totals)],
+        [{"currency": currency} | named_figures(totals[currency]) for currency in sorted(totals)],
         held,
     )
-
-
-_FIGURES = [each.name.lower() for each in Figure]
-
-
-def _figures(sums: list[int]) -> dict[str, int]:
-    shown = dict(zip(_FIGURES, sums, strict=True))
-    return shown | {
-        "open": shown["placed"] - shown["bets"] - shown["cancelled"] - shown["voided"],
-        "open_stakes": shown["placed_stakes"]
-        - shown["staked"]
-        - shown["cancelled_stakes"]
-        - shown["voided_stakes"],
-        "house_result": shown["staked"] - shown["paid"],
-    }
 
 
 def _held(projector: Projector, before_day: str, only: str | None) -> list[dict[str, Any]]:
@@ -86,7 +71,4 @@ def _held(projector: Projector, before_day: str, only: str | None) -> list[dict[
         day, currency = field.split(" ")
         if day < before_day and only in (None, currency):
             held[currency] = added(held.get(currency), sums)
-    return [
-        {"currency": currency, **{each.name.lower(): sums[each] for each in Holding}, "total": sum(sums)}
-        for currency, sums in sorted(held.items())
-    ]
+    return [{"currency": currency} | named_holdings(sums) for currency, sums in sorted(held.items())]

@@ -16,7 +16,7 @@ from typing import Any
 
 import sabot
 
-_PURE = ("audit", "game", "house", "lab", "log", "table")
+_PURE = ("audit", "game", "house", "lab", "log", "office", "table")
 _CONTAINERS = {
     *(("builtins", name) for name in ("float", "list", "range", "set")),
     *(("collections", name) for name in ("Counter", "defaultdict", "deque")),

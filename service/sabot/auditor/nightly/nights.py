@@ -3,6 +3,7 @@
 import pickle
 import shutil
 import sqlite3
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
@@ -22,7 +23,8 @@ from sabot.auditor.nightly.memory import Memory
 from sabot.errors import Unusable, as_unusable
 from sabot.files import read_json, rename_durably, write_durably, write_json
 from sabot.lab.calendar import Calendar
-from sabot.lab.formats import FORMATS
+from sabot.lab.formats import download
+from sabot.lab.scope import LargeWins
 from sabot.log.cosignatures import Witnesses
 from sabot.log.documents import open_document, read_note
 from sabot.log.manifest import Manifest, SignedManifest
@@ -38,7 +40,7 @@ class Choices(NamedTuple):
     keys: Sequence[VerifierKey]
     witnesses: Witnesses
     zone: tzinfo
-    large_win: int
+    large_win: LargeWins
 
 
 class Outcome(NamedTuple):
@@ -173,9 +175,10 @@ class Nights:
     def _write_results(self, outcome: Outcome, closed: Calendar, whole: Report) -> None:
         for name in ("reports", "verdicts"):
             (self._folder / name).mkdir(exist_ok=True)
-        for name, figures in closed.reports(whole, days_only=not outcome.has_advanced):
-            for ending, (_, write) in FORMATS.items():
-                write_durably(self._folder / "reports" / f"{name}.{ending}", write(figures), mode=0o644)
+        for name, figures in closed.reports(whole, not outcome.has_advanced, time.time_ns() // 1_000_000):
+            for ending in ("json", "csv", "html"):
+                content = download(figures, ending).content
+                write_durably(self._folder / "reports" / f"{name}.{ending}", content, mode=0o644)
             outcome.reports.append(name)
             outcome.alerts.extend(f"{name}: {alert}" for alert in figures.alerts if figures.covered)
         write_json(self._folder / "verdicts" / f"{outcome.night.name}.json", outcome.verdict())

@@ -14,6 +14,7 @@ from sabot.cli.outcome import DISCREPANCY, json_option, say_result
 from sabot.cli.sources import chosen_period, connect
 from sabot.cli.verdicts import describe
 from sabot.errors import Unusable
+from sabot.lab.scope import LargeWins
 from sabot.log.times import parse_zone
 
 
@@ -37,7 +38,7 @@ def nightly(
     quorum: int | None,
     end: str | None,
     tz: str,
-    large_win: int,
+    large_win: LargeWins,
     accept: bool,
     verbose: bool,
     as_json: bool,

@@ -22,7 +22,8 @@ class AuditRequest(msgspec.Struct):
     player_id: str | None = None
     start: int | None = None
     end: int | None = None
-    time_zone: str = "UTC"
+    # Empty asks for the operator's, which is filled in before the request is stored.
+    time_zone: str = ""
 
 
 class StoredAudit(msgspec.Struct):
