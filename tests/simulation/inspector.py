@@ -52,11 +52,11 @@ class Inspector:
         with suppress(Refused):
             outcome = run_night(self._client(play), self._folder / play.operator, choices, [monitor])
             report = outcome.audit.report
-            # Until its first cosignature, the log is not witnessed at all.
-            unusual = {gap.code for gap in report.unchecked if not gap.routine}
-            assert not report.findings and unusual <= (
-                {"beacon_timing"} if report.witnessed_until else {"not_witnessed"}
-            ), (report.findings, report.unchecked)
+            # The log is not witnessed until its first cosignature, nor while the witness has lost its state.
+            is_held = str(play.service.origin(play.operator, 1, "anchors")) in play.deployment.witness.latest
+            allowed = {"beacon_timing", *["not_witnessed"] * (not (report.witnessed_until and is_held))}
+            unusual = [gap for gap in report.unchecked if not (gap.routine or gap.code in allowed)]
+            assert (report.findings, unusual) == ([], [])
             return outcome
 
     def finish(self, play):
