@@ -70,7 +70,8 @@ class WalletPlay(Play):
         self._lines_read += len(lines)
         for line in map(json.loads, lines):
             kind, event = line["type"], line["data"]
-            self._debits[event["bet"]] = kind
+            if "transaction" in event:
+                self._debits[event["bet"]] = kind
             if kind == "transfer_closed" or (kind == "debit_aborted" and not event.get("rollback")):
                 del self._debits[event["bet"]]
         return [bet for bet, kind in self._debits.items() if kind in last_events]

@@ -15,7 +15,7 @@ from sabot.app.operators import protection
 from sabot.app.operators.house import DECISION_MS
 from sabot.app.service import Caller, Service
 from sabot.app.tables.seats import free_seats_if_barred
-from sabot.errors import Code, Refusal
+from sabot.errors import Code, Refusal, invalid
 from sabot.log.times import months_later
 from sabot.table import protection as rules
 from sabot.table.protection import KINDS, LimitName, OwnExclusion, PlayerLimits, Protection
@@ -46,26 +46,26 @@ class WishedSpansSchema(f.Input):
     month = f.amount(allow_none=True)
 
 
-class OwnLimitsSchema(f.Input):
+class OwnLimitsSchema(f.MayGiveReason):
     currency = f.Currency(required=True)
     stake = fields.Nested(WishedSpansSchema)
     loss = fields.Nested(WishedSpansSchema)
     deposit = fields.Nested(WishedSpansSchema)
 
 
-class PlayerLimitsPatchSchema(OwnLimitsSchema, f.GivesReason):
-    pass
+class PlayerLimitsPatchSchema(OwnLimitsSchema):
+    reason = f.reason(required=True)
 
 
 class ExclusionSchema(f.MayGiveReason):
     until = f.Moment()
 
 
-class BreakSchema(f.Input):
+class BreakSchema(f.MayGiveReason):
     hours = f.Whole(1, MAX_BREAK_HOURS, required=True)
 
 
-class SelfExclusionSchema(f.Input):
+class SelfExclusionSchema(f.MayGiveReason):
     months = f.Whole(1, MAX_EXCLUSION_MONTHS)
     permanent = f.Flag()
 
@@ -136,6 +136,8 @@ def _change(
 ) -> object:
     if caller.is_free_play:
         raise Refusal(Code.FORBIDDEN, "free play has no account to protect", "Authorization")
+    if caller.session and "reason" in body:
+        raise invalid("reason", "is only for staff, because the log keeps it for ever")
     if body.get("deposit") and caller.standing.has_wallet:
         detail = "deposits go to the remote wallet, so limit them there"
         raise Refusal(Code.WRONG_WALLET_MODE, detail, "deposit")
