@@ -66,7 +66,9 @@ ADMIN_ONLY = {
     "resume_table",
     "close_table",
     "adjust",
-    *("rename_table", "set_time_zone", "configure_page"),
+    *("rename_table", "set_time_zone", "configure_page", "change_limits", "end_shoe", "name_key"),
+    *("reverse_adjustment", "mark_carried_out", "set_thresholds", "grant_approval", "refuse_approval"),
+    *("request_adjustment", "request_correction", "request_cap"),
 }
 QUERIES = {
     "prove_table_event": "?seq=1",
@@ -79,7 +81,9 @@ BODIES = {
     "void_round": {"reason": "x"},
     "abandon_round": {"reason": "x"},
     **{name: {"player_id": "ann"} for name in ("sit", "leave", "pass_shoe", "find_own_table")},
-    "rename_table": {"name": "x"},
+    **{name: {"name": "x"} for name in ("rename_table", "name_key")},
+    **{name: {"reason": "x"} for name in ("end_shoe", "reverse_adjustment", "mark_carried_out")},
+    "change_limits": {"limits": {}, "reason": "x"},
     "adjust": {"amount": 1, "reason": "x"},
     "place_batch": {"bets": [{"key": "k", "player_id": "ann", "wagers": {"tie": 1}}]},
     "close_transfer": {"reason": "x"},
@@ -100,6 +104,10 @@ def operations(api):
         ],
         "audit": api.post("/audits").ok()["audit"],
         "round": api.open(),
+        "seq": 1,
+        "approval": api.post(
+            "/approvals/adjustment-cap", {"currency": "EUR", "adjustment_cap": 5, "reason": "x"}
+        ).ok()["approval"],
         "player_id": "ann",
         "bet": api.bet(1, "ann", {"tie": 1}).ok()["bet"],
     }
@@ -134,9 +142,11 @@ def test_each_role_reaches_only_its_routes(api, operations):
 def test_another_operator_s_table_looks_like_no_table(api, stack, operations):
     other, before = stack.operator(), api.exports()
     for name, method, template, path in operations:
-        if re.search("{(table|bet|audit|key|webhook)}", template):
+        if re.search("{(table|bet|audit|key|webhook|approval)}", template):
             reply = other.call(method, path + QUERIES.get(name, ""), BODIES.get(name), key="k")
-            assert re.fullmatch("(table|bet|audit|key|webhook)_not_found", reply.refusal[1]), name
+            assert re.fullmatch(
+                "(table|bet|audit|key|webhook|approval|adjustment)_not_found", reply.refusal[1]
+            ), name
     assert other.get("/players/ann/balances").ok() == {"balances": {}}
     assert other.get("/players/ann/bets").ok()["bets"] == other.get("/tables").ok()["tables"] == []
     assert api.exports() == before

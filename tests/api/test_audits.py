@@ -101,7 +101,7 @@ def test_refused_bets_are_kept_outside_the_log(api):
 
 def test_an_adjustment_is_made_once_and_names_its_bet(casino):
     path, body = f"/bets/{casino.bets[2]['bet']}/adjustments", {"amount": 250, "reason": "slow video"}
-    assert casino.post(path, body, key="sorry").ok(201) == {"balance": casino.balance("ann")}
+    assert casino.post(path, body, key="sorry").ok(201)["balance"] == casino.balance("ann")
     assert casino.post(path, body | {"amount": 251}, key="sorry").refusal == (422, "idempotency_key_reused")
     (logged,) = casino.events("balance_adjusted", "cashier")
     assert (logged["data"]["bet"], logged["data"]["reason"]) == (casino.bets[2]["bet"], "slow video")

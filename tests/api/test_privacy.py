@@ -65,7 +65,8 @@ def test_no_route_or_frame_shows_staff_data_to_a_session(stack):
     rules = {"beacon": msgspec.to_builtins(relay.CHAIN), "abandon_after_seconds": 1}
     stuck.table(limits=LIMITS, rules=rules, betting_seconds=1)
     until(lambda: stuck.get("/tables/t").ok()["round"])
-    stuck.post("/tables/t/pause", WHY).ok()
+    for verb in ("end-shoe", "pause"):
+        stuck.post(f"/tables/t/{verb}", WHY).ok()
 
     api.table(limits=LIMITS, seats=3)
     api.deposit("ann", 10**9)
@@ -81,8 +82,12 @@ def test_no_route_or_frame_shows_staff_data_to_a_session(stack):
         pushed += view.until("bet_proof")
         api.post(f"/tables/t/rounds/{api.open()}/void", WHY | {"public_reason": "maintenance"}).ok()
         pushed += view.until("coup")
-    api.post(f"/bets/{bet['bet']}/adjustments", WHY | {"amount": 5}, key="sorry").ok()
+    made = api.post(f"/bets/{bet['bet']}/adjustments", WHY | {"amount": 5}, key="sorry").ok()
+    api.post(f"/bets/{bet['bet']}/adjustments/{made['seq']}/reverse", WHY).ok()
+    api.post("/tables/t/limits", WHY | {"limits": {"min": 2}}).ok()
+    api.post("/tables/t/name", WHY | {"name": "Salon"}).ok()
     api.post("/tables/t/rules", WHY | {"limits": {"max_loss": LOSSES[2]}}).ok()
+    api.post("/players/ann/limits/change", WHY | {"currency": "EUR", "loss": {"day": 10**9}}).ok()
     for path in ("/players/ann/suspend", "/players/ann/resume", "/play/suspend", "/tables/t/pause"):
         api.post(path, WHY).ok()
 

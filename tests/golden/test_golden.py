@@ -2,10 +2,12 @@
 
 import gzip
 import json
+from datetime import date
 
 import pytest
 
 from sabot.app.bets import lookup
+from sabot.app.office.revenue import read_revenue
 from sabot.app.operators.protection import read_protection
 from sabot.app.recovery.deployment import check_deployment
 from sabot.app.recovery.rebuild import rebuild
@@ -13,6 +15,7 @@ from sabot.app.service import Service
 from sabot.app.tables import rounds
 from sabot.log.lines import EVENT_TYPES
 from sabot.log.notes import Note, VerifierKey
+from sabot.store.derived.approvals import read_waiting
 from sabot.store.derived.outbox import Outbox
 from tests.golden.make import KEYS, settings_for
 from tests.support.api import audit
@@ -118,4 +121,19 @@ def test_a_store_with_own_tables_and_own_limits_opens_and_agrees_with_its_log(se
         view = desk.do(read_protection, "ann")
         assert (view.days.time_zone, view.protection.raises[0].amount) == ("Europe/Copenhagen", 5000)
         assert desk.findings() == []
+        desk.rebuild()
+
+
+@pytest.mark.parametrize(
+    ("name", "adjusted", "owed", "waiting"), [("office-1", 2000, 0, 1), ("owed-1", 900, 900, 0)]
+)
+def test_a_store_with_approvals_and_revenue_opens_and_agrees_with_its_log(
+    server, tmp_path, name, adjusted, owed, waiting
+):
+    load(server.client, json.loads((GOLDEN / name / "store.json").read_text()))
+    desk = Desk(Service(settings_for(server, tmp_path)), "default", KEYS)
+    for _ in range(2):
+        (totals,) = desk.do(read_revenue, date(2026, 12, 1), date(2027, 2, 1), (), {}).totals
+        assert (totals["adjusted"], totals["owed_to_wallet"]) == (adjusted, owed)
+        assert (len(read_waiting(desk.store, "default")), desk.findings()) == (waiting, [])
         desk.rebuild()

@@ -42,12 +42,14 @@ class KeySchema(Schema):
     expires_at = f.nullable(fields.Integer)
     name = f.nullable(fields.String)
     issued_by = fields.String(required=True, metadata={"description": "A `key_id`, or `command-line`."})
-
-
-class ListedKeySchema(KeySchema):
-    issued_at = f.nullable(fields.Integer)
-    last_used_at = f.nullable(fields.Integer, "It can be a minute behind. Null if no use is known.")
-    last_used_from = f.nullable(fields.String, "The IP address of that use.")
+    # Only in the list.
+    issued_at = fields.Integer(
+        allow_none=True, metadata={"description": "Null while the log is being counted."}
+    )
+    last_used_at = fields.Integer(
+        allow_none=True, metadata={"description": "It can be a minute behind. Null if no use is known."}
+    )
+    last_used_from = fields.String(allow_none=True, metadata={"description": "The IP address of that use."})
 
 
 class CallerSchema(KeySchema):
@@ -62,7 +64,7 @@ class IssuedKeySchema(KeySchema):
 
 
 class KeysSchema(Schema):
-    keys = fields.List(fields.Nested(ListedKeySchema), required=True)
+    keys = fields.List(fields.Nested(KeySchema), required=True)
 
 
 @routes.add("POST /keys", "admin", IssuedKeySchema, status=201, body=NewKeySchema)

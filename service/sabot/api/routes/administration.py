@@ -73,6 +73,10 @@ class RuleChangeSchema(SettingsSchema):
             raise ValidationError({"rules": {empty[0]: [cause]}})
 
 
+class StatusChangeSchema(f.MayGiveReason):
+    pass
+
+
 class LimitChangeSchema(f.GivesReason):
     limits = fields.Nested(LimitsPatchSchema, required=True)
 
@@ -164,7 +168,7 @@ def _add_status_route(command: administration.StatusCommand, summary: str) -> No
 
     change_status.__doc__, verb = summary, command.__name__
     routes.add(
-        f"POST /tables/<table>/{verb}", "admin", TableSchema, name=f"{verb}_table", body=f.MayGiveReason
+        f"POST /tables/<table>/{verb}", "admin", TableSchema, name=f"{verb}_table", body=StatusChangeSchema
     )(change_status)
 
 

@@ -24,7 +24,8 @@ class TransferSchema(f.Input):
 
 
 class BalanceSchema(Schema):
-    balance = fields.Integer(required=True)
+    balance = f.nullable(fields.Integer, "Null only for an adjustment with a remote wallet.")
+    seq = fields.Integer(metadata={"description": "An adjustment's, by which to reverse it."})
 
 
 class BalancesSchema(Schema):

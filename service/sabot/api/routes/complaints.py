@@ -8,7 +8,7 @@ from sabot.api import fields as f
 from sabot.api.endpoint import Routes
 from sabot.api.ordering import page_of
 from sabot.api.parsing import idempotency_key
-from sabot.api.routes.cashier import TransactionSchema, TransactionsQuery, show_transaction
+from sabot.api.routes.cashier import BalanceSchema, TransactionSchema, TransactionsQuery, show_transaction
 from sabot.app.bets import complaints
 from sabot.app.service import Caller, Service
 from sabot.store.derived.adjustments import read_owed
@@ -66,7 +66,7 @@ def list_refusals(service: Service, caller: Caller, query: dict[str, Any]) -> ob
 @routes.add(
     "POST /bets/<bet>/adjustments",
     "admin",
-    TransactionSchema,
+    BalanceSchema,
     status=201,
     body=AdjustmentSchema,
     idempotency_key="required",

@@ -17,6 +17,10 @@ from sabot.store.derived.usage import read_days
 routes = Routes("house", "Player protection, switches and settings. Every change is in the house stream.")
 
 
+class SwitchSchema(f.MayGiveReason):
+    pass
+
+
 class NewTimeZoneSchema(f.MayGiveReason):
     time_zone = f.time_zone(required=True)
 
@@ -60,7 +64,7 @@ def _add_switch(verb: str, suspended: bool) -> None:
         return read_play(service, caller)
 
     switch.__doc__ = f"{verb.title()} all bets and new rounds. Rounds in progress are dealt and paid."
-    routes.add(f"POST /play/{verb}", "admin", PlaySchema, name=f"{verb}_play", body=f.MayGiveReason)(switch)
+    routes.add(f"POST /play/{verb}", "admin", PlaySchema, name=f"{verb}_play", body=SwitchSchema)(switch)
 
 
 _add_switch("suspend", suspended=True)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from sabot import ids
 from sabot.api import fields as f
 from sabot.api.parsing import optional_idempotency
-from sabot.api.routes.house import routes
+from sabot.api.routes.house import SwitchSchema, routes
 from sabot.app.operators import protection
 from sabot.app.operators.house import DECISION_MS
 from sabot.app.service import Caller, Service
@@ -248,7 +248,7 @@ def _add_switch(verb: str, suspended: bool) -> None:
 
     switch.__doc__ = f"{verb.title()} a player's bets, deposits and seats. Bets already placed stay in play."
     route = f"POST /players/<player_id>/{verb}"
-    routes.add(route, "admin", ProtectionSchema, name=f"{verb}_player", body=f.MayGiveReason)(switch)
+    routes.add(route, "admin", ProtectionSchema, name=f"{verb}_player", body=SwitchSchema)(switch)
 
 
 _add_switch("suspend", suspended=True)

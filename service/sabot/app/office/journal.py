@@ -1,5 +1,6 @@
 """Lists every change with who made it, why, and the values before and after."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from sabot.app.operators.credentials import key_names
@@ -8,8 +9,9 @@ from sabot.house.events import TableRegistered
 from sabot.log.lines import Record
 from sabot.log.streams import HOUSE, table_stream
 from sabot.office.journal import Change, Values, change_of, cursor_of, setting_of, values_of
+from sabot.store.connection import StoreError
 from sabot.store.derived.journal import read_entries, read_neighbours
-from sabot.store.derived.projector import Projector
+from sabot.store.derived.projector import READER_SECONDS, Projector
 from sabot.store.log.streams import Stream
 from sabot.table.events import TableRenamed
 
@@ -69,7 +71,8 @@ def _before_and_after(
 
 
 def issue_times(service: Service, caller: Caller, key_ids: list[str]) -> list[int | None]:
-    """When each key was issued."""
-    Projector(service.store, caller.operator).require_current(HOUSE)
+    """When each key was issued, as far as the journal has got. Keys must be listed even if Redis takes no writes."""
+    with suppress(StoreError):
+        Projector(service.store, caller.operator).catch_up(READER_SECONDS, HOUSE)
     firsts = read_neighbours(service.store, caller.operator, [(f"key {each}", None) for each in key_ids])
     return [each.at if each else None for each in firsts]

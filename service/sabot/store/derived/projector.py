@@ -54,9 +54,9 @@ class Projector:
     def key(self, part: str) -> str:
         return self._keys.revenue(self.time_zone, part)
 
-    def require_current(self, only: str | None = None) -> None:
-        """Fold what a worker has not, or refuse if that takes too long. `only` names the one stream that matters."""
-        if not self.catch_up(READER_SECONDS, only):
+    def require_current(self) -> None:
+        """Fold what a worker has not, or refuse if that takes too long."""
+        if not self.catch_up(READER_SECONDS):
             raise Refusal(
                 Code.CATCHING_UP,
                 "the log is still being counted, as after a rebuild or a change of time zone; try again",
@@ -67,7 +67,7 @@ class Projector:
         require_generation(self._store, self._operator, self._generation)
 
     def catch_up(self, seconds: float, only: str | None = None) -> bool:
-        """Fold the events that the log has now. Returns False if the time was up first."""
+        """Fold the events that the log has now, or `only` one stream's. Returns False if the time was up first."""
         deadline, redis = time.monotonic() + seconds, self._store.of(self._operator)
         if only:
             return self._fold_all([only], deadline)
