@@ -291,3 +291,23 @@ def test_a_win_that_the_wallet_refused_and_an_adjustment_there_are_owed(desk):
         (bet, None, paid),
         (None, upheld.seq, 90),
     ]
+
+
+def test_an_audit_of_a_solo_game_has_its_players_own_tables(desk):
+    desk.table("solo", solo=True)
+    for player in ("ann", "bo"):
+        desk.deposit(player, 100)
+        table = desk.own_table(player)
+        desk.bet(number := desk.open(table), player, {"player": 100}, table)
+        desk.deal(number, table)
+        desk.work(table)
+    found = (api := AtDesk(desk)).get(f"{audited(api, table='solo')}/report").ok()
+    assert [(row["table"], row["bets"]) for row in found["tables"] + found["pay_tables"]] == [("solo", 2)] * 2
+
+
+def test_without_the_house_stream_a_report_warns_and_calls_no_coin_a_large_win(spring, tmp_path):
+    (path := tmp_path / "coins.jsonl").write_bytes(spring.export("tables/coins"))
+    (row,) = rows_of(run(spring, "--section", "totals", source=path))
+    assert (row["staked"], row["scope"]) == ("24000008", "Only a part of the log, with table coins")
+    assert "may not be the operator's" in row["note"] and "USDT are in minor units" in row["note"]
+    assert figures(spring, source=path)["thresholds"][0]["large_win"] is None

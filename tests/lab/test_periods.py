@@ -15,6 +15,7 @@ from sabot.log.export import FORMAT, ProvenLine, SliceHeader
 from sabot.log.merkle import Tree, leaf_hash
 from sabot.log.proofs import prove_consistency, prove_inclusion
 from tests.support.logs import KEY, Play, sign
+from tests.support.paths import GOLDEN
 
 DAY_MS = 86_400_000
 
@@ -113,3 +114,10 @@ def test_a_report_stored_without_the_later_members_is_still_written(run, events)
     for form in ("json", "csv", "html"):
         written = download(msgspec.convert(required, PeriodReport), form).content
         assert figures["unchecked"][0].split(":")[0].encode() in written
+
+
+def test_a_coups_proof_gives_the_figures_of_its_bet():
+    sources = [str(GOLDEN / "redacted-1" / "coup.json"), "--key", str(GOLDEN / "redacted-1" / "verifier.pub")]
+    figures = json.loads(CliRunner().invoke(report, sources, standalone_mode=False).stdout)
+    assert figures["totals"][0]["staked"] == sum(row["staked"] for row in figures["spots"]) > 0
+    assert figures["scope"] == "Only a part of the log, with table t"

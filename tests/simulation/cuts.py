@@ -6,8 +6,10 @@ from tempfile import TemporaryDirectory
 
 from msgspec.structs import asdict
 
+from sabot.app.history.exports import export
 from sabot.app.history.operator_zip import export_operator
 from sabot.audit.explain.search import Period
+from sabot.cli.house import learn_house
 from sabot.cli.inputs import audit_files
 from sabot.lab.report import SignificantEvent
 from sabot.lab.reporter import Reporter
@@ -32,7 +34,7 @@ FIGURES = (
 
 def seeded_periods(desk, dice, count):
     """Each starts and ends at an event or just after it. Half are only a few events long."""
-    lines = [line for export in desk.exports().values() for line in export.splitlines()[1:]]
+    lines = [line for each in desk.exports().values() for line in each.splitlines()[1:]]
     times = sorted({json.loads(line)["at"] + after for line in lines for after in (0, 1)})[:-1]
     for number in range(count):
         first = dice.randrange(len(times) - 1)
@@ -55,9 +57,10 @@ def check_periods(desk, periods, keys, witnesses=NO_WITNESSES):
     """Returns each period's report."""
 
     def reports(exported, wanted):
-        reporters = [Reporter(Scope(each)) for each in wanted]
         with TemporaryDirectory() as folder:
             (path := Path(folder, "log.zip")).write_bytes(b"".join(desk.do(export_operator, *exported)))
+            (house := Path(folder, "house.jsonl")).write_bytes(b"".join(desk.do(export, "house")))
+            reporters = [Reporter(Scope(each), learn_house([str(house)], keys, None)) for each in wanted]
             audit = audit_files([str(path)], keys, reporters, witnesses=witnesses)
         return [each.finish(audit.report, strict=True) for each in reporters]
 

@@ -71,6 +71,9 @@ def _notes(r: PeriodReport, heading: Heading, unknown_currencies: list[str]) -> 
     yield from ((f"Alert: {alert}.", True) for alert in r.alerts)
     if r.omitted:
         yield f"{r.omitted} rows of the lists are left out. Report on a shorter period to see them.", True
+    if r.has_settings is False:
+        lacking = "The sources lack the start of the house stream"
+        yield f"{lacking}, so the time zone and the thresholds may not be the operator's.", True
     if unknown_currencies:
         codes = ", ".join(unknown_currencies)
         yield (

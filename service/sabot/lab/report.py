@@ -250,6 +250,8 @@ class PeriodReport(Struct):
     scope: str | None = None
     signer: str | None = None
     made_at: int | None = None
+    # False if the sources lack the start of the house stream, and so may lack the operator's settings.
+    has_settings: bool | None = None
     # Of the operator's own currencies, as far as the sources give them.
     exponents: dict[str, int] = {}
     # Each is None if it does not apply to the scope, or if the sources cannot show it.

@@ -216,6 +216,7 @@ class Reporter(Observer):
             scope=scope_in_words(scope.table, scope.player_id, given if is_partial else None),
             signer=", ".join(sorted({each.signer or "no trusted key" for each in audited.streams})) or None,
             made_at=made_at,
+            has_settings=facts.knows_house,
             exponents=dict(facts.own_exponents),
             tables=tables,
             players=players,
