@@ -149,7 +149,7 @@ class _Writer:
                 number,
                 place,
                 document.text(column, row),
-                self._style(text_wrap=kind == "prose", indent=1),
+                self._style(text_wrap=kind == "prose", align="left", indent=1),
             )
 
 
