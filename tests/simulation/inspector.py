@@ -15,7 +15,8 @@ from sabot.auditor.monitors import Monitor
 from sabot.auditor.nightly.nights import Choices, list_nights
 from sabot.auditor.nightly.run import run_night
 from sabot.cli.inputs import audit_files
-from sabot.lab.reporter import Reporter, Scope
+from sabot.lab.reporter import Reporter
+from sabot.lab.scope import Scope
 from sabot.log.cosignatures import Witnesses
 from sabot.remote.client import Refused
 from tests.simulation.cuts import check_periods, seeded_periods
@@ -47,7 +48,7 @@ class Inspector:
 
     def _night(self, play):
         monitor = Monitor.parse(play.deployment.witness.setting)
-        choices = Choices([play.service.signer.verifier_key], Witnesses.of([monitor.key]), UTC, 1000)
+        choices = Choices([play.service.signer.verifier_key], Witnesses.of([monitor.key]), UTC, {})
         # A restart of Redis can end a download.
         with suppress(Refused):
             outcome = run_night(self._client(play), self._folder / play.operator, choices, [monitor])

@@ -52,7 +52,7 @@ class _Writer:
         sheet, heading = self._book.add_worksheet(name), self._document.heading
         lines = dict(heading.lines())
         # A printed sheet is read without the first one. In a page's header, & begins a code.
-        printed = f"{heading.operator}. {heading.scope}"[:120] + f". {lines['From']} to {lines['Up to']}"
+        printed = f"{heading.operator}. {heading.scope}"[:120] + f". From {lines['From']} to {lines['Up to']}"
         sheet.set_header("&L" + printed.replace("&", "+") + "&R&A")
         sheet.set_landscape()
         sheet.set_paper(_A4)
