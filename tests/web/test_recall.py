@@ -89,6 +89,19 @@ def test_stakes_that_came_back_are_returned_and_each_bet_has_its_own_currency(pa
     says(page, "Total 4.00 EUR", "Balance after")
 
 
+def test_a_tap_is_not_lost_when_the_list_changes_under_the_finger(page, sandbox):
+    url = seated(sandbox)
+    sandbox.bet(sandbox.open(), "ann", {"banker": 100}).ok()
+    page.goto(url)
+    page.locator("#open-recall").click()
+    page.locator("#history strong").hover()
+    page.mouse.down()
+    sandbox.deal(1)
+    expect(page.locator("#history .mark")).to_have_text("✓ Verified")
+    page.mouse.up()
+    says(page, "Won 0.95 EUR")
+
+
 def test_older_bets_come_a_page_at_a_time_or_by_date(page, api):
     api.table()
     api.deposit("ann", 10_000)

@@ -35,6 +35,7 @@ export class Seats {
       .filter(([, path]) => path)
       .map(([code, path]) => h("button", { class: path === "/sit" && "primary", "data-path": path, onclick: () => this.#act(path) }, t(code)));
     const hadFocus = byId("seats").contains(document.activeElement);
-    if (repaint(byId("seats"), h("span", {}, words), buttons) && hadFocus) buttons[0]?.focus();
+    repaint(byId("seats"), h("span", {}, words), buttons);
+    if (hadFocus && !byId("seats").contains(document.activeElement)) byId("seats").querySelector("button")?.focus();
   }
 }

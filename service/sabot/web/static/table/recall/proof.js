@@ -17,7 +17,7 @@ export function proofButtons(checks, bet, onProblem) {
   const saveClosing = () => save(bet, "checkpoint", JSON.stringify(closing));
   return h(
     "div",
-    { class: "buttons" },
+    { class: "buttons", "data-bet": bet.bet },
     h("span", { role: "status" }, checks.mark(bet.table, bet.round, bet.bet)),
     isUnchecked && h("button", { id: "verify-bet", onclick: () => checks.check(bet.table, bet, bet) }, t("recall.verify")),
     h("button", { id: "save-proof", onclick: saveProof }, t("recall.save_proof")),
