@@ -54,8 +54,7 @@ export class Game {
     Object.assign(this, { api, tableId, session, clock, onRefused, path: `/tables/${encodeURIComponent(tableId)}` });
     this.proofs = new Proofs(api, tableId);
     this.checks = new Checks(this.proofs, keys, new Closings(api, keys, session.operator), () => this.draw());
-    this.history = new History(api, session);
-    this.history.startAt(this.now - DAY_MS);
+    this.history = new History(api, session, this.now - DAY_MS);
     const parts = { sound: Sound, purse: Purse, dealer: Dealer, betting: Betting, changes: Changes, stage: Stage, rack: Rack, spots: Spots };
     for (const [name, Part] of Object.entries(parts)) this[name] = new Part(this);
     const others = [Header, Seats, Roads, Menu, LeftOver].map((Part) => new Part(this));

@@ -3,16 +3,12 @@
 export class History {
   bets = new Map();
   isRead = false;
-  start = 0;
-  #from = 0;
+  #from;
 
-  constructor(api, session) {
+  // The first reading goes back to the time `from`.
+  constructor(api, session, from) {
     Object.assign(this, { api, session });
-  }
-
-  // The next reading goes back to this time.
-  startAt(ms) {
-    this.start = this.#from = Math.floor(ms);
+    this.#from = from;
   }
 
   // Returns the bets from the oldest one that may have changed since the last reading.

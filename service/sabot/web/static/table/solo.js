@@ -35,6 +35,7 @@ export class Solo {
     const { round } = game.table.round;
     if (game.betting.slip.moves.length && !game.bar && !(await game.betting.place())) return;
     await this.#post(`/rounds/${round}/deal`);
+    game.tell("");
     await game.until(() => game.table.round.round > round || !game.isOpen);
   }
 

@@ -35,7 +35,7 @@ export class Spots {
     const side = sideSpots(table.rules);
     show(byId("main-spots"), MAIN.filter((name) => name in table.rules.pays).map(spot));
     show(byId("side-spots"), side.map(spot));
-    byId("game").dataset.spots = side.length > 10 ? "many" : side.length > 5 ? "some" : "few";
+    byId("game").dataset.spots = side.length > 10 ? "many" : side.length > 4 ? "some" : "few";
     // Rows of equal length, for narrow screens and for wide ones. The ties have short names, so more fit in a row.
     for (const button of byId("side-spots").children) {
       const isTie = (name) => name.startsWith("tie_") && side.length > 6;
