@@ -8,6 +8,17 @@ from playwright.sync_api import expect
 expect.set_options(timeout=20_000)
 
 PHONE = {"width": 360, "height": 740}
+# Other timers must run, or the page could not send a request again after a busy server refused it.
+_HOLDING = """{
+  const realSetTimeout = setTimeout;
+  let held = [];
+  window.setTimeout = (run, ms) =>
+    held && new Error().stack.includes("/dealer.js") ? void held.push(run) : realSetTimeout(run, ms);
+  window.releaseDealer = () => {
+    held.forEach((run) => realSetTimeout(run));
+    held = null;
+  };
+}"""
 
 
 @contextmanager
@@ -19,6 +30,12 @@ def watched_page(browser, **options):
         context.on("console", lambda message: "Policy" in message.text and errors.append(message.text))
         yield context.new_page()
         assert errors == [], errors
+
+
+def hold_the_dealer(page):
+    """In pages opened from now on, the dealer's pauses last until the returned function is called."""
+    page.add_init_script(_HOLDING)
+    return lambda: page.evaluate("releaseDealer()")
 
 
 def link(api, player="ann", table="t", currency="EUR", **more):

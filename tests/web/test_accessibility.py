@@ -18,8 +18,20 @@ def test_the_checker_finds_a_button_with_no_name(browser):
 
 
 @pytest.mark.parametrize("language", SCREENS)
-def test_the_table_and_every_dialog(browser, stack, language):
-    api, faults = stack.operator(sandbox=True), {}
+def test_the_table(page, sandbox, language):
+    url, (width, height) = seated(sandbox), SCREENS[language]
+    sandbox.bet(sandbox.open(), "ann", {"banker": 100, "tie": 100}).ok()
+    sandbox.settled(sandbox.deal(1)["round"])
+    sandbox.open()
+    page.set_viewport_size({"width": width, "height": height})
+    page.goto(f"{url}&lang={language}")
+    expect(page.locator("#mark .verified")).to_be_visible()
+    lay(page, "player")
+    assert serious_faults(page) == []
+
+
+def test_every_dialog_and_a_bet_s_page(browser, stack):
+    api, language, faults = stack.operator(sandbox=True), "da", {}
     seated(api, rules={"side_bets": ["player_pair"], "shuffle_every_coup": True})
     api.post("/page", {f"{name}_url": "https://casino.example/" for name in ("terms", "help")}).ok()
     for amount in (5000, 6000):
@@ -38,15 +50,12 @@ def test_the_table_and_every_dialog(browser, stack, language):
         page.clock.install()
         page.goto(url)
         expect(page.locator("#mark .verified")).to_be_visible()
-        lay(page, "player")
-        check(".stake.laid")
         for dialog, shown in [
             ("help", "#help .rtp:has-text('%')"),
             ("menu", "#menu"),
             ("scores", "#scores"),
         ]:
-            # A large screen shows the roads beside the felt, and has no button for them.
-            page.locator(f"#open-{dialog}").dispatch_event("click")
+            page.locator(f"#open-{dialog}").click()
             check(shown)
             page.keyboard.press("Escape")
         page.locator("#open-recall").click()

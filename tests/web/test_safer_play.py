@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import peers
-from tests.support.table_page import bet_on_banker, lay, link, seated
+from tests.support.table_page import bet_on_banker, hold_the_dealer, lay, link, seated
 
 pytestmark = pytest.mark.browser
 
@@ -28,9 +28,9 @@ def test_the_net_result_waits_for_the_cards_and_survives_a_reload(page, sandbox)
     # A bet from before the session does not count.
     sandbox.bet(sandbox.open(), "ann", {"tie": 700}).ok()
     page.emulate_media(reduced_motion="no-preference")
-    page.clock.install(time=0)
-    page.clock.pause_at(3_600)
+    release = hold_the_dealer(page)
     page.goto(link(sandbox))
+    expect(page.locator("#net")).to_have_text("0.00 EUR")
     bet_on_banker(page, 1)
     expect(page.locator("#clock")).to_have_text(re.compile(r"^\d\d:\d\d$"))
     page.locator("#open-recall").click()
@@ -42,7 +42,7 @@ def test_the_net_result_waits_for_the_cards_and_survives_a_reload(page, sandbox)
     expect(page.locator("#net")).to_have_text("0.00 EUR")
     page.locator("#history li button").nth(1).click()
     expect(page.locator(".replay .outcome")).to_have_text("In play: 1.00 EUR")
-    page.clock.resume()
+    release()
     expect(page.locator("#net")).to_have_text("+0.95 EUR")
     expect(page.locator(".replay .outcome")).to_have_text("Won 0.95 EUR")
     page.reload()

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from tests.support import peers
 from tests.support.api import Operator
 from tests.support.paths import GOLDEN
-from tests.support.table_page import bet_on_banker, press, seated
+from tests.support.table_page import bet_on_banker, hold_the_dealer, press, seated
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.browser
@@ -42,11 +42,14 @@ def come_between(page, true="", false=""):
 
 
 def requests_of(page):
-    """A list that grows with each request to the API."""
+    """A list that grows with each answer from the API. A 503 is left out, because a loaded machine gives some."""
     made = []
-    page.on(
-        "request", lambda each: "/v1/" in each.url and made.append(f"{each.method} {urlsplit(each.url).path}")
-    )
+
+    def note(reply):
+        if "/v1/" in reply.url and reply.status != 503:
+            made.append(f"{reply.request.method} {urlsplit(reply.url).path}")
+
+    page.on("response", note)
     return made
 
 
@@ -66,7 +69,7 @@ def test_after_opening_a_round_costs_one_request(page, sandbox, is_remote):
         expect(page.locator("#balance")).to_have_text("1,000.00 EUR")
         opening = ["currencies", "session", "tables/t/view", "players/ann/bets"]
         opening += ["players/ann/balances"] * is_remote
-        until(lambda: page.title() and len(made) >= len(opening))
+        expect(page.locator("#net")).to_have_text("0.00 EUR")
         assert sorted(made) == sorted(f"GET /v1/{path}" for path in opening)
         for _ in range(2):
             bet_on_banker(page, number := sandbox.open())
@@ -78,8 +81,7 @@ def test_after_opening_a_round_costs_one_request(page, sandbox, is_remote):
 
 def test_nothing_gives_the_result_away_during_the_deal_and_the_next_round_takes_bets(page, sandbox):
     page.emulate_media(reduced_motion="no-preference")
-    page.clock.install(time=0)
-    page.clock.pause_at(3_600)
+    release = hold_the_dealer(page)
     page.goto(seated(sandbox))
     bet_on_banker(page, sandbox.open())
     expect(page.locator("#balance")).to_have_text("99.00 EUR")
@@ -91,7 +93,7 @@ def test_nothing_gives_the_result_away_during_the_deal_and_the_next_round_takes_
     expect(page.locator("#balance")).to_have_text("99.00 EUR")
     expect(page.locator(".payout")).to_have_count(0)
     expect(page.get_by_role("img", name="Big road: empty")).to_be_visible()
-    page.clock.resume()
+    release()
     expect(page.locator("#result")).to_have_text("Round 1: Banker wins 9 to 6 · You are paid 1.95 EUR")
     expect(page.locator("#balance")).to_have_text("99.95 EUR")
     expect(page.locator("#mark")).to_have_text("✓ Verified")
@@ -102,9 +104,18 @@ def test_after_a_break_it_waits_as_told_and_catches_up_on_coups_bets_and_balance
     come_between(page)
     page.goto(seated(sandbox))
     bet_on_banker(page, sandbox.open())
-    held, made = [], requests_of(page)
-    page.route("**/view", lambda route: held.append(route))
-    with page.expect_request("**/view"):
+    expect(page.locator("#net")).to_have_text("0.00 EUR")
+    asked_at, made, is_down = [], requests_of(page), True
+
+    def answer(route):
+        asked_at.append(time.monotonic())
+        if is_down:
+            route.fulfill(status=503, headers={"Retry-After": "1"}, json={})
+        else:
+            route.continue_()
+
+    page.route("**/view", answer)
+    with page.expect_response("**/view"):
         page.evaluate("cutView()")
     expect(page.locator("#connection")).to_contain_text("Reconnecting")
     sandbox.deal(1)
@@ -113,18 +124,14 @@ def test_after_a_break_it_waits_as_told_and_catches_up_on_coups_bets_and_balance
     sandbox.deal(sandbox.open())
     for number in (1, 2, 3):
         sandbox.settled(number)
-    refused_at = time.monotonic()
-    with page.expect_request("**/view"):
-        held[0].fulfill(status=503, headers={"Retry-After": "1"}, json={})
-    assert time.monotonic() - refused_at >= 1
-    until(lambda: page.title() and len(held) == 2)
-    held[1].continue_()
+    is_down = False
     expect(page.locator("#result")).to_contain_text("Round 3:")
+    assert asked_at[1] - asked_at[0] >= 1
     expect(page.locator(".bead_plate .badge")).to_have_count(3)
     expect(page.locator("#balance")).to_have_text(f"{sandbox.balance('ann') / 100:.2f} EUR")
     expect(page.locator("#connection")).to_be_hidden()
     proofs = ["tables/t/rounds/1/proof", "tables/t/rounds/2/proof"] * 2
-    paths = ["tables/t/view", "tables/t/view", "players/ann/bets", *proofs]
+    paths = ["tables/t/view", "players/ann/bets", *proofs]
     until(lambda: page.title() and len(made) >= len(paths))
     assert sorted(made) == sorted(f"GET /v1/{path}" for path in paths)
     page.locator("#open-recall").click()
@@ -159,26 +166,27 @@ def test_a_bet_by_keyboard_is_paid_and_verified_and_a_void_shows_its_public_reas
 
 
 def test_a_double_click_lost_replies_and_a_reload_place_one_bet(page, sandbox):
-    url, lost = seated(sandbox, limits={"other_currencies": {"JPY": {}}}), []
+    url = seated(sandbox, limits={"other_currencies": {"JPY": {}}})
     sandbox.open()
 
     def lose_the_reply(route):
-        lost.append(route.fetch().status)
+        until(lambda: route.fetch().status == 201)
         route.abort()
 
-    page.route("**/rounds/1/bets", lose_the_reply)
+    page.route("**/rounds/1/bets", lambda route: route.abort())
+    page.route("**/rounds/1/bets", lose_the_reply, times=1)
     page.goto(url)
     page.locator("[data-spot=player]").click()
     page.locator("#place").dblclick()
     expect(page.locator("#notice")).to_contain_text("No answer yet")
-    page.unroute_all(behavior="wait")
     in_yen = sandbox.post("/sessions", {"player_id": "ann", "currency": "JPY", "table": "t"}).ok()["url"]
     page.goto(in_yen)
     expect(page.locator("#balance")).to_have_text("0 JPY")
     expect(page.locator("#notice")).to_be_empty()
+    page.unroute_all(behavior="wait")
     page.goto(url)
     expect(page.locator("#notice")).to_have_text("Bet of 1.00 EUR placed on round 1.")
-    assert (lost[0], len(sandbox.events("bet_placed"))) == (201, 1)
+    assert len(sandbox.events("bet_placed")) == 1
     page.locator("#take-back").click()
     expect(page.locator("#notice")).to_have_text("Bet taken back.")
     expect(page.locator("#balance")).to_have_text("100.00 EUR")
@@ -279,12 +287,13 @@ def test_the_demo_s_links_work_only_while_it_runs_and_only_listed_origins_embed_
 
     with peers.serving(ThreadingHTTPServer(("127.0.0.1", 0), Casino)) as casino:
         up = own_stack("--demo", SABOT_ALLOWED_ORIGINS=casino.url)
+        until(lambda: "Audit:" in up.log.read_text())
         links = dict(re.findall(r"(Play|Audit): +(\S+)", up.log.read_text()))
         page.goto(casino.url)
         expect(page.frame_locator("iframe").locator("#balance")).to_have_text("10,000.00 FUN")
         expect(page.frame_locator("iframe").get_by_role("timer")).to_be_visible()
     auditor = Operator("", up.url, {"admin": links["Audit"].partition("key=")[2]}, "")
-    until(lambda: auditor.get("/tables/demo/rounds/1/bets").ok()["bets"])
+    until(lambda: auditor.events("bet_placed", "tables/demo"), every=0.2)
     assert auditor.get("//table").headers["Content-Security-Policy"].endswith(f"'self' {casino.url}")
     assert auditor.post("/tables/demo/pause").status == 403
 

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from sabot.game.spots import MAIN_SPOTS, SPOTS
+from sabot.store.keyspace import Keys
 from tests.support import peers
 from tests.support.table_page import bet_on_banker, choose, lay, link, seated, stakes
 from tests.support.waiting import until
@@ -54,12 +55,16 @@ def test_two_frames_keep_their_own_players_through_a_reload_and_the_back_forward
     bet_on_banker(ann, 1)
     shown("99.00", "50.00")
 
-    page.evaluate("addEventListener('pageshow', (event) => (window.wasCached = event.persisted))")
-    page.goto(f"{sandbox.url}/away")
-    sandbox.settled(sandbox.deal(1)["round"])
-    page.go_back(wait_until="commit")
-    shown("100.95", "50.00")
-    assert page.evaluate("window.wasCached") is True
+    def comes_back_from_the_cache():
+        page.evaluate("addEventListener('pageshow', (event) => (window.wasCached = event.persisted))")
+        page.goto(f"{sandbox.url}/away")
+        sandbox.deposit("ann", 100).ok()
+        page.go_back(wait_until="commit")
+        shown(f"{sandbox.balance('ann') / 100:.2f}", "50.00")
+        return page.evaluate("window.wasCached")
+
+    # Chromium does not keep a page that is slow to freeze, or when memory is short.
+    assert any(comes_back_from_the_cache() for _ in range(4))
 
 
 def test_back_returns_to_the_player_of_the_earlier_link(page, sandbox):
@@ -216,26 +221,35 @@ def test_repeat_works_in_a_new_page_adds_to_the_chips_and_names_a_closed_spot_an
     expect(stakes(page, "laid")).to_have_text(["1", "6"])
 
 
-def test_the_seat_of_a_player_who_has_left_is_freed(page, sandbox):
-    def hold_briefly(route):
-        body = route.request.post_data_json
-        route.continue_(post_data=body | {"hold_seconds": min(body["hold_seconds"], 10)})
+def test_a_seat_is_held_while_its_player_watches_and_is_freed_after_they_leave(page, sandbox, stack):
+    holds = Keys(sandbox.name).seat_holds("t")
 
-    page.route("**/sit", hold_briefly)
+    def end_hold_in(ms):
+        """Stands in for two minutes of waiting. Returns the hold as it is stored."""
+        hold = f"120 {stack.service.store.now_ms(sandbox.name) + ms}".encode()
+        stack.redis.hset(holds, "ann", hold)
+        return hold
+
     page.goto(seated(sandbox, seats=1))
     page.get_by_role("button", name="Sit").click()
     expect(page.locator("#seats")).to_contain_text("Seat 1")
+    assert stack.redis.hget(holds, "ann").startswith(b"120 ")
+    half_spent = end_hold_in(60_000)
+    until(lambda: stack.redis.hget(holds, "ann") != half_spent)
     page.goto("about:blank")
-    until(lambda: not sandbox.get("/tables/t").ok()["seats"][0]["taken"], seconds=60, every=0.2)
+    until(lambda: end_hold_in(0) and not sandbox.get("/tables/t").ok()["seats"][0]["taken"])
 
 
-@pytest.mark.parametrize(("side_bets", "lang"), [(4, "da"), (10, "en"), (len(SIDE_BETS), "fi")])
+@pytest.mark.parametrize(("side_bets", "lang"), [(4, "da"), (10, "fi"), (len(SIDE_BETS), "fi")])
 def test_every_spot_and_chip_is_in_view_on_small_screens_and_with_large_text(page, sandbox, side_bets, lang):
     url = seated(sandbox, rules={"side_bets": SIDE_BETS[:side_bets]})
     sandbox.bet(sandbox.open(), "ann", {"banker": 500, "tie": 100}).ok()
     sandbox.settled(sandbox.deal(1)["round"])
     sandbox.open()
     page.goto(f"{url}&lang={lang}")
+    # The felt is at its fullest with a payout and its mark.
+    expect(page.locator(".return")).to_be_visible()
+    expect(page.locator("#mark .verified")).to_be_visible()
     lay(page, "banker", "player_pair")
     for text_px in (16, 32):
         page.evaluate("(px) => (document.documentElement.style.fontSize = `${px}px`)", text_px)
@@ -265,14 +279,13 @@ def test_play_goes_on_when_the_device_s_clock_moves_and_after_it_sleeps(page, sa
     timer = page.get_by_role("timer")
     expect(timer).to_have_text(re.compile(r"^3\d{3}$"))
     # Until the server answers, nothing can correct a page that trusts the device.
-    held = []
-    page.route("**/session", lambda route: held.append(route))
+    session = sandbox.session("ann").get("/session").ok()
+    page.route("**/session", lambda route: route.abort())
     with page.expect_request("**/session"):
         page.evaluate("() => { const real = Date.now; Date.now = () => real() + 7_200_000; }")
     bet_on_banker(page, 1)
     # To the page, a sleep is the same jump. This time the server says that 40 minutes have passed.
-    session = held[0].fetch().json()
-    held[0].fulfill(json=session | {"now": session["now"] + 2_400_000})
+    page.route("**/session", lambda route: route.fulfill(json=session | {"now": session["now"] + 2_400_000}))
     expect(timer).to_have_text(re.compile(r"^1\d{3}$"))
 
 

@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.table_page import bet_on_banker, lay, link, seated, stakes
+from tests.support.table_page import bet_on_banker, hold_the_dealer, lay, link, seated, stakes
 
 pytestmark = pytest.mark.browser
 
@@ -18,6 +18,8 @@ OscillatorNode.prototype.start = function (at) { pitches.push(this.frequency.val
 
 def test_each_wager_shows_its_payout_and_only_a_return_above_the_stake_is_celebrated(page, sandbox):
     page.add_init_script(LISTENING)
+    # A payout that comes after the result's time in view makes no sound.
+    hold_the_dealer(page)
     sandbox.deposit("ann", 10_000)
     for table, on_player, celebrated in (("loss", 500, 0), ("win", 50, 2)):
         sandbox.table(table, sandbox_seed="s1")
@@ -47,8 +49,7 @@ def test_sound_that_is_turned_off_stays_off(page, sandbox):
 
 
 def test_a_result_stays_in_view_before_the_next_coup_is_dealt(page, sandbox):
-    page.clock.install(time=0)
-    page.clock.pause_at(3_600)
+    release = hold_the_dealer(page)
     page.goto(seated(sandbox))
     expect(page.locator("#balance")).to_have_text("100.00 EUR")
     sandbox.deal(sandbox.open())
@@ -57,7 +58,7 @@ def test_a_result_stays_in_view_before_the_next_coup_is_dealt(page, sandbox):
     sandbox.bet(sandbox.open(), "ann", {"tie": 100}).ok()
     expect(stakes(page, "placed")).to_have_text(["1"])
     expect(page.locator("#result")).to_contain_text("Round 1:")
-    page.clock.resume()
+    release()
     expect(page.locator("#result")).to_contain_text("Round 2:")
 
 

@@ -122,6 +122,14 @@ def test_money_is_exact_and_written_the_local_way(run, lang, minor, currency, wr
     assert run(lang, "w.money(...given)", [minor, currency]).replace("\xa0", " ") == written
 
 
+@pytest.mark.parametrize(
+    ("lang", "written"),
+    [("en", r"1 Feb 2100, 15:30"), ("da", r"1\. feb\. 2100\D+15\.30"), ("fi", r"1\.2\.2100\D+15\.30")],
+)
+def test_dates_are_written_the_local_way(run, lang, written):
+    assert re.fullmatch(written, run(lang, "w.dateTime(Date.UTC(2100, 1, 1, 15, 30), { timeZone: 'UTC' })"))
+
+
 def test_the_launch_chooses_the_language(page, sandbox):
     seated(sandbox)
     sandbox.open()
