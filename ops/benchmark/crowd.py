@@ -1,4 +1,7 @@
-"""Players at one timed table. Each makes the requests of the table page, which tests/web/test_table.py lists."""
+"""Players at one timed table.
+
+Each makes the table page's requests to the API, which tests/web/test_table.py lists. The page's files are not fetched.
+"""
 
 import asyncio
 import json
@@ -69,15 +72,14 @@ class Crowd:
                 tasks.create_task(self._bet(client, name, round_["round"], round_["closes_at"]))
 
         async def catch_up():
-            await client.ok(f"/players/{name}/bets?from={int(now_ms()) - 86_400_000}&limit=1000")
             if self._is_remote:
-                await client.insist(f"/players/{name}/balances")
+                tasks.create_task(client.insist(f"/players/{name}/balances"))
+            await client.ok(f"/players/{name}/bets?from={int(now_ms()) - 86_400_000}&limit=1000")
 
         await asyncio.sleep(delay)
         try:
             async with asyncio.TaskGroup() as tasks:
-                for path in ("/currencies", "/session"):
-                    await client.ok(path)
+                await asyncio.gather(client.ok("/currencies"), client.ok("/session"))
                 while True:
                     await client.send(f"/v1{self._path}/view", on_piece=on_piece)
                     rest = b""
