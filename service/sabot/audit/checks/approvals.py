@@ -14,13 +14,15 @@ class ApprovalAudit:
         self._asked: set[str] = set()
         # The request that the latest event of the house stream granted.
         self.granted: a.Request | None = None
+        self._granted_by = ""
 
     def check(self, event: Event, examiner: Examiner) -> None:
         """Takes every event of the house stream."""
         granted, self.granted = self.granted, None
         is_effect = isinstance(event, h.ProtectionChanged | h.ThresholdsSet) and event.approval is not None
         is_due = isinstance(granted, a.CorrectionRequested | a.CapRequested)
-        if (is_effect or is_due) and not _carries_out(event, granted):
+        is_by_granter = getattr(event, "by", None) == self._granted_by
+        if (is_effect or is_due) and not (is_by_granter and _carries_out(event, granted)):
             examiner.find(
                 Fault.WRONG_AUTHORITY, f"this {event.type} is not what two admins have just approved"
             )
@@ -36,7 +38,7 @@ class ApprovalAudit:
         if (request := self._waiting.pop(decision.approval, None)) is None:
             examiner.find(Fault.WRONG_AUTHORITY, f"no request {decision.approval} waits for a decision")
         elif isinstance(decision, a.ApprovalGranted):
-            self.granted = request
+            self.granted, self._granted_by = request, decision.by
             if decision.by == request.by:
                 examiner.find(Fault.WRONG_AUTHORITY, f"{request.by[:64]} grants their own request")
 

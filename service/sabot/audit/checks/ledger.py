@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from sabot.audit.checks.books import Books, Reading
+from sabot.audit.checks.books import Books
+from sabot.audit.checks.halves import Reading
 from sabot.audit.checks.money import total
 from sabot.audit.checks.player_limits import check_player_limits
 from sabot.audit.report import Examiner, Fault, Gap, Report

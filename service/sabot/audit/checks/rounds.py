@@ -62,8 +62,8 @@ class RoundAudit:
         examiner.agrees(Fault.WRONG_RULES, "the hash of the rules", shoe.rules_hash, event.rules_hash)
         self._check_deadline(event, at)
         if shoe.has_new_limits is None:
-            shoe.limits = event.limits or shoe.limits
-        elif event.limits != (public_limits(shoe.limits) if shoe.has_new_limits else None):
+            shoe.limits, shoe.has_new_limits = event.limits or shoe.limits, event.limits is not None
+        if event.limits != (public_limits(shoe.limits) if shoe.has_new_limits else None):
             examiner.find(
                 Fault.WRONG_RULES, "the round does not name the limits that have changed since the shuffle"
             )

@@ -279,7 +279,7 @@ export class Books {
     const isInPeriod = (at) => manifests.hasPeriod && manifests.isInPeriod(at);
     accounts.finish(isListed, isInPeriod, manifests.hasPeriod);
     for (const [what, half] of this.#halves) {
-      if (this.transfers.adopted.has(what.split(" ").at(-1))) continue;
+      if (!half.code && this.transfers.adopted.has(what.split(" ").at(-1))) continue;
       // Only a wallet's halves, which have no `code`, are judged within a period: the others need the whole house stream.
       if (isListed(half.place) || (!half.code && isInPeriod(half.place.at)) || this.#readings.get(half.other)?.at > half.place.at) this.#refuseHalf(half, `${what} is missing from ${half.other}.`);
     }

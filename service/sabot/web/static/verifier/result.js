@@ -87,12 +87,12 @@ function coupOf(report) {
   );
 }
 
-function rulesOf({ shoe, rules, limits }) {
+function rulesOf({ shoe, rules, limits, isMidway }) {
   const settings = Object.entries({ ...rules, limits });
   return h(
     "details",
     {},
-    h("summary", {}, `From shoe ${shoe}: ${rules.decks} decks, ties ${rules.ties}`),
+    h("summary", {}, isMidway ? `Later in shoe ${shoe}: new limits` : `From shoe ${shoe}: ${rules.decks} decks, ties ${rules.ties}`),
     h("dl", {}, settings.map(([name, value]) => [h("dt", {}, named(name)), h("dd", {}, h("code", {}, JSON.stringify(value)))])),
   );
 }

@@ -37,13 +37,13 @@ function leaveRoom({ min = 1, max = MOST_AMOUNT, spots = {}, max_loss }, { pays,
   return min <= max && Object.keys(spots).every((spot) => pays[spot]) && Object.keys(pays).every(hasRoom);
 }
 
-export function checkPlayable({ rules, limits }, { currency }, report) {
+export function isPlayable({ rules, limits }, { currency }) {
   const others = limits.other_currencies ?? {};
-  const isPlayable =
-    arePlayable(rules) &&
-    !Object.hasOwn(others, currency) &&
-    [limits, ...Object.values(others)].every((each) => leaveRoom(each, rules));
-  return report.check(isPlayable, "unknown_rule", "Cannot verify: no table can have these rules and limits.");
+  return arePlayable(rules) && !Object.hasOwn(others, currency) && [limits, ...Object.values(others)].every((each) => leaveRoom(each, rules));
+}
+
+export function checkPlayable(terms, opening, report) {
+  return report.check(isPlayable(terms, opening), "unknown_rule", "Cannot verify: no table can have these rules and limits.");
 }
 
 // `data` is that of table_opened or rules_changed.

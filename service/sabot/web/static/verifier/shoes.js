@@ -6,7 +6,7 @@ import { limitsForLiveShoe } from "./changes.js";
 import { burnLength, newCoup, nextHand, outcomeOf } from "./drawing.js";
 import { canonical } from "./json.js";
 import { DAY_MS, inOrder, need } from "./report.js";
-import { checkPlayable, checkSettings } from "./settings.js";
+import { checkPlayable, checkSettings, isPlayable } from "./settings.js";
 import { Shoe, chainTo, linkBefore, saltOf } from "./shoe.js";
 
 const MAX_CLIENT_SEEDS = 1000;
@@ -55,9 +55,11 @@ export class Shoes {
     // A slice learns the rules at its first shuffle, which has these limits too.
     if (this.terms === null) return;
     const { rules } = JSON.parse(this.terms);
-    checkPlayable({ rules, limits }, this.opening, this.report);
+    this.report.check(isPlayable({ rules, limits }, this.opening), "wrong_setting", "No table with these rules can have these limits.");
     this.terms = termsOf({ rules, limits });
-    if (live) Object.assign(live, { limits: limitsForLiveShoe(limits, rules, live.limits), hasNewLimits: true });
+    if (!live) return;
+    Object.assign(live, { limits: limitsForLiveShoe(limits, rules, live.limits), hasNewLimits: true });
+    this.report.list("rules", { shoe: live.number, rules: live.rules, limits: live.limits, isMidway: true });
   }
 
   shoe_ended(data, at, roundInPlay) {
@@ -193,7 +195,7 @@ export class Shoes {
       table_closed: this.closedAt !== null,
       ended_early: shoe.ended && !shoe.finished && !shoe.abandoned,
     };
-    if (reason === "ended_early" && shoe.ended) report.list("earlyEnds", shoe.ended);
+    if (borneOut.ended_early) report.list("earlyEnds", shoe.ended);
     report.check(borneOut[reason], "shoe_cut_short", `The log does not bear out retiring shoe ${number} as ${reason}.`);
     if (reason === "restart" && (this.live ?? this.waiting)) (this.live ?? this.waiting).restarted = true;
     need(seed !== null, "shoe_not_revealed", `Shoe ${number} ends without its seed.`);
