@@ -40,6 +40,19 @@ def test_a_lowered_maximum_holds_from_the_next_round_and_the_rest_stays(playing)
     assert api.passes_audit()
 
 
+def test_a_replay_tells_what_changed_during_its_round(playing):
+    api = playing
+    change(api, {"max": 1000}).ok()
+    api.deal(1)
+    api.open()
+    api.post("/tables/t/end-shoe", {"reason": "new cards"}).ok()
+    api.deal(2)
+    first, second = (api.get(f"/tables/t/rounds/{number}/replay").ok()["steps"] for number in (1, 2))
+    assert "This round keeps its own" in first[1]["says"]
+    assert (first[0]["reasons"], '"max":1000' in second[0]["reasons"][0]) == ([], True)
+    assert second[1]["says"].endswith("so this round is its last. Reason: new cards")
+
+
 def test_null_removes_and_a_contradiction_changes_nothing(playing):
     api = playing
     assert change(api, {"max": 50}).json["errors"][0]["field"] == "limits.max"

@@ -6,18 +6,23 @@ are the tables of this file. They name each field and event type, and ask the ve
 
 import re
 from itertools import pairwise
+from math import inf
 
 from sabot.table.state import MAX_OPENING_DELAY_MS
-from tests.forger.draft import NoChance, Spot, copied
+from tests.forger.draft import NoChance, Spot, change_of, copied
 
 _HEX = re.compile("[0-9a-f]{8,}")
 _GONE = object()
 _TRANSFERS = ("money_deposited", "money_withdrawn")
+_REQUESTS = ("adjustment_requested", "correction_requested", "cap_requested")
+# Another event has the same `by`.
+_PAIRED = ("rules_changed", "limits_changed", "table_reconfigured", "approval_granted")
 
 # By code: the fields that nothing else in a log fixes, as patterns of "type.member.member".
 _FREE_FIELDS = {
     "stated_reasons": (
         r"(round_voided|table_(paused|resumed|closed|reconfigured)|play_\w+|protection_changed|time_zone_set)\.reason",
+        r"(shoe_ended|key_\w+|currency_added|thresholds_set|\w+_requested|approval_\w+)\.reason",
         r"log_resumed\.cause",
     ),
     "wallet_money": (r"bet_placed\.wallet_balance", r"debit_aborted\.cause"),
@@ -28,7 +33,9 @@ _FREE_FIELDS = {
         r"key_revoked\.(key_id|expires_at)",
         r"protection_changed\.(player_id|after\.excluded_until)",
         r"table_opened\.(seats|pause_seconds|name)",
-        r"table_renamed\.name",
+        r"(table_renamed|key_issued|key_named)\.name",
+        r"key_named\.key_id",
+        r"thresholds_set\.large_\w+",
         r"time_zone_set\.(time_zone|offsets)",
         r"page_configured\.(help_url|reality_check_minutes)",
         r"protection_changed\.after\.(raises|own_exclusion\.(kind|until))",
@@ -44,6 +51,8 @@ _FREE_FIELDS = {
 _FREE_EVENTS = {
     "who_acted": {
         "key_revoked",
+        "key_named",
+        "approval_refused",
         "currency_added",
         "protection_changed",
         "time_zone_set",
@@ -57,6 +66,7 @@ _FREE_EVENTS = {
 # The server writes these again if it is asked twice, or is interrupted.
 _MAY_REPEAT = {
     "key_revoked",
+    "key_named",
     "play_suspended",
     "play_resumed",
     "wallet_configured",
@@ -76,6 +86,15 @@ _MAY_SWAP = {
     ("round_settled", "table_paused"),
     ("round_settled", "table_closed"),
     ("round_settled", "rules_changed"),
+    ("round_settled", "limits_changed"),
+    ("round_settled", "shoe_ended"),
+    ("round_settled", "shoe_shuffled"),
+    ("bet_placed", "limits_changed"),
+    ("limits_changed", "bet_placed"),
+    ("bet_placed", "shoe_ended"),
+    ("shoe_ended", "betting_closed"),
+    ("shoe_committed", "limits_changed"),
+    ("shoe_retired", "bet_settled"),
     ("shoe_retired", "shoe_retired"),
 }
 
@@ -136,7 +155,7 @@ def _excuse_field(draft, event, field, old, new):
     if field == f"{kind}.by":
         return "who_acted" if _may_act(draft, event) else None
     # Only the sender knows the idempotency key. With a remote wallet, the debit holds its hash too.
-    if field == f"{kind}.request" and new is not _GONE and not draft.is_remote:
+    if field == f"{kind}.request" and new is not _GONE and (not draft.is_remote or "by" in data):
         return "who_acted" if new[32:] == old[32:] else None
     # The house need not have had a checkpoint, and the auditor need not have the key that signed it.
     if field == "log_resumed.checkpoint":
@@ -161,6 +180,17 @@ def _excuse_field(draft, event, field, old, new):
             sum(e["data"]["wagers"].values()) for _, e in draft.all("bet_placed", player_id=data["player_id"])
         ]
         return "who_acted" if new is _GONE or new >= sum(stakes) else None
+    # A player may have lowered their own limit as far as they have used it, but never raised it at once.
+    if field.startswith("protection_changed.after.own_limits.") and isinstance(new, int):
+        of = "money_deposited" if ".deposit." in field else "bet_placed"
+        used = sum(abs(change_of(e)) for _, e in draft.all(of, player_id=data["player_id"]))
+        return "who_acted" if used <= new < old else None
+    # Nothing follows from a request that is not granted.
+    if kind in _REQUESTS and not draft.all("approval_granted", approval=data.get("approval")):
+        return "who_acted" if field != f"{kind}.approval" or not draft.all(approval=old) else None
+    # One admin may set a first cap, or lower one. The adjustments that follow must still fit.
+    if field in ("thresholds_set.adjustment_cap", "thresholds_set.currency") and "approval" not in data:
+        return "who_acted" if _no_cap_rises(draft) else None
     # A player may take any free seat. Another event with either number would fix the choice.
     if field == "player_seated.seat" and new is not _GONE:
         is_free = not draft.all(seat=old) and len(draft.all(seat=new)) == 1
@@ -187,11 +217,21 @@ def _excuse_field(draft, event, field, old, new):
     )
 
 
+def _no_cap_rises(draft):
+    caps = {}
+    for _, event in draft.all("thresholds_set"):
+        currency, cap = event["data"].get("currency"), event["data"].get("adjustment_cap", inf)
+        if cap > caps.get(currency, inf) and "approval" not in event["data"]:
+            return False
+        caps[currency] = cap
+    return True
+
+
 def _may_act(draft, event):
     kind, by = event["type"], event["data"].get("by")
     if by == "command-line":
         return kind in ("key_issued", "key_revoked", "table_paused")
-    if kind.endswith(("_rotated", "_created")) or kind in ("rules_changed", "table_reconfigured"):
+    if kind.endswith(("_rotated", "_created")) or kind in _PAIRED:
         return False
     roles = ("admin", "integrator") if kind in (*_TRANSFERS, "protection_changed") else ("admin",)
     return any(
@@ -212,19 +252,23 @@ def drop_event(draft):
     events, place = draft.streams[spot.stream], draft.index(spot)
     draft.drop(spot)
     _maybe_repair(draft)
-    if kind in (*_TRANSFERS, "balance_adjusted"):
+    if kind in (*_TRANSFERS, "balance_adjusted", "adjustment_reversed") and "approval" not in data:
         return "bank_money"
+    if kind in ("adjustment_owed", "reversal_owed", "adjustment_carried_out"):
+        return None if "approval" in data else "wallet_money"
+    if kind in (*_REQUESTS, "thresholds_set"):
+        return None if "approval" in data and draft.all(approval=data["approval"]) else "who_acted"
     if kind == "key_issued":
         return None if draft.all(by=data["key_id"]) or draft.all(key_id=data["key_id"]) else "who_acted"
     # The log then ends a moment sooner.
     if place == len(events) and kind != "log_resumed" and "transaction" not in data:
         return "unseen_history"
     later = {each["type"] for each in events[place:]}
-    # The house has a day to report its last round settled, and to reveal the seeds of a closed table.
+    # The house has a day to report its last round settled, and to reveal the seed of a shoe that is over.
     if kind == "round_settled" and later.isdisjoint(("bet_settled", "round_settled")):
         return "unseen_history"
-    if kind == "shoe_retired" and data["reason"] == "table_closed":
-        return "unseen_history"
+    if kind == "shoe_retired" and data["reason"] in ("table_closed", "ended_early"):
+        return None if "shoe_shuffled" in later else "unseen_history"
     if kind == "table_resumed":
         return None if "round_opened" in later else "who_acted"
     return next((code for code, kinds in _FREE_EVENTS.items() if kind in kinds), None)
@@ -234,7 +278,10 @@ def repeat_event(draft):
     spot = _any_event(draft)
     draft.put_after(spot, copied(spot.event))
     _maybe_repair(draft)
-    return "who_acted" if spot.event["type"] in _MAY_REPEAT else None
+    kind, data = spot.event["type"], spot.event["data"]
+    return (
+        "who_acted" if kind in _MAY_REPEAT or (kind == "thresholds_set" and "approval" not in data) else None
+    )
 
 
 def copy_to_another_stream(draft):
@@ -258,8 +305,11 @@ def swap_events(draft):
     draft.note = " and ".join(kinds)
     if "operator_created" in kinds or kinds == ("play_suspended", "play_resumed"):
         return None
+    # A request is held to the exclusion only when it is carried out.
+    if kinds == ("protection_changed", "correction_requested"):
+        return "true_time"
     if stream == "house":
-        names = ("key_id", "player_id", "table")
+        names = ("key_id", "player_id", "table", "approval")
         is_free = not any(name in one and one[name] == other.get(name) for name in names)
     elif stream == "cashier":
         is_free = "bet" not in one or one["bet"] != other.get("bet")

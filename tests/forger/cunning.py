@@ -119,7 +119,8 @@ def name_another_winner(draft):
 @fraud("money")
 def stake_past_the_limit(draft):
     placed = draft.pick("bet_placed")
-    _multiply(draft, placed, MAX_STAKE // max(placed.event["data"]["wagers"].values()) + 1)
+    # No table's maximum is ever raised to twice its first.
+    _multiply(draft, placed, 2 * MAX_STAKE // max(placed.event["data"]["wagers"].values()) + 1)
 
 
 @fraud("money")

@@ -124,6 +124,7 @@ CASES = {
         lambda d: data(d, "table/solo", "table_opened").update(player_id="ann"),
         "wrong_setting",
     ),
+    "an own table of nobody": (lambda d: data(d, BO, "table_opened").pop("player_id"), "wrong_setting"),
     "no client seed": (
         lambda d: d.drop(*(s for s in d.all("client_seed_added") if s.stream == BO)),
         "wrong_salt",

@@ -102,6 +102,8 @@ def a_seated_table():
         play.bet("ann", {"banker": 1010, "tie": 100})
         play.bet("bo", {"player": 500})
         play.cancel()
+        if number == 14:
+            play.apply(administration.end_shoe(play.table, None, MARKUP, "key"))
         play.void(MARKUP) if number == 3 else play.deal()
     play.apply(administration.change_rules(play.table, build_rules({}), Limits(), (), "key"))
     play.duties()

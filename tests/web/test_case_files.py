@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 from contextlib import closing, nullcontext
 from dataclasses import replace
 from functools import partial
@@ -13,14 +14,20 @@ from sabot import canonical
 from sabot.app.history import cases
 from sabot.app.service import Service
 from sabot.audit.explain.papers import read_paper
+from sabot.audit.explain.search import Complaint, Search
 from sabot.auditor.cases import case_from_exports
 from sabot.auditor.scratch import DiskScratch
+from sabot.cli.inputs import audit_files
+from sabot.cli.narration import narrate
 from sabot.errors import Refusal, Unusable
 from sabot.house.currencies import EXPONENTS
 from sabot.house.wallet import transaction_id
 from sabot.log.documents import open_document
 from sabot.log.notes import VerifierKey
 from sabot.log.papers import open_paper
+from tests.forger.draft import Draft
+from tests.forger.originals import SAMPLE as ORIGINALS
+from tests.forger.originals import run_back_office, run_back_office_with_wallet
 from tests.support import beacons, late, peers
 from tests.support.browser import chromium
 from tests.support.desk import Desk
@@ -91,7 +98,7 @@ def bets_in(export, kind="bet_placed"):
 
 
 def test_a_player_gets_the_whole_story_and_nothing_of_staff_or_of_other_players(api, judge, tell, tmp_path):
-    api.post("/currencies", {"currency": "uBTC", "exponent": 3}).ok()
+    api.post("/currencies", {"currency": "uBTC", "exponent": 3, "reason": MARK}).ok()
     api.table(currency="uBTC", limits={"max_loss": 73_519_246})
     for player in ("ann", "someone-else"):
         api.deposit(player, 10**7, "uBTC")
@@ -174,6 +181,58 @@ def test_a_debit_that_failed_has_a_case_with_no_bet(desk, tell):
     case = desk.do(cases.make_case, debit["transaction"], False)
     assert "The debit of 19.50 EUR from ann failed" in tell(case, desk.service.signer.verifier_key)
     assert offline(debit["bet"], cashier) == case
+
+
+@pytest.mark.parametrize(
+    ("has_wallet", "told"),
+    [
+        (False, ["credited 0.70 EUR", "took back an adjustment of 0.70 EUR.", "credited 9.00 EUR"]),
+        (
+            True,
+            [
+                "granted 0.70 EUR",
+                "0.70 EUR, before it was credited",
+                "staff have credited 1.00 EUR",
+                "1.00 EUR, for staff to debit",
+                "staff have debited 1.00 EUR",
+            ],
+        ),
+    ],
+)
+def test_a_case_and_a_replay_tell_reversals_and_what_is_owed(desk, tell, tmp_path, has_wallet, told):
+    with peers.wallet() as wallet:
+        if has_wallet:
+            desk.connect(wallet)
+        (run_back_office_with_wallet if has_wallet else run_back_office)(desk)
+    key, exports = desk.service.signer.verifier_key, desk.exports()
+    request = bets_in(exports["house"], "adjustment_requested")[0]
+    public, full = (desk.do(cases.make_case, request["bet"], for_staff) for for_staff in (False, True))
+    hidden = [request["approval"], desk.caller.key_id, "goodwill", "wrong bet", "credit 4711"]
+    assert [each for each in hidden if each.encode() in canonical.encode(public)] == []
+    assert offline(request["bet"], *exports.values()) == full
+    assert "A second admin approved it. Its reason: goodwill" in tell(full, key)
+
+    for name in ("cashier", "table/a"):
+        (tmp_path / f"{name.replace('/', '-')}.jsonl").write_bytes(exports[name])
+    audit_files([str(tmp_path)], [str(key)], [search := Search(Complaint(bet=request["bet"]))])
+    (replayed,) = search.stories()
+    for story in (tell(public, key), "\n".join(narrate(replayed))):
+        assert re.search(".*".join(map(re.escape, told)), story, re.S), story
+    assert replayed.bets[0].compensation == (900 if has_wallet else 2000)
+    # This round's limits differ from those of its shoe's shuffle.
+    later = bets_in(exports["table/a"])[-1 if has_wallet else -2]
+    assert "Round 2 opened" in tell(desk.do(cases.make_case, later["bet"], False), key)
+
+
+@pytest.mark.parametrize("change", [{"amount": 71}, {"player_id": "bo"}, None])
+def test_a_wrong_or_second_reversal_is_held_against_the_house(judge, change):
+    draft = Draft("office", json.loads(ORIGINALS.read_text())["office"], None)
+    (reversal,) = draft.all("adjustment_reversed")
+    reversal.event["data"].update(change) if change else draft.put_after(reversal, reversal.event)
+    draft.renumber()
+    files = draft.sign()[0]
+    case = offline(reversal.event["data"]["bet"], files["cashier.jsonl"], files["table-a.jsonl"])
+    assert judge(case, KEY)[1] == ["wrong_adjustment"]
 
 
 def test_every_kind_of_stored_log_gives_a_case(tell):

@@ -112,8 +112,9 @@ def test_a_real_export_passes_and_a_forged_one_fails(page, call, api):
 def test_markup_stays_text(page, events):
     assert shown(page, sign(events), KEY) == "PASS"
     assert MARKUP in page.inner_text("#voids")
+    assert MARKUP in page.inner_text("#early-ends")
     assert "<i>log" in page.inner_text("#checked")
-    assert page.locator("#result img, #voids b, #checked i").count() == 0
+    assert page.locator("#result img, #voids b, #early-ends b, #checked i").count() == 0
 
 
 def test_the_unknown_is_not_a_pass(page, events):

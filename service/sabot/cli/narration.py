@@ -13,6 +13,7 @@ def narrate(story: Story, zone: tzinfo = UTC) -> Iterator[str]:
     yield f"Round {story.round} of {story.stream}, shoe {story.shoe}: {status}"
     closed = f", closed {show_moment(story.closed_at, zone)}" if story.closed_at else ""
     yield f"Betting opened {show_moment(story.opened_at, zone)}{closed}"
+    yield from story.changes
     yield ""
     yield "The coup"
     for name, hand in (("Player", story.player), ("Banker", story.banker)):
@@ -53,8 +54,10 @@ def _narrate_bet(bet: ToldBet, zone: tzinfo, beyond_slice: bool) -> Iterator[str
         yield "    Paid late: its round had been reported settled without this payout."
     if bet.wallet:
         yield f"    At the wallet: {bet.wallet}"
-    for adjustment in bet.adjustments:
-        yield f"    Later credited {money(adjustment.amount)} by key {adjustment.by}. Reason: {adjustment.reason}"
+    for step in bet.adjustment_steps:
+        yield f"    Later, at {show_moment(step.at, zone)}, by key {step.by}: {step.says}"
+    if len(bet.adjustment_steps) > 1:
+        yield f"    Adjustments less reversals: {money(bet.compensation)}"
 
 
 def _narrate_proof(proof: Proof) -> Iterator[str]:

@@ -37,7 +37,11 @@ def describe(audit: Audit, complete: bool = False, strict: bool = False) -> Iter
     if report.late_payouts:
         yield f"Late payouts: {report.checked['late_payouts']}"
         yield from _some([_describe_late(each) for each in report.late_payouts.values()])
-    yield from _describe_voids(audit.voids.summary())
+    yield from _describe_voids("Voids", audit.voids.summary())
+    yield from _describe_voids(
+        "Shoes ended early, each priced with its last round's bets on the next coup",
+        audit.early_ends.summary(),
+    )
     if (cancelled := audit.voids.cancellations()).count:
         judgement = "MORE THAN CHANCE EXPLAINS" if cancelled.suspicious else "no sign of selection"
         paid = _money(cancelled.would_have_paid) or "nothing"
@@ -114,9 +118,9 @@ def _money(amounts: dict[str, int]) -> str:
     return ", ".join(f"{in_major_units(amount, code)} {code}" for code, amount in amounts.items())
 
 
-def _describe_voids(voids: VoidSummary) -> Iterator[str]:
+def _describe_voids(title: str, voids: VoidSummary) -> Iterator[str]:
     if voids.count:
-        yield f"Voids: {voids.count}"
+        yield f"{title}: {voids.count}"
     yield from _some([_describe_void(void) for void in voids.rounds])
     for code, totals in voids.totals.items():
         saved = _money({code: abs(totals.house_saved)})

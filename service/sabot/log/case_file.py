@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from sabot import canonical
 from sabot.event import Event, Value
 from sabot.house import wallet as w
-from sabot.house.events import BalanceAdjusted, CurrencyAdded
+from sabot.house.events import Adjustment, BalanceAdjusted, CurrencyAdded
 from sabot.ids import BetId
 from sabot.log import streams
 from sabot.log.checkpoints import SignedCheckpoint
@@ -24,11 +24,11 @@ from sabot.table.public import HOUSE, public_event
 FORMAT = "sabot-case/1"
 TRANSACTION = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 MAX_LINES = 200
-# With the wallet's lines, this many adjustments fit in the cashier's extract.
+# With the wallet's lines, this many adjustments and their later steps fit in the cashier's extract.
 MAX_ADJUSTMENTS = MAX_LINES - 10
 WITHHELD = "withheld"
 # `debit_requested` is left out. It holds the player's sealed token, and the line that answers it has the rest.
-CASHIER_KINDS = (w.DebitReceived, w.DebitAborted, w.CreditQueued, w.TransferClosed, BalanceAdjusted)
+CASHIER_KINDS = (w.DebitReceived, w.DebitAborted, w.CreditQueued, w.TransferClosed, Adjustment)
 
 
 class Extract(Value, frozen=True):
@@ -63,13 +63,13 @@ class CaseFile(Value, frozen=True):
 
 def _for_player(event: Event) -> Event:
     match event:
-        case BalanceAdjusted():
+        case BalanceAdjusted(approval=str()):
+            return _for_player(replace(event, approval=None))
+        case Adjustment():
             # `request` is partly a hash of the reason, with which a guess could be tested.
             return replace(event, by=HOUSE, reason=WITHHELD, request=f"{0:032}:{0:032}")
-        case w.TransferClosed(by=str()):
+        case w.TransferClosed(by=str()) | CurrencyAdded():
             return replace(event, by=HOUSE, reason=None)
-        case CurrencyAdded():
-            return replace(event, by=HOUSE)
     return public_event(event)
 
 

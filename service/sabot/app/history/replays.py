@@ -1,11 +1,13 @@
 """A table's history for people to read: its shoes, a round step by step, and the arithmetic of its bets."""
 
 from decimal import Decimal
+from itertools import islice
 from typing import NamedTuple
 
 from sabot.app.bets.lookup import BetView, read_bet, require_views
 from sabot.app.operators.house import exponent_of
 from sabot.app.service import Caller, Service
+from sabot.audit.checks.observer import MAX_CHANGES
 from sabot.audit.explain.steps import Step, Working, tell_steps, work_out
 from sabot.errors import invalid
 from sabot.game.rules import Rules
@@ -15,7 +17,7 @@ from sabot.store.derived.tables import load_table
 from sabot.table import events as e
 from sabot.table.projection import RoundRecord
 
-# The most events that one request searches for a round's bets.
+# The most events that one request searches for a round's bets, or for changes to its table.
 MAX_SEARCHED = 5000
 
 # Events that can occur during a round but are not part of it. A replay hides these and shows all others, so a new
@@ -25,8 +27,6 @@ _OTHER_BUSINESS = (
     e.SeatEvent,
     e.StatusChange,
     e.RulesChanged,
-    e.LimitsChanged,
-    e.ShoeEnded,
     e.TableRenamed,
     e.ShoeCommitted,
     e.ShoeRetired,
@@ -67,6 +67,9 @@ def replay_round(service: Service, caller: Caller, table_id: str, number: int, b
         for each in rounds.outline(span)
         if getattr(each.event, "round", number) == number and not isinstance(each.event, _OTHER_BUSINESS)
     ]
+    betting_end = min(span.closed or span.ended or rounds.stream.size(), span.opened + MAX_SEARCHED)
+    changes = rounds.stream.search([e.LimitsChanged, e.ShoeEnded], span.opened, betting_end)
+    found += islice(changes, MAX_CHANGES)
     found += filter(None, (settled, view and view.record, view and view.ended))
     rules = rounds.rules(record.opened.shoe)
     steps = list(tell_steps(rules, record.coup, sorted(found, key=lambda each: each.seq)))

@@ -13,7 +13,7 @@ from sabot.audit.checks.vouching import check_vouchings
 from sabot.audit.report import Examiner, Fault, Gap, StreamSummary
 from sabot.event import Event
 from sabot.house import wallet as w
-from sabot.house.events import BalanceAdjusted, CurrencyAdded
+from sabot.house.events import Adjustment, AdjustmentCarriedOut, AdjustmentReversed, CurrencyAdded
 from sabot.log.case_file import CASHIER_KINDS, CaseFile, Extract
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.cosignatures import Witnesses
@@ -61,6 +61,7 @@ class CaseAudit:
             pass
         else:
             self._check_money()
+            self._check_repeats()
             self._list_gaps()
             # Anyone can take a card or a seed out of a proof. A payout is the house's if all else holds.
             faults = {
@@ -175,6 +176,9 @@ class CaseAudit:
         cancelled, settled = self.first(e.BetCancelled), self.first(e.BetSettled)
         is_void = any(map(self.first, _CALLED_OFF))
         ended = cancelled.refund if cancelled else settled.payout if settled else None
+        adjusted = {
+            each.seq: each.event.amount for each in self.records if isinstance(each.event, Adjustment)
+        }
         due: int | None
         for record in self.records:
             match event := record.event:
@@ -186,7 +190,9 @@ class CaseAudit:
                     code, due, given = Fault.WRONG_TRANSFER, bet.stake, event.amount
                 case w.CreditQueued():
                     code, due, given = Fault.WRONG_TRANSFER, ended, event.amount
-                case BalanceAdjusted():
+                case AdjustmentReversed() | AdjustmentCarriedOut():
+                    code, due, given = Fault.WRONG_ADJUSTMENT, adjusted.get(event.adjustment), event.amount
+                case Adjustment():
                     code, due, given = Fault.WRONG_ADJUSTMENT, None, event.amount
                 case _:
                     continue
@@ -197,6 +203,16 @@ class CaseAudit:
             elif due is not None and due != given:
                 message = f"the {event.type} line has the wrong amount"
                 examiner.find(code, message, due, given, {bet.currency: abs(due - given)})
+
+    def _check_repeats(self) -> None:
+        followed = set[tuple[str, int]]()
+        for record in self.records:
+            if isinstance(event := record.event, AdjustmentReversed | AdjustmentCarriedOut):
+                if (step := (event.type, event.adjustment)) in followed:
+                    message = f"event {event.adjustment} has a second {event.type} line"
+                    money = {event.currency: event.amount}
+                    self._point_at(False, record.seq).find(Fault.WRONG_ADJUSTMENT, message, at_stake=money)
+                followed.add(step)
 
     def _list_gaps(self) -> None:
         report, examiner = self._examiner.report, self._point_at(True, None)

@@ -153,6 +153,8 @@ class HouseAudit:
                 self.require(f"webhook {event.webhook}", at, examiner)
             case h.TableRegistered():
                 self._make(f"table {event.table}", at, examiner)
+                if is_own(event.table) and event.by != GAME:
+                    self._made.setdefault(f"shared table {event.table}", at)
             case h.TableReconfigured():
                 self.require(f"table {event.table}", at, examiner)
                 if event.by != GAME:

@@ -12,6 +12,10 @@ from sabot.game.cards import Card
 from sabot.game.coup import Coup, Side
 from sabot.log.lines import Record
 from sabot.table import events as e
+from sabot.table.limits import Limits
+
+# The most changes to its table that a round's story tells.
+MAX_CHANGES = 100
 
 
 class ReplayedCard(Struct):
@@ -31,6 +35,9 @@ class ReplayedRound:
     closes_at: int | None
     bets: BetAudit
     beacon_round: int | None = None
+    # The limits that its opening names, and the first changes that came while it was under way.
+    new_limits: Limits | None = None
+    changes: list[e.LimitsChanged | e.ShoeEnded] = field(default_factory=list)
     beacon: e.BeaconReceived | None = None
     status: Literal["open", "closed", "resolved", "voided"] = "open"
     closed_at: int | None = None

@@ -11,7 +11,7 @@ from sabot.house.events import TableReconfigured, TableSettings
 from sabot.log.lines import Record
 from sabot.log.streams import HOUSE, table_stream
 from sabot.table import events as e
-from sabot.table.solo import game_of
+from sabot.table.solo import game_of, is_own
 
 
 class ReconfigurationAudit:
@@ -58,6 +58,8 @@ class ReconfigurationAudit:
     def _open(self, reading: Reading, record: Record, event: e.TableOpened, settings: TableSettings) -> None:
         house = self._house
         self._opened[reading.name] = event
+        if is_own(event.table) and not event.player_id:
+            house.require(f"shared table {event.table}", record.at, reading.examiner)
         if event.solo:
             house.note_offer(event.table, settings, record.at)
         house.check_currencies([event.currency], record.at, reading.examiner)

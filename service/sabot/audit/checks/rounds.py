@@ -5,7 +5,7 @@ from dataclasses import replace
 from sabot.audit.checks.beacons import BeaconAudit
 from sabot.audit.checks.bets import BetAudit
 from sabot.audit.checks.late_payouts import LatePayoutAudit
-from sabot.audit.checks.observer import Observers, ReplayedCard, ReplayedRound
+from sabot.audit.checks.observer import MAX_CHANGES, Observers, ReplayedCard, ReplayedRound
 from sabot.audit.checks.shoes import LiveShoe, ShoeAudit
 from sabot.audit.report import OVERDUE_MS, Examiner, Fault, Gap
 from sabot.game.cards import VALUE
@@ -77,6 +77,7 @@ class RoundAudit:
             event.closes_at,
             BetAudit(examiner, terms, self._table.table),
             self.beacons.open(event, shoe),
+            event.limits,
         )
         examiner.count("rounds")
 
@@ -91,12 +92,17 @@ class RoundAudit:
             message = f"round {self.current.number} is neither dealt nor voided"
             self._examiner.find(Fault.MISPLACED_EVENT, message, at_stake=self.current.bets.staked)
 
+    def note_change(self, event: e.LimitsChanged | e.ShoeEnded) -> None:
+        if self.current and not self.current.is_over and len(self.current.changes) < MAX_CHANGES:
+            self.current.changes.append(event)
+
     def end_shoe(self, event: e.ShoeEnded, at: int) -> None:
         shoe = self._shoes.live
         if shoe is None or shoe.number != event.shoe or shoe.ending:
             self._examiner.find(Fault.MISPLACED_EVENT, f"shoe {event.shoe} is ended, but is not in play")
             return
         shoe.ending, self._ended_by = "ended_early", event
+        self.note_change(event)
         if self.current is None or self.current.is_over:
             shoe.ended_at = at
 

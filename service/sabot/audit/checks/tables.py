@@ -128,6 +128,7 @@ class TableAudit:
             case e.LimitsChanged():
                 self._check_limits(event)
                 shoes.change_limits(event)
+                rounds.note_change(event)
             case e.ShoeEnded():
                 rounds.end_shoe(event, record.at)
             case e.StatusChange() if self._status not in ("closed", event.status):

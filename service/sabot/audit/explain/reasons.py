@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Sequence
 
+from sabot import canonical
 from sabot.game.cards import VALUE, total
 from sabot.game.coup import Coup, is_natural
 from sabot.game.drawing import Drawing
 from sabot.game.payouts import odds_paid, paying_line
 from sabot.game.rules import Rules
 from sabot.house.currencies import in_major_units
+from sabot.table.events import LimitsChanged, ShoeEnded
+from sabot.table.limits import Limits
+from sabot.table.solo import GAME
 
 
 def explain_draws(drawing: Drawing, coup: Coup) -> list[str]:
@@ -63,6 +67,26 @@ def explain_wager(
         f"wins{how} {staked} x {odds.wins}/{odds.per} = {money(payout - stake)}{rounded};"
         f" with the stake {money(payout)}"
     )
+
+
+def explain_limits(limits: Limits) -> str:
+    return f"The limits have changed since the shuffle. This round's are, in minor units: {_shown(limits)}"
+
+
+def explain_change(event: LimitsChanged | ShoeEnded) -> str:
+    """For a change that comes while a round is under way."""
+    if isinstance(event, ShoeEnded):
+        return (
+            f"Key {event.by} ends shoe {event.shoe} early, so this round is its last. Reason: {event.reason}"
+        )
+    who = (
+        "The table takes its game's new limits" if event.by == GAME else f"Key {event.by} changes the limits"
+    )
+    return f"{who}. This round keeps its own. From the next they are, in minor units: {_shown(event.limits)}"
+
+
+def _shown(limits: Limits) -> str:
+    return canonical.encode(limits).decode()
 
 
 def _action(hand: Sequence[str], first_total: int) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sabot.audit.checks.observer import Observer, ReplayedRound
 from sabot.audit.explain.story import Story, tell
 from sabot.errors import Unusable
-from sabot.house.events import BalanceAdjusted
+from sabot.house.events import Adjustment
 from sabot.house.wallet import (
     CreditQueued,
     DebitAborted,
@@ -49,11 +49,11 @@ class Search(Observer):
         self._found: list[tuple[ReplayedRound, list[str]]] = []
         # By bet: the state of its transfer at a remote wallet, in words.
         self.transfers: dict[str, str] = {}
-        self._adjustments: dict[str, list[BalanceAdjusted]] = {}
+        self._adjustments: dict[str, list[Record]] = {}
 
     def on_record(self, stream: str, record: Record) -> None:
-        if isinstance(record.event, BalanceAdjusted):
-            self._adjustments.setdefault(record.event.bet, []).append(record.event)
+        if isinstance(record.event, Adjustment):
+            self._adjustments.setdefault(record.event.bet, []).append(record)
         elif isinstance(event := record.event, DebitRequested):
             table, number, _, player_id, period, _ = wanted = self._complaint
             if (

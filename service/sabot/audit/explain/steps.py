@@ -4,7 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
 
-from sabot.audit.explain.reasons import explain_draws, explain_result, explain_wager
+from sabot.audit.explain.reasons import (
+    explain_change,
+    explain_draws,
+    explain_limits,
+    explain_result,
+    explain_wager,
+)
 from sabot.audit.explain.story import ShownHand, show_hand
 from sabot.game.coup import Coup
 from sabot.game.payouts import Paytable
@@ -48,6 +54,8 @@ def tell_steps(rules: Rules, whole: Coup, records: Iterable[Record]) -> Iterator
                 reasons, untold = untold[:count], untold[count:]
         elif isinstance(event, e.RoundResolved):
             reasons = untold
+        elif isinstance(event, e.RoundOpened) and event.limits:
+            reasons = [explain_limits(event.limits)]
         hands = show_hand(coup.player), show_hand(coup.banker)
         yield Step(
             record.seq, record.at, event.type, record.line.decode(), _say(record, coup), reasons, *hands
@@ -62,6 +70,8 @@ def _say(record: Record, coup: Coup) -> str | None:
             return f"{event.player_id} places the bet."
         case e.BetCancelled():
             return f"{event.player_id} cancels the bet."
+        case e.LimitsChanged() | e.ShoeEnded():
+            return explain_change(event)
         case e.BettingClosed():
             return "Betting closes."
         case e.BeaconReceived():

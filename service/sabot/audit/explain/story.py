@@ -6,10 +6,18 @@ from msgspec import Struct
 
 from sabot.audit.checks.bets import ReplayedBet
 from sabot.audit.checks.observer import ReplayedCard, ReplayedRound
-from sabot.audit.explain.reasons import explain_draws, explain_result, explain_wager
+from sabot.audit.explain.reasons import (
+    explain_change,
+    explain_draws,
+    explain_limits,
+    explain_result,
+    explain_wager,
+)
+from sabot.audit.explain.telling import Teller
 from sabot.game.cards import total
 from sabot.game.coup import Hand, Winner
-from sabot.house.events import BalanceAdjusted
+from sabot.house.events import Adjustment, BalanceAdjusted
+from sabot.log.lines import Record, event_of
 from sabot.table.events import BeaconReceived
 
 
@@ -20,6 +28,15 @@ class ShownHand(Struct):
 
 def show_hand(hand: Hand) -> ShownHand:
     return ShownHand(hand, total(hand) if hand else None)
+
+
+class ToldAdjustment(Struct):
+    seq: int
+    at: int
+    type: str
+    amount: int
+    by: str
+    says: str
 
 
 class ToldBet(Struct):
@@ -36,7 +53,11 @@ class ToldBet(Struct):
     # Paid only after its round was settled.
     late: bool
     cancelled: bool
+    # The credits to the player's account. The steps also have reversals, and what is owed at a remote wallet.
     adjustments: list[BalanceAdjusted]
+    adjustment_steps: list[ToldAdjustment]
+    # All adjustments, less their reversals.
+    compensation: int
     # The state of the bet's transfer at a remote wallet.
     wallet: str | None
 
@@ -62,6 +83,8 @@ class Story(Struct):
     banker: ShownHand
     winner: Winner | None
     steps: list[str]
+    # The round's own limits, and what an admin changed while it was under way.
+    changes: list[str]
     bets: list[ToldBet]
     proof: Proof
     # The round goes on after the slice ends, so `status` and `paid` are only what the slice shows.
@@ -71,7 +94,7 @@ class Story(Struct):
 def tell(
     round_: ReplayedRound,
     bet_ids: Iterable[str],
-    adjustments: Mapping[str, list[BalanceAdjusted]],
+    adjustments: Mapping[str, list[Record]],
     transfers: Mapping[str, str],
     beyond_slice: bool = False,
 ) -> Story:
@@ -87,6 +110,10 @@ def tell(
         banker=show_hand(round_.coup.banker),
         winner=round_.coup.winner if resolved else None,
         steps=_steps(round_),
+        changes=[
+            *([explain_limits(round_.new_limits)] if round_.new_limits else []),
+            *map(explain_change, round_.changes),
+        ],
         bets=[
             _tell_bet(round_, round_.bets.bets[each], adjustments.get(each, []), transfers.get(each))
             for each in bet_ids
@@ -114,10 +141,11 @@ def _steps(round_: ReplayedRound) -> list[str]:
 
 
 def _tell_bet(
-    round_: ReplayedRound, bet: ReplayedBet, adjustments: list[BalanceAdjusted], wallet: str | None
+    round_: ReplayedRound, bet: ReplayedBet, adjustments: list[Record], wallet: str | None
 ) -> ToldBet:
     placed, owed = bet.placed, None if bet.cancelled else round_.bets.owed(bet.placed)
     coup = round_.coup if round_.coup.size >= 4 else None
+    teller, steps = Teller(adjustments), [event_of(each, Adjustment) for each in adjustments]
     return ToldBet(
         bet=placed.bet,
         player_id=placed.player_id,
@@ -133,6 +161,13 @@ def _tell_bet(
         paid=bet.settled.payout if bet.settled else bet.cancelled.refund if bet.cancelled else None,
         late=bool(bet.settled and bet.settled.late),
         cancelled=bet.cancelled is not None,
-        adjustments=adjustments,
+        adjustments=[each for each in steps if type(each) is BalanceAdjusted],
+        adjustment_steps=[
+            ToldAdjustment(
+                record.seq, record.at, step.type, step.amount, step.by, teller.tell_adjustment(step)
+            )
+            for record, step in zip(adjustments, steps, strict=True)
+        ],
+        compensation=sum(each.sign * each.amount for each in steps),
         wallet=wallet or (placed.transaction and "unknown without the cashier's export"),
     )

@@ -6,9 +6,9 @@ from decimal import Decimal
 
 from sabot.game.cards import total
 from sabot.game.coup import Coup
+from sabot.house import events as h
 from sabot.house import wallet as w
 from sabot.house.currencies import EXPONENTS
-from sabot.house.events import BalanceAdjusted, CurrencyAdded
 from sabot.log.case_file import WITHHELD
 from sabot.log.lines import Record
 from sabot.table import events as e
@@ -16,6 +16,7 @@ from sabot.table import events as e
 _YEAR_10000_MS = 253_402_300_800_000
 _RANKS = {"A": "ace", "T": "10", "J": "jack", "Q": "queen", "K": "king"}
 _SUITS = {"S": "spades", "H": "hearts", "D": "diamonds", "C": "clubs"}
+_AT_WALLET = {h.AdjustmentOwed.type: "credited", h.ReversalOwed.type: "debited"}
 
 
 def moment(at: int) -> str:
@@ -30,11 +31,15 @@ def _named(code: str) -> str:
 
 class Teller:
     def __init__(self, records: Sequence[Record] = ()) -> None:
-        added = (each.event for each in records if isinstance(each.event, CurrencyAdded))
+        added = (each.event for each in records if isinstance(each.event, h.CurrencyAdded))
         self._exponents = {
             each.currency: each.exponent for each in added if 0 <= each.exponent <= 18
         } | EXPONENTS
         self._records = records
+        # By the `seq` of what is owed.
+        self._done_at_wallet = {
+            each.seq: _AT_WALLET[each.event.type] for each in records if each.event.type in _AT_WALLET
+        }
         self._coup = Coup()
 
     def money(self, amount: int, currency: str) -> str:
@@ -90,11 +95,13 @@ class Teller:
                 return f"The house committed to the seed of shoe {event.shoe}."
             case e.ClientSeedAdded():
                 return f"A player's seed with the hash {event.seed_hash} was added to shoe {event.shoe}."
-            case w.WalletEvent() | BalanceAdjusted():
-                return self._cashier_words(event)
+            case w.WalletEvent():
+                return self._wallet_words(event)
+            case h.Adjustment():
+                return self.tell_adjustment(event)
         return None
 
-    def _cashier_words(self, event: w.WalletEvent | BalanceAdjusted) -> str | None:
+    def _wallet_words(self, event: w.WalletEvent) -> str | None:
         match event:
             case w.DebitReceived():
                 taken = self.money(event.amount, event.currency)
@@ -114,7 +121,26 @@ class Teller:
                 return f"The wallet confirmed transaction {event.transaction}."
             case w.TransferClosed():
                 return "Nothing was sent to the wallet, which has chosen not to be told of losses."
-            case BalanceAdjusted():
-                why = "" if event.reason == WITHHELD else f" Its reason: {event.reason}"
-                return f"The house credited {self.money(event.amount, event.currency)} as an adjustment.{why}"
         return None
+
+    def tell_adjustment(self, event: h.Adjustment) -> str:
+        approved = " A second admin approved it." if getattr(event, "approval", None) else ""
+        why = "" if event.reason == WITHHELD else f" Its reason: {event.reason}"
+        return self._adjustment_words(event) + approved + why
+
+    def _adjustment_words(self, event: h.Adjustment) -> str:
+        amount = self.money(event.amount, event.currency)
+        took_back = f"The house took back an adjustment of {amount}"
+        match event:
+            case h.AdjustmentOwed():
+                return f"The house granted {amount} as an adjustment, for staff to credit at the wallet."
+            case h.ReversalOwed(cancels=True):
+                return f"{took_back}, before it was credited."
+            case h.ReversalOwed():
+                return f"{took_back}, for staff to debit at the wallet."
+            case h.AdjustmentReversed():
+                return f"{took_back}."
+            case h.AdjustmentCarriedOut():
+                done = self._done_at_wallet.get(event.adjustment, "moved")
+                return f"The house logged that staff have {done} {amount} at the wallet."
+        return f"The house credited {amount} as an adjustment."

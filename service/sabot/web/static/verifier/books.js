@@ -12,7 +12,7 @@ import { House } from "./house.js";
 import { canonical } from "./json.js";
 import { isEndorsed } from "./notes.js";
 import { sumOf } from "./payouts.js";
-import { checkOwnTable, gameOfTable } from "./solo.js";
+import { checkOwnTable, gameOfTable, isOwnTable } from "./solo.js";
 import { Transfers } from "./transfers.js";
 
 const TRANSACTIONS = new Set(["money_deposited", "money_withdrawn", ...ADJUSTMENT_STEPS]);
@@ -197,6 +197,7 @@ export class Books {
     house.checkCurrencies(Object.keys(data.limits.other_currencies ?? {}), place);
     if (type === "table_opened") {
       reading.opened = data;
+      if (isOwnTable(data.table) && !data.player_id) house.require(`shared table ${data.table}`, place);
       if (data.solo) house.noteOffer(data.table, settings, place.at);
       house.checkCurrencies([data.currency], place);
       if (data.sandbox_seed && !house.isSandbox) {

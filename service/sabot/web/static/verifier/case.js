@@ -1,5 +1,6 @@
 // Checks a case file: that the house signed each line, and that the lines agree about the money.
 
+import { ADJUSTMENT_STEPS } from "./adjustments.js";
 import { fromBase64 } from "./bytes.js";
 import { checkCoup } from "./coup.js";
 import { isObject } from "./json.js";
@@ -12,7 +13,7 @@ import { checkVouchings } from "./vouching.js";
 const CASE_CALLED_OFF = ["round_voided", "round_abandoned"];
 const CASE_KINDS = {
   table: ["round_opened", "bet_placed", "bet_cancelled", "bet_settled", ...CASE_CALLED_OFF],
-  cashier: ["debit_received", "debit_aborted", "credit_queued", "transfer_closed", "balance_adjusted"],
+  cashier: ["debit_received", "debit_aborted", "credit_queued", "transfer_closed", ...ADJUSTMENT_STEPS],
   house: ["currency_added"],
 };
 // Anyone can take a card or a seed out of a proof. A payout is the house's if all else holds.
@@ -68,6 +69,7 @@ export class CaseAudit {
     try {
       await this.read();
       this.checkMoney();
+      this.checkRepeats();
       this.listGaps();
       isWhole = report.findings.every(({ code }) => CASE_FAULTS.includes(code));
     } catch (error) {
@@ -153,15 +155,26 @@ export class CaseAudit {
       bet_settled: ["wrong_payout", this.first(...CASE_CALLED_OFF) && this.stake],
       debit_received: ["wrong_transfer", this.stake],
       credit_queued: ["wrong_transfer", this.first("bet_cancelled")?.refund ?? this.first("bet_settled")?.payout],
-      balance_adjusted: ["wrong_adjustment"],
     };
-    for (const { type, data, seq, origin } of this.events.filter((event) => event.type in rules)) {
-      const [[code, due], given] = [rules[type], data.refund ?? data.payout ?? data.amount];
+    const adjusted = new Map(this.events.filter(({ type }) => ADJUSTMENT_STEPS.has(type)).map(({ seq, data }) => [seq, data.amount]));
+    for (const { type, data, seq, origin } of this.events.filter(({ type }) => type in rules || ADJUSTMENT_STEPS.has(type))) {
+      const [code, due] = rules[type] ?? ["wrong_adjustment", adjusted.get(data.adjustment)];
+      const given = data.refund ?? data.payout ?? data.amount;
       const find = (words, minor) =>
         this.report.find(code, `The ${type} line ${words}.`, seq, { stream: origin, atStake: { [bet.currency]: minor } });
       if (data.player_id !== bet.player_id || data.currency !== bet.currency) {
         find("names another player or currency than the bet", given);
       } else if (due !== undefined && due !== given) find("has the wrong amount", Math.abs(due - given));
+    }
+  }
+
+  checkRepeats() {
+    const followed = new Set();
+    for (const { type, data, seq, origin } of this.events.filter(({ data }) => data.adjustment)) {
+      const where = { stream: origin, atStake: { [data.currency]: data.amount } };
+      const step = `${type} ${data.adjustment}`;
+      if (followed.has(step)) this.report.find("wrong_adjustment", `Event ${data.adjustment} has a second ${type} line.`, seq, where);
+      followed.add(step);
     }
   }
 

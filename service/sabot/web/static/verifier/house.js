@@ -129,6 +129,7 @@ export class House {
       case "webhook_removed":
         return this.require(`webhook ${data.webhook}`, place);
       case "table_registered":
+        if (isOwnTable(data.table) && data.by !== "game") this.#note(`shared table ${data.table}`, at);
         return this.#make(`table ${data.table}`, at);
       case "table_reconfigured":
         if (data.by !== "game") this.noteOffer(data.table, data.after, at);

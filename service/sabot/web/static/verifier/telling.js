@@ -1,5 +1,6 @@
 // Lines of the log in plain words and real money. audit/explain/telling.py says the same, word for word.
 
+import { ADJUSTMENT_STEPS } from "./adjustments.js";
 import { ISO_EXPONENTS } from "./iso.js";
 
 const YEAR_10000_MS = 253_402_300_800_000;
@@ -82,12 +83,24 @@ export class Teller {
         if (data.by !== undefined) return `Staff closed ${transaction} by hand; the wallet did not confirm it.`;
         if (data.sent) return `The wallet confirmed ${transaction}.`;
         return "Nothing was sent to the wallet, which has chosen not to be told of losses.";
-      case "balance_adjusted": {
+      default: {
+        if (!ADJUSTMENT_STEPS.has(type)) return null;
+        const approved = data.approval ? " A second admin approved it." : "";
         const why = data.reason === "withheld" ? "" : ` Its reason: ${data.reason}`;
-        return `The house credited ${money(data.amount)} as an adjustment.${why}`;
+        return this.#adjustmentWords(type, data) + approved + why;
       }
-      default:
-        return null;
     }
+  }
+
+  #adjustmentWords(type, data) {
+    const amount = this.money(data.amount, data.currency);
+    const tookBack = `The house took back an adjustment of ${amount}`;
+    if (type === "balance_adjusted") return `The house credited ${amount} as an adjustment.`;
+    if (type === "adjustment_owed") return `The house granted ${amount} as an adjustment, for staff to credit at the wallet.`;
+    if (type === "adjustment_reversed") return `${tookBack}.`;
+    if (type === "reversal_owed") return data.cancels ? `${tookBack}, before it was credited.` : `${tookBack}, for staff to debit at the wallet.`;
+    const owed = this.events.find((each) => each.seq === data.adjustment && ADJUSTMENT_STEPS.has(each.type));
+    const done = { adjustment_owed: "credited", reversal_owed: "debited" }[owed?.type] ?? "moved";
+    return `The house logged that staff have ${done} ${amount} at the wallet.`;
   }
 }
