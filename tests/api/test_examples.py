@@ -77,8 +77,12 @@ def test_every_body_and_required_parameter_has_an_example(api):
 
 def test_the_examples_work_in_order_and_do_no_lasting_harm(api):
     reader, replies = Reader(api), {}
-    lasting = ("/currencies", "/keys", "/play", "/webhooks", "/wallet")
-    before = [api.get(path).json for path in lasting]
+
+    def lasting():
+        keys = [each | {"last_used_at": None, "last_used_from": None} for each in api.get("/keys").ok()["keys"]]
+        return keys, [api.get(path).json for path in ("/currencies", "/play", "/webhooks", "/wallet")]
+
+    before = lasting()
     with receiver() as hook:
         for name, operation in reader.operations.items():
             if first := operation["x-try"].get("first"):
@@ -107,7 +111,7 @@ def test_the_examples_work_in_order_and_do_no_lasting_harm(api):
         "settled",
         "cancelled",
     )
-    assert [api.get(path).json for path in lasting] == before
+    assert lasting() == before
     protection = api.get("/players/example-ann/protection").ok()
     assert (protection["excluded_until"], protection["suspended"]) == (None, False)
     assert api.get("/tables/example").ok()["status"] == "active"
