@@ -79,7 +79,9 @@ def test_the_examples_work_in_order_and_do_no_lasting_harm(api):
     reader, replies = Reader(api), {}
 
     def lasting():
-        keys = [each | {"last_used_at": None, "last_used_from": None} for each in api.get("/keys").ok()["keys"]]
+        keys = [
+            each | {"last_used_at": None, "last_used_from": None} for each in api.get("/keys").ok()["keys"]
+        ]
         return keys, [api.get(path).json for path in ("/currencies", "/play", "/webhooks", "/wallet")]
 
     before = lasting()
