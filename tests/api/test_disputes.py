@@ -93,6 +93,10 @@ def test_an_adjustment_is_reversed_once_and_only_if_the_money_is_there(api, bet)
     _, reversal = api.get(f"/bets/{bet}/adjustments").ok()["adjustments"]
     assert api.post(path, {"reason": reversal["reason"]}).ok(201) == reversal
     assert (reversal["compensation"], api.balance("ann")) == (-700, 1000)
+    assert [each["amount"] for each in api.session("ann").get(f"/bets/{bet}/recall").ok()["adjustments"]] == [
+        700,
+        -700,
+    ]
     for seq in (1, reversal["seq"], 99):
         assert api.post(f"/bets/{bet}/adjustments/{seq}/reverse", WHY).refusal == (
             404,

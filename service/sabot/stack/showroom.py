@@ -25,6 +25,7 @@ _ROBOTS = [f"robot-{number}" for number in range(1, 5)]
 _PURSE = 1_000_000
 _SETTINGS = {
     "id": TABLE,
+    "name": "Punto Banco",
     "currency": CURRENCY,
     "betting_seconds": 12,
     "pause_seconds": 5,

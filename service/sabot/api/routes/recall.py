@@ -11,7 +11,7 @@ from sabot.app.service import Caller, Service
 
 class CreditSchema(Schema):
     at = fields.Integer(required=True)
-    amount = fields.Integer(required=True, attribute="event.amount")
+    amount = fields.Integer(required=True, metadata={"description": "Negative for a reversal."})
 
 
 class RecallSchema(BetSchema):

@@ -8,12 +8,19 @@ from sabot.app.bets.lookup import BetView, read_bet
 from sabot.app.service import Caller, Service
 from sabot.app.tables.commands import game_for
 from sabot.app.tables.rounds import read_round
+from sabot.house.events import Adjustment
 from sabot.ids import MAX_INTEGER
-from sabot.log.lines import Record
+from sabot.log.lines import event_of
 from sabot.store.derived.tables import load_table
 from sabot.table.projection import RoundRecord
 
 MAX_ADJUSTMENTS = 100
+
+
+class Credit(NamedTuple):
+    at: int
+    # Negative for a reversal.
+    amount: int
 
 
 class Recall(NamedTuple):
@@ -24,7 +31,7 @@ class Recall(NamedTuple):
     # None with a remote wallet, whose balances the log does not hold.
     balance_before: int | None
     balance_after: int | None
-    adjustments: list[Record]
+    adjustments: list[Credit]
 
 
 def recall_bet(service: Service, caller: Caller, bet_id: str) -> Recall:
@@ -37,8 +44,13 @@ def recall_bet(service: Service, caller: Caller, bet_id: str) -> Recall:
         read_round(service, caller, view.table_id, bet.round),
         sum(row.commission for row in rows),
     )
+    steps, _ = list_adjustments(service, caller, bet_id, (0, MAX_INTEGER), None, MAX_ADJUSTMENTS, False)
+    adjustments = [
+        Credit(each.at, step.sign * step.amount)
+        for each in steps
+        if (step := event_of(each, Adjustment)).sign
+    ]
     if bet.transaction:
-        return Recall(view, game.name or game.id, round_, commission, None, None, [])
-    adjustments, _ = list_adjustments(service, caller, bet_id, (0, MAX_INTEGER), None, MAX_ADJUSTMENTS, False)
+        return Recall(view, game.name or game.id, round_, commission, None, None, adjustments)
     balances = view.record.balance + bet.stake, view.ended.balance if view.ended else None
     return Recall(view, game.name or game.id, round_, commission, *balances, adjustments)
