@@ -12,6 +12,7 @@ from sabot.office.revenue import Place, Revenue
 from sabot.store.connection import Store
 from sabot.store.derived.projector import OPEN, PLACES, Projector, decode_place
 from sabot.store.keyspace import Keys
+from sabot.store.log.freeze import frozen_for
 from sabot.store.log.streams import Stream
 from sabot.store.recovery.comparison import Difference
 
@@ -46,6 +47,9 @@ class RevenueComparison:
 
     def finish(self, show_progress: Callable[[], None]) -> list[Difference]:
         """Sums that differ are read again, atomically with how far the log is folded, and compared at that point."""
+        # A frozen operator, such as one that is being restored, can neither fold nor serve them.
+        if frozen_for(self._store, self._operator):
+            return []
         while not self._projector.catch_up(1):
             show_progress()
         redis, journal = self._store.of(self._operator), Keys(self._operator).journal
