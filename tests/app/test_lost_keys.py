@@ -6,13 +6,15 @@ rebuild. After a rebuild all is right.
 
 import json
 import shutil
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
-from sabot.app.bets import cancelling, lookup
+from sabot.app.bets import cancelling, complaints, lookup
 from sabot.app.money import cashier
+from sabot.app.office import approvals, revenue
 from sabot.app.operators.operators import create_operator, new_keys
 from sabot.app.operators.protection import change_protection
 from sabot.app.recovery.deployment import initialise
@@ -33,6 +35,7 @@ from tests.support.processes import RedisServer
 
 # An append cannot tell these from a player who has no such entry, so the audit on the server must find them.
 FOUND_BY_THE_AUDIT = {"protection", "usage", "retry", "bets", "history", "shelved", "debits", "tables"}
+FOUND_BY_THE_AUDIT |= {"approvals", "owed", "journal"}
 # These exist only in a store that has left a bet unpaid, or has witnesses: see test_damaged.py and tests/witness.
 KINDS = sorted(Keys.DERIVED - {"unpaid", "anchored", "anchors-due", "unanchored"} | {"house", "retry"})
 # Random, or made from what is.
@@ -79,7 +82,10 @@ class Evening:
         desk.bet(desk.open(), "ann", {"player": 200}, key="open")
         self.open_bets[desk.operator] = desk.bet(18, "bo", {"tie": 5}, key="open").bet
         desk.do(tables.add_client_seed, "t", "seed", None, None)
+        desk.do(complaints.adjust, self.open_bets[desk.operator], 5, "why", "sorry")
+        desk.do(approvals.request_cap, "EUR", 5, "why", None)
         transactions_of(desk)
+        placed_by_revenue(desk)
 
     def reset(self):
         self.client.flushall()
@@ -107,6 +113,7 @@ class Evening:
             lambda: work_off(desk),
             lambda: len(desk.do(lookup.list_player_bets, "bo", (0, 2**53), None, 1000)[0]),
             lambda: transactions_of(desk),
+            lambda: placed_by_revenue(desk),
             lambda: desk.operator == "ledger" and [desk.balance(each) for each in ("ann", "bo", "di")],
         ]
         answers, rebuilds = [], 0
@@ -124,6 +131,13 @@ def _if_absent(source, target):
 
 def transactions_of(desk):
     return len(desk.do(cashier.list_transactions, "player ann", (0, 2**53), None, 1000, False)[0])
+
+
+def placed_by_revenue(desk):
+    today = datetime.now(UTC).date()
+    return desk.do(revenue.read_revenue, today - timedelta(1), today + timedelta(2), (), {}).totals[0][
+        "placed"
+    ]
 
 
 def answer_of(step):

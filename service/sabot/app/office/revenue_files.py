@@ -6,6 +6,7 @@ from datetime import date
 from sabot.app.office.revenue import Statement
 from sabot.app.operators.house import list_currencies
 from sabot.app.service import Caller, Service
+from sabot.errors import Code, Refusal
 from sabot.lab.columns import ABOUT_FIGURES, ABOUT_HOLDINGS, CASHIER, HOLDINGS, PLAY, columns
 from sabot.lab.scope import scope_in_words
 from sabot.lab.sections import Document, Heading, Section, short_scope
@@ -13,6 +14,8 @@ from sabot.log.times import parse_zone
 from sabot.office.revenue import start_of
 
 SECTIONS = ("rows", "totals", "held")
+# A workbook of this many rows takes about half a minute to write.
+MAX_ROWS = 100_000
 _OWN_FIGURES = (
     "These are the house's own figures, and are not signed. For independent ones, run `sabot report`."
 )
@@ -47,6 +50,8 @@ def lay_out(
     by: Collection[str],
     only: Collection[str],
 ) -> Document:
+    if len(found.rows) > MAX_ROWS:
+        raise Refusal(Code.TOO_MANY, f"a file has at most {MAX_ROWS} rows; ask for fewer days", "to")
     keys = [name for name in ("day", "table", "player_id") if name in by]
     figures = columns(f"currency {PLAY} {CASHIER * ('table' not in only)} owed_to_wallet")
     title = f"By {', '.join(keys).removesuffix('_id') or 'currency'}"
