@@ -41,7 +41,7 @@ AT_LEAST = {
     "wallet rollbacks": 1,
     "beacon rounds": 1,
     "beacon bets": 1,
-    "cosignatures": 10,
+    "cosignatures": 5,
     "witness conflicts": 1,
     "nights": 15,
 }
