@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
+from tests.support import peers
 from tests.support.table_page import link, seated, watched_page
 
 pytestmark = pytest.mark.browser
@@ -121,3 +122,35 @@ def test_older_bets_come_a_page_at_a_time_or_by_date(page, api):
     expect(page.locator("#history")).to_have_text("There are no bets to show.")
     page.locator("#recall-day").fill(f"{last:%F}")
     expect(rows.first).to_have_text(f"In play: 0.{bets[0]['wagers']['tie']:02} EUR")
+
+
+def test_a_remote_wallet_s_adjustment_is_owed_until_it_is_carried_out_and_a_reversal_is_named(page, sandbox):
+    def step(path, **body):
+        return sandbox.post(
+            f"/bets/{bet}/adjustments{path}", {"reason": "why", **body}, key=path or "k"
+        ).ok()["seq"]
+
+    def replay():
+        page.locator("#history li button").click()
+        says(page, "Compensation granted 7.00 EUR")
+        text = " ".join(page.locator(".replay").inner_text().split())
+        page.locator("#back-to-bets").click()
+        assert "Credited" not in text
+        return text
+
+    with peers.wallet() as wallet:
+        peers.connect(sandbox, wallet)
+        sandbox.table()
+        bet = sandbox.bet(sandbox.open(), "ann", {"banker": 100}, wallet_token="token").ok()["bet"]
+        sandbox.settled(sandbox.deal(1)["round"])
+        credit = step("", amount=700)
+        page.goto(link(sandbox, wallet_token="token"))
+        page.locator("#open-recall").click()
+        assert "Not yet paid to your account 7.00 EUR" in replay()
+        step(f"/{credit}/carried-out")
+        assert "Not yet" not in replay()
+        reversal = step(f"/{credit}/reverse")
+        assert "Not yet taken from your account 7.00 EUR" in replay()
+        step(f"/{reversal}/carried-out")
+        assert "Compensation withdrawn \N{MINUS SIGN}7.00 EUR" in (text := replay())
+        assert "Not yet" not in text

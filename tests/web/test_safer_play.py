@@ -180,3 +180,29 @@ def test_a_remote_wallet_has_no_deposit_limit(page, api):
         expect(page.locator("#safer")).to_contain_text("Set a deposit limit in your account at the casino")
         expect(page.locator("#limit-kind")).to_contain_text("loss limit")
         expect(page.locator("#limit-kind")).not_to_contain_text("deposit")
+
+
+def test_a_player_cannot_lengthen_the_operator_s_interval_of_reality_checks(page, sandbox):
+    url = seated(sandbox)
+    page.goto(url)
+    page.locator("#open-safer").click()
+    page.locator("#reality-minutes").select_option("30")
+    sandbox.post("/page", {"reality_check_minutes": 20}).ok()
+    page.reload()
+    page.locator("#open-safer").click()
+    expect(page.locator("#reality-minutes")).to_have_value("20")
+    expect(page.locator("#reality-minutes option")).to_have_text(["10 minutes", "15 minutes", "20 minutes"])
+
+
+def test_a_solo_player_on_a_break_is_told_that_the_house_deals_their_open_bet(page, sandbox):
+    url, player = seated(sandbox, solo=True), sandbox.session("ann")
+    own = re.search("table=([^&]+)", url)[1]
+    player.post(f"/tables/{own}/client-seeds", {"seed": "mine"}).ok()
+    player.bet(player.open(own), "ann", {"tie": 500}, own).ok()
+    player.post("/players/ann/break", {"hours": 24}).ok()
+    page.goto(url)
+    expect(page.locator("#bar")).to_contain_text("the casino deals it within 10 minutes")
+    expect(page.locator("#place")).to_have_attribute("aria-disabled", "true")
+    page.locator("#take-back").click()
+    expect(page.locator("#balance")).to_have_text("100.00 EUR")
+    expect(page.locator("#bar")).not_to_contain_text("10 minutes")

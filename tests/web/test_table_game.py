@@ -1,6 +1,7 @@
 """The game on the table page: results, sound, the shoe, changed rules, links, solo play and free play."""
 
 import hashlib
+import json
 import re
 
 import pytest
@@ -153,3 +154,46 @@ def test_free_play_is_the_same_game_and_is_marked_even_over_a_panel(page, sandbo
     assert "Free play" in page.locator("#menu").evaluate(
         "(menu) => getComputedStyle(menu, '::before').content"
     )
+
+
+def test_new_limits_are_announced_after_the_round_and_a_bet_under_them_is_verified(page, sandbox):
+    page.goto(seated(sandbox, limits={"min": 100, "max": 100}))
+    bet_on_banker(page, sandbox.open())
+    sandbox.post("/tables/t/limits", {"limits": {"max": 5_000}, "reason": "evening"}).ok()
+    page.locator("#open-help").click()
+    expect(page.locator("#help .caution")).to_have_text([re.compile("limits change with the next round")])
+    page.keyboard.press("Escape")
+    sandbox.deal(1)
+    expect(page.locator("#changes li")).to_have_text(
+        "The table: the maximum is now 50.00 EUR (before: 1.00 EUR)."
+    )
+    page.get_by_role("button", name="I understand").click()
+    sandbox.open()
+    lay(page, "banker", "banker")
+    page.locator("#place").click()
+    expect(stakes(page, "placed")).to_have_text(["2"])
+    sandbox.deal(2)
+    expect(page.locator("#result")).to_contain_text(re.compile("Round 2: .* · "))
+    expect(page.locator("#mark")).to_have_text("✓ Verified")
+
+
+def test_a_shoe_that_is_ended_early_has_a_last_round(page, sandbox):
+    page.goto(seated(sandbox))
+    sandbox.open()
+    sandbox.post("/tables/t/end-shoe", {"reason": "new rules"}).ok()
+    expect(page.locator("#shoe-words")).to_have_text("The casino ends this shoe early: its last round")
+    sandbox.deal(1)
+    expect(page.locator("#mark")).to_have_text("✓ Verified")
+    sandbox.open()
+    expect(page.locator("#shoe-words")).to_contain_text("Shoe 2 shuffled")
+
+
+def test_the_page_opens_between_a_shuffle_and_the_first_round(page, sandbox):
+    url = seated(sandbox)
+    sandbox.open()
+    table = sandbox.get("/tables/t").ok() | {"round": None}
+    frames = [{"type": "table", "data": table}, {"type": "balances", "data": {"balances": {}}}]
+    body = "".join(f"data: {json.dumps(each)}\n\n" for each in frames)
+    page.route("**/view", lambda route: route.fulfill(body=body))
+    page.goto(url)
+    expect(page.locator("#shoe-words")).to_have_text("Shoe 1 shuffled, cut card placed")

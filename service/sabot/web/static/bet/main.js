@@ -3,14 +3,14 @@
 import { Api, patiently } from "../common/api.js";
 import { byId, show } from "../common/dom.js";
 import { t, useCurrencies, useLanguage } from "../common/language.js";
+import { readRecord } from "../table/recall/record.js";
 import { replay } from "../table/recall/replay.js";
 
 const link = new URLSearchParams(location.hash.slice(1));
 
 async function read() {
   const api = new Api(link.get("token"));
-  const get = (path) => patiently(() => api.get(path));
-  const [bet, { currencies }] = await Promise.all([get(`/bets/${encodeURIComponent(link.get("bet"))}/recall`), get("/currencies")]);
+  const [bet, { currencies }] = await Promise.all([readRecord(api, link.get("bet")), patiently(() => api.get("/currencies"))]);
   useCurrencies(currencies);
   return replay(bet);
 }

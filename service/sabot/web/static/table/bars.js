@@ -3,6 +3,9 @@
 import { refusalOf } from "../common/game-words.js";
 import { least } from "./layout.js";
 
+// Such a player may not deal either.
+export const isShutOut = ({ session: { protection }, now }) => Boolean(protection?.excluded_until > now || protection?.suspended);
+
 // A bar that no frame lifts, so the session must be read again to see it end.
 export function personalBar({ session, table, limits, now }) {
   const { excluded_until: until, exclusion_kind: kind, suspended, allowances = [] } = session.protection ?? {};

@@ -79,7 +79,7 @@ export class Changes {
 
   draw() {
     const [dialog, { dealer, hasOpened }] = [byId("changes"), this.game];
-    // New terms come with the end of a shoe. Let the player see its last result first.
+    // New terms come with the end of a round. Let the player see its result first.
     if (!this.#lines.length || !hasOpened || dealer.isResultFresh) return;
     if (!dialog.firstChild) {
       const accept = h("button", { class: "primary", onclick: () => this.#accept() }, t("change.accept"));

@@ -68,7 +68,7 @@ export class Rack {
     const amount = figure(stake, session.currency);
     if (solo) say("place", stake ? t("action.deal_for", { amount }) : t("action.deal"));
     else say("place", stake ? t("action.bet", { amount }) : t("action.place"));
-    say("bar", bar ?? "");
+    say("bar", [bar, solo?.waitsForHouse && t("bar.bet_stands")].filter(Boolean).join(" "));
     byId("chips").hidden = Boolean(bar);
   }
 }

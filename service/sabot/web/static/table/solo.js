@@ -3,6 +3,7 @@
 import { newKey } from "../common/api.js";
 import { refusalOf } from "../common/game-words.js";
 import { t } from "../common/language.js";
+import { isShutOut } from "./bars.js";
 
 export class Solo {
   isBusy = false;
@@ -11,9 +12,17 @@ export class Solo {
     this.game = game;
   }
 
+  get #hasBet() {
+    return this.game.isOpen && this.game.betting.bets.length > 0;
+  }
+
+  get waitsForHouse() {
+    return this.#hasBet && isShutOut(this.game);
+  }
+
   get canDeal() {
     const { game } = this;
-    const isPossible = game.takesChips || (game.isOpen && game.betting.bets.length > 0);
+    const isPossible = game.takesChips || (this.#hasBet && !this.waitsForHouse);
     return isPossible && !this.isBusy && !game.isHeld && !game.betting.slip.sending && !game.dealer.isResultFresh;
   }
 

@@ -15,7 +15,7 @@ function phaseOf({ table, bar, takesChips, dealer, solo, isInPlay }) {
 }
 
 // A shoe is new until a second round opens, so that a player who deals at once also sees how it began.
-const isNew = ({ live_shoe: live, round }) => live.coups === 0 || (live.coups === 1 && Boolean(round.winner));
+const isNew = ({ live_shoe: live, round }) => live.coups === 0 || (live.coups === 1 && Boolean(round?.winner));
 
 function shoeOf(table) {
   const { live_shoe: live, rules, round } = table;
@@ -23,8 +23,10 @@ function shoeOf(table) {
   if (!live) return t("shoe.to_shuffle");
   const { shoe, cards_left: left } = live;
   if (left <= rules.cut_card) return t("shoe.cut_card");
+  if (live.ended_early) return t("shoe.ended_early");
   if (!isNew(table)) return t("shoe.in_play", { shoe, count: left });
-  return rules.burn ? t("shoe.burned", { shoe, count: round.position - 1 }) : t("shoe.shuffled", { shoe });
+  // The shuffle is a write of its own, so the table's round may still be the last shoe's, or there may be none.
+  return rules.burn && round?.shoe === shoe ? t("shoe.burned", { shoe, count: round.position - 1 }) : t("shoe.shuffled", { shoe });
 }
 
 // Returns null until every bet is paid. Only a return above the stake is a win.
@@ -57,7 +59,7 @@ export class Stage {
     say("shoe-words", shoeOf(table));
     byId("shoe").style.setProperty("--left", (live?.cards_left ?? cards) / cards);
     byId("shoe").style.setProperty("--cut", rules.cut_card / cards);
-    byId("shoe").classList.toggle("news", !live || isNew(table) || live.cards_left <= rules.cut_card);
+    byId("shoe").classList.toggle("news", !live || live.ended_early || isNew(table) || live.cards_left <= rules.cut_card);
     if (live && live.shoe !== this.#shoe && !live.coups) this.game.sound.play("shuffle");
     this.#shoe = live?.shoe;
   }

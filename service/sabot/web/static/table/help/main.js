@@ -27,9 +27,13 @@ export class Help {
     const { table, session, limits } = this.game;
     this.#askOdds(JSON.stringify(table.rules));
     const terms = (of) => JSON.stringify([of.rules, of.limits]);
-    const willChange = Boolean(table.next_shoe) && terms(table.next_shoe) !== terms(table);
+    const nextRound = { rules: table.rules, limits: table.next_limits ?? table.limits };
+    const coming = [
+      terms(nextRound) !== terms(table) && t("help.limits_will_change"),
+      table.next_shoe && terms(table.next_shoe) !== terms(nextRound) && t("help.will_change"),
+    ].filter(Boolean);
     // Redraw only after a change, so that the reader keeps their place.
-    const state = JSON.stringify([terms(table), willChange, this.#odds, session.links]);
+    const state = JSON.stringify([terms(table), coming, this.#odds, session.links]);
     if (state === this.#drawn) return;
     this.#drawn = state;
     const topics = {
@@ -44,7 +48,7 @@ export class Help {
     };
     show(
       this.body,
-      willChange && h("p", { class: "caution" }, t("help.will_change")),
+      coming.map((text) => h("p", { class: "caution" }, text)),
       Object.entries(topics).map(([name, content]) =>
         h("section", { id: `help-${name}` }, h("h3", {}, t(`help.title.${name}`)), content),
       ),

@@ -1,6 +1,5 @@
 // The player's past bets: a list, and the replay of the one that they choose.
 
-import { patiently } from "../../common/api.js";
 import { byId, h, show } from "../../common/dom.js";
 import { refusalOf, spotName } from "../../common/game-words.js";
 import { dateTime, money, t } from "../../common/language.js";
@@ -8,6 +7,7 @@ import { panel } from "../dialog.js";
 import { redraw } from "../redraw.js";
 import { Pages } from "./pages.js";
 import { proofButtons } from "./proof.js";
+import { readRecord } from "./record.js";
 import { outcomeOf, replay } from "./replay.js";
 
 // Takes the value of a date field, and gives the end of that day on this device.
@@ -108,7 +108,7 @@ export class Recall {
   async #readRecord(chosen, status) {
     chosen.status = status;
     if (status === "placed") return;
-    const reading = patiently(() => this.game.api.get(`/bets/${chosen.id}/recall`));
+    const reading = readRecord(this.game.api, chosen.id);
     this.#note(await reading.then((record) => ({ record }), (problem) => ({ problem })), chosen);
   }
 

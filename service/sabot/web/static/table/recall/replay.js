@@ -3,6 +3,7 @@
 import { h } from "../../common/dom.js";
 import { card, resultOf, spotName } from "../../common/game-words.js";
 import { dateTime, money, t } from "../../common/language.js";
+import { isRemote } from "./record.js";
 
 const stakeOf = (bet) => Object.values(bet.wagers).reduce((sum, each) => sum + each, 0);
 
@@ -50,11 +51,14 @@ function wagers(bet) {
 function facts(bet) {
   const amount = (minor) => minor != null && money(minor, bet.currency);
   const moment = (ms) => ms && dateTime(ms, { timeStyle: "long" });
+  // At a remote wallet, the money moves only when staff carry the adjustment out.
+  const credit = isRemote(bet) ? t("recall.award") : t("recall.adjustment");
   const known = [
     [t("recall.commission"), bet.status === "settled" && amount(bet.commission)],
     [t("recall.balance_before"), amount(bet.balance_before)],
     [t("recall.balance_after"), amount(bet.balance_after)],
-    ...(bet.adjustments ?? []).map((each) => [t("recall.adjustment"), `${amount(each.amount)}, ${moment(each.at)}`]),
+    ...(bet.adjustments ?? []).map((each) => [each.amount < 0 ? t("recall.reversal") : credit, `${amount(each.amount)}, ${moment(each.at)}`]),
+    [bet.owed > 0 ? t("recall.owed_to_you") : t("recall.owed_by_you"), Boolean(bet.owed) && amount(Math.abs(bet.owed))],
     [t("recall.placed"), moment(bet.placed_at)],
     [t("recall.ended"), moment(bet.settled_at)],
     [t("recall.table"), bet.table_name],

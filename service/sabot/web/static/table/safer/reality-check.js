@@ -22,8 +22,9 @@ export class RealityCheck {
     byId("game").append(this.dialog);
   }
 
+  // The player can only shorten the operator's interval.
   get minutes() {
-    return this.chosenMinutes ?? this.game.session.reality_check_minutes;
+    return Math.min(this.chosenMinutes ?? Infinity, this.game.session.reality_check_minutes);
   }
 
   // The check covers the table, so it waits until the player has seen the result of their bets.
@@ -34,7 +35,8 @@ export class RealityCheck {
   }
 
   chooser() {
-    const offered = [...new Set([...INTERVALS_MINUTES, this.game.session.reality_check_minutes, this.minutes])];
+    const longest = this.game.session.reality_check_minutes;
+    const offered = [...new Set([...INTERVALS_MINUTES.filter((minutes) => minutes < longest), longest, this.minutes])];
     const option = (minutes) => h("option", { value: minutes, selected: minutes === this.minutes }, duration(minutes));
     const onchange = ({ target }) => remember(this.names.minutes, (this.chosenMinutes = Number(target.value)), "localStorage");
     const select = h("select", { id: "reality-minutes", onchange }, offered.sort((a, b) => a - b).map(option));

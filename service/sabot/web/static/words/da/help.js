@@ -8,6 +8,7 @@ export default {
   "help.title.interruptions": "Afbrydelser og fejl",
   "help.title.about": "Om spillet",
   "help.will_change": "Bordets regler eller grænser ændres fra næste sko. Her står dem, der gælder nu.",
+  "help.limits_will_change": "Bordets grænser ændres fra næste runde. Her står dem, der gælder nu.",
   "help.aim":
     "Der gives to hænder, Spiller og Bank. Hånden, der er tættest på 9, vinder. Du satser på udfaldet, før kortene gives. Det er et hasardspil: Kortene trækkes efter faste regler, og hverken evner eller systemer kan påvirke dem.",
   "help.free_play":
@@ -102,7 +103,7 @@ export default {
   "help.beacon":
     "Hver rundes kort afhænger også af et offentligt tilfældigt tal, som først udsendes, når der er lukket for indsatser. Kortene kommer derfor nogle sekunder efter sidste indsats.",
   "help.changes":
-    "Regler og grænser ændres kun mellem to sko. En indsats afgøres efter de regler, der gjaldt, da den blev placeret.",
+    "Regler ændres kun mellem to sko, og grænser kun mellem to runder. Kasinoet kan afslutte en sko før tid, men aldrig midt i en runde. En indsats afgøres efter de regler, der gjaldt, da den blev placeret.",
   "help.roads":
     "Tavlerne viser skoens tidligere resultater. De forudsiger ikke det næste: En stime betyder ikke, at det er nogen hånds tur.",
   "help.beads":

@@ -8,6 +8,7 @@ export default {
   "help.title.interruptions": "Interruptions and faults",
   "help.title.about": "About this game",
   "help.will_change": "This table's rules or limits change with the next shoe. These are the ones in force now.",
+  "help.limits_will_change": "This table's limits change with the next round. These are the ones in force now.",
   "help.aim":
     "Two hands are dealt, Player and Banker. The one whose total is closer to 9 wins. You bet on the result before the cards are dealt. It is a game of chance: the cards are drawn by fixed rules, and no skill or system changes them.",
   "help.free_play":
@@ -100,7 +101,7 @@ export default {
   "help.beacon":
     "Each round's cards also depend on a public random number, which is published only after betting has closed. The cards therefore come a few seconds after the last bet.",
   "help.changes":
-    "Rules and limits change only between shoes. A bet is settled by the rules under which it was placed.",
+    "Rules change only between shoes, and limits only between rounds. The casino may end a shoe early, but never during a round. A bet is settled by the rules under which it was placed.",
   "help.roads":
     "The roads show the earlier results of this shoe. They do not predict the next one: a streak makes no hand “due”.",
   "help.beads":

@@ -8,6 +8,7 @@ export default {
   "help.title.interruptions": "Keskeytykset ja häiriöt",
   "help.title.about": "Tietoa pelistä",
   "help.will_change": "Pöydän säännöt tai rajat muuttuvat seuraavasta kengästä alkaen. Tässä ovat nyt voimassa olevat.",
+  "help.limits_will_change": "Pöydän rajat muuttuvat seuraavasta kierroksesta alkaen. Tässä ovat nyt voimassa olevat.",
   "help.aim":
     "Pelissä jaetaan kaksi kättä, Pelaaja ja Pankki. Käsi, jonka summa on lähempänä yhdeksää, voittaa. Panostat lopputulokseen ennen jakoa. Kyseessä on onnenpeli: kortit nostetaan kiinteiden sääntöjen mukaan, eikä mikään taito tai järjestelmä vaikuta niihin.",
   "help.free_play":
@@ -102,7 +103,7 @@ export default {
   "help.beacon":
     "Kierroksen kortit riippuvat myös julkisesta satunnaisluvusta, joka julkaistaan vasta panostuksen päätyttyä. Siksi kortit jaetaan muutaman sekunnin viiveellä.",
   "help.changes":
-    "Säännöt ja rajat muuttuvat vain kenkien välissä. Panos ratkaistaan niillä säännöillä, jotka olivat voimassa sitä asetettaessa.",
+    "Säännöt muuttuvat vain kenkien välissä ja rajat vain kierrosten välissä. Kasino voi päättää kengän etuajassa, mutta ei kesken kierroksen. Panos ratkaistaan niillä säännöillä, jotka olivat voimassa sitä asetettaessa.",
   "help.roads":
     "Tulostaulut näyttävät tämän kengän aiemmat tulokset. Ne eivät ennusta seuraavaa: voittoputki ei tarkoita, että olisi kummankaan käden vuoro.",
   "help.beads":
