@@ -4,8 +4,8 @@ import { h } from "../common/dom.js";
 import { named } from "../common/words.js";
 import { href, path, roundHref } from "./addresses.js";
 import { returnChart } from "./chart.js";
-import { downloadButton, save } from "./downloads.js";
-import { NONE, badge, byCurrency, count, time } from "./format.js";
+import { downloadButton, save, saveButton } from "./downloads.js";
+import { badge, byCurrency, count, time, yesOrNo } from "./format.js";
 import { actions, code, facts, grid, link, pagedHere, section } from "./parts.js";
 
 // A stream is named deployment/operator/epoch/stream. A finding about the whole operator lacks the last part.
@@ -22,9 +22,6 @@ const difference = ({ expected, recorded }) =>
   (expected != null || recorded != null) &&
   h("details", {}, h("summary", {}, "Expected and recorded"),
     facts([["Expected", code(JSON.stringify(expected)), "wide"], ["Recorded", code(JSON.stringify(recorded)), "wide"]]));
-
-// An audit that an earlier version stored lacks some members.
-const yesOrNo = (value) => (value == null ? NONE : value ? "Yes" : "No");
 
 const COVERAGE = {
   whole: "Whole: a manifest and all of its streams",
@@ -84,7 +81,7 @@ export async function auditResult(context, { audit, result, report: note, reques
     actions(
       ["html", "csv", "json"].map((format) =>
         downloadButton(context, `Report as ${format.toUpperCase()}`, `${name}.${format}`, source, { format })),
-      h("button", { type: "button", onclick: () => save(`${name}.note`, new Blob([note])) }, h("span", { "aria-hidden": "true" }, "↓ "), "Signed result")),
+      saveButton("Signed result", () => save(`${context.me.operator}-${name}.note`, [note]))),
     section(`Findings (${count(result.findings.length)})`, pagedHere("findings", result.findings, query.findings, (rows) => findings(rows, money))),
     report.alerts.length > 0 && section("Alerts", report.alerts.map((alert) => h("p", {}, badge("alert", "bad"), " ", alert))),
     section("Actual against exact return", returnChart(report.spots, money)),

@@ -1,25 +1,37 @@
-// Figures and outcomes as the console writes them.
+// Figures, times and outcomes as the console writes them.
 
 import { h } from "../common/dom.js";
 import { amount, named } from "../common/words.js";
+import { wallTime, zone } from "./zones.js";
 
 export const NONE = "–";
 
 export const count = (number) => amount(number, 0);
-export const percent = (number) => `${number.toFixed(2)}%`;
+export const counted = (number, one, many = `${one}s`) => `${count(number)} ${number === 1 ? one : many}`;
+export const percent = (number, decimals = 2) => `${number.toFixed(decimals).replace("-", "−")}%`;
+export const yesOrNo = (value) => (value == null ? NONE : value ? "Yes" : "No");
 
-// Times are shown in UTC, so that everyone who opens a link sees the same time.
-export function time(ms, precisely = false) {
+export function timeText(ms) {
   if (ms == null) return NONE;
-  const date = new Date(ms);
-  return isNaN(date) ? String(ms) : h("time", {}, date.toISOString().slice(0, precisely ? 23 : 19).replace("T", " "));
+  return isNaN(new Date(Number(ms))) ? String(ms) : wallTime(ms).replace("T", " ");
 }
 
-export const moneyIn = (exponents) => (minor, currency) =>
-  minor == null ? NONE : `${amount(minor, exponents[currency] ?? 0)}\u00a0${currency}`;
+export const time = (ms, precisely = false) =>
+  ms == null ? NONE : h("time", { title: zone() }, timeText(ms), precisely && `.${String(ms).slice(-3)}`);
+
+export const isForGood = (until) => until >= Number.MAX_SAFE_INTEGER;
+export const exclusionText = (until) => (!until ? "Not excluded" : isForGood(until) ? "For good" : `Until ${timeText(until)} (${zone()})`);
+
+export function duration(ms) {
+  const [size, unit] = [[86_400_000, "day"], [3_600_000, "hour"], [60_000, "minute"]].find(([each]) => ms >= 2 * each) ?? [1000, "second"];
+  return counted(Math.max(0, Math.floor(ms / size)), unit);
+}
 
 export const byCurrency = (amounts, write) =>
   Object.entries(amounts ?? {}).map(([currency, each]) => write(each, currency)).join(", ") || NONE;
+
+export const wagersText = (wagers, currency, money) =>
+  Object.entries(wagers).map(([spot, stake]) => `${named(spot)} ${currency ? money(stake, currency) : count(stake)}`).join(", ");
 
 const MARKS = { good: "✓ ", bad: "✕ " };
 export const badge = (text, tone = "plain") => h("span", { class: `badge ${tone}` }, MARKS[tone], named(text));
@@ -27,4 +39,12 @@ export const badge = (text, tone = "plain") => h("span", { class: `badge ${tone}
 export function outcome(round) {
   if (round.winner) return badge(round.winner === "tie" ? "tie" : `${round.winner} wins`, round.winner);
   return badge(round.abandoned ? "abandoned" : round.status);
+}
+
+export const tableStatus = (status) => badge(status, { active: "good", paused: "warn" }[status]);
+
+// The server names a field by its path, such as "limits.max_loss: is too low".
+export function errorText({ message }) {
+  const text = message.replace(/^[a-z][\w.]*(?=: )/, (field) => field.replace(/[._]/g, " "));
+  return text.charAt(0).toUpperCase() + text.slice(1);
 }

@@ -1,22 +1,27 @@
-// The auditor's key, kept for this tab only.
+// The key, kept for this tab only.
 
 const NAME = "sabot.console.key";
-let held = null;
 
-// A browser may refuse storage; the key then lasts until the page is loaded again.
-function stored(action) {
+// Used only if the browser refuses storage. A page in the back/forward cache would keep it past a later sign-out.
+let unstored = null;
+addEventListener("pagehide", () => (unstored = null));
+
+export function currentKey() {
   try {
-    return action(sessionStorage);
+    return unstored ?? sessionStorage.getItem(NAME);
   } catch {
     return null;
   }
 }
 
-export const currentKey = () => held ?? stored((storage) => storage.getItem(NAME));
-
 export function keepKey(key) {
-  held = key;
-  stored((storage) => (key ? storage.setItem(NAME, key) : storage.removeItem(NAME)));
+  unstored = null;
+  try {
+    sessionStorage.removeItem(NAME);
+    if (key) sessionStorage.setItem(NAME, key);
+  } catch {
+    unstored = key;
+  }
 }
 
 export function takeKeyFromAddress() {

@@ -5,7 +5,7 @@ import { h } from "../../common/dom.js";
 import { named } from "../../common/words.js";
 import { here, hereWith, href, path, roundHref, wholeOr } from "../addresses.js";
 import { badge, count, time } from "../format.js";
-import { field, form } from "../forms.js";
+import { form, numberField } from "../forms.js";
 import { code, empty, heading, link, paged, windowOf } from "../parts.js";
 import { tableHeading } from "./tables.js";
 
@@ -32,7 +32,7 @@ async function eventList({ api, query }, stream, table) {
   const page = windowOf(1, size, wholeOr(query.before, wanted ? wanted + NEWER_SHOWN + 1 : Infinity));
   const { events } = await api.get(`${stream}/events`, page.query);
   const list = h("ol", { class: "events" }, events.reverse().map((event) => entry(event, event.seq === wanted, table)));
-  const number = field(`Event, 1 to ${count(size)}`, "seq", { type: "number", min: 1, max: size, required: true });
+  const number = numberField(`Event, 1 to ${count(size)}`, "seq", 1, size, { required: true });
   return [
     form("Go to event", number, ({ seq }) => location.assign(href(here().path, { seq: Number(seq) }))),
     paged("events", list, page.turns, `Events ${count(page.high)} to ${count(page.low)}`),
@@ -46,6 +46,6 @@ export async function tableEventsView(context, id) {
 }
 
 export const streamView = async (context, name) => [
-  heading([["Exports", "#/exports"]], `${named(name)} events`),
+  heading([["Exports", href("/exports")]], `${named(name)} events`),
   await eventList(context, `/${name}`),
 ];

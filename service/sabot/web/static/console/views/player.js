@@ -1,27 +1,96 @@
-// A player's bets in a period.
+// All that a dispute needs to know about one player.
 
+import { h } from "../../common/dom.js";
 import { named } from "../../common/words.js";
-import { href, path, roundHref } from "../addresses.js";
-import { badge, count, time } from "../format.js";
-import { form, periodFields } from "../forms.js";
-import { grid, heading, link, PAGE, paged } from "../parts.js";
-import { betLink } from "./round.js";
+import { compensationIn, upholdButton } from "../actions/adjustments.js";
+import { href, path, playerHref, roundHref } from "../addresses.js";
+import { adjustmentGrid, betLink, TRANSACTIONS } from "../bets.js";
+import { badge, byCurrency, count, time, wagersText } from "../format.js";
+import { form, wrong } from "../forms.js";
+import { namesOf } from "../keys.js";
+import { whenCounted } from "../live.js";
+import { actions, facts, grid, heading, hint, link, linkButton, notice, PAGE, paged, pagedHere, section } from "../parts.js";
+import { periodFault, periodFields, periodIn, withPeriod } from "../periods.js";
+import { journalGrid } from "./journal.js";
+import { protectionMarks, protectionSection } from "./protection.js";
 
-export async function playerView({ api, query, money }, id) {
-  const { from, to, after } = query;
-  const { bets, next } = await api.get(path`/players/${id}/bets`, { from, to, after, limit: PAGE });
+const SHORT_PAGE = 10;
+
+const roundLink = ({ table, round }) => link(roundHref(table, round), `${table}, round ${count(round)}`);
+
+function betList(context, { bets, next }, steps, whenEmpty) {
+  const { money, may, query } = context;
+  function marks({ bet, status, currency }) {
+    const own = steps.filter((step) => step.bet === bet);
+    const given = compensationIn(own);
+    return h("div", { class: "marks" }, badge(status), own.length > 0 && badge(given ? `compensated ${money(given, currency)}` : "compensation reversed", "warn"));
+  }
   const list = grid("Bets", [
-    ["Bet", betLink],
-    ["Placed", (bet) => time(bet.placed_at)],
-    ["Round", (bet) => link(roundHref(bet.table, bet.round), `${bet.table}, round ${count(bet.round)}`)],
-    ["Status", (bet) => badge(bet.status)],
-    ["Wagers", (bet) => Object.entries(bet.wagers).map(([spot, stake]) => `${named(spot)} ${money(stake, bet.currency)}`).join(", ")],
+    ["Placed", (bet) => [time(bet.placed_at), h("div", {}, betLink(bet))], "ids"],
+    ["Round", roundLink],
+    ["Wagers", (bet) => wagersText(bet.wagers, bet.currency, money)],
     ["Payout", (bet) => money(bet.payout, bet.currency), "number"],
-  ], bets, `This player has placed no bet${from || to ? " in this period" : ""}.`);
-  const turns = [after != null && ["Oldest", { after: null }], next != null && ["Newer", { after: next }]];
+    ["Status", marks],
+    may("admin") && ["Actions", ({ bet }) => actions(upholdButton(context, bet, bet)), "buttons"],
+  ], bets, whenEmpty);
+  return paged("bets", list, [query.after != null && ["Newest", { after: null }], next != null && ["Older", { after: next }]]);
+}
+
+const refusalGrid = (rows, money) => grid("Refused bets", [
+  ["When", (row) => time(row.at)],
+  ["Why", (row) => named(row.code)],
+  ["Round", ({ table, round }) => `${table}, round ${count(round)}`],
+  ["Wagers", (row) => [wagersText(row.wagers, row.currency, money), !row.currency && " (in minor units)"]],
+], rows, "No bet was refused.");
+
+const signed = ({ type, amount, compensation }) => (type === "money_withdrawn" ? -amount : compensation || amount);
+
+const transactionGrid = (rows, money, nameOf) => grid("Transactions", [
+  ["When", (row) => time(row.at)],
+  ["What", (row) => TRANSACTIONS[row.type]],
+  ["Amount", (row) => money(signed(row), row.currency), "number"],
+  ["Balance after", (row) => money(row.balance, row.currency), "number"],
+  ["By", (row) => nameOf(row.by)],
+], rows, "There is no transaction.");
+
+const jumps = (sections) => h("nav", { class: "jumps", "aria-label": "On this page" }, sections.map((each) => {
+  const title = Object.assign(each.firstChild, { tabIndex: -1 });
+  return h("button", { type: "button", onclick: () => (title.focus(), title.scrollIntoView()) }, `↓ ${title.textContent}`);
+}));
+
+export async function playerView(context, id) {
+  const { api, me, query, money } = context;
+  const [base, period, trail] = [path`/players/${id}`, periodIn(query), [["Search", href("/search")]]];
+  const periodForm = form("Show period", periodFields(period), (values) => location.assign(playerHref(id, withPeriod(values))));
+  if (periodFault(period)) return [heading(trail, `Player ${id}`), periodForm, h("p", { role: "alert" }, wrong(periodFault(period)))];
+
+  const [bets, held, balances, refusals, transactions, changes] = await Promise.all([
+    api.get(`${base}/bets`, { ...period, after: query.after, order: "newest", limit: PAGE }),
+    api.get(`${base}/protection`),
+    !me.has_wallet && api.get(`${base}/balances`),
+    api.all("/refusals", "refusals", { player_id: id, ...period }),
+    // Without the period's end, because a bet of the period may have been compensated later.
+    api.all(`${base}/transactions`, "transactions", { from: period.from, order: "newest" }),
+    whenCounted(context, async () => journalGrid(context, (await api.get("/journal", { subject: `player ${id}`, ...period, limit: SHORT_PAGE })).entries)),
+  ]);
+  const nameOf = await namesOf(context, transactions.map(({ by }) => by));
+  const steps = transactions.filter(({ bet }) => bet);
+  const inPeriod = (rows) => rows.filter(({ at }) => !(at >= period.to));
+  const listed = (title, name, rows, draw, note) => section(`${title} (${count(rows.length)})`, pagedHere(name, rows, query[name], draw, SHORT_PAGE), note);
+  const sections = [
+    section("Bets", betList(context, bets, steps, `This player has placed no bet${period.from || period.to ? " in this period" : ""}.`)),
+    listed("Adjustments", "adjustments", inPeriod(steps), (rows) => adjustmentGrid(context, rows, steps, nameOf, true)),
+    listed("Refused bets", "refusals", refusals.toReversed(), (rows) => refusalGrid(rows, money), hint("Only the operator's latest refusals are kept, and they are not signed.")),
+    !me.has_wallet && listed("Transactions", "transactions", inPeriod(transactions), (rows) => transactionGrid(rows, money, nameOf)),
+    section("Latest changes", changes, actions(linkButton(href("/journal", { kind: "player", id }), "The player's whole journal"))),
+  ].filter(Boolean);
   return [
-    heading([["Search", "#/search"]], `Bets of ${id}`),
-    form("Show period", periodFields(query), (period) => location.assign(href(path`/players/${id}`, period))),
-    paged("bets", list, turns, bets.length ? "Oldest first" : null),
+    heading(trail, `Player ${id}`, protectionMarks(held)),
+    h("div", { class: "tiles" }, facts([["Balance", balances ? byCurrency(balances.balances, money) : "In your own wallet"]])),
+    protectionSection(context, id, held, bets.bets[0]?.currency ?? transactions[0]?.currency),
+    h("div", { class: "filters" }, periodForm, jumps(sections)),
+    transactions.isCut && notice(`Only the latest ${count(transactions.length)} transactions were read. Open an older bet to see its adjustments.`),
+    refusals.isCut && notice(`Only the first ${count(refusals.length)} refusals were read. Choose a shorter period.`),
+    sections,
   ];
 }

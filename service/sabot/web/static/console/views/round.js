@@ -1,36 +1,41 @@
 // A round's replay, with its bets.
 
 import { h } from "../../common/dom.js";
-import { href, path, roundHref, shoeHref, wholeOr } from "../addresses.js";
+import { compensationIn, upholdButton } from "../actions/adjustments.js";
+import { path, roundHref, shoeHref, wholeOr } from "../addresses.js";
+import { adjustmentGrid, betLink, caseButton, playerLink } from "../bets.js";
 import { downloadButton } from "../downloads.js";
 import { badge, count, outcome, time } from "../format.js";
-import { actions, code, facts, grid, heading, link, olderTurns, ownTelling, PAGE, paged, section } from "../parts.js";
+import { namesOf } from "../keys.js";
+import { actions, code, facts, grid, heading, linkButton, olderTurns, ownTelling, PAGE, paged, section } from "../parts.js";
 import { stepper } from "../stepper.js";
 import { workings } from "../wagers.js";
 import { betsIn, totalOf } from "./rounds.js";
 import { trailTo } from "./tables.js";
 
-const playerLink = ({ player_id: id }) => link(href(path`/players/${id}`), id);
-
-export const betLink = (bet) => link(roundHref(bet.table, bet.round, { bet: bet.bet }), code(`${bet.bet.slice(0, 12)}…`));
-
-const followed = (bet, money) =>
-  section("This bet",
+async function followed(context, bet) {
+  const { api, money } = context;
+  const steps = await api.all(path`/bets/${bet.bet}/adjustments`, "adjustments", { order: "newest" });
+  return section("This bet",
     facts([
       ["Player", playerLink(bet)],
       ["Status", badge(bet.status)],
       ["Placed", time(bet.placed_at)],
       ["Payout", money(bet.payout, bet.currency)],
-      ["Bet", code(bet.bet), "wide"],
+      steps.length > 0 && ["Compensation", money(compensationIn(steps), bet.currency)],
+      ["Bet", code(bet.bet)],
     ]),
-    workings(bet, money));
+    workings(bet, money),
+    steps.length > 0 && adjustmentGrid(context, steps, steps, await namesOf(context, steps.map(({ by }) => by))),
+    actions(upholdButton(context, bet.bet), caseButton(context, bet.bet, false), caseButton(context, bet.bet, true)));
+}
 
 function betList({ query, money }, { bets, next }) {
   const whenEmpty = next != null ? "No bet among these events. There may be older ones." : query.before ? "There is no older bet." : "Nobody has bet on this round.";
   const list = grid("Bets", [
-    ["Bet", betLink],
+    ["Bet", betLink, "ids"],
     ["Player", playerLink],
-    ["Wagers", (bet) => workings(bet, money), "wide"],
+    ["Wagers", (bet) => workings(bet, money), "long"],
     ["Payout", (bet) => money(bet.payout, bet.currency), "number"],
   ], bets, whenEmpty);
   return paged("bets", list, olderTurns(query, next));
@@ -44,7 +49,7 @@ export async function roundView(context, id, number) {
     api.get(`${base}/replay/bets`, { before: query.before, limit: PAGE }),
     api.get(path`/tables/${id}`),
   ]);
-  const neighbour = (text, to) => to >= 1 && to <= table.round.round && h("a", { class: "button", href: roundHref(id, to) }, text);
+  const neighbour = (text, to) => to >= 1 && to <= table.round.round && linkButton(roundHref(id, to), text);
   return [
     heading([...trailTo(id), [`Shoe ${count(round.shoe)}`, shoeHref(id, round.shoe)]], `Replay of round ${count(round.round)}`,
       outcome(round), table.sandbox && badge("sandbox")),
@@ -57,12 +62,12 @@ export async function roundView(context, id, number) {
       ["Paid", totalOf(round, "paid", money)],
       round.void_reason != null && ["Reason", h("bdi", {}, round.void_reason), "wide"],
     ]),
+    bet && await followed(context, bet),
     stepper(id, steps, wholeOr(query.step), (step) => step.type === "bet_settled" && workings(bet, money)),
     actions(
       neighbour("← Previous round", round.round - 1),
       neighbour("Next round →", round.round + 1),
       round.winner && downloadButton(context, bet ? "Proof of this bet" : "Proof of this coup", `proof-${id}-${number}.json`, `${base}/proof`, { bet: query.bet })),
-    bet && followed(bet, money),
     section("Bets of the round", betList(context, bets)),
   ];
 }

@@ -3,7 +3,7 @@
 import { h } from "../../common/dom.js";
 import { path, roundHref, shoeHref, wholeOr } from "../addresses.js";
 import { byCurrency, count, NONE, outcome, time } from "../format.js";
-import { field, form } from "../forms.js";
+import { form, numberField } from "../forms.js";
 import { empty, grid, link, paged, windowOf } from "../parts.js";
 import { tableHeading } from "./tables.js";
 
@@ -33,7 +33,7 @@ export async function roundsView(context, id) {
   const table = await context.api.get(path`/tables/${id}`);
   if (!table.round) return [tableHeading(table, "Rounds"), empty("No round has been opened at this table yet.")];
   const latest = table.round.round;
-  const number = field(`Round, 1 to ${count(latest)}`, "round", { type: "number", min: 1, max: latest, required: true });
+  const number = numberField(`Round, 1 to ${count(latest)}`, "round", 1, latest, { required: true });
   return [
     tableHeading(table, "Rounds"),
     form("Go to round", number, ({ round }) => location.assign(roundHref(id, Number(round)))),

@@ -1,0 +1,62 @@
+// Every change: who made it, why, and the values before and after.
+
+import { h } from "../../common/dom.js";
+import { eventHref, href, path, playerHref, tableHref } from "../addresses.js";
+import { badge, NONE, time } from "../format.js";
+import { choice, field, form, wrong } from "../forms.js";
+import { keyName, namesOf } from "../keys.js";
+import { whenCounted } from "../live.js";
+import { grid, heading, link, PAGE, paged, quoted } from "../parts.js";
+import { periodFault, periodFields, periodIn, withPeriod } from "../periods.js";
+import { changesIn, titleOf } from "../settings/entries.js";
+
+const KINDS = [["", "Everything"], ["table", "A table"], ["player", "A player"], ["key", "A key"], ["currency", "A currency"], ["house", "The house"]];
+
+const subjectOf = (entry) => entry.subject.split(" ");
+
+const eventLink = ({ stream, seq, at }) =>
+  link(stream.startsWith("table/") ? eventHref(stream.slice("table/".length), seq) : href(path`/${stream}/events`, { seq }), time(at));
+
+const changeLine = ([what, before, after]) =>
+  h("li", {}, h("span", { class: "muted" }, `${what}: `),
+    before !== NONE && [h("span", { class: "before" }, before), h("span", { "aria-hidden": "true" }, " → "), h("span", { class: "unseen" }, " became ")], after);
+
+export async function journalGrid(context, entries) {
+  const idsOf = (isWanted) => [...new Set(entries.filter(isWanted).map((entry) => subjectOf(entry)[1]))];
+  const [nameOf, tables] = await Promise.all([
+    namesOf(context, idsOf((entry) => subjectOf(entry)[0] === "key")),
+    Promise.all(idsOf(({ type }) => type === "table_reconfigured").map((id) => context.api.get(path`/tables/${id}`))),
+  ]);
+  function about(entry) {
+    const [kind, id] = subjectOf(entry);
+    if (kind === "table") return link(tableHref(id), `Table ${id}`);
+    return kind === "player" ? link(playerHref(id), `Player ${id}`) : kind === "key" ? nameOf(id) : id;
+  }
+  const changes = (entry) => changesIn(entry, tables.find(({ id }) => id === subjectOf(entry)[1])?.currency, context.money);
+  return grid("Journal", [
+    ["When", eventLink],
+    ["What", (entry) => [h("b", {}, titleOf(entry)), h("div", { class: "marks" }, about(entry), entry.approval && badge("two admins"))]],
+    ["Before and after", (entry) => h("ul", { class: "changes" }, changes(entry).map(changeLine)), "long"],
+    ["Who and why", (entry) => [keyName(entry.by, entry.by_name), h("div", { class: "muted" }, entry.reason ? quoted(entry.reason) : "No reason given")], "long"],
+  ], entries, "Nothing was changed.");
+}
+
+export async function journalView(context) {
+  const { api, query } = context;
+  const period = periodIn(query);
+  function narrow(values) {
+    const needsId = Boolean(values.kind) && values.kind !== "house";
+    if (needsId !== Boolean(values.id)) throw new Error(needsId ? `Give the id of the ${values.kind}.` : "Say what the id is of.");
+    location.assign(href("/journal", withPeriod(values)));
+  }
+  async function list() {
+    const subject = [query.kind, query.id].filter(Boolean).join(" ");
+    const { entries, next } = await api.get("/journal", { subject, ...period, after: query.after, limit: PAGE });
+    return paged("changes", await journalGrid(context, entries), [query.after != null && ["Newest", { after: null }], next != null && ["Older", { after: next }]]);
+  }
+  return [
+    heading([], "Journal"),
+    form("Show", [choice("Changes to", "kind", KINDS, query.kind), field("Its id", "id", { value: query.id, size: 16 }), periodFields(period)], narrow),
+    periodFault(period) ? h("p", { role: "alert" }, wrong(periodFault(period))) : await whenCounted(context, list),
+  ];
+}

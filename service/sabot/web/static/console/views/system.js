@@ -1,0 +1,2 @@
+import { heading } from "../parts.js";
+export const systemView = async () => heading([], "System");
