@@ -43,8 +43,8 @@ export function outcome(round) {
 
 export const tableStatus = (status) => badge(status, { active: "good", paused: "warn" }[status]);
 
-// The server names a field by its path, such as "limits.max_loss: is too low".
-export function errorText({ message }) {
-  const text = message.replace(/^[a-z][\w.]*(?=: )/, (field) => field.replace(/[._]/g, " "));
+// The server starts with a field's path, as in "limits.max_loss: is too low". Only invalid input needs it.
+export function errorText({ message, status }) {
+  const text = status ? message.replace(/^[A-Za-z][\w.-]*: /, (field) => (status === 422 ? field.replace(/[._]/g, " ") : "")) : message;
   return text.charAt(0).toUpperCase() + text.slice(1);
 }

@@ -104,7 +104,7 @@ function open({ api, me, signal, refresh }, action) {
     mayHaveActed ||= error.isPassing;
     const own = await action.refused?.(error);
     if (own) await replan();
-    const words = own || (error.isPassing ? UNKNOWN : error.code === "idempotency_key_reused" ? DONE_BEFORE : error.message);
+    const words = own || (error.isPassing ? UNKNOWN : error.code === "idempotency_key_reused" ? DONE_BEFORE : errorText(error));
     show(note, wrong(new Error(words)));
     confirm.focus();
   }
@@ -147,6 +147,6 @@ export function actionButton(context, role, label, prepare, { about, kind } = {}
     }
     button.ariaDisabled = null;
   }
-  const button = h("button", { type: "button", class: kind, "aria-label": about ? `${label}: ${about}` : label, onclick }, label);
+  const button = h("button", { type: "button", class: kind, "aria-haspopup": "dialog", "aria-label": about ? `${label}: ${about}` : label, onclick }, label);
   return context.may(role) && button;
 }

@@ -1,4 +1,4 @@
-"""The audit console, in Chromium."""
+"""An auditor's work in the back office."""
 
 import io
 import json
@@ -12,18 +12,12 @@ from sabot.audit.verdict import verdict
 from sabot.cli.inputs import audit_files
 from sabot.store.keyspace import Keys
 from tests.support.api import audit, standard_payout
-from tests.support.browser import chromium
+from tests.support.back_office import downloaded, menu, press, rows, visit
 
 pytestmark = pytest.mark.browser
 
 MARKUP = '<img src=x onerror="alert(1)"><b>camera</b> & <script>alert(2)</script>'
 WAGERS = {"player": 1000, "banker": 1010, "tie": 100}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")
@@ -43,39 +37,6 @@ def house(stack):
         api.deal(api.open())
     api.settled(27)
     return api
-
-
-@pytest.fixture
-def page(browser, stack):
-    """Fails on any error, a refusal of the page's policy included, unless the test lists it in `expected`."""
-    page, errors, requested = browser.new_page(), [], []
-    page.expected = []
-    page.set_default_timeout(20_000)
-    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-    page.on("pageerror", lambda error: errors.append(str(error)))
-    page.on("dialog", lambda dialog: (errors.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: requested.append(request.url))
-    yield page
-    page.close()
-    assert [error for error in errors if not any(each in error for each in page.expected)] == []
-    assert all(url.removeprefix("blob:").startswith(stack.url) for url in requested)
-
-
-def visit(page, api, address=None):
-    page.goto(f"{api.url}/console#key={api.keys['auditor']}")
-    page.get_by_role("heading", name="Tables").wait_for()
-    if address:
-        page.goto(f"{api.url}/console#{address}")
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).press("Enter")
-
-
-def downloaded(page, name):
-    with page.expect_download() as download:
-        press(page, name)
-    return download.value.path().read_bytes()
 
 
 def test_a_paid_bet_is_found_and_replayed_by_keyboard(page, house):
@@ -130,9 +91,9 @@ def test_an_unknown_event_is_shown_raw_and_a_wrong_payout_is_marked(page, house)
 def test_lists_are_paged_and_fit_a_phone(page, house):
     page.set_viewport_size({"width": 390, "height": 800})
 
-    def shows(name, rows, first):
-        table = page.get_by_role("table", name=name).locator("tbody tr")
-        expect(table).to_have_count(rows)
+    def shows(name, count, first):
+        table = rows(page, name)
+        expect(table).to_have_count(count)
         expect(table.first).to_contain_text(first)
         assert page.evaluate("document.documentElement.scrollWidth") == 390
 
@@ -146,7 +107,10 @@ def test_lists_are_paged_and_fit_a_phone(page, house):
     page.get_by_role("link", name="Older").click()
     shows("Bets", 5, "Banker 1.04")
     page.get_by_role("link", name="ann").first.click()
-    shows("Bets", 25, house.paid[:12])
+    shows("Bets", 25, "Banker 1.29")
+    page.get_by_role("link", name="Older").click()
+    shows("Bets", 7, "Banker 1.04")
+    expect(rows(page, "Bets").last).to_contain_text(house.paid)
     page.get_by_label("Until (UTC)").fill("2020-01-01T00:00")
     press(page, "Show period")
     expect(page.get_by_text("no bet in this period")).to_be_visible()
@@ -155,6 +119,27 @@ def test_lists_are_paged_and_fit_a_phone(page, house):
     page.get_by_role("link", name="Shoe 1").click()
     shows("Rounds", 25, "Round 27")
     assert audit(house.verifier_key, downloaded(page, "Export this shoe")).checked["rounds"] >= 26
+
+
+def test_the_step_stays_while_a_round_s_bets_are_paged(page, house):
+    visit(page, house, "/tables/t/rounds/3")
+    press(page, "Next")
+    press(page, "Next")
+    page.get_by_role("link", name="Older").click()
+    expect(rows(page, "Bets")).to_have_count(5)
+    expect(page.get_by_role("region", name="Replay")).to_contain_text("Step 3 of")
+
+
+def test_a_bet_is_found_by_its_id_as_a_list_prints_it(page, house):
+    visit(page, house, "/tables/t/rounds/1")
+    printed = rows(page, "Bets").get_by_role("link").first.inner_text()
+    menu(page, "Search")
+    page.get_by_label("Bet id").fill(printed[:12])
+    press(page, "Find bet")
+    expect(page.get_by_text("A bet's id has 32 digits")).to_be_visible()
+    page.get_by_label("Bet id").fill(printed)
+    press(page, "Find bet")
+    expect(page.get_by_role("heading", name="This bet")).to_be_visible()
 
 
 def test_the_whole_operator_is_one_download_that_verifies_whole(page, house, tmp_path):
@@ -174,7 +159,7 @@ def test_an_audit_is_watched_and_its_findings_lead_to_their_events(page, api, st
     visit(page, api, "/audits")
     press(page, "Start audit")
     page.get_by_text("Discrepancies found").wait_for()
-    path = page.url.partition("#")[2]
+    path = re.search("#([^?]*)", page.url)[1]
     expect(page.get_by_text("Whole: a manifest and all of its streams")).to_be_visible()
     expect(page.get_by_role("heading", name="What no log can show")).to_be_visible()
     expect(
@@ -202,28 +187,27 @@ def test_an_audit_is_watched_and_its_findings_lead_to_their_events(page, api, st
 
 
 def test_signing_in_and_out_and_the_loading_empty_and_error_states(page, api):
-    page.expected += ["401", "404", "ERR_FAILED"]
     visit(page, api)
     assert api.keys["auditor"] not in page.url
-    expect(page.get_by_text("No table has been opened yet.")).to_be_visible()
+    expect(page.get_by_text("No table is open.")).to_be_visible()
     press(page, "Sign out")
     assert page.evaluate("sessionStorage.length + localStorage.length") == 0
-    page.get_by_label("Auditor key").fill("wrong")
+    page.get_by_label("API key").fill("wrong")
     press(page, "Sign in")
-    expect(page.get_by_text("That key is not valid.")).to_be_visible()
+    expect(page.get_by_text("That key is not valid")).to_be_visible()
 
     held = []
-    page.route("**/v1/tables?*", lambda route: held.append(route), times=1)
-    page.get_by_label("Auditor key").fill(api.keys["auditor"])
-    with page.expect_request("**/v1/tables?*"):
+    page.route("**/v1/floor", lambda route: held.append(route), times=1)
+    page.get_by_label("API key").fill(api.keys["auditor"])
+    with page.expect_request("**/v1/floor"):
         press(page, "Sign in")
-    expect(page.get_by_role("status")).to_have_text("Loading…")
+    expect(page.get_by_role("main").get_by_role("status")).to_have_text("Loading…")
     held[0].abort()
     expect(page.get_by_role("alert")).to_contain_text("The server did not answer.")
     press(page, "Try again")
-    page.get_by_role("link", name="Exports").click()
+    menu(page, "Exports")
     assert downloaded(page, "Export the house") == api.export("house")
     page.goto(f"{api.url}/console#/tables/t/rounds/1")
-    expect(page.get_by_role("alert")).to_contain_text("there is no table t")
+    expect(page.get_by_role("alert")).to_contain_text("There is no table t")
     page.goto(f"{api.url}/console#key=wrong")
     expect(page.get_by_role("alert")).to_contain_text("That key is not valid")
