@@ -52,7 +52,7 @@ def test_a_paid_bet_is_found_and_replayed_by_keyboard(page, house):
     page.get_by_role("button", name="Next", exact=True).focus()
     told, cards = {}, 0
     for event in events:
-        assert json.loads(replay.locator(".source code").inner_text()) == event
+        assert json.loads(replay.locator(".source code").text_content()) == event
         cards += event["type"] == "card_drawn"
         assert replay.get_by_role("img").count() == cards
         told[event["type"]] = told.get(event["type"], "") + replay.locator(".telling").inner_text()

@@ -155,6 +155,7 @@ def test_an_integrator_excludes_for_a_stated_time_and_two_admins_correct_it(page
     assert held()["operator_excluded_until"] == 2**53 - 1
     visit(page, api, "/approvals", "Erik")
     dialog = begin(page, "Grant: Lift the exclusion of ann")
+    expect(dialog).to_contain_text("the wrong player")
     expect(dialog).to_contain_text("The player's own exclusion stays")
     finish(dialog)
     assert [held()[name] for name in ("operator_excluded_until", "exclusion_kind", "suspended")] == [

@@ -51,7 +51,7 @@ def test_a_table_is_opened_and_its_rules_changed_with_their_exact_edges(page, ap
     )
     dialog.get_by_label("Reason").fill("a promotion")
     press(dialog, "Change the rules")
-    accept = dialog.get_by_label("I accept that Tie favours the player by 4.6716%")
+    accept = dialog.get_by_label("I accept that the Tie wager favours the player by 4.6716%")
     expect(accept).to_be_focused()
     accept.check()
     finish(dialog, "a promotion")

@@ -23,7 +23,7 @@ export function hideFrame() {
 }
 
 function drawFrame(me, onZone, onSignOut) {
-  const zones = [["", `${setOperatorZone(me.time_zone)} (the operator's)`], ...allZones().map((each) => [each, each])];
+  const zones = [["", `${setOperatorZone(me.time_zone)} (default)`], ...allZones().map((each) => [each, each])];
   const onchange = ({ target }) => onZone(chooseZone(target.value));
   show(byId("account"),
     h("p", {}, h("b", {}, me.operator), me.sandbox && [" ", badge("sandbox")], h("span", { class: "muted" }, holder(me))),

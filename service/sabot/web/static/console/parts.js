@@ -32,20 +32,29 @@ export const facts = (pairs) =>
   h("dl", { class: "facts" }, pairs.filter(Boolean).map(([name, value, size]) =>
     h("div", { class: size }, h("dt", {}, name), h("dd", {}, value))));
 
+export const tiles = (pairs) => h("div", { class: "tiles" }, facts(pairs));
+
 export const ownTelling = (what) =>
   notice(`${what} To check the house without trusting it, give an export or a proof to the `,
     link("verifier", "offline verifier"), ".");
 
 // A column is [title, cell of a row, class]. The roles keep it a table when a narrow screen stacks its cells.
-export function grid(label, columns, rows, whenEmpty) {
+export function grid(label, columns, rows, whenEmpty, layout = "stacking") {
   if (!rows.length) return empty(whenEmpty);
   columns = columns.filter(Boolean);
-  return h("table", { class: "grid", role: "table", "aria-label": label },
+  return h("table", { class: `grid ${layout}`, role: "table", "aria-label": label },
     h("thead", {}, h("tr", { role: "row" }, columns.map(([title, , kind]) => h("th", { scope: "col", class: kind }, title)))),
     h("tbody", {}, rows.map((row) =>
       h("tr", { role: "row" }, columns.map(([title, cell, kind]) =>
         h("td", { role: "cell", class: kind, "data-title": title }, cell(row)))))));
 }
+
+// A grid that is narrow enough to keep its columns on a phone.
+export const slimGrid = (label, columns, rows, whenEmpty) => grid(label, columns, rows, whenEmpty, "slim");
+
+// Takes rows of [what, before, after].
+export const changeGrid = (label, changes, whenEmpty) =>
+  slimGrid(label, [["What", (row) => row[0]], ["Before", (row) => row[1], "before"], ["After", (row) => row[2], "after"]], changes, whenEmpty);
 
 // The address is worked out again on a click, because a replay changes it without drawing the page again.
 const turn = ([text, changes]) =>
@@ -58,10 +67,10 @@ export const paged = (name, content, turns, note) =>
       h("nav", { class: "pager", "aria-label": `Pages of ${name}` }, h("span", { class: "muted" }, note),
         turns.filter(Boolean).map(turn)));
 
-// Page links for a route whose `next` value is the `before` parameter of the next older page.
-export const olderTurns = (query, next) => [
-  query.before != null && ["Newest", { before: null }],
-  next != null && ["Older", { before: next }],
+// Page links for a list that runs newest first. Its `next` is the parameter `name` of the next older page.
+export const cursorTurns = (query, next, name = "after") => [
+  query[name] != null && ["Newest", { [name]: null }],
+  next != null && ["Older", { [name]: next }],
 ];
 
 // One page of things numbered `first` to `last`, counted back from `before`.

@@ -1,6 +1,7 @@
 // A period is typed in the chosen zone. An address holds its instants, so a link means the same to every colleague.
 
-import { field } from "./forms.js";
+import { h } from "../common/dom.js";
+import { field, wrong } from "./forms.js";
 import { instantOf, wallTime, zone } from "./zones.js";
 
 // Older links have a time in UTC, such as "2026-12-01T10:00".
@@ -11,7 +12,10 @@ function instant(text) {
 
 export const periodIn = (query) => ({ from: instant(query.from), to: instant(query.to) });
 
-export const periodFault = ({ from, to }) => (from > to ? new Error("“From” is after “Until”.") : null);
+const periodFault = ({ from, to }) => (from > to ? new Error("“From” is after “Until”.") : null);
+
+// What to show in place of a list, if an address has an impossible period.
+export const periodAlert = (period) => periodFault(period) && h("p", { role: "alert" }, wrong(periodFault(period)));
 
 export const momentField = (label, name, ms, attributes) =>
   field(`${label} (${zone()})`, name, {

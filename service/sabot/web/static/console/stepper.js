@@ -17,7 +17,8 @@ export function stepper(table, steps, firstSeq, more) {
   let at = Math.max(0, steps.findIndex((step) => step.seq === firstSeq));
   const hands = h("div", { class: "hands" });
   const telling = h("div", { class: "telling", "aria-live": "polite", "aria-atomic": "true" });
-  const source = h("div", { class: "source" });
+  const [place, line] = [h("p", { class: "muted" }), code("")];
+  const source = h("div", { class: "source" }, place, h("details", {}, h("summary", {}, "Its line in the log"), line));
   const moves = [
     ["First", () => 0],
     ["Previous", () => at - 1],
@@ -37,9 +38,8 @@ export function stepper(table, steps, firstSeq, more) {
       h("p", { class: "says" }, step.says ?? code(step.line)),
       step.reasons.map((reason) => h("p", { class: "reason" }, h("b", {}, "Rule "), reason)),
       more(step));
-    show(source,
-      h("p", { class: "muted" }, link(eventHref(table, step.seq), `Event ${count(step.seq)}`), " · ", time(step.at, true)),
-      step.says != null && code(step.line));
+    show(place, link(eventHref(table, step.seq), `Event ${count(step.seq)}`), " · ", time(step.at, true));
+    show(line, step.line);
     // Not `disabled`, which would drop the focus at the last step.
     for (const [button, to] of moves) button.ariaDisabled = String(!leadsOn(to()));
     entries.forEach((entry, index) => (entry.ariaCurrent = index === at ? "step" : null));

@@ -18,7 +18,7 @@ import { h, show } from "../../common/dom.js";
 import { errorText } from "../format.js";
 import { valuesOf, wrong } from "../forms.js";
 import { holder } from "../keys.js";
-import { actions, grid, hint } from "../parts.js";
+import { actions, changeGrid, hint } from "../parts.js";
 import { clearTray, trayMessage } from "../tray.js";
 
 const ATTEMPTS = 3;
@@ -26,11 +26,7 @@ const UNKNOWN = "There was no answer, so this may or may not have been done. Con
 const DONE_BEFORE = "Your earlier attempt was carried out, with the values that it had. Close this to see it.";
 
 const effect = ({ changes, notes }) => [
-  grid("What will change", [
-    ["What", ([what]) => what],
-    ["Before", ([, before]) => before, "before"],
-    ["After", ([, , after]) => after, "after"],
-  ], changes, "Nothing would change yet."),
+  changeGrid("What will change", changes, "Nothing would change yet."),
   changes.length > 0 && (notes ?? []).filter(Boolean).map((each) => (each instanceof Node ? each : hint(each))),
 ];
 
@@ -96,6 +92,8 @@ function open({ api, me, signal, refresh }, action) {
     show(note, "Working…");
     const outcome = await sendPatiently(api, path, { ...body, reason }, key).then((reply) => ({ reply }), (error) => ({ error }));
     isSending = inputs.disabled = false;
+    // The browser lets a second Escape close the dialog, but a refusal or a new key must still be shown.
+    if (!dialog.open && !signal.aborted) document.body.appendChild(dialog).showModal();
     if (outcome.error) await explain(outcome.error);
     else conclude(outcome.reply, done);
   }
@@ -111,8 +109,6 @@ function open({ api, me, signal, refresh }, action) {
 
   function conclude(reply, done) {
     finish = () => (action.goTo ? location.assign(action.goTo(reply)) : refresh(done));
-    // The browser lets a second Escape close the dialog, and a new key must still be shown.
-    if (!dialog.open && !signal.aborted) document.body.appendChild(dialog).showModal();
     if (!action.result) return dialog.close();
     form.replaceWith(h("div", {}, action.result(reply), actions(closer("Close"))));
     dialog.querySelector("button").focus();

@@ -2,9 +2,10 @@
 
 import { h } from "../../common/dom.js";
 import { path } from "../addresses.js";
-import { exclusionText, isForGood, yesOrNo } from "../format.js";
+import { exclusionText, isForGood, time, yesOrNo } from "../format.js";
 import { choice, currencyChoice, moneyField } from "../forms.js";
-import { notice } from "../parts.js";
+import { keyName } from "../keys.js";
+import { notice, quoted } from "../parts.js";
 import { momentField } from "../periods.js";
 import { patchOf } from "../settings/limits.js";
 import { differences, limitLabel, playerLimitWords, SPANS } from "../settings/wording.js";
@@ -80,26 +81,42 @@ export const ownWishButton = (context, id) => playerButton(context, "integrator"
   },
 }));
 
-export const ownExclusionNote = ({ self_excluded_until: until }) =>
-  running(until) && notice(`The player's own exclusion stays: ${exclusionText(until).replace(/^./, (first) => first.toLowerCase())}.`);
+// The player's protection, and what to know before a correction: above all, why the player was excluded.
+export async function readExclusion({ api }, id) {
+  const [held, entries] = await Promise.all([api.get(path`/players/${id}/protection`), api.all("/journal", "entries", { subject: `player ${id}` })]);
+  const made = entries.find(({ type, before, after }) => type === "protection_changed" && before.excluded_until !== after.excluded_until);
+  const own = running(held.self_excluded_until);
+  return {
+    change: (until) => ["Operator's exclusion", exclusionText(held.operator_excluded_until), exclusionText(until)],
+    end: held.operator_excluded_until,
+    notes: [
+      made && notice(`${keyName(made.by, made.by_name)} set it at `, time(made.at), made.reason ? [": ", quoted(made.reason)] : ", and gave no reason."),
+      own && notice(`The player's own exclusion stays. ${exclusionText(own)}.`),
+      "Never correct an exclusion that the player asked for.",
+    ],
+  };
+}
 
-export const correctionButton = (context, id) => playerButton(context, "admin", id, "Correct the exclusion", (held) => ({
+const correction = (id, exclusion) => ({
   title: `Correct the exclusion of ${id}`,
   fields: lengthFields("How long should it have been?", [["lift", "Lift it"], UNTIL]),
   plan(values) {
     if (!values.length) throw new Error("Choose the correction.");
     const until = values.length === "lift" ? null : typedEnd(values);
-    if (until >= held.operator_excluded_until) throw new Error("A correction must end the exclusion sooner.");
+    if (until >= exclusion.end) throw new Error("A correction must end the exclusion sooner.");
     return {
-      changes: [["Operator's exclusion", exclusionText(held.operator_excluded_until), exclusionText(until)]],
-      notes: [ownExclusionNote(held), "Nothing changes until a second admin grants it. Never correct an exclusion that the player asked for."],
+      changes: [exclusion.change(until)],
+      notes: [...exclusion.notes, "Nothing changes until a second admin grants it."],
       path: "/approvals/exclusion",
       body: { player_id: id, until },
       confirm: "Ask a second admin",
       done: "The request waits for a second admin.",
     };
   },
-}));
+});
+
+export const correctionButton = (context, id) =>
+  actionButton(context, "admin", "Correct the exclusion", async () => correction(id, await readExclusion(context, id)));
 
 export function suspendButton(context, id, isSuspended) {
   const [label, verb] = isSuspended ? ["Resume", "resume"] : ["Suspend", "suspend"];

@@ -45,7 +45,7 @@ export function changesIn({ type, before, after }, tableCurrency, money) {
     if (type === "protection_changed") return protectionWords(values, money);
     if (type === "table_reconfigured") return { ...limitWords(values.limits, tableCurrency, money), ...ruleWords(values.rules) };
     if (type === "table_registered") return { ...tableWords(values), ...limitWords(values.limits, values.currency, money) };
-    const isShown = ([name, value]) => (value != null || name === "until") && !LEFT_OUT.includes(name) && !(name === "currency" && "amount" in values);
+    const isShown = ([name, value]) => (value != null || name === "until") && !LEFT_OUT.includes(name) && !(name === "currency" && AMOUNTS.some((each) => each in values));
     return Object.fromEntries(Object.entries(values).filter(isShown).map(([name, value]) => [LABELS[name] ?? named(name), valueText(name, value, after.currency, money)]));
   }
   return differences(before && words(before), words(after));

@@ -45,7 +45,7 @@ export function limitsEditor(money, tableCurrency, limits, spots) {
   const shown = [];
   function other(currency, amounts) {
     shown.push(currency);
-    return group(`In ${currency}`, tick(`Accept ${currency}`, `accept.${currency}`, true), amountFields(money, currency, currency, amounts, spots));
+    return group(`In ${currency}`, h("div", { class: "fields" }, tick(`Accept ${currency}`, `accept.${currency}`, true)), amountFields(money, currency, currency, amounts, spots));
   }
   const others = h("div", { class: "fields" }, Object.entries(limits.other_currencies ?? {}).map((each) => other(...each)));
   function oninput({ target }) {

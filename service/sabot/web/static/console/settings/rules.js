@@ -5,7 +5,7 @@ import { h } from "../../common/dom.js";
 import { named } from "../../common/words.js";
 import { NONE, percent } from "../format.js";
 import { choice, field, folded, group, numberField, tick } from "../forms.js";
-import { grid } from "../parts.js";
+import { slimGrid } from "../parts.js";
 import { differences, paysText, ROUNDINGS, ruleWords, TIES } from "./wording.js";
 
 const MAIN_SPOTS = ["player", "banker", "tie"];
@@ -16,10 +16,10 @@ const edge = (odds, spot) => (odds?.spots[spot] ? percent(odds.spots[spot].house
 
 export const spotsIn = (pays) => [...MAIN_SPOTS.filter((spot) => pays[spot]), ...Object.keys(pays).filter((spot) => !MAIN_SPOTS.includes(spot))];
 
-export const edgeGrid = (rules, odds, earlierOdds) => grid("House edges", [
+export const edgeGrid = (rules, odds, earlierOdds) => slimGrid("House edges", [
   ["Wager", named],
   ["Pays", (spot) => paysText(rules.pays[spot])],
-  earlierOdds && ["Edge before", (spot) => edge(earlierOdds, spot), "number before"],
+  earlierOdds && ["Before", (spot) => edge(earlierOdds, spot), "number before"],
   ["House edge", (spot) => edge(odds, spot), "number after"],
 ], spotsIn(rules.pays));
 
@@ -99,7 +99,7 @@ export async function rulesEditor({ api }, current) {
     return {
       changes: differences(ruleWords(start), ruleWords(rules)),
       notes: [edgeGrid(rules, odds, earlierOdds), ...warned.map(([spot, { warning }]) =>
-        h("div", { class: "notice bad" }, tick(`I accept that ${named(spot)} ${warning}.`, null, false, { required: true })))],
+        h("div", { class: "notice bad" }, tick(`I accept that the ${named(spot)} wager ${warning}.`, null, false, { required: true })))],
       body: { rules, acknowledge: warned.map(([spot]) => spot) },
     };
   }

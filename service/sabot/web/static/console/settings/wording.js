@@ -19,7 +19,7 @@ export const THRESHOLDS = { adjustment_cap: "Cap on adjustments", large_wager: "
 export const SPANS = ["day", "week", "month"];
 
 export const paysText = (lines) =>
-  Object.entries(lines).map(([line, odds]) => (Object.keys(lines).length > 1 ? `${line.replaceAll("_", " ")} ${odds}` : odds)).sort().join(", ");
+  Object.keys(lines).sort().map((line) => (line === "win" ? lines.win : `${lines[line]}\u00a0(${line.replaceAll("_", " ")})`)).join(", ");
 
 function totals(list) {
   const isRun = list.length > 2 && list.at(-1) - list[0] === list.length - 1;

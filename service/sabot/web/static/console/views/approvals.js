@@ -3,10 +3,10 @@
 import { h } from "../../common/dom.js";
 import { OWED_NOTE, readCompensation, stakeNote } from "../actions/adjustments.js";
 import { actionButton } from "../actions/dialog.js";
-import { ownExclusionNote } from "../actions/protection.js";
+import { readExclusion } from "../actions/protection.js";
 import { href, path } from "../addresses.js";
 import { betLink, playerLink } from "../bets.js";
-import { exclusionText, time } from "../format.js";
+import { time } from "../format.js";
 import { namesOf } from "../keys.js";
 import { actions, grid, heading, hint, link, pagedHere, quoted } from "../parts.js";
 
@@ -25,12 +25,9 @@ const REQUESTS = {
   correction_requested: {
     asks: ({ player_id: player, until }) => `${until ? "Shorten" : "Lift"} the exclusion of ${player}`,
     links: playerLink,
-    async effect({ api }, { player_id: player, until }) {
-      const held = await api.get(path`/players/${player}/protection`);
-      return {
-        changes: [["Operator's exclusion", exclusionText(held.operator_excluded_until), exclusionText(until)]],
-        notes: [ownExclusionNote(held), "Read why the player was excluded first. Never correct an exclusion that the player asked for."],
-      };
+    async effect(context, { player_id: player, until }) {
+      const { change, notes } = await readExclusion(context, player);
+      return { changes: [change(until)], notes };
     },
   },
   cap_requested: {

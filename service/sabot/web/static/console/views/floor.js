@@ -4,10 +4,10 @@ import { h } from "../../common/dom.js";
 import { openTableButton } from "../actions/tables.js";
 import { pauseButton, playButton, voidButton } from "../actions/play.js";
 import { href, playerHref, roundHref, tableHref } from "../addresses.js";
-import { badge, byCurrency, count, counted, duration, errorText, NONE, tableStatus, time } from "../format.js";
+import { badge, count, counted, duration, errorText, NONE, tableStatus, time } from "../format.js";
 import { poll, update } from "../live.js";
 import { sum } from "../money.js";
-import { actions, facts, grid, heading, hint, link, section } from "../parts.js";
+import { actions, grid, heading, hint, link, section, tiles } from "../parts.js";
 
 const POLL_MS = 2000;
 const PLAYERS_NAMED = 3;
@@ -31,7 +31,7 @@ function alertLine(alert, now) {
 
 function roundCell({ id, solo, round, phase, closes_at: closesAt }, now) {
   if (solo || !round) return solo ? "Solo game" : NONE;
-  const left = phase === "open" && closesAt > now && `, ${duration(closesAt - now)} left`;
+  const left = phase === "open" && closesAt > now && `, ${Math.ceil((closesAt - now) / 1000)}\u00a0s`;
   return [link(roundHref(id, round), `Round ${count(round)}`), h("div", { class: "muted" }, PHASES[phase], left)];
 }
 
@@ -42,10 +42,9 @@ function playersCell({ players, player_count: all, seated }) {
 
 function board(context, { at, suspended, tables, alerts }, trouble) {
   const { money, may } = context;
-  const amounts = (what) => ({ stakes }) => (Object.keys(stakes).length ? Object.entries(stakes).map(([currency, each]) => h("div", {}, money(each[what], currency))) : NONE);
-  function total(what) {
-    const rows = Map.groupBy(tables.flatMap(({ stakes }) => Object.entries(stakes)), ([currency]) => currency);
-    return byCurrency(Object.fromEntries(rows), (list, currency) => money(sum(list.map(([, each]) => each[what])), currency));
+  function amounts(what, some) {
+    const stakes = Map.groupBy(some.flatMap((table) => Object.entries(table.stakes)), ([currency]) => currency);
+    return stakes.size ? [...stakes].map(([currency, list]) => h("div", {}, money(sum(list.map(([, each]) => each[what])), currency))) : NONE;
   }
   return h("div", {},
     actions(openTableButton(context), playButton(context, suspended),
@@ -53,19 +52,19 @@ function board(context, { at, suspended, tables, alerts }, trouble) {
     h("ul", { class: "alerts", "aria-label": "Alerts" },
       suspended && h("li", { class: "notice bad" }, h("b", {}, "All play is stopped."), " Every bet is refused, and no round opens."),
       alerts.map((alert) => alertLine(alert, at))),
-    h("div", { class: "tiles" }, facts([
+    tiles([
       ["Tables", count(tables.length)],
-      ["Players with a stake, by table", count(tables.reduce((all, table) => all + table.player_count, 0))],
-      ["Staked now", total("staked")],
-      ["Exposure", total("exposure")],
-    ])),
+      ["Players, summed by table", count(tables.reduce((all, table) => all + table.player_count, 0))],
+      ["Staked now", amounts("staked", tables)],
+      ["Exposure", amounts("exposure", tables)],
+    ]),
     section("Tables", grid("Floor", [
       ["Table", ({ id, name }) => [link(tableHref(id), name), name !== id && h("div", { class: "muted" }, id)]],
       ["Status", ({ status }) => (suspended && status === "active" ? badge("stopped", "warn") : tableStatus(status))],
       ["Round", (table) => roundCell(table, at)],
       ["Players", playersCell],
-      ["Staked", amounts("staked"), "number"],
-      ["Exposure", amounts("exposure"), "number"],
+      ["Staked", (table) => amounts("staked", [table]), "number"],
+      ["Exposure", (table) => amounts("exposure", [table]), "number"],
       ["Oldest stake", ({ standing_since: since }) => (since ? duration(at - since) : NONE), "number"],
       may("admin") && ["Actions", (table) =>
         actions(pauseButton(context, table, table.id), table.phase === "open" && voidButton(context, table.id, "void", table.id)), "buttons"],

@@ -3,11 +3,11 @@
 import { h } from "../../common/dom.js";
 import { eventHref, href, path, playerHref, tableHref } from "../addresses.js";
 import { badge, NONE, time } from "../format.js";
-import { choice, field, form, wrong } from "../forms.js";
+import { choice, field, form } from "../forms.js";
 import { keyName, namesOf } from "../keys.js";
 import { whenCounted } from "../live.js";
-import { grid, heading, link, PAGE, paged, quoted } from "../parts.js";
-import { periodFault, periodFields, periodIn, withPeriod } from "../periods.js";
+import { cursorTurns, grid, heading, link, PAGE, paged, quoted } from "../parts.js";
+import { periodAlert, periodFields, periodIn, withPeriod } from "../periods.js";
 import { changesIn, titleOf } from "../settings/entries.js";
 
 const KINDS = [["", "Everything"], ["table", "A table"], ["player", "A player"], ["key", "A key"], ["currency", "A currency"], ["house", "The house"]];
@@ -52,11 +52,11 @@ export async function journalView(context) {
   async function list() {
     const subject = [query.kind, query.id].filter(Boolean).join(" ");
     const { entries, next } = await api.get("/journal", { subject, ...period, after: query.after, limit: PAGE });
-    return paged("changes", await journalGrid(context, entries), [query.after != null && ["Newest", { after: null }], next != null && ["Older", { after: next }]]);
+    return paged("changes", await journalGrid(context, entries), cursorTurns(query, next));
   }
   return [
     heading([], "Journal"),
     form("Show", [choice("Changes to", "kind", KINDS, query.kind), field("Its id", "id", { value: query.id, size: 16 }), periodFields(period)], narrow),
-    periodFault(period) ? h("p", { role: "alert" }, wrong(periodFault(period))) : await whenCounted(context, list),
+    periodAlert(period) ?? await whenCounted(context, list),
   ];
 }

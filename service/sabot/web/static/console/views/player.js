@@ -5,35 +5,33 @@ import { named } from "../../common/words.js";
 import { compensationIn, upholdButton } from "../actions/adjustments.js";
 import { href, path, playerHref, roundHref } from "../addresses.js";
 import { adjustmentGrid, betLink, TRANSACTIONS } from "../bets.js";
-import { badge, byCurrency, count, time, wagersText } from "../format.js";
-import { form, wrong } from "../forms.js";
+import { badge, count, time, wagersText } from "../format.js";
+import { form } from "../forms.js";
 import { namesOf } from "../keys.js";
 import { whenCounted } from "../live.js";
-import { actions, facts, grid, heading, hint, link, linkButton, notice, PAGE, paged, pagedHere, section } from "../parts.js";
-import { periodFault, periodFields, periodIn, withPeriod } from "../periods.js";
+import { actions, cursorTurns, grid, heading, hint, link, linkButton, notice, PAGE, paged, pagedHere, section, tiles } from "../parts.js";
+import { periodAlert, periodFields, periodIn, withPeriod } from "../periods.js";
 import { journalGrid } from "./journal.js";
 import { protectionMarks, protectionSection } from "./protection.js";
 
 const SHORT_PAGE = 10;
-
-const roundLink = ({ table, round }) => link(roundHref(table, round), `${table}, round ${count(round)}`);
 
 function betList(context, { bets, next }, steps, whenEmpty) {
   const { money, may, query } = context;
   function marks({ bet, status, currency }) {
     const own = steps.filter((step) => step.bet === bet);
     const given = compensationIn(own);
-    return h("div", { class: "marks" }, badge(status), own.length > 0 && badge(given ? `compensated ${money(given, currency)}` : "compensation reversed", "warn"));
+    return h("div", { class: "marks" }, badge(status), own.length > 0 && h("b", { class: "compensated" }, given ? `Compensated ${money(given, currency)}` : "Compensation reversed"));
   }
   const list = grid("Bets", [
     ["Placed", (bet) => [time(bet.placed_at), h("div", {}, betLink(bet))], "ids"],
-    ["Round", roundLink],
+    ["Round", ({ table, round }) => [link(roundHref(table, round), `Round\u00a0${count(round)}`), h("div", { class: "muted" }, table)]],
     ["Wagers", (bet) => wagersText(bet.wagers, bet.currency, money)],
     ["Payout", (bet) => money(bet.payout, bet.currency), "number"],
     ["Status", marks],
     may("admin") && ["Actions", ({ bet }) => actions(upholdButton(context, bet, bet)), "buttons"],
   ], bets, whenEmpty);
-  return paged("bets", list, [query.after != null && ["Newest", { after: null }], next != null && ["Older", { after: next }]]);
+  return paged("bets", list, cursorTurns(query, next));
 }
 
 const refusalGrid = (rows, money) => grid("Refused bets", [
@@ -62,7 +60,7 @@ export async function playerView(context, id) {
   const { api, me, query, money } = context;
   const [base, period, trail] = [path`/players/${id}`, periodIn(query), [["Search", href("/search")]]];
   const periodForm = form("Show period", periodFields(period), (values) => location.assign(playerHref(id, withPeriod(values))));
-  if (periodFault(period)) return [heading(trail, `Player ${id}`), periodForm, h("p", { role: "alert" }, wrong(periodFault(period)))];
+  if (periodAlert(period)) return [heading(trail, `Player ${id}`), periodForm, periodAlert(period)];
 
   const [bets, held, balances, refusals, transactions, changes] = await Promise.all([
     api.get(`${base}/bets`, { ...period, after: query.after, order: "newest", limit: PAGE }),
@@ -86,7 +84,7 @@ export async function playerView(context, id) {
   ].filter(Boolean);
   return [
     heading(trail, `Player ${id}`, protectionMarks(held)),
-    h("div", { class: "tiles" }, facts([["Balance", balances ? byCurrency(balances.balances, money) : "In your own wallet"]])),
+    balances && tiles(Object.entries(balances.balances).map(([currency, balance]) => [`Balance in ${currency}`, money(balance, currency)])),
     protectionSection(context, id, held, bets.bets[0]?.currency ?? transactions[0]?.currency),
     h("div", { class: "filters" }, periodForm, jumps(sections)),
     transactions.isCut && notice(`Only the latest ${count(transactions.length)} transactions were read. Open an older bet to see its adjustments.`),

@@ -20,7 +20,7 @@ export function protectionSection(context, id, held, usualCurrency) {
       ["Limit", ({ kind, span }) => limitLabel(kind, span)],
       ["Set by", (limit) => `The ${limit.set_by}`],
       ["Amount", ({ amount, currency }) => money(amount, currency), "number"],
-      ["Used", ({ used, currency }) => money(used, currency), "number"],
+      ["Used", ({ used, currency }) => (used < 0 ? `Ahead by ${money(-used, currency)}` : money(used, currency)), "number"],
       ["Starts again", ({ until }) => time(until)],
     ], held.allowances),
     held.pending_limits.map(({ kind, span, amount, currency, from }) =>

@@ -7,7 +7,7 @@ import { downloadButton } from "../downloads.js";
 import { count, NONE, time } from "../format.js";
 import { choice, field, form, tableField, wrong } from "../forms.js";
 import { whenCounted } from "../live.js";
-import { actions, empty, facts, grid, heading, hint, link, linkButton, paged, section } from "../parts.js";
+import { actions, empty, facts, grid, heading, hint, link, linkButton, paged, section, slimGrid, tiles } from "../parts.js";
 import { daysBetween, daysLater, instantOf, monthStart, operatorZone, wallTime } from "../zones.js";
 import { startAudit } from "./audits.js";
 import { allTables } from "./tables.js";
@@ -23,24 +23,26 @@ function checkDays({ first, last }) {
   if (days > MOST_DAYS) throw new Error(`Choose at most ${MOST_DAYS} days.`);
 }
 
+// The cashier's sums belong to no table.
+const otherSums = (me, isOneTable) =>
+  [!isOneTable && [!me.has_wallet && ["deposited", "withdrawn"], "adjusted"], me.has_wallet && "owed_to_wallet"].flat(2).filter(Boolean);
+
 function summary({ me, money }, total, isOneTable) {
   const amount = (name) => money(total[name], total.currency);
-  const cashier = me.has_wallet ? ["adjusted", "owed_to_wallet"] : ["deposited", "withdrawn", "adjusted"];
+  const cashier = otherSums(me, isOneTable);
   return section(`In ${total.currency}`,
-    h("div", { class: "tiles" }, facts(["house_result", "staked", "paid", "commission"].map((name) => [named(name), amount(name)]))),
+    tiles(["house_result", "staked", "paid", "commission"].map((name) => [named(name), amount(name)])),
     h("div", { class: "pair" },
-      grid(`Bets in ${total.currency}`, [["Bets", ([what]) => what], ["Number", ([, bets]) => count(total[bets]), "number"], ["Stakes", ([, , stakes]) => amount(stakes), "number"]], [
+      slimGrid(`Bets in ${total.currency}`, [["Bets", ([what]) => what], ["Number", ([, bets]) => count(total[bets]), "number"], ["Stakes", ([, , stakes]) => amount(stakes), "number"]], [
         ["Settled", "bets", "staked"], ["Cancelled", "cancelled", "cancelled_stakes"], ["Voided", "voided", "voided_stakes"], ["Still open", "open", "open_stakes"],
         [h("b", {}, "All that were placed"), "placed", "placed_stakes"],
       ]),
-      facts(cashier.filter((name) => !isOneTable || name === "owed_to_wallet").map((name) => [named(name), amount(name)]))));
+      cashier.length > 0 && slimGrid(`Other money in ${total.currency}`, [["Other money", named], ["Amount", amount, "number"]], cashier)));
 }
 
 function rowGrid({ me, money }, rows, by, isOneTable) {
-  // The cashier's sums belong to no table.
-  const cashier = isOneTable ? [] : me.has_wallet ? ["adjusted"] : ["deposited", "withdrawn", "adjusted"];
-  const amounts = ["staked", "paid", "house_result", "commission", ...cashier, ...(me.has_wallet ? ["owed_to_wallet"] : [])];
-  return h("div", { class: "figures", tabindex: 0, role: "region", "aria-label": "Rows of revenue" }, grid("Revenue", [
+  const amounts = ["staked", "paid", "house_result", "commission", ...otherSums(me, isOneTable)];
+  return h("div", { class: "figures", tabindex: 0, role: "region", "aria-label": "Rows of revenue" }, slimGrid("Revenue", [
     by.includes("day") && ["Day", ({ day }) => h("time", {}, day)],
     by.includes("table") && ["Table", ({ table }) => (table ? link(tableHref(table), table) : "Cashier")],
     by.includes("player_id") && ["Player", ({ player_id: id }) => (id ? link(playerHref(id), id) : NONE)],
@@ -85,8 +87,10 @@ export async function revenueView(context) {
   const wanted = { first: monthStart(today), last: today, by: "day", ...context.query };
   const day = (label, name) => field(label, name, { type: "date", min: "1974-01-01", max: "2999-12-31", value: wanted[name], required: true });
   const quick = (label, first, last) => linkButton(hereWith({ first, last, after: null }), label);
+  const tables = await allTables(context);
   function narrow(values) {
     checkDays(values);
+    if (values.table && !tables.some(({ id }) => id === values.table)) throw new Error(`There is no table ${values.table}.`);
     location.assign(href("/revenue", values));
   }
   const top = [
@@ -94,7 +98,7 @@ export async function revenueView(context) {
     h("div", { class: "filters" },
       form("Show", [
         day("First day", "first"), day("Last day", "last"), choice("By", "by", GROUPINGS, wanted.by),
-        tableField("Table", await allTables(context), { value: wanted.table, placeholder: "All", size: 10 }),
+        tableField("Table", tables, { value: wanted.table, placeholder: "All", size: 10 }),
         field("Player id", "player_id", { value: wanted.player_id, placeholder: "All", size: 10 }),
       ], narrow),
       h("div", { class: "jumps" }, quick("Today", today, today), quick("This month", monthStart(today), today),

@@ -7,7 +7,7 @@ import { adjustmentGrid, betLink, caseButton, playerLink } from "../bets.js";
 import { downloadButton } from "../downloads.js";
 import { badge, count, outcome, time } from "../format.js";
 import { namesOf } from "../keys.js";
-import { actions, code, facts, grid, heading, linkButton, olderTurns, ownTelling, PAGE, paged, section } from "../parts.js";
+import { actions, code, cursorTurns, facts, grid, heading, linkButton, ownTelling, PAGE, paged, section } from "../parts.js";
 import { stepper } from "../stepper.js";
 import { workings } from "../wagers.js";
 import { betsIn, totalOf } from "./rounds.js";
@@ -35,10 +35,10 @@ function betList({ query, money }, { bets, next }) {
   const list = grid("Bets", [
     ["Bet", betLink, "ids"],
     ["Player", playerLink],
-    ["Wagers", (bet) => workings(bet, money), "long"],
+    ["Wagers", (bet) => workings(bet, money), "wide"],
     ["Payout", (bet) => money(bet.payout, bet.currency), "number"],
   ], bets, whenEmpty);
-  return paged("bets", list, olderTurns(query, next));
+  return paged("bets", list, cursorTurns(query, next, "before"));
 }
 
 export async function roundView(context, id, number) {

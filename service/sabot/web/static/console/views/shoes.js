@@ -4,7 +4,7 @@ import { Problem } from "../../common/api.js";
 import { eventHref, href, path, shoeHref } from "../addresses.js";
 import { downloadButton } from "../downloads.js";
 import { badge, count, NONE, time } from "../format.js";
-import { actions, code, empty, facts, grid, heading, link, olderTurns, PAGE, paged, section } from "../parts.js";
+import { actions, code, cursorTurns, empty, facts, grid, heading, link, PAGE, paged, section } from "../parts.js";
 import { roundList } from "./rounds.js";
 import { tableHeading, trailTo } from "./tables.js";
 
@@ -23,7 +23,7 @@ export async function shoesView({ api, query }, id) {
     ["Commitment", (shoe) => code(`${shoe.commitment.slice(0, 16)}…`)],
     ["Seed", (shoe) => (shoe.seed ? "Revealed" : "Not revealed")],
   ], shoes, "There is no shoe this early.");
-  return [tableHeading(table, "Shoes"), paged("shoes", list, olderTurns(query, next))];
+  return [tableHeading(table, "Shoes"), paged("shoes", list, cursorTurns(query, next, "before"))];
 }
 
 export async function shoeView(context, id, number) {

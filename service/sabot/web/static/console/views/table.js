@@ -1,18 +1,19 @@
 // One table's settings, and all that an admin can do to it.
 
+import { h } from "../../common/dom.js";
 import { closeButton, endShoeButton, pauseButton, voidButton } from "../actions/play.js";
 import { limitsButton, renameButton, rulesButton } from "../actions/tables.js";
 import { href, path, playerHref, roundHref, shoeHref } from "../addresses.js";
 import { count, counted, outcome } from "../format.js";
 import { folded } from "../forms.js";
-import { actions, facts, grid, link, linkButton, notice, section } from "../parts.js";
+import { actions, changeGrid, facts, link, linkButton, section } from "../parts.js";
 import { edgeGrid } from "../settings/rules.js";
 import { differences, drawingWords, limitWords, ruleWords, shoeWords, tableWords } from "../settings/wording.js";
 import { tableHeading } from "./tables.js";
 
 const coming = (when, changes) => changes.length > 0 && [
-  notice(`${when}:`),
-  grid(when, [["What", ([what]) => what], ["Now", ([, now]) => now, "before"], ["Then", ([, , then]) => then, "after"]], changes),
+  h("h3", { class: "coming" }, when),
+  changeGrid(when, changes),
 ];
 
 export async function tableView(context, id) {
