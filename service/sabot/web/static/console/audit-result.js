@@ -4,9 +4,10 @@ import { h } from "../common/dom.js";
 import { named } from "../common/words.js";
 import { href, path, roundHref } from "./addresses.js";
 import { returnChart } from "./chart.js";
-import { downloadButton, save, saveButton } from "./downloads.js";
+import { download, downloadButton, save, saveButton } from "./downloads.js";
 import { badge, byCurrency, count, time, yesOrNo } from "./format.js";
-import { actions, code, facts, grid, link, pagedHere, section } from "./parts.js";
+import { choice, form } from "./forms.js";
+import { actions, code, facts, grid, hint, link, pagedHere, section } from "./parts.js";
 
 // A stream is named deployment/operator/epoch/stream. A finding about the whole operator lacks the last part.
 function place({ stream, seq, round }) {
@@ -45,12 +46,15 @@ const unchecked = (rows, money) => grid("Left unchecked", [
   ["At stake", (row) => byCurrency(row.at_stake, money), "number"],
 ], rows, "Nothing was left unchecked.");
 
-const voids = (rows, money) => grid("Voids", [
-  ["Round", place],
-  ["Reason", (row) => h("bdi", {}, row.reason), "wide"],
-  ["Staked", (row) => byCurrency(row.staked, money), "number"],
-  ["Would have paid", (row) => (row.winner ? byCurrency(row.would_have_paid, money) : "Not yet known"), "number"],
-], rows, "No round was voided in this period.");
+// Voids, or shoes that were ended early. Each is priced on the coup that was not dealt.
+const withheld = ({ query, money }, title, name, { count: all, rounds }, whenEmpty) => section(`${title} (${count(all)})`,
+  rounds.length < all && hint(`The report lists the first ${count(rounds.length)}.`),
+  pagedHere(name, rounds.toReversed(), query[name], (rows) => grid(title, [
+    ["Round", place],
+    ["Reason", (row) => h("bdi", {}, row.reason), "wide"],
+    ["Staked", (row) => byCurrency(row.staked, money), "number"],
+    ["Would have paid", (row) => (row.winner ? byCurrency(row.would_have_paid, money) : "Not yet known"), "number"],
+  ], rows, whenEmpty)));
 
 const totals = (rows, money, covered) => grid("Totals", [
   ["Currency", (row) => row.currency],
@@ -59,36 +63,37 @@ const totals = (rows, money, covered) => grid("Totals", [
     [named(name), (row) => money(row[name], row.currency), "number"]),
 ], rows, covered === false ? "This period is not covered." : "No money moved in this period.");
 
-export async function auditResult(context, { audit, result, report: note, requested_at }) {
+function reportFiles(context, audit, sections, note) {
+  const [source, name] = [path`/audits/${audit}/report`, `audit-${audit.slice(0, 8)}`];
+  const file = (label, format) => downloadButton(context, label, `${name}.${format}`, source, { format });
+  const saveSection = ({ part }) => void download(context, `${name}-${part}.csv`, source, { format: "csv", section: part });
+  return [
+    actions(file("Workbook", "xlsx"), ["html", "csv", "json"].map((format) => file(`Report as ${format.toUpperCase()}`, format)),
+      saveButton("Signed result", () => save(`${context.me.operator}-${name}.note`, [note]))),
+    form("Download the section", choice("One section as CSV", "part", sections.map((each) => [each.name, each.title])), saveSection),
+  ];
+}
+
+export async function auditResult(context, { audit, result, report: note }) {
   const { api, query, money } = context;
-  const source = path`/audits/${audit}/report`;
-  const report = await api.get(source);
-  const name = `audit-${audit.slice(0, 8)}`;
-  const listed = report.voids.rounds.toReversed();
+  const report = await api.get(path`/audits/${audit}/report`);
   return [
     facts([
       result.coverage && ["Coverage", COVERAGE[result.coverage], "wide"],
-      result.operator && ["Operator", result.operator],
       result.to != null && ["Log checked", [time(result.from), " until ", time(result.to)]],
       result.verifier && ["Verifier", result.verifier],
-      ["Requested", time(requested_at)],
       ...["events", "shoes", "rounds", "cards", "bets"].map((what) => [named(what), count(result.checked[what])]),
-      (report.start ?? report.end) != null && ["Report's period", [time(report.start), " until ", time(report.end)]],
       report.covered === false && ["Not covered", "The log does not cover all of the report's period, so its figures may be incomplete.", "wide"],
-      report.player_id && ["Report's player", report.player_id],
+      report.signer && ["Signed with", code(report.signer), "wide"],
       result.sandbox && ["Sandbox", "Some tables' cards are public, so their fairness is not shown.", "wide"],
     ]),
-    actions(
-      ["html", "csv", "json"].map((format) =>
-        downloadButton(context, `Report as ${format.toUpperCase()}`, `${name}.${format}`, source, { format })),
-      saveButton("Signed result", () => save(`${context.me.operator}-${name}.note`, [note]))),
+    section("Report", reportFiles(context, audit, report.sections, note)),
     section(`Findings (${count(result.findings.length)})`, pagedHere("findings", result.findings, query.findings, (rows) => findings(rows, money))),
     report.alerts.length > 0 && section("Alerts", report.alerts.map((alert) => h("p", {}, badge("alert", "bad"), " ", alert))),
     section("Actual against exact return", returnChart(report.spots, money)),
     section("Totals", totals(report.totals, money, report.covered)),
-    section(`Voids (${count(report.voids.count)})`,
-      listed.length < report.voids.count && h("p", { class: "muted" }, `The report lists the first ${count(listed.length)}.`),
-      pagedHere("voids", listed, query.voids, (rows) => voids(rows, money))),
+    withheld(context, "Voids", "voids", report.voids, "No round was voided in this period."),
+    report.early_ends?.count > 0 && withheld(context, "Shoes ended early", "ends", report.early_ends),
     result.cancellations && section(`Cancelled bets (${count(result.cancellations.count)})`, facts([
       ["Would have paid", byCurrency(result.cancellations.would_have_paid, money)],
       ["In the whole log", result.cancellations.suspicious ? badge("suspicious", "bad") : badge("not suspicious", "good")],

@@ -27,8 +27,11 @@ export function duration(ms) {
   return counted(Math.max(0, Math.floor(ms / size)), unit);
 }
 
-export const byCurrency = (amounts, write) =>
-  Object.entries(amounts ?? {}).map(([currency, each]) => write(each, currency)).join(", ") || NONE;
+// A line for each currency.
+export function byCurrency(amounts, write) {
+  const lines = Object.entries(amounts ?? {}).map(([currency, each]) => h("div", {}, write(each, currency)));
+  return lines.length ? lines : NONE;
+}
 
 export const wagersText = (wagers, currency, money) =>
   Object.entries(wagers).map(([spot, stake]) => `${named(spot)} ${currency ? money(stake, currency) : count(stake)}`).join(", ");

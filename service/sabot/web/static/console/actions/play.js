@@ -53,7 +53,7 @@ export const voidButton = (context, id, verb, about) => tableButton(context, id,
     plan: ({ public_reason }) => ({
       changes: [
         [`Round ${round}`, named(status), "Called off"],
-        ...(bets.length ? [[counted(bets.length, "bet"), `${byCurrency(staked, context.money)} at stake`, "Refunded"]] : []),
+        ...(bets.length ? [[counted(bets.length, "bet"), byCurrency(staked, (amount, currency) => `${context.money(amount, currency)} at stake`), "Refunded"]] : []),
       ],
       notes: ["Bets that arrive before you confirm are refunded too. Every audit counts the round, and works out what it would have paid."],
       path: `${base}/rounds/${round}/${verb}`,

@@ -23,7 +23,6 @@ const LABELS = { ...THRESHOLDS, expires_at: "Ends", suspended: "All play is stop
 const AMOUNTS = ["amount", ...Object.keys(THRESHOLDS)];
 // Ids that mean nothing to a reader. The entry links to its event, which has them.
 const LEFT_OUT = ["approval", "secret_id", "adjustment", "cancels", "sent"];
-const LONGEST = 200;
 
 export const titleOf = ({ type }) => TITLES[type] ?? named(type);
 
@@ -35,8 +34,9 @@ function valueText(name, value, currency, money) {
   if (name === "status" || name === "role") return named(value);
   if (name === "bet") return betLink({ bet: value });
   if (typeof value === "boolean") return yesOrNo(value);
-  const text = Array.isArray(value) ? value.map(named).join(", ") : String(value);
-  return text.length > LONGEST ? `${text.slice(0, LONGEST / 2)}…${text.slice(-LONGEST / 2)}` : text;
+  if (Array.isArray(value)) return value.map(named).join(", ");
+  // Public keys all start and end alike, so show a part from the middle.
+  return name.endsWith("_key") && value.length > 200 ? `…${value.slice(100, 120)}…` : String(value);
 }
 
 // Rows of [what, before, after]. `tableCurrency` is for an entry with limits.

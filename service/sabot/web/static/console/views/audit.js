@@ -3,10 +3,10 @@
 import { h, show } from "../../common/dom.js";
 import { href, path } from "../addresses.js";
 import { auditResult } from "../audit-result.js";
-import { count } from "../format.js";
+import { count, time } from "../format.js";
 import { poll } from "../live.js";
-import { empty, heading, link, ownTelling } from "../parts.js";
-import { auditStanding } from "./audits.js";
+import { empty, facts, heading, link, ownTelling } from "../parts.js";
+import { auditStanding, periodOf, scopeOf } from "./audits.js";
 
 const POLL_MS = 500;
 
@@ -37,6 +37,7 @@ export async function auditView(context, id) {
   return [
     heading([["Audits", href("/audits")]], audit.table ? `Audit of table ${audit.table}` : "Audit of all tables", standing),
     ownTelling("This audit is the house checking itself."),
+    facts([["Operator", context.me.operator], ["Scope", scopeOf(audit)], ["Period", periodOf(audit)], ["Requested", time(audit.requested_at)]]),
     body,
   ];
 }

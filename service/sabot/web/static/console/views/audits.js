@@ -6,7 +6,6 @@ import { badge, count, time } from "../format.js";
 import { field, form, tableField } from "../forms.js";
 import { grid, heading, hint, link, pagedHere, section } from "../parts.js";
 import { periodFields, withPeriod } from "../periods.js";
-import { zone } from "../zones.js";
 import { allTables } from "./tables.js";
 
 export const auditStanding = ({ status, verdict }) =>
@@ -39,13 +38,13 @@ export async function auditsView(context) {
         tableField("Table", tables, { placeholder: "All tables", size: 12, value: query.table }),
         field("Player id", "player_id", { placeholder: "All players", size: 12 }),
         periodFields(),
-      ], (values, say) => startAudit(context, { ...withPeriod(values), time_zone: zone() }, say))),
+      ], (values, say) => startAudit(context, withPeriod(values), say))),
     section("Earlier audits", pagedHere("audits", audits.reverse(), query.audits, (rows) => grid("Audits", [
       ["Requested", (audit) => link(href(path`/audits/${audit.audit}`), time(audit.requested_at))],
       ["Result", auditStanding],
       ["Scope", scopeOf],
       ["Period", periodOf],
-      ["Report's days", (audit) => audit.time_zone ?? "UTC"],
+      ["Days of", (audit) => audit.time_zone],
       ["Events checked", (audit) => count(audit.events_checked), "number"],
     ], rows, "No audit has been run yet."))),
   ];

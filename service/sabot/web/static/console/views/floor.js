@@ -4,7 +4,7 @@ import { h } from "../../common/dom.js";
 import { openTableButton } from "../actions/tables.js";
 import { pauseButton, playButton, voidButton } from "../actions/play.js";
 import { href, playerHref, roundHref, tableHref } from "../addresses.js";
-import { badge, count, counted, duration, errorText, NONE, tableStatus, time } from "../format.js";
+import { badge, byCurrency, count, counted, duration, errorText, NONE, tableStatus, time } from "../format.js";
 import { poll, update } from "../live.js";
 import { sum } from "../money.js";
 import { actions, grid, heading, hint, link, section, tiles } from "../parts.js";
@@ -44,7 +44,7 @@ function board(context, { at, suspended, tables, alerts }, trouble) {
   const { money, may } = context;
   function amounts(what, some) {
     const stakes = Map.groupBy(some.flatMap((table) => Object.entries(table.stakes)), ([currency]) => currency);
-    return stakes.size ? [...stakes].map(([currency, list]) => h("div", {}, money(sum(list.map(([, each]) => each[what])), currency))) : NONE;
+    return byCurrency(Object.fromEntries(stakes), (list, currency) => money(sum(list.map(([, each]) => each[what])), currency));
   }
   return h("div", {},
     actions(openTableButton(context), playButton(context, suspended),
