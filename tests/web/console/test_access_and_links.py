@@ -1,7 +1,9 @@
 """Who sees what in the back office, and what its links and forms must withstand."""
 
+from contextlib import suppress
+
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 from tests.support.axe import serious_faults
 from tests.support.back_office import download, fill, hire, menu, press, rows, visit
@@ -28,12 +30,15 @@ def test_going_back_after_signing_out_asks_for_a_key(page, api):
     asks_for_a_key(page)
     # Playwright loses track of a page that comes out of the cache, so ask the browser itself.
     browser = page.context.new_cdp_session(page)
-    page.go_back(wait_until="commit")
-    page.evaluate("history.back()")
+    history = browser.send("Page.getNavigationHistory")
+    browser.send(
+        "Page.navigateToHistoryEntry", {"entryId": history["entries"][history["currentIndex"] - 2]["id"]}
+    )
 
     def restored():
         state = "window.wasCached && document.querySelector('h1') && document.body.innerText"
-        return browser.send("Runtime.evaluate", {"expression": state})["result"].get("value")
+        with suppress(Error):
+            return browser.send("Runtime.evaluate", {"expression": state})["result"].get("value")
 
     text = until(restored)
     assert ("API key" in text, "Export" in text, "Sign out" in text) == (True, False, False)

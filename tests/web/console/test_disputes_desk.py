@@ -54,10 +54,10 @@ def test_a_complaint_is_looked_into_upheld_once_and_reversed(page, api, bet):
     expect(rows(page, "Bets").locator("code")).to_have_text([latest, bet])
     expect(rows(page, "Refused bets")).to_contain_text("Insufficient funds")
     placed = api.get(f"/bets/{latest}").ok()["placed_at"] // 1000
-    for zone in ("Asia/Kolkata", "America/St_Johns"):
-        shown = f"{datetime.fromtimestamp(placed, ZoneInfo(zone)):%F %T}"
-        expect(rows(page, "Bets").first.locator("time")).to_have_text(shown)
-        page.get_by_label("Times in").select_option("America/St_Johns")
+    shown = rows(page, "Bets").first.locator("time")
+    expect(shown).to_have_text(f"{datetime.fromtimestamp(placed, ZoneInfo('Asia/Kolkata')):%F %T}")
+    page.get_by_label("Times in").select_option("America/St_Johns")
+    expect(shown).to_have_text(f"{datetime.fromtimestamp(placed, ZoneInfo('America/St_Johns')):%F %T}")
 
     dialog = begin(page, f"Uphold a complaint: {bet}", {"Amount (EUR)": "30"})
     expect(dialog).to_contain_text("30.00 EUR in all is 3 times the stake of 10.00 EUR.")

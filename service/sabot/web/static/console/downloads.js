@@ -43,7 +43,7 @@ export async function download({ api, me, signedIn }, name, path, query) {
     say("Waiting for the server…");
     const response = await caughtUp(() => api.send(path, { query, signal }), signal, say);
     const [, given] = /filename="?([^";]+)/.exec(response.headers.get("Content-Disposition")) ?? [];
-    save(given?.includes(me.operator) ? given : ownName, await readBody(response, say));
+    save(given?.startsWith(me.operator) ? given : ownName, await readBody(response, say));
     message.remove();
   } catch (error) {
     if (signal.aborted) message.remove();
