@@ -147,7 +147,8 @@ def test_an_integrator_excludes_for_a_stated_time_and_two_admins_correct_it(page
     assert serious_faults(page) == []
     finish(dialog, "the wrong player")
     wish = {"For how long did the player ask?": "A break of 24 hours"}
-    finish(begin(page, "Record the player's own wish", wish), None)
+    finish(begin(page, "Record the player's own wish", wish), "by telephone")
+    assert latest_change(api) == ("protection_changed", None, "by telephone")
 
     visit(page, api, "/players/ann", "Dana")
     finish(begin(page, "Suspend"))

@@ -65,7 +65,7 @@ export const excludeButton = (context, id) => playerButton(context, "integrator"
 export const ownWishButton = (context, id) => playerButton(context, "integrator", id, "Record the player's own wish", (held, base) => ({
   title: `Record that ${id} asks to be excluded`,
   isGrave: true,
-  why: null,
+  why: "How and when the player asked",
   fields: lengthFields("For how long did the player ask?", OWN_WISHES),
   plan({ length }) {
     if (!length) throw new Error("Choose how long the exclusion lasts.");
