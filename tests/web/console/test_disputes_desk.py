@@ -201,6 +201,10 @@ def test_what_a_remote_wallet_and_a_webhook_lack_is_put_right(page, api):
             lambda: api.get("/floor").ok()["alerts"] == api.get("/wallet/transfers").ok()["transfers"] == []
         )
         finish(begin(page, f"Remove: {receiver.url}"))
+    page.goto(f"{api.url}/console#/bets/{bet}")
+    finish(begin(page, "Reverse: 5.00 EUR"))
+    expect(rows(page, "Adjustments").get_by_role("button")).to_have_text(["Mark carried out"])
+    expect(rows(page, "Adjustments").first).to_contain_text("ReversalOwed")
     assert api.get("/webhooks").ok()["webhooks"] == []
     ends = {
         (row["player_id"], row["status"])

@@ -33,8 +33,8 @@ export function byCurrency(amounts, write) {
   return lines.length ? lines : NONE;
 }
 
-export const wagersText = (wagers, currency, money) =>
-  Object.entries(wagers).map(([spot, stake]) => `${named(spot)} ${currency ? money(stake, currency) : count(stake)}`).join(", ");
+export const wagerLines = (wagers, currency, money) =>
+  Object.entries(wagers).map(([spot, stake]) => h("div", {}, `${named(spot)} ${currency ? money(stake, currency) : `${count(stake)} minor units`}`));
 
 const MARKS = { good: "✓ ", bad: "✕ " };
 export const badge = (text, tone = "plain") => h("span", { class: `badge ${tone}` }, MARKS[tone], named(text));

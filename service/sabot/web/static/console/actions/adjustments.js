@@ -2,7 +2,7 @@
 
 import { h } from "../../common/dom.js";
 import { path } from "../addresses.js";
-import { count, wagersText } from "../format.js";
+import { count, wagerLines } from "../format.js";
 import { moneyField } from "../forms.js";
 import { sum } from "../money.js";
 import { facts, notice } from "../parts.js";
@@ -59,7 +59,7 @@ export const upholdButton = (context, id, about) => actionButton(context, "admin
   return {
     title: `Uphold a complaint of ${player}`,
     fields: [
-      facts([["Wagers", wagersText(wagers, currency, money)], ["Payout", money(payout, currency)]]),
+      facts([["Wagers", wagerLines(wagers, currency, money)], ["Payout", money(payout, currency)]]),
       moneyField(`Amount (${currency})`, "amount", "", { required: true }),
     ],
     plan,

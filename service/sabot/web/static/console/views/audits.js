@@ -44,7 +44,6 @@ export async function auditsView(context) {
       ["Result", auditStanding],
       ["Scope", scopeOf],
       ["Period", periodOf],
-      ["Days of", (audit) => audit.time_zone],
       ["Events checked", (audit) => count(audit.events_checked), "number"],
     ], rows, "No audit has been run yet."))),
   ];

@@ -54,7 +54,7 @@ function board(context, { at, suspended, tables, alerts }, trouble) {
       alerts.map((alert) => alertLine(alert, at))),
     tiles([
       ["Tables", count(tables.length)],
-      ["Players, summed by table", count(tables.reduce((all, table) => all + table.player_count, 0))],
+      ["Players at tables", count(tables.reduce((all, table) => all + table.player_count, 0))],
       ["Staked now", amounts("staked", tables)],
       ["Exposure", amounts("exposure", tables)],
     ]),

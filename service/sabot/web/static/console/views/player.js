@@ -5,7 +5,7 @@ import { named } from "../../common/words.js";
 import { compensationIn, upholdButton } from "../actions/adjustments.js";
 import { href, path, playerHref, roundHref } from "../addresses.js";
 import { adjustmentGrid, betLink, TRANSACTIONS } from "../bets.js";
-import { badge, count, time, wagersText } from "../format.js";
+import { badge, count, time, wagerLines } from "../format.js";
 import { form } from "../forms.js";
 import { namesOf } from "../keys.js";
 import { whenCounted } from "../live.js";
@@ -26,7 +26,7 @@ function betList(context, { bets, next }, steps, whenEmpty) {
   const list = grid("Bets", [
     ["Placed", (bet) => [time(bet.placed_at), h("div", {}, betLink(bet))], "ids"],
     ["Round", ({ table, round }) => [link(roundHref(table, round), `Round\u00a0${count(round)}`), h("div", { class: "muted" }, table)]],
-    ["Wagers", (bet) => wagersText(bet.wagers, bet.currency, money)],
+    ["Wagers", (bet) => wagerLines(bet.wagers, bet.currency, money)],
     ["Payout", (bet) => money(bet.payout, bet.currency), "number"],
     ["Status", marks],
     may("admin") && ["Actions", ({ bet }) => actions(upholdButton(context, bet, bet)), "buttons"],
@@ -38,7 +38,7 @@ const refusalGrid = (rows, money) => grid("Refused bets", [
   ["When", (row) => time(row.at)],
   ["Why", (row) => named(row.code)],
   ["Round", ({ table, round }) => `${table}, round ${count(round)}`],
-  ["Wagers", (row) => [wagersText(row.wagers, row.currency, money), !row.currency && " (in minor units)"]],
+  ["Wagers", (row) => wagerLines(row.wagers, row.currency, money)],
 ], rows, "No bet was refused.");
 
 const signed = ({ type, amount, compensation }) => (type === "money_withdrawn" ? -amount : compensation || amount);
