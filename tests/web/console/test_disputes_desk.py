@@ -52,7 +52,7 @@ def test_a_complaint_is_looked_into_upheld_once_and_reversed(page, api, bet):
     page.get_by_label("Player id").fill("ann")
     press(page, "Find player")
     expect(rows(page, "Bets").locator("code")).to_have_text([latest, bet])
-    expect(rows(page, "Refused bets")).to_contain_text("Insufficient funds")
+    expect(rows(page, "Refused bets")).to_contain_text("Insufficient fundst, round 1Tie 90.00 EUR")
     placed = api.get(f"/bets/{latest}").ok()["placed_at"] // 1000
     shown = rows(page, "Bets").first.locator("time")
     expect(shown).to_have_text(f"{datetime.fromtimestamp(placed, ZoneInfo('Asia/Kolkata')):%F %T}")

@@ -30,6 +30,9 @@ const effect = ({ changes, notes }) => [
   changes.length > 0 && (notes ?? []).filter(Boolean).map((each) => (each instanceof Node ? each : hint(each))),
 ];
 
+// The first half of a double click can put another button under the pointer, such as the one that closes a new key.
+const isRepeat = (click) => click.detail > 1;
+
 async function sendPatiently(api, path, body, key) {
   for (let failures = 1; ; failures++) {
     try {
@@ -49,8 +52,8 @@ function open({ api, me, signal, refresh }, action) {
 
   const preview = h("div", { class: "effect" });
   const note = h("p", { class: "note", role: "alert" });
-  const confirm = h("button", { class: action.isGrave ? "primary grave" : "primary", onclick }, title);
-  const closer = (label) => h("button", { type: "button", onclick: () => dialog.close() }, label);
+  const confirm = h("button", { class: action.isGrave ? "primary grave" : "primary", onclick: (event) => isRepeat(event) && event.preventDefault() }, title);
+  const closer = (label) => h("button", { type: "button", onclick: (event) => isRepeat(event) || dialog.close() }, label);
   const inputs = h("fieldset", { class: "inputs" },
     h("div", { class: "fields", oninput: replan }, action.fields),
     h("div", { class: "review" }, h("h3", {}, "What will change"), preview,
@@ -76,11 +79,6 @@ function open({ api, me, signal, refresh }, action) {
       show(preview, h("p", { class: "state", role: "status" }, errorText(error)));
     }
     preview.ariaBusy = null;
-  }
-
-  // A refusal can change what the button does. The second half of a double click must not confirm that.
-  function onclick(event) {
-    if (event.detail > 1) event.preventDefault();
   }
 
   async function onsubmit(event) {

@@ -15,6 +15,7 @@ import { journalGrid } from "./journal.js";
 import { protectionMarks, protectionSection } from "./protection.js";
 
 const SHORT_PAGE = 10;
+const MOST_TABLES = 50;
 
 function betList(context, { bets, next }, steps, whenEmpty) {
   const { money, may, query } = context;
@@ -32,6 +33,15 @@ function betList(context, { bets, next }, steps, whenEmpty) {
     may("admin") && ["Actions", ({ bet }) => actions(upholdButton(context, bet, bet)), "buttons"],
   ], bets, whenEmpty);
   return paged("bets", list, cursorTurns(query, next));
+}
+
+// Newest first. A bet that named no currency was in its table's, unless there is no such table.
+async function readRefusals({ api }, id, period) {
+  const refusals = await api.all("/refusals", "refusals", { player_id: id, ...period });
+  const ids = [...new Set(refusals.reverse().filter((each) => !each.currency).map((each) => each.table))].slice(0, MOST_TABLES);
+  const tables = await Promise.all(ids.map((table) => api.get(path`/tables/${table}`).catch(() => null)));
+  for (const each of refusals) each.currency ??= tables[ids.indexOf(each.table)]?.currency;
+  return refusals;
 }
 
 const refusalGrid = (rows, money) => grid("Refused bets", [
@@ -66,7 +76,7 @@ export async function playerView(context, id) {
     api.get(`${base}/bets`, { ...period, after: query.after, order: "newest", limit: PAGE }),
     api.get(`${base}/protection`),
     !me.has_wallet && api.get(`${base}/balances`),
-    api.all("/refusals", "refusals", { player_id: id, ...period }),
+    readRefusals(context, id, period),
     // Without the period's end, because a bet of the period may have been compensated later.
     api.all(`${base}/transactions`, "transactions", { from: period.from, order: "newest" }),
     whenCounted(context, async () => journalGrid(context, (await api.get("/journal", { subject: `player ${id}`, ...period, limit: SHORT_PAGE })).entries)),
@@ -78,7 +88,7 @@ export async function playerView(context, id) {
   const sections = [
     section("Bets", betList(context, bets, steps, `This player has placed no bet${period.from || period.to ? " in this period" : ""}.`)),
     listed("Adjustments", "adjustments", inPeriod(steps), (rows) => adjustmentGrid(context, rows, steps, nameOf, true)),
-    listed("Refused bets", "refusals", refusals.toReversed(), (rows) => refusalGrid(rows, money), hint("Only the operator's latest refusals are kept, and they are not signed.")),
+    listed("Refused bets", "refusals", refusals, (rows) => refusalGrid(rows, money), hint("Only the operator's latest refusals are kept, and they are not signed.")),
     !me.has_wallet && listed("Transactions", "transactions", inPeriod(transactions), (rows) => transactionGrid(rows, money, nameOf)),
     section("Latest changes", changes, actions(linkButton(href("/journal", { kind: "player", id }), "The player's whole journal"))),
   ].filter(Boolean);
