@@ -21,6 +21,9 @@ class RecallSchema(BetSchema):
     balance_before = f.nullable(fields.Integer, "Null with a remote wallet.")
     balance_after = f.nullable(fields.Integer, "Null with a remote wallet, and until the bet has ended.")
     adjustments = fields.List(fields.Nested(CreditSchema), required=True)
+    owed = fields.Integer(
+        required=True, metadata={"description": "Of them, what a remote wallet has yet to get."}
+    )
 
 
 @routes.add("GET /bets/<bet>/recall", "auditor", RecallSchema, players=True)

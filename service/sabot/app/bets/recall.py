@@ -2,19 +2,21 @@
 
 from typing import NamedTuple
 
-from sabot.app.bets.complaints import list_adjustments
+from sabot.app.bets.complaints import MAX_STEPS, list_adjustments
 from sabot.app.bets.ended import rows_of
 from sabot.app.bets.lookup import BetView, read_bet
 from sabot.app.service import Caller, Service
 from sabot.app.tables.commands import game_for
 from sabot.app.tables.rounds import read_round
+from sabot.house.adjustments import owing_after
 from sabot.house.events import Adjustment
 from sabot.ids import MAX_INTEGER
-from sabot.log.lines import event_of
+from sabot.log.lines import Record, event_of
 from sabot.store.derived.tables import load_table
 from sabot.table.projection import RoundRecord
 
-MAX_ADJUSTMENTS = 100
+# An adjustment can be followed by a reversal, and each of them can be carried out.
+_MOST_STEPS = 4 * MAX_STEPS
 
 
 class Credit(NamedTuple):
@@ -32,6 +34,7 @@ class Recall(NamedTuple):
     balance_before: int | None
     balance_after: int | None
     adjustments: list[Credit]
+    owed: int
 
 
 def recall_bet(service: Service, caller: Caller, bet_id: str) -> Recall:
@@ -44,13 +47,21 @@ def recall_bet(service: Service, caller: Caller, bet_id: str) -> Recall:
         read_round(service, caller, view.table_id, bet.round),
         sum(row.commission for row in rows),
     )
-    steps, _ = list_adjustments(service, caller, bet_id, (0, MAX_INTEGER), None, MAX_ADJUSTMENTS, False)
+    steps, _ = list_adjustments(service, caller, bet_id, (0, MAX_INTEGER), None, _MOST_STEPS, False)
     adjustments = [
         Credit(each.at, step.sign * step.amount)
         for each in steps
         if (step := event_of(each, Adjustment)).sign
     ]
     if bet.transaction:
-        return Recall(view, game.name or game.id, round_, commission, None, None, adjustments)
+        return Recall(view, game.name or game.id, round_, commission, None, None, adjustments, _owed(steps))
     balances = view.record.balance + bet.stake, view.ended.balance if view.ended else None
-    return Recall(view, game.name or game.id, round_, commission, *balances, adjustments)
+    return Recall(view, game.name or game.id, round_, commission, *balances, adjustments, 0)
+
+
+def _owed(steps: list[Record]) -> int:
+    amounts = {}
+    for record in steps:
+        if owing := owing_after(step := event_of(record, Adjustment), record.seq):
+            amounts[owing[0]] = step.sign * step.amount * owing[1]
+    return sum(amounts.values())
