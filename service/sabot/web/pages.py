@@ -1,4 +1,4 @@
-"""The table, a bet's page, the audit console and the API's reference. Nothing on them comes from another host."""
+"""The table, a bet's page, the back office and the API's reference. Nothing on them comes from another host."""
 
 from pathlib import Path
 
