@@ -59,8 +59,19 @@ def test_a_second_admin_grants_a_large_adjustment_once(api, bet):
 def test_a_refused_request_does_nothing(api, bet):
     path = f"/approvals/{api.post('/approvals/adjustment', {'bet': bet, 'amount': 9000, **WHY}).ok()['approval']}"
     api.post(f"{path}/refuse", WHY).ok()
+    entry = api.get("/journal").ok()["entries"][0]
+    assert (entry["type"], entry["after"]["amount"]) == ("approval_refused", 9000)
     assert api.post(f"{path}/grant", role="second").refusal == (409, "approval_closed")
     assert api.post(f"/approvals/{'0' * 32}/grant").refusal == (404, "approval_not_found")
+    assert api.balance("ann") == 0
+
+
+def test_nobody_becomes_the_second_admin_by_rotating_a_key(api, bet):
+    path = f"/approvals/{api.post('/approvals/adjustment', {'bet': bet, 'amount': 9000, **WHY}).ok()['approval']}"
+    own = api.get("/me").ok()["key_id"]
+    api.keys["admin"] = api.post(f"/keys/{own}/rotate", {"grace_seconds": 0}).ok()["key"]
+    assert api.post(f"{path}/grant").refusal == (403, "second_admin_needed")
+    assert api.post(f"{path}/grant", role="second").refusal == (409, "approval_closed")
     assert api.balance("ann") == 0
 
 
@@ -120,8 +131,10 @@ def test_two_admins_correct_the_operators_exclusion_and_never_the_players(api, b
     api.deposit("ann", 5).ok()
     assert api.deposit("bob", 5).json["facts"]["kind"] == "break"
 
-    api.post("/players/ann/exclusion", {"until": "2090-01-01"}).ok()
-    outdated = request("ann").ok()
+    api.post("/players/ann/exclusion").ok()
+    lifted, outdated = request("ann").ok(), request("ann").ok()
+    assert at_once(lambda _: grant(lifted)) == {"ok": 8}
+    assert grant(outdated).refusal == (409, "approval_closed")
     api.post("/players/ann/exclusion", {"reason": "a new ground"}).ok()
     assert grant(outdated).refusal == (409, "approval_closed")
     assert api.get("/players/ann/protection").ok()["operator_excluded_until"] == 2**53 - 1

@@ -109,6 +109,31 @@ def end_a_break_too(draft):
     corrected["before"] |= own
 
 
+def grant_with_a_newer_key(draft):
+    issued = {
+        "key_id": (digest := draft.hex(64))[:16],
+        "key_hash": digest,
+        "role": "admin",
+        "by": draft.admin,
+    }
+    asked = nth(draft, "correction_requested", 0)
+    draft.put_after(asked, {"at": asked.event["at"], "type": "key_issued", "data": issued})
+    for kind, index in (("approval_granted", 2), ("protection_changed", 1)):
+        edit(kind, index, by=issued["key_id"])(draft)
+
+
+def correct_a_later_exclusion(draft):
+    asked, corrected = (
+        nth(draft, "correction_requested", 0),
+        nth(draft, "protection_changed", 1).event["data"],
+    )
+    later = {"excluded_until": asked.event["data"]["excluded_until"] + 1}
+    data = {"player_id": "bo", "by": draft.admin, "before": corrected["before"], "after": later}
+    draft.put_after(asked, {"at": asked.event["at"], "type": "protection_changed", "data": data})
+    corrected["before"] = later
+    asked.event["data"] |= later
+
+
 def give_an_own_table_other_limits(draft):
     limits = nth(draft, "limits_changed", 0, OWN).event["data"]["limits"] = {"min": 1}
     nth(draft, "round_opened", 1, OWN).event["data"]["limits"] = limits
@@ -184,6 +209,8 @@ OFFICE = {
         [edit("adjustment_requested", 0, by=of("approval_granted", 0, "by"))],
         [AUTHORITY],
     ),
+    "a key grants an older request": ([grant_with_a_newer_key], [AUTHORITY]),
+    "a correction lifts a later exclusion": ([correct_a_later_exclusion], [AUTHORITY]),
     "an integrator requests": ([edit("adjustment_requested", 0, by=integrator)], [AUTHORITY]),
     "a request is made twice": ([again("adjustment_requested", 1)], [AUTHORITY]),
     "a request is decided twice": ([again("approval_refused", 0)], [AUTHORITY]),

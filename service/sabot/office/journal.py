@@ -79,6 +79,8 @@ def _of_house(event: Event) -> Change | None:
             return _of_key(event)
         case h.Adjustment() | a.AdjustmentRequested() | a.CorrectionRequested():
             return Change(f"player {event.player_id}", values_of(event, "player_id"))
+        case a.Decision():
+            return Change(f"approval {event.approval}", {}, setting="request")
         case h.ThresholdsSet():
             return Change(f"currency {event.currency}", values_of(event, "approval"), setting="thresholds")
         case h.PlaySuspended() | h.PlayResumed():
@@ -116,6 +118,8 @@ def entries_of(stream: str, record: Record) -> Iterator[str]:
     """The index's entries for an event: each list that holds it, a tab, and its cursor."""
     if change := change_of(stream, record.event):
         lists = {EVERYTHING, change.subject, *[setting_of(change)] * bool(change.setting)}
+        if isinstance(record.event, a.Request):
+            lists.add(f"request of approval {record.event.approval}")
         if table_id := table_of(stream):
             lists.add(f"table {game_of(table_id)}")
         yield from (f"{each}\t{cursor_of(stream, record)}" for each in lists)

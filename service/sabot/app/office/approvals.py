@@ -9,11 +9,14 @@ from msgspec.structs import replace
 from sabot.app.bets import complaints
 from sabot.app.bets.lookup import read_bet
 from sabot.app.office.thresholds import set_thresholds
+from sabot.app.operators.authentication import key_is_current
 from sabot.app.operators.house import commit_once
 from sabot.app.operators.protection import change_protection
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal, invalid
 from sabot.house import approvals as a
+from sabot.house.events import KeyIssued, ProtectionChanged
+from sabot.house.granting import must_be_older, subject_of
 from sabot.house.idempotency import Idempotency
 from sabot.log.lines import Record, event_of
 from sabot.log.streams import HOUSE
@@ -22,7 +25,6 @@ from sabot.store.derived.house import add_to_house, read_protections
 from sabot.store.log.append import Append
 from sabot.store.log.idempotency import recall
 from sabot.store.log.streams import Stream
-from sabot.table.protection import Protection
 
 MAX_WAITING = 1000
 
@@ -126,28 +128,43 @@ def _carry_out(service: Service, caller: Caller, asked: Record, decision: a.Deci
 
     def log(append: Append) -> str:
         guard_waiting(append, request.approval, asked.seq, _Decided())
+        if isinstance(decision, a.ApprovalGranted):
+            _require_grantable(service, caller, asked)
         add_to_house(append, [decision])
         return request.approval
 
     if isinstance(decision, a.ApprovalRefused):
         log(append := service.append_for(caller, None))
         append.commit()
-    elif request.by == caller.key_id:
-        raise Refusal(Code.SECOND_ADMIN_NEEDED, "another admin must grant your request", "Authorization")
     elif isinstance(request, a.AdjustmentRequested):
         key = f"\napproval {request.approval}"
         complaints.adjust(service, caller, request.bet, request.amount, request.reason, key, log)
     elif isinstance(request, a.CorrectionRequested):
-        correct = partial(_corrected, request)
-        change_protection(service, caller, request.player_id, correct, request.reason, None, log)
+        corrected = partial(replace, excluded_until=request.until)
+        change_protection(
+            service, caller, request.player_id, lambda it, _: corrected(it), request.reason, None, log
+        )
     elif isinstance(request, a.CapRequested):
         changes = {"adjustment_cap": request.adjustment_cap}
         set_thresholds(service, caller, request.currency, changes, request.reason, None, log)
 
 
-def _corrected(request: a.CorrectionRequested, before: Protection, _: int) -> Protection:
-    if before.excluded_until != request.excluded_until:
+def _require_grantable(service: Service, caller: Caller, asked: Record) -> None:
+    request, house = event_of(asked, a.Request), Stream(service.store, caller.operator, HOUSE)
+    since = {
+        subject_of(each.event)
+        for each in house.search([KeyIssued, ProtectionChanged], asked.seq, house.size())
+    }
+    key, *exclusion = must_be_older(request, caller.key_id)
+    if request.by == caller.key_id or key in since:
+        detail = "another admin must grant this, with a key that is older than the request"
+        raise Refusal(Code.SECOND_ADMIN_NEEDED, detail, "Authorization")
+    # A decision that came first has changed the exclusion too, and the caller must hear of that decision.
+    if _find(service, caller, request.approval).seq != asked.seq:
+        raise _Decided
+    if since.intersection(exclusion):
         raise Refusal(
             Code.APPROVAL_CLOSED, "the exclusion has changed since the request; refuse it", "approval"
         )
-    return replace(before, excluded_until=request.until)
+    if not key_is_current(service.store, caller.operator, request.by):
+        raise Refusal(Code.APPROVAL_CLOSED, "the key that made the request has ended; refuse it", "approval")

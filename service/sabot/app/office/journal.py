@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sabot.app.operators.credentials import key_names
 from sabot.app.service import Caller, Service
+from sabot.house.approvals import Decision
 from sabot.house.events import TableRegistered
 from sabot.log.lines import Record
 from sabot.log.streams import HOUSE, table_stream
@@ -61,6 +62,8 @@ def _before_and_after(
     def opening(name: str) -> Values:
         return values_of(Stream(service.store, operator, name).record(1).event, "table", "player_id")
 
+    if previous and isinstance(record.event, Decision):
+        return None, values_of(previous.event)
     if previous and (earlier := change_of(stream, previous.event)):
         return {name: earlier.after.get(name) for name in change.after}, change.after
     if isinstance(record.event, TableRegistered):

@@ -6,12 +6,15 @@ from sabot.audit.report import Examiner, Fault
 from sabot.event import Event
 from sabot.house import approvals as a
 from sabot.house import events as h
+from sabot.house.granting import must_be_older, subject_of
 
 
 class ApprovalAudit:
     def __init__(self) -> None:
         self._waiting: dict[str, a.Request] = {}
-        self._asked: set[str] = set()
+        # The `seq` of each request, and of the latest event about each key and exclusion.
+        self._asked: dict[str, int] = {}
+        self._made: dict[str, int] = {}
         # The request that the latest event of the house stream granted.
         self.granted: a.Request | None = None
         self._granted_by = ""
@@ -29,10 +32,12 @@ class ApprovalAudit:
         if isinstance(event, a.Request):
             if event.approval in self._asked:
                 examiner.find(Fault.WRONG_AUTHORITY, f"approval {event.approval} is requested twice")
-            self._asked.add(event.approval)
+            self._asked[event.approval] = examiner.seq or 0
             self._waiting[event.approval] = event
         elif isinstance(event, a.Decision):
             self._decide(event, examiner)
+        elif subject := subject_of(event):
+            self._made[subject] = examiner.seq or 0
 
     def _decide(self, decision: a.Decision, examiner: Examiner) -> None:
         if (request := self._waiting.pop(decision.approval, None)) is None:
@@ -41,6 +46,11 @@ class ApprovalAudit:
             self.granted, self._granted_by = request, decision.by
             if decision.by == request.by:
                 examiner.find(Fault.WRONG_AUTHORITY, f"{request.by[:64]} grants their own request")
+            for subject in must_be_older(request, decision.by):
+                if self._made.get(subject, 0) > self._asked[request.approval]:
+                    examiner.find(
+                        Fault.WRONG_AUTHORITY, f"{subject} is newer than the request that is granted"
+                    )
 
 
 def _carries_out(event: Event, request: a.Request | None) -> bool:

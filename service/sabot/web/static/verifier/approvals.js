@@ -21,6 +21,9 @@ export class Approvals {
   #requests = new Map();
   // The request that the last event granted, with the grant's `by`, if the next event must carry it out.
   #granted = null;
+  // The `seq` at which each key was issued, and at which each player's exclusion last changed.
+  #issued = new Map();
+  #excluded = new Map();
 
   constructor(report) {
     this.report = report;
@@ -38,8 +41,15 @@ export class Approvals {
       this.#requests.set(data.approval, null);
       if (type === "approval_refused") return null;
       this.#holds(data.by !== request.data.by, `Request ${data.approval} is granted by the key that made it.`);
+      this.#holds(!(this.#issued.get(data.by) > request.seq), `Request ${data.approval} is granted by a key that is newer than it.`);
+      const isOutdated = request.type === "correction_requested" && this.#excluded.get(request.data.player_id) > request.seq;
+      this.#holds(!isOutdated, `The exclusion has changed since request ${data.approval}.`);
       if (request.type === "adjustment_requested") return request.data;
       this.#granted = { ...request, by: data.by };
+    } else if (type === "key_issued") {
+      this.#issued.set(data.key_id, event.seq);
+    } else if (type === "protection_changed" && data.before.excluded_until !== data.after.excluded_until) {
+      this.#excluded.set(data.player_id, event.seq);
     }
     return null;
   }
