@@ -13,6 +13,7 @@ from sabot.cli.inputs import audit_files
 from sabot.store.keyspace import Keys
 from tests.support.api import audit, standard_payout
 from tests.support.back_office import downloaded, menu, press, rows, visit
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.browser
 
@@ -199,8 +200,9 @@ def test_signing_in_and_out_and_the_loading_empty_and_error_states(page, api):
     held = []
     page.route("**/v1/floor", lambda route: held.append(route), times=1)
     page.get_by_label("API key").fill(api.keys["auditor"])
-    with page.expect_request("**/v1/floor"):
-        press(page, "Sign in")
+    press(page, "Sign in")
+    # Playwright calls a route's handler only during another call.
+    until(lambda: page.title() and held)
     expect(page.get_by_role("main").get_by_role("status")).to_have_text("Loading…")
     held[0].abort()
     expect(page.get_by_role("alert")).to_contain_text("The server did not answer.")

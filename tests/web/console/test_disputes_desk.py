@@ -119,6 +119,38 @@ def test_past_the_cap_a_second_admin_is_asked_and_grants(page, api, bet):
         250_000,
     )
     assert latest_change(api) == ("approval_refused", "Erik", "it stays")
+    page.goto(f"{api.url}/console#/journal")
+    expect(rows(page, "Journal").first).to_contain_text("Approval refused")
+    expect(rows(page, "Journal").first).to_contain_text("Currency: EUR")
+    expect(rows(page, "Journal").filter(has_text="Approval granted")).to_contain_text("900.00 EUR")
+    expect(rows(page, "Journal").filter(has_text="Two admins")).to_contain_text(
+        "Erik granted a requesta long outage"
+    )
+
+
+def test_a_waiting_request_shows_on_its_bet_and_stays_its_asker_s_after_a_rotation(page, api, bet):
+    asked = api.post("/approvals/adjustment", {"bet": bet, "amount": 700, "reason": "lag"}, role="Dana").ok()
+    api.keys["Dana"] = api.post(f"/keys/{asked['by']}/rotate", {}).ok()["key"]
+    visit(page, api, "/players/ann", "Dana")
+    expect(rows(page, "Bets")).to_contain_text("Request waiting")
+    dialog = begin(page, f"Uphold a complaint: {bet}", {"Amount (EUR)": "7"})
+    expect(dialog).to_contain_text("A request to credit 7.00 EUR for this bet is waiting already.")
+    press(dialog, "Cancel")
+    page.get_by_role("link", name="See the requests").click()
+    expect(rows(page, "Requests").get_by_role("button")).to_have_text(["Withdraw"])
+    page.goto(f"{api.url}/console#/players/Ann")
+    expect(page.get_by_text("Nobody has bet or deposited under this id.")).to_be_visible()
+
+
+def test_a_request_about_an_earlier_exclusion_is_not_offered_for_a_later_one(page, api):
+    api.post("/players/ann/exclusion", {}).ok()
+    lift = {"player_id": "ann", "until": None, "reason": "a slip"}
+    first, _ = (api.post("/approvals/exclusion", lift, role="Dana").ok() for _ in range(2))
+    api.post(f"/approvals/{first['approval']}/grant", {}).ok()
+    api.post("/players/ann/exclusion", {"reason": "fraud"}).ok()
+    visit(page, api, "/approvals", "Erik")
+    press(page, "Grant: Lift the exclusion of ann")
+    expect(page.locator("#tray")).to_contain_text("The exclusion has changed since this request")
 
 
 def test_an_integrator_excludes_for_a_stated_time_and_two_admins_correct_it(page, api, bet):
@@ -186,7 +218,13 @@ def test_what_a_remote_wallet_and_a_webhook_lack_is_put_right(page, api):
         wallet.apply, receiver.status = working, 204
 
         visit(page, api, "/players/ann", "Dana")
-        finish(begin(page, f"Uphold a complaint: {bet}", {"Amount (EUR)": "5"}))
+        expect(rows(page, "Bets")).to_contain_text("Not at the wallet")
+        dialog = begin(page, f"Uphold a complaint: {bet}", {"Amount (EUR)": "5"})
+        expect(dialog).to_contain_text("The wallet has not taken this bet's 10.00 EUR yet.")
+        finish(dialog)
+        dialog = begin(page, "Reverse: 5.00 EUR")
+        expect(dialog).to_contain_text("mark it as carried out first")
+        press(dialog, "Cancel")
         expect(rows(page, "Adjustments")).to_contain_text("Owed")
         menu(page, "Floor")
         page.get_by_role("link", name="See the transfers").first.click()

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.axe import serious_faults
-from tests.support.back_office import download, fill, hire, menu, press, rows, visit
+from tests.support.back_office import begin, download, fill, finish, hire, menu, press, rows, visit
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.browser
@@ -90,6 +90,22 @@ def test_the_days_are_read_downloaded_and_audited(page, api):
     expect(rows(page, "Audits").locator("[data-title=Period]")).to_have_text(
         ["The whole log", f"{first} 00:00:00 until {year + 1}-01-02 00:00:00"]
     )
+
+
+def test_a_currency_is_added_and_one_table_s_audit_shows_no_cashier_s_sums(page, api):
+    visit(page, api, "/settings", "admin")
+    dialog = begin(page, "Add a currency", {"Code": "eur", "Decimals": "6"})
+    expect(dialog.get_by_role("status")).to_have_text("EUR exists already.")
+    fill(dialog, {"Code": "USDT"})
+    expect(dialog).to_contain_text("0.000001")
+    finish(dialog)
+    api.table(currency="USDT")
+    api.deposit("ann", 112_000_000, "USDT").ok()
+    api.bet(api.open(), "ann", {"player": 2_000_000}).ok()
+    api.settled(api.deal(1)["round"])
+    page.goto(f"{api.url}/console#/audits/{api.post('/audits', {'table': 't'}).ok()['audit']}")
+    expect(rows(page, "Totals")).to_contain_text("2.000000 USDT", timeout=60_000)
+    expect(page.get_by_role("table", name="Totals").locator("th").last).to_have_text("House result")
 
 
 def test_a_sum_past_the_largest_exact_number_keeps_its_digits(page, api):

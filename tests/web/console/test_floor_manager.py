@@ -142,6 +142,12 @@ def test_the_floor_is_live_and_play_is_voided_paused_and_stopped(page, api):
     expect(page.get_by_text("The server did not answer. This is the floor at")).to_be_visible()
 
 
+def test_a_void_of_a_timed_round_says_how_long_it_is_possible(page, api):
+    api.table(betting_seconds=3600)
+    visit(page, api, role="Maria")
+    expect(begin(page, "Void round: t")).to_contain_text("Betting closes at")
+
+
 def test_a_key_is_issued_renamed_rotated_and_revoked(page, api):
     def shown_once(dialog, name):
         confirm(dialog)

@@ -7,6 +7,7 @@ import { returnChart } from "./chart.js";
 import { download, downloadButton, save, saveButton } from "./downloads.js";
 import { badge, byCurrency, count, time, yesOrNo } from "./format.js";
 import { choice, form } from "./forms.js";
+import { otherSums } from "./money.js";
 import { actions, code, facts, grid, hint, link, pagedHere, section } from "./parts.js";
 
 // A stream is named deployment/operator/epoch/stream. A finding about the whole operator lacks the last part.
@@ -56,10 +57,10 @@ const withheld = ({ query, money }, title, name, { count: all, rounds }, whenEmp
     ["Would have paid", (row) => (row.winner ? byCurrency(row.would_have_paid, money) : "Not yet known"), "number"],
   ], rows, whenEmpty)));
 
-const totals = (rows, money, covered) => grid("Totals", [
+const totals = ({ me, money }, rows, covered, isOneTable) => grid("Totals", [
   ["Currency", (row) => row.currency],
   ["Bets", (row) => count(row.bets), "number"],
-  ...["staked", "paid", "house_result", "deposited", "withdrawn", "adjusted"].map((name) =>
+  ...["staked", "paid", "house_result", ...(isOneTable ? [] : otherSums(me))].map((name) =>
     [named(name), (row) => money(row[name], row.currency), "number"]),
 ], rows, covered === false ? "This period is not covered." : "No money moved in this period.");
 
@@ -74,7 +75,7 @@ function reportFiles(context, audit, sections, note) {
   ];
 }
 
-export async function auditResult(context, { audit, result, report: note }) {
+export async function auditResult(context, { audit, table, result, report: note }) {
   const { api, query, money } = context;
   const report = await api.get(path`/audits/${audit}/report`);
   return [
@@ -91,7 +92,7 @@ export async function auditResult(context, { audit, result, report: note }) {
     section(`Findings (${count(result.findings.length)})`, pagedHere("findings", result.findings, query.findings, (rows) => findings(rows, money))),
     report.alerts.length > 0 && section("Alerts", report.alerts.map((alert) => h("p", {}, badge("alert", "bad"), " ", alert))),
     section("Actual against exact return", returnChart(report.spots, money)),
-    section("Totals", totals(report.totals, money, report.covered)),
+    section("Totals", totals(context, report.totals, report.covered, Boolean(table))),
     withheld(context, "Voids", "voids", report.voids, "No round was voided in this period."),
     report.early_ends?.count > 0 && withheld(context, "Shoes ended early", "ends", report.early_ends),
     result.cancellations && section(`Cancelled bets (${count(result.cancellations.count)})`, facts([

@@ -22,6 +22,11 @@ export const playerLink = ({ player_id: id }) => link(playerHref(id), id);
 // The whole id, so that it can be copied into a search or a letter.
 export const betLink = ({ bet }) => h("a", { class: "id", href: betHref(bet) }, code(bet));
 
+export const pendingMarks = ({ requests, transfers }, bet) => [
+  transfers.some((each) => each.bet === bet) && badge("not at the wallet", "bad"),
+  requests.some((each) => each.bet === bet) && badge("request waiting", "warn"),
+];
+
 export const caseButton = (context, bet, isForStaff) =>
   downloadButton(context, isForStaff ? "Case file for a regulator" : "Case file for the player",
     `case-${bet}${isForStaff ? "-staff" : ""}.json`, path`/bets/${bet}/case`, { staff: isForStaff });
@@ -50,7 +55,7 @@ export function adjustmentGrid(context, rows, steps, nameOf, hasBets) {
     ["When", (row) => time(row.at)],
     ["What", (row) => h("div", { class: "marks" }, TRANSACTIONS[row.type], marks(row))],
     ["Amount", (row) => context.money(row.compensation || row.amount, row.currency), "number"],
-    ["Who and why", (row) => [nameOf(row.by), ": ", quoted(row.reason), hasBets && h("div", {}, betLink(row))], "long"],
+    ["Who and why", (row) => [nameOf(row.by), row.approval && " granted a request", ": ", quoted(row.reason), hasBets && h("div", {}, betLink(row))], "long"],
     context.may("admin") && ["Actions", buttons, "buttons"],
   ], rows, "No complaint has been upheld.");
 }

@@ -3,7 +3,7 @@
 import { amount } from "../common/words.js";
 import { NONE } from "./format.js";
 
-const MOST = 10n ** 12n;
+export const MOST = 10n ** 12n;
 
 // Returns `money(minor, currency)`, which has the other functions as members.
 export function moneyIn(exponents) {
@@ -29,5 +29,9 @@ export function moneyIn(exponents) {
     currencies: Object.keys(exponents).sort(),
   });
 }
+
+// The figures beside play that an operator has. The cashier's sums belong to no table.
+export const otherSums = (me, isOneTable) =>
+  [!isOneTable && [!me.has_wallet && ["deposited", "withdrawn"], "adjusted"], me.has_wallet && "owed_to_wallet"].flat(2).filter(Boolean);
 
 export const sum = (amounts) => amounts.reduce((total, each) => total + BigInt(each), 0n);

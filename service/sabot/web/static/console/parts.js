@@ -11,6 +11,7 @@ export const code = (text) => h("code", {}, text);
 export const empty = (...words) => h("p", { class: "state" }, words);
 export const hint = (...words) => h("p", { class: "muted" }, words);
 export const notice = (...words) => h("p", { class: "notice" }, words);
+export const warning = (...words) => h("p", { class: "notice bad" }, words);
 export const quoted = (text) => h("bdi", { class: "quoted" }, text);
 export const linkButton = (to, text) => h("a", { class: "button", href: to }, text);
 export const loading = (words = "Loading…") => h("p", { class: "state loading", role: "status" }, words);

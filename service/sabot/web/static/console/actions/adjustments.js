@@ -5,7 +5,7 @@ import { path } from "../addresses.js";
 import { count, wagerLines } from "../format.js";
 import { moneyField } from "../forms.js";
 import { sum } from "../money.js";
-import { facts, notice } from "../parts.js";
+import { facts, notice, warning } from "../parts.js";
 import { actionButton } from "./dialog.js";
 
 export const stakeOf = (bet) => sum(Object.values(bet.wagers));
@@ -30,6 +30,20 @@ export async function readCompensation({ api, me, money }, id) {
   };
 }
 
+// Money that may yet reach players: requests for a second admin, and what the remote wallet has not taken.
+export async function readPending({ api, me }) {
+  const [{ approvals }, transfers] = await Promise.all([api.get("/approvals"), me.has_wallet ? api.all("/wallet/transfers", "transfers") : []]);
+  return { requests: approvals, transfers: transfers.filter(({ amount }) => amount > 0) };
+}
+
+// What could make an adjustment of this bet pay the player twice. `approval` is the request that is being decided.
+export const pendingNotes = ({ requests, transfers }, bet, money, approval) => [
+  ...transfers.filter((each) => each.bet === bet).map(({ amount, currency }) =>
+    warning(`The wallet has not taken this bet's ${money(amount, currency)} yet. Put that right under Deliveries: an adjustment comes on top of it.`)),
+  ...requests.filter((each) => each.bet === bet && each.approval !== approval).map(({ amount, currency }) =>
+    warning(`A request to credit ${money(amount, currency)} for this bet is waiting already. This comes on top of it.`)),
+];
+
 export function stakeNote({ bet, given }, amount, money) {
   const [total, stake] = [given + amount, stakeOf(bet)];
   return h("p", { class: total > stake ? "notice bad" : "notice" },
@@ -38,16 +52,19 @@ export function stakeNote({ bet, given }, amount, money) {
 
 export const OWED_NOTE = "Sabot does not send this to your wallet. It is listed as owed until you have made it there, and marked it as carried out.";
 
+const CANCELS_NOTE = "This cancels what is owed. If somebody has made the credit at your wallet already, mark it as carried out first.";
+
 export const upholdButton = (context, id, about) => actionButton(context, "admin", "Uphold a complaint", async () => {
   const { api, me, money } = context;
-  let [standing, { thresholds }] = await Promise.all([readCompensation(context, id), api.get("/thresholds")]);
+  let [standing, pending, { thresholds }] = await Promise.all([readCompensation(context, id), readPending(context), api.get("/thresholds")]);
   const { currency, player_id: player, wagers, payout } = standing.bet;
   let cap = thresholds.find((each) => each.currency === currency)?.adjustment_cap ?? null;
 
   function plan(values) {
     const amount = money.read(values.amount, currency, "Amount");
     if (!amount) throw new Error("Enter the amount to credit.");
-    const shown = { changes: standing.changes(BigInt(amount)), notes: [stakeNote(standing, BigInt(amount), money), me.has_wallet && OWED_NOTE] };
+    const notes = [...pendingNotes(pending, id, money), stakeNote(standing, BigInt(amount), money), me.has_wallet && OWED_NOTE];
+    const shown = { changes: standing.changes(BigInt(amount)), notes };
     if (cap === null || standing.given + BigInt(amount) <= cap) {
       const done = `${player} is ${me.has_wallet ? "owed" : "credited with"} ${money(amount, currency)}.`;
       return { ...shown, path: path`/bets/${id}/adjustments`, body: { amount }, confirm: `Credit ${money(amount, currency)}`, done };
@@ -84,7 +101,7 @@ export const reverseButton = (context, { bet, seq, amount, currency, player_id: 
         if (standing.balance != null && standing.balance < amount) throw new Error(tooLittle);
         return {
           changes: standing.changes(-BigInt(amount)),
-          notes: ["The whole adjustment is taken back, once.", me.has_wallet && (isOwed ? "It was not carried out, so nothing is owed any more." : OWED_NOTE)],
+          notes: ["The whole adjustment is taken back, once.", me.has_wallet && (isOwed ? warning(CANCELS_NOTE) : OWED_NOTE)],
           path: path`/bets/${bet}/adjustments/${seq}/reverse`,
           confirm: "Reverse it",
           done: "The adjustment is reversed.",

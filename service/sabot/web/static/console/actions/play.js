@@ -1,8 +1,9 @@
 // Stopping and starting play: a round, a shoe, a table, or everything.
 
 import { named } from "../../common/words.js";
-import { byCurrency, counted } from "../format.js";
+import { byCurrency, counted, timeText } from "../format.js";
 import { choice } from "../forms.js";
+import { notice } from "../parts.js";
 import { actionButton } from "./dialog.js";
 import { tableButton } from "./tables.js";
 
@@ -41,7 +42,7 @@ export const closeButton = (context, id) => statusButton(context, id, "close", {
 
 // A round is voided while betting is open. One that is closed and cannot be dealt is abandoned.
 export const voidButton = (context, id, verb, about) => tableButton(context, id, `${named(verb)} round`, async (table, base) => {
-  const { round, status } = table.round;
+  const { round, status, closes_at: closesAt } = table.round;
   if (status !== (verb === "void" ? "open" : "closed")) throw new Error(`Round ${round} is ${status} by now.`);
   const bets = (await context.api.all(`${base}/rounds/${round}/bets`, "bets")).filter((bet) => bet.status === "placed");
   const staked = {};
@@ -55,7 +56,10 @@ export const voidButton = (context, id, verb, about) => tableButton(context, id,
         [`Round ${round}`, named(status), "Called off"],
         ...(bets.length ? [[counted(bets.length, "bet"), byCurrency(staked, (amount, currency) => `${context.money(amount, currency)} at stake`), "Refunded"]] : []),
       ],
-      notes: ["Bets that arrive before you confirm are refunded too. Every audit counts the round, and works out what it would have paid."],
+      notes: [
+        verb === "void" && closesAt && notice(`Betting closes at ${timeText(closesAt)}, also if you pause the table. After that, the round is dealt and cannot be voided.`),
+        "Bets that arrive before you confirm are refunded too. Every audit counts the round, and works out what it would have paid.",
+      ],
       path: `${base}/rounds/${round}/${verb}`,
       body: { public_reason },
       confirm: `${named(verb)} the round`,

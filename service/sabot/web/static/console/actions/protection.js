@@ -5,7 +5,7 @@ import { path } from "../addresses.js";
 import { exclusionText, isForGood, time, yesOrNo } from "../format.js";
 import { choice, currencyChoice, moneyField } from "../forms.js";
 import { keyName } from "../keys.js";
-import { notice, quoted } from "../parts.js";
+import { notice, quoted, warning } from "../parts.js";
 import { momentField } from "../periods.js";
 import { patchOf } from "../settings/limits.js";
 import { differences, limitLabel, playerLimitWords, SPANS } from "../settings/wording.js";
@@ -51,7 +51,7 @@ export const excludeButton = (context, id) => playerButton(context, "integrator"
     return {
       changes: [["Operator's exclusion", exclusionText(before), exclusionText(until)]],
       notes: [
-        isForGood(until) && h("p", { class: "notice bad" }, "This exclusion never ends."),
+        isForGood(until) && warning("This exclusion never ends."),
         "Bets and deposits are refused. Only two admins together can shorten it. If the player asked for it, record the player's own wish instead.",
       ],
       path: `${base}/exclusion`,
@@ -72,7 +72,7 @@ export const ownWishButton = (context, id) => playerButton(context, "integrator"
     const [unit, number] = length.split(" ");
     return {
       changes: [["Player's own exclusion", exclusionText(running(held.self_excluded_until)), OWN_WISHES.find(([value]) => value === length)[1]]],
-      notes: [h("p", { class: "notice bad" }, "Nobody can shorten or undo this, not even two admins.")],
+      notes: [warning("Nobody can shorten or undo this, not even two admins.")],
       path: `${base}/${unit === "hours" ? "break" : "self-exclusion"}`,
       body: number ? { [unit]: Number(number) } : { permanent: true },
       confirm: "Record the wish",
@@ -89,6 +89,7 @@ export async function readExclusion({ api }, id) {
   return {
     change: (until) => ["Operator's exclusion", exclusionText(held.operator_excluded_until), exclusionText(until)],
     end: held.operator_excluded_until,
+    changedAt: made?.at,
     notes: [
       made && notice(`${keyName(made.by, made.by_name)} set it at `, time(made.at), made.reason ? [": ", quoted(made.reason)] : ", and gave no reason."),
       own && notice(`The player's own exclusion stays. ${exclusionText(own)}.`),

@@ -1,7 +1,7 @@
 // The requests that wait for a second admin.
 
 import { h } from "../../common/dom.js";
-import { OWED_NOTE, readCompensation, stakeNote } from "../actions/adjustments.js";
+import { OWED_NOTE, pendingNotes, readCompensation, readPending, stakeNote } from "../actions/adjustments.js";
 import { actionButton } from "../actions/dialog.js";
 import { readExclusion } from "../actions/protection.js";
 import { href, path } from "../addresses.js";
@@ -17,16 +17,19 @@ const REQUESTS = {
   adjustment_requested: {
     asks: ({ amount, currency, player_id: player }, money) => `Credit ${player} with ${money(amount, currency)}`,
     links: (request) => [playerLink(request), " ", betLink(request)],
-    async effect(context, { bet, amount }) {
-      const standing = await readCompensation(context, bet);
-      return { changes: standing.changes(BigInt(amount)), notes: [stakeNote(standing, BigInt(amount), context.money), context.me.has_wallet && OWED_NOTE] };
+    async effect(context, { approval, bet, amount }) {
+      const { me, money } = context;
+      const [standing, pending] = await Promise.all([readCompensation(context, bet), readPending(context)]);
+      const notes = [...pendingNotes(pending, bet, money, approval), stakeNote(standing, BigInt(amount), money), me.has_wallet && OWED_NOTE];
+      return { changes: standing.changes(BigInt(amount)), notes };
     },
   },
   correction_requested: {
     asks: ({ player_id: player, until }) => `${until ? "Shorten" : "Lift"} the exclusion of ${player}`,
     links: playerLink,
-    async effect(context, { player_id: player, until }) {
-      const { change, notes } = await readExclusion(context, player);
+    async effect(context, { player_id: player, until, at }) {
+      const { change, changedAt, notes } = await readExclusion(context, player);
+      if (changedAt > at) throw new Error("The exclusion has changed since this request was made, so refuse the request.");
       return { changes: [change(until)], notes };
     },
   },
@@ -42,7 +45,9 @@ const REQUESTS = {
 
 function decisions(context, request, asker) {
   const { asks, effect } = REQUESTS[request.type];
-  const [about, base, isOwn] = [asks(request, context.money), path`/approvals/${request.approval}`, request.by === context.me.key_id];
+  const [about, base] = [asks(request, context.money), path`/approvals/${request.approval}`];
+  // A rotated key has a new id, but keeps its name.
+  const isOwn = request.by === context.me.key_id || asker === context.me.name;
   const [verb, ended] = isOwn ? ["Withdraw", "Withdrawn"] : ["Refuse", "Refused"];
   const asked = () => h("p", {}, `${asker} asks: `, quoted(request.reason));
   return actions(

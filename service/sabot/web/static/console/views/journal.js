@@ -14,6 +14,10 @@ const KINDS = [["", "Everything"], ["table", "A table"], ["player", "A player"],
 
 const subjectOf = (entry) => entry.subject.split(" ");
 
+const isRequest = ({ type }) => type.endsWith("_requested");
+// What a grant brought about. It is by the admin who granted, but has the reason of the one who asked.
+const isEffect = (entry) => entry.approval && !isRequest(entry) && !entry.type.startsWith("approval_");
+
 const eventLink = ({ stream, seq, at }) =>
   link(stream.startsWith("table/") ? eventHref(stream.slice("table/".length), seq) : href(path`/${stream}/events`, { seq }), time(at));
 
@@ -27,17 +31,19 @@ export async function journalGrid(context, entries) {
     namesOf(context, idsOf((entry) => subjectOf(entry)[0] === "key")),
     Promise.all(idsOf(({ type }) => type === "table_reconfigured").map((id) => context.api.get(path`/tables/${id}`))),
   ]);
+  // A decision names only its approval, so it borrows the words of its request if the page has that.
+  const told = (entry) => (entry.type.startsWith("approval_") && entries.find((each) => each.approval === entry.approval && isRequest(each))) || entry;
   function about(entry) {
-    const [kind, id] = subjectOf(entry);
+    const [kind, id] = subjectOf(told(entry));
     if (kind === "table") return link(tableHref(id), `Table ${id}`);
     return kind === "player" ? link(playerHref(id), `Player ${id}`) : kind === "key" ? nameOf(id) : id;
   }
   const changes = (entry) => changesIn(entry, tables.find(({ id }) => id === subjectOf(entry)[1])?.currency, context.money);
   return grid("Journal", [
     ["When", eventLink],
-    ["What", (entry) => [h("b", {}, titleOf(entry)), h("div", { class: "marks" }, about(entry), entry.approval && badge("two admins"))]],
-    ["Before and after", (entry) => h("ul", { class: "changes" }, changes(entry).map(changeLine)), "long"],
-    ["Who and why", (entry) => [keyName(entry.by, entry.by_name), h("div", { class: "muted" }, entry.reason ? quoted(entry.reason) : "No reason given")], "long"],
+    ["What", (entry) => [h("b", {}, titleOf(entry)), h("div", { class: "marks" }, about(entry), isEffect(entry) && badge("two admins"))]],
+    ["Before and after", (entry) => h("ul", { class: "changes" }, changes(told(entry)).map(changeLine)), "long"],
+    ["Who and why", (entry) => [keyName(entry.by, entry.by_name), isEffect(entry) && " granted a request", h("div", { class: "muted" }, entry.reason ? quoted(entry.reason) : "No reason given")], "long"],
   ], entries, "Nothing was changed.");
 }
 

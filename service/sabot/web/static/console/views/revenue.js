@@ -7,6 +7,7 @@ import { downloadButton } from "../downloads.js";
 import { count, NONE, time } from "../format.js";
 import { choice, field, form, tableField, wrong } from "../forms.js";
 import { whenCounted } from "../live.js";
+import { otherSums } from "../money.js";
 import { actions, empty, facts, grid, heading, hint, link, linkButton, paged, section, slimGrid, tiles } from "../parts.js";
 import { daysBetween, daysLater, instantOf, monthStart, operatorZone, wallTime } from "../zones.js";
 import { startAudit } from "./audits.js";
@@ -22,10 +23,6 @@ function checkDays({ first, last }) {
   if (days < 1) throw new Error("The first day is after the last.");
   if (days > MOST_DAYS) throw new Error(`Choose at most ${MOST_DAYS} days.`);
 }
-
-// The cashier's sums belong to no table.
-const otherSums = (me, isOneTable) =>
-  [!isOneTable && [!me.has_wallet && ["deposited", "withdrawn"], "adjusted"], me.has_wallet && "owed_to_wallet"].flat(2).filter(Boolean);
 
 function summary({ me, money }, total, isOneTable) {
   const amount = (name) => money(total[name], total.currency);
@@ -72,7 +69,7 @@ async function statement(context, { first, last, by, table, player_id }) {
     totals.length ? totals.map((total) => summary(context, total, Boolean(table))) : empty("Nothing was staked or moved on these days."),
     rows.length > 0 && section(`By ${GROUPINGS.find(([value]) => value === by)?.[1].toLowerCase() ?? "row"}`,
       paged("rows", rowGrid(context, rows, by.split(","), Boolean(table)), turns),
-      hint("A bet counts on the day on which it was placed. Paid includes the stakes.")),
+      hint("A bet counts on the day on which it was placed. Paid includes the stakes. The house result is staked less paid, before adjustments.")),
     section(`Held for players at the end of ${last}`,
       hint("For the whole operator.", me.has_wallet && [" Balances in your own wallet are not in it. ", link(href("/deliveries"), "See what is owed now"), "."]),
       heldGrid(context, held)),

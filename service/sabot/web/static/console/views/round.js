@@ -1,9 +1,9 @@
 // A round's replay, with its bets.
 
 import { h } from "../../common/dom.js";
-import { compensationIn, upholdButton } from "../actions/adjustments.js";
+import { compensationIn, readPending, upholdButton } from "../actions/adjustments.js";
 import { path, roundHref, shoeHref, wholeOr } from "../addresses.js";
-import { adjustmentGrid, betLink, caseButton, playerLink } from "../bets.js";
+import { adjustmentGrid, betLink, caseButton, pendingMarks, playerLink } from "../bets.js";
 import { downloadButton } from "../downloads.js";
 import { badge, count, outcome, time } from "../format.js";
 import { namesOf } from "../keys.js";
@@ -15,11 +15,11 @@ import { trailTo } from "./tables.js";
 
 async function followed(context, bet) {
   const { api, money } = context;
-  const steps = await api.all(path`/bets/${bet.bet}/adjustments`, "adjustments", { order: "newest" });
+  const [steps, pending] = await Promise.all([api.all(path`/bets/${bet.bet}/adjustments`, "adjustments", { order: "newest" }), readPending(context)]);
   return section("This bet",
     facts([
       ["Player", playerLink(bet)],
-      ["Status", badge(bet.status)],
+      ["Status", h("div", { class: "marks" }, badge(bet.status), pendingMarks(pending, bet.bet))],
       ["Placed", time(bet.placed_at)],
       ["Payout", money(bet.payout, bet.currency)],
       steps.length > 0 && ["Compensation", money(compensationIn(steps), bet.currency)],

@@ -1,8 +1,11 @@
-// Each currency's thresholds, and the operator's time zone.
+// Each currency's thresholds, the operator's own currencies, and its time zone.
 
 import { h } from "../../common/dom.js";
+import { amount } from "../../common/words.js";
 import { actionButton } from "../actions/dialog.js";
-import { choice, currencyChoice, moneyField } from "../forms.js";
+import { NONE } from "../format.js";
+import { choice, currencyChoice, field, moneyField, numberField } from "../forms.js";
+import { MOST } from "../money.js";
 import { actions, facts, grid, heading, hint, notice, section } from "../parts.js";
 import { patchOf } from "../settings/limits.js";
 import { differences, THRESHOLDS, thresholdWords } from "../settings/wording.js";
@@ -55,6 +58,26 @@ const zoneButton = (context) => actionButton(context, "admin", "Change the time 
   }),
 }));
 
+const currencyButton = (context) => actionButton(context, "admin", "Add a currency", () => ({
+  title: "Add a currency",
+  isGrave: true,
+  fields: [field("Code", "currency", { required: true, maxlength: 10, size: 10 }), numberField("Decimals", "exponent", 0, 18, { required: true })],
+  plan({ currency = "", exponent }) {
+    const [decimals, known] = [Number(exponent), context.money.currencies.find((each) => each.toLowerCase() === currency.toLowerCase())];
+    if (!/^[A-Za-z][A-Za-z0-9]{2,9}$/.test(currency)) throw new Error("Give a code of 3 to 10 letters or digits, such as USDT.");
+    if (known) throw new Error(`${known} exists already.`);
+    if (!Number.isInteger(decimals) || decimals < 0 || decimals > 18) throw new Error("Give the number of decimals, from 0 to 18.");
+    return {
+      changes: [["Currency", NONE, currency], ["Smallest amount", NONE, amount(1, decimals)], ["Largest single amount", NONE, amount(MOST, decimals)]],
+      notes: ["A currency cannot be removed, and its decimals never change.", context.me.has_wallet && decimals > 5 && "Your wallet's protocol carries at most five decimals, so bets in it would be refused."],
+      path: "/currencies",
+      body: { currency, exponent: decimals },
+      confirm: "Add the currency",
+      done: `${currency} is added.`,
+    };
+  },
+}));
+
 export async function settingsView(context) {
   const { api, me, may, money } = context;
   const { thresholds } = await api.get("/thresholds");
@@ -68,6 +91,7 @@ export async function settingsView(context) {
         may("admin") && ["Actions", (row) => actions(thresholdButton(context, "Change", row.currency)), "buttons"],
       ], thresholds, "No threshold is set, so one admin can adjust a bet by any amount."),
       actions(thresholdButton(context, "Set thresholds"))),
+    section("Currencies", hint("Every ISO currency is built in. The journal lists those that were added."), actions(currencyButton(context))),
     section("Time zone", facts([["The days of revenue and of players' limits are those of", me.time_zone]]), actions(zoneButton(context))),
   ];
 }
