@@ -121,7 +121,7 @@ def test_past_the_cap_a_second_admin_is_asked_and_grants(page, api, bet):
     assert latest_change(api) == ("approval_refused", "Erik", "it stays")
     page.goto(f"{api.url}/console#/journal")
     expect(rows(page, "Journal").first).to_contain_text("Approval refused")
-    expect(rows(page, "Journal").first).to_contain_text("Currency: EUR")
+    expect(rows(page, "Journal").first).to_contain_text("No cap in EUR")
     expect(rows(page, "Journal").filter(has_text="Approval granted")).to_contain_text("900.00 EUR")
     expect(rows(page, "Journal").filter(has_text="Two admins")).to_contain_text(
         "Erik granted a requesta long outage"

@@ -22,7 +22,7 @@ const TITLES = {
 const LABELS = { ...THRESHOLDS, expires_at: "Ends", suspended: "All play is stopped", public_reason: "Players are told", until: "Corrected to", excluded_until: "Exclusion", url: "Address" };
 const AMOUNTS = ["amount", ...Object.keys(THRESHOLDS)];
 // Ids that mean nothing to a reader. The entry links to its event, which has them.
-const LEFT_OUT = ["approval", "secret_id", "adjustment", "cancels", "sent"];
+const LEFT_OUT = ["approval", "secret_id", "adjustment", "cancels", "sent", "player_id"];
 
 export const titleOf = ({ type }) => TITLES[type] ?? named(type);
 
@@ -45,6 +45,8 @@ export function changesIn({ type, before, after }, tableCurrency, money) {
     if (type === "protection_changed") return protectionWords(values, money);
     if (type === "table_reconfigured") return { ...limitWords(values.limits, tableCurrency, money), ...ruleWords(values.rules) };
     if (type === "table_registered") return { ...tableWords(values), ...limitWords(values.limits, values.currency, money) };
+    const removesCap = values.adjustment_cap === null && !("large_win" in values);
+    if (removesCap) return { [THRESHOLDS.adjustment_cap]: `No cap in ${values.currency}` };
     const isShown = ([name, value]) => (value != null || name === "until") && !LEFT_OUT.includes(name) && !(name === "currency" && AMOUNTS.some((each) => each in values));
     return Object.fromEntries(Object.entries(values).filter(isShown).map(([name, value]) => [LABELS[name] ?? named(name), valueText(name, value, after.currency, money)]));
   }

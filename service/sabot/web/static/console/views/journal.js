@@ -2,6 +2,7 @@
 
 import { h } from "../../common/dom.js";
 import { eventHref, href, path, playerHref, tableHref } from "../addresses.js";
+import { playerLink } from "../bets.js";
 import { badge, NONE, time } from "../format.js";
 import { choice, field, form } from "../forms.js";
 import { keyName, namesOf } from "../keys.js";
@@ -14,9 +15,8 @@ const KINDS = [["", "Everything"], ["table", "A table"], ["player", "A player"],
 
 const subjectOf = (entry) => entry.subject.split(" ");
 
-const isRequest = ({ type }) => type.endsWith("_requested");
 // What a grant brought about. It is by the admin who granted, but has the reason of the one who asked.
-const isEffect = (entry) => entry.approval && !isRequest(entry) && !entry.type.startsWith("approval_");
+const isEffect = ({ approval, type }) => approval && !/^approval_|_requested$/.test(type);
 
 const eventLink = ({ stream, seq, at }) =>
   link(stream.startsWith("table/") ? eventHref(stream.slice("table/".length), seq) : href(path`/${stream}/events`, { seq }), time(at));
@@ -31,10 +31,10 @@ export async function journalGrid(context, entries) {
     namesOf(context, idsOf((entry) => subjectOf(entry)[0] === "key")),
     Promise.all(idsOf(({ type }) => type === "table_reconfigured").map((id) => context.api.get(path`/tables/${id}`))),
   ]);
-  // A decision names only its approval, so it borrows the words of its request if the page has that.
-  const told = (entry) => (entry.type.startsWith("approval_") && entries.find((each) => each.approval === entry.approval && isRequest(each))) || entry;
   function about(entry) {
-    const [kind, id] = subjectOf(told(entry));
+    const [kind, id] = subjectOf(entry);
+    // A decision has the values of its request.
+    if (kind === "approval") return entry.after.player_id && playerLink(entry.after);
     if (kind === "table") return link(tableHref(id), `Table ${id}`);
     return kind === "player" ? link(playerHref(id), `Player ${id}`) : kind === "key" ? nameOf(id) : id;
   }
@@ -42,7 +42,7 @@ export async function journalGrid(context, entries) {
   return grid("Journal", [
     ["When", eventLink],
     ["What", (entry) => [h("b", {}, titleOf(entry)), h("div", { class: "marks" }, about(entry), isEffect(entry) && badge("two admins"))]],
-    ["Before and after", (entry) => h("ul", { class: "changes" }, changes(told(entry)).map(changeLine)), "long"],
+    ["Before and after", (entry) => h("ul", { class: "changes" }, changes(entry).map(changeLine)), "long"],
     ["Who and why", (entry) => [keyName(entry.by, entry.by_name), isEffect(entry) && " granted a request", h("div", { class: "muted" }, entry.reason ? quoted(entry.reason) : "No reason given")], "long"],
   ], entries, "Nothing was changed.");
 }
