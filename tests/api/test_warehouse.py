@@ -52,7 +52,7 @@ def test_a_player_sees_their_transactions_and_adjustments_without_staff_text(api
         ("money_withdrawn", 47, None, None),
     ]
     assert api.get(f"/bets/{bet}/adjustments").ok()["adjustments"] == listed[1:2]
-    public = [{name: each[name] for name in each.keys() - {"by", "reason"}} for each in listed]
+    public = [{name: each[name] for name in each.keys() - {"by", "reason", "approval"}} for each in listed]
     ann, bo = api.session("ann"), api.session("bo")
     assert ann.get("/players/ann/transactions?order=newest").ok()["transactions"] == public[::-1]
     assert ann.get(f"/bets/{bet}/adjustments").ok()["adjustments"] == public[1:2]

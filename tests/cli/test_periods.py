@@ -23,7 +23,7 @@ from sabot.store.keyspace import Keys
 from sabot.store.log.freeze import freeze
 from sabot.store.log.streams import Stream
 from sabot.store.unlogged.audits import AuditRequest
-from tests.simulation.cuts import FIGURES
+from tests.simulation.cuts import FIGURES, SHOWN_EARLIER
 from tests.support.casino import SHORT_SHOES
 from tests.support.desk import Desk, served
 from tests.support.processes import RedisServer
@@ -118,6 +118,11 @@ def whole(house, tmp_path_factory):
     return folder
 
 
+def comparable(figures):
+    events = [each | dict.fromkeys(SHOWN_EARLIER) for each in figures["significant_events"]]
+    return {name: figures[name] for name in FIGURES} | {"significant_events": events}
+
+
 @pytest.mark.parametrize("name", ["before", "new epoch", "day"])
 def test_a_period_passes_strict_and_has_the_figures_of_the_whole_log(house, whole, name):
     (start, end), desk = house.periods[name], house.desk
@@ -130,7 +135,7 @@ def test_a_period_passes_strict_and_has_the_figures_of_the_whole_log(house, whol
         assert [each for each in figures["unchecked_details"] if not each["routine"]] == []
         assert (figures["verdict"], figures["covered"], figures["witnessed_until"]) == ("pass", True, None)
         assert (figures["coverage"], figures["to"]) == ("period" if start else "whole", end)
-        assert {each: figures[each] for each in FIGURES} == {each: due[each] for each in FIGURES}
+        assert comparable(figures) == comparable(due)
     assert due["totals"][0]["bets"] > 0
     assert name != "day" or sorted(each["table"] for each in own["held"]) == ["t", "waiting"]
     done = desk.do(audits.read_audit, asked.audit)

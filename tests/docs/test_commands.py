@@ -68,10 +68,8 @@ def test_the_integration_guide_and_then_the_auditor_s(folder, request):
     assert {"balances": {"EUR": 10_000 - 1100 + bet["payout"]}} in replies
     assert "PASS" in output
     audited = run("\n".join([f"WITNESS_PORT={witness_port}", *audits, *blocks("docs/test-lab.md")]))
-    assert all(
-        text in audited
-        for text in ("Cosigned by 1 of 1", "kept checkpoints 5", "ann, bet", '"history"', "Voids: 1")
-    )
+    expected = ("Cosigned by 1 of 1", "kept checkpoints 5", "ann, bet", "money_deposited", "Voids: 1")
+    assert [text for text in expected if text not in audited] == []
 
 
 def test_a_wheel_runs_the_demo_outside_the_checkout(tmp_path):

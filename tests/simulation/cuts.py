@@ -30,6 +30,8 @@ FIGURES = (
     "early_ends",
     "large_wagers",
 )
+# What only events before a period can show of one of its significant events.
+SHOWN_EARLIER = {"before", "before_unknown", "by_name", "currency"}
 
 
 def seeded_periods(desk, dice, count):
@@ -48,7 +50,7 @@ def _of_the_period(rows):
         return rows
     outside = {"owed_to_wallet"}
     if rows and isinstance(rows[0], SignificantEvent):
-        outside = {"before", "before_unknown", "by_name", "currency"}
+        outside = SHOWN_EARLIER
     kept = [{name: it for name, it in asdict(row).items() if name not in outside} for row in rows]
     return [row for row in kept if any(it for it in row.values() if isinstance(it, int))]
 

@@ -134,7 +134,7 @@ def forget_retry_keys(monkeypatch):
 @pytest.mark.parametrize("plant", [drop_both_guards_against_paying_twice, forget_retry_keys])
 def test_a_planted_bug_is_caught_and_its_seed_is_named(monkeypatch, plant):
     plant(monkeypatch)
-    symptom = r"balance|answer|payout_doubled|MISPLACED_EVENT|settled with [1-9]"
+    symptom = r"balance|answer|feed|revenue|payout_doubled|MISPLACED_EVENT|settled with [1-9]"
     with pytest.raises(AssertionError, match=rf"({symptom}).*SIMULATION_SEED=\d+"):
         for seed in range(10):
             simulate(seed)

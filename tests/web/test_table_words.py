@@ -18,6 +18,8 @@ STATIC = Path(pages.__file__).parent / "static"
 LANGUAGES = ("en", "da", "fi")
 # No call that a session may make is refused with these. Every other code needs a message.
 STAFF_ONLY = {
+    *("adjustment_not_found", "adjustment_closed", "shoe_not_live", "catching_up"),
+    *("approval_not_found", "approval_needed", "approval_closed", "second_admin_needed"),
     *("audit_not_found", "audit_not_done", "too_many_audits", "key_not_found", "webhook_not_found"),
     *(
         "table_exists",

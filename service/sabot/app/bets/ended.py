@@ -91,15 +91,18 @@ def rows_of(
     store: Store, operator: str, generation: str, endings: Sequence[tuple[str, Record]]
 ) -> list[EndedBet]:
     """Return the row of each settlement or cancellation. Each is given with its table's id."""
-    by_round, rows = defaultdict[tuple[str, int], dict[str, Record]](dict), dict[tuple[str, int], EndedBet]()
+    by_round, rows = (
+        defaultdict[tuple[str, int], list[tuple[str, Record]]](list),
+        dict[tuple[str, int], EndedBet](),
+    )
     for table_id, record in endings:
         if isinstance(record.event, BET_ENDINGS):
-            by_round[table_id, record.event.round][record.event.bet] = record
+            by_round[table_id, record.event.round].append((record.event.bet, record))
     for (table_id, number), ended in by_round.items():
         rounds = rounds_in_blocks(store, operator, table_id)
-        placed, (round_,) = read_placements(store, rounds, number, ended), rounds.read([number])
+        placed, (round_,) = read_placements(store, rounds, number, dict(ended)), rounds.read([number])
         has_commission = _has_commission(rounds, round_)
-        for bet, record in ended.items():
+        for bet, record in ended:
             rows[table_id, record.seq] = _row(table_id, placed[bet], record, round_, has_commission)
     # What was read during a rebuild may be incomplete.
     require_generation(store, operator, generation)

@@ -10,7 +10,6 @@ from sabot.app.bets import complaints
 from sabot.app.bets.lookup import read_bet
 from sabot.app.office.thresholds import set_thresholds
 from sabot.app.operators.authentication import key_is_current
-from sabot.app.operators.house import commit_once
 from sabot.app.operators.protection import change_protection
 from sabot.app.service import Caller, Service
 from sabot.errors import Code, Refusal, invalid
@@ -18,11 +17,12 @@ from sabot.house import approvals as a
 from sabot.house.events import KeyIssued, ProtectionChanged
 from sabot.house.granting import must_be_older, subject_of
 from sabot.house.idempotency import Idempotency
-from sabot.log.lines import Record, event_of
+from sabot.log.lines import Record, decode_line, event_of
 from sabot.log.streams import HOUSE
 from sabot.store.derived.approvals import guard_waiting, read_approval, read_waiting
 from sabot.store.derived.house import add_to_house, read_protections
-from sabot.store.log.append import Append
+from sabot.store.derived.tables import IDEMPOTENCY_SECONDS
+from sabot.store.log.append import Append, Repeat
 from sabot.store.log.idempotency import recall
 from sabot.store.log.streams import Stream
 
@@ -43,17 +43,16 @@ def _earlier(service: Service, caller: Caller, idempotency: Idempotency | None) 
 
 
 def _ask(service: Service, caller: Caller, request: a.Request, idempotency: Idempotency | None) -> Record:
-    # With a key of its own, the request is found again by its `seq`.
-    idempotency = idempotency or Idempotency.of(f"\n{request.approval}", None)
-    if (
-        not _earlier(service, caller, idempotency)
-        and len(read_waiting(service.store, caller.operator)) >= MAX_WAITING
-    ):
+    if earlier := _earlier(service, caller, idempotency):
+        return earlier
+    if len(read_waiting(service.store, caller.operator)) >= MAX_WAITING:
         raise Refusal(Code.TOO_MANY, f"{MAX_WAITING} requests are waiting for approval")
-    commit_once(service.append_for(caller, idempotency), request)
-    return Stream(service.store, caller.operator, HOUSE).record(
-        recall(service.store, caller.operator, idempotency) or 0
-    )
+    append = add_to_house(service.append_for(caller, idempotency), [request])
+    append.remember(IDEMPOTENCY_SECONDS)
+    try:
+        return decode_line(append.commit()[0])
+    except Repeat as repeat:
+        return Stream(service.store, caller.operator, HOUSE).record(repeat.seq)
 
 
 def request_adjustment(
