@@ -160,13 +160,7 @@ def test_what_a_wallet_refused_and_what_staff_must_credit_there_is_owed(desk):
         return found.held[0]["total"]
 
     with wallet() as server:
-        desk.connect(server)
-        desk.table()
-        bet = desk.bet(desk.open(), "ann", {"player": 1000, "banker": 1000}).bet
-        desk.deal(1)
-        desk.work()
-        server.books.transactions.clear()
-        desk.send()
+        bet = desk.refused_win(server)
         assert owed() == desk.events("bet_settled")[0].payout > 0
         assert [each.kind for each in desk.do(floor.read_floor).alerts] == ["transfers_stuck"]
         desk.do(close_by_hand, bet, "paid at the wallet")

@@ -273,13 +273,7 @@ def test_a_report_that_the_released_version_stored_opens_and_keeps_its_csv(sprin
 
 def test_a_win_that_the_wallet_refused_and_an_adjustment_there_are_owed(desk):
     with wallet() as server:
-        desk.connect(server)
-        desk.table()
-        bet = desk.bet(desk.open(), "ann", {"player": 1000, "banker": 1000}).bet
-        desk.deal(1)
-        desk.work()
-        server.books.transactions.clear()
-        desk.send()
+        bet = desk.refused_win(server)
     mistaken, upheld = (desk.do(complaints.adjust, bet, amount, "why", str(amount)) for amount in (9000, 90))
     desk.do(complaints.reverse, bet, mistaken.seq, "a typing mistake")
     with served(desk) as url:

@@ -116,6 +116,17 @@ class Desk:
         for bet in lease(self.store, self.operator, "debits_due", 0, 10_000)[0]:
             advance_transfer(self.service, self.operator, bet)
 
+    def refused_win(self, wallet):
+        """Plays a bet that wins something, at a wallet that has forgotten its debit. Returns the bet's id."""
+        self.connect(wallet)
+        self.table()
+        bet = self.bet(self.open(), "ann", {"player": 1000, "banker": 1000}).bet
+        self.deal(1)
+        self.work()
+        wallet.books.transactions.clear()
+        self.send()
+        return bet
+
     def rebuild(self, **options):
         """Returns its notices."""
         ((*_, notices),) = rebuild(self.service.settings, self.operator, **options)

@@ -15,9 +15,8 @@ from sabot.audit.rulebook import describe_rules
 from sabot.event import Event
 from sabot.house import events as h
 from sabot.house.currencies import EXPONENTS
-from sabot.lab.scope import name_of
 from sabot.log.lines import Record
-from sabot.log.streams import HOUSE, table_of
+from sabot.log.streams import HOUSE, name_of, table_of
 from sabot.log.times import parse_zone
 from sabot.office.journal import Change, Values, change_of, setting_of
 from sabot.table import events as e

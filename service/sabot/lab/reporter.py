@@ -23,10 +23,10 @@ from sabot.lab.listing import Listing
 from sabot.lab.performance import Performance
 from sabot.lab.player import as_played_by, measures_at
 from sabot.lab.report import BeyondSlice, Entry, Held, ListedBet, PeriodReport, SignificantEvent, SpotReturn
-from sabot.lab.scope import Scope, name_of, scope_in_words
+from sabot.lab.scope import Scope, scope_in_words
 from sabot.lab.takings import Sums, Takings
 from sabot.log.lines import Record
-from sabot.log.streams import table_of
+from sabot.log.streams import name_of, table_of
 from sabot.table.solo import game_of
 
 _BY_TIME = attrgetter("at")

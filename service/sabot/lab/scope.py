@@ -33,11 +33,6 @@ class Scope(NamedTuple):
         return datetime.fromtimestamp(min(at, _LAST_DAY_MS) // 1000, self.zone).date().isoformat()
 
 
-def name_of(origin: str) -> str:
-    """A stream's name, such as `table/main`, without its deployment, operator and epoch."""
-    return origin.split("/", 3)[3]
-
-
 def scope_in_words(table: str | None, player_id: str | None, given: Collection[str] | None = None) -> str:
     """`given` names the tables in the sources, if those are only a part of the operator's log."""
     where = f"table {table}" if table else None

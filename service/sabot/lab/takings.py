@@ -9,12 +9,10 @@ from sabot.game.payouts import takes_commission
 from sabot.house.events import CashierEvent
 from sabot.house.wallet import WalletEvent
 from sabot.lab.report import Day, HeldForPlayers, Owed, PlayerTotals, TableTotals, Totals
-from sabot.lab.scope import Scope, name_of
+from sabot.lab.scope import Scope
 from sabot.log.lines import Record
-from sabot.log.streams import CASHIER, table_of
+from sabot.log.streams import CASHIER, name_of, table_of
 from sabot.office.revenue import (
-    Figure,
-    Holding,
     OpenRound,
     Place,
     Revenue,
@@ -31,24 +29,12 @@ _MOST_ROWS = 5000
 T = TypeVar("T", bound=Totals)
 
 
-class _Zeroed(dict[Any, list[int]]):
-    """Unlike a `defaultdict` with a lambda, it can be pickled."""
-
-    def __init__(self, width: int) -> None:
-        self._width = width
-
-    def __missing__(self, key: object) -> list[int]:
-        return self.setdefault(key, [0] * self._width)
-
-
 class Takings(Revenue):
     """Follows every event, also outside the period. Call `take` whenever it `is_full`, and at the end."""
 
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope.zone)
         self._scope, self._second = scope, -1
-        self._rows: Any = _Zeroed(len(Figure))
-        self._held: Any = _Zeroed(len(Holding))
         # By stream: its table as the lobby knows it, and how far it has been folded.
         self._places: dict[str, tuple[str, Place]] = {}
 
@@ -92,8 +78,9 @@ class Takings(Revenue):
 
     def take(self) -> list[tuple[Row, list[int]]]:
         """What the period's rows have gained since the last call."""
-        rows, self._rows = self._rows, _Zeroed(len(Figure))
-        return [(row, sums) for row, sums in rows.items() if row.day not in (_BEFORE, _AFTER)]
+        taken = [(row, sums) for row, sums in self._rows.items() if row.day not in (_BEFORE, _AFTER)]
+        self._rows.clear()
+        return taken
 
     def _edges(self, period: Period) -> tuple[str, str]:
         """The first day and the one after the last. A period other than the scope's must be of whole days."""

@@ -19,6 +19,11 @@ def table_stream(table_id: str) -> str:
     return _TABLE_PREFIX + table_id
 
 
+def name_of(origin: str) -> str:
+    """A stream's name, such as `table/main`, without its deployment, operator and epoch."""
+    return origin.split("/", 3)[3]
+
+
 def table_of(stream: str) -> str | None:
     return stream.removeprefix(_TABLE_PREFIX) if stream.startswith(_TABLE_PREFIX) else None
 

@@ -4,11 +4,10 @@ A bet counts on the day on which it was placed, as in a report. What is held cou
 Streams can be folded in any order, and each in pieces.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta, tzinfo
 from enum import IntEnum, auto
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Struct
 
@@ -24,6 +23,8 @@ from sabot.table import events as e
 from sabot.table.solo import game_of
 
 HELD = "held"
+
+Key = TypeVar("Key")
 
 
 class _Column(IntEnum):
@@ -104,12 +105,22 @@ def open_name(record: Record) -> str | None:
     return owing and f"owed {owing[0]}"
 
 
+class _Zeroed(dict[Key, list[int]]):
+    """Unlike a `defaultdict` with a lambda, it can be pickled, as the nightly audit needs."""
+
+    def __init__(self, width: int) -> None:
+        self._width = width
+
+    def __missing__(self, key: Key) -> list[int]:
+        return self.setdefault(key, [0] * self._width)
+
+
 class Revenue:
     def __init__(self, zone: tzinfo) -> None:
         self._zone, self._span, self._day = zone, range(0), ""
         self.open: dict[str, Open] = {}
-        self._rows = defaultdict[Row, list[int]](lambda: [0] * len(Figure))
-        self._held = defaultdict[tuple[str, str], list[int]](lambda: [0] * len(Holding))
+        self._rows: dict[Row, list[int]] = _Zeroed(len(Figure))
+        self._held: dict[tuple[str, str], list[int]] = _Zeroed(len(Holding))
 
     def cells(self) -> dict[tuple[str, str], list[int]]:
         """The sums so far, by the part and the field in which they are stored."""

@@ -15,7 +15,7 @@ from sabot.log.export import Export
 from sabot.log.lines import Record
 from sabot.log.manifest import SignedManifest
 from sabot.log.notes import VerifierKey
-from sabot.log.streams import stream_order, table_of
+from sabot.log.streams import name_of, stream_order, table_of
 from sabot.store.connection import Store
 from sabot.store.derived.bets import read_bets
 from sabot.store.derived.rounds import Rounds
@@ -85,7 +85,7 @@ class StoreAudit(Observer):
 
     def on_record(self, stream: str, record: Record) -> None:
         if self._comparison and self._revenue:
-            self._comparison.apply(name := stream.split("/", 3)[3], record)
+            self._comparison.apply(name := name_of(stream), record)
             self._revenue.apply(name, record)
 
     def on_round(self, round_: ReplayedRound) -> None:
@@ -96,7 +96,7 @@ class StoreAudit(Observer):
             totals = add_to_totals(totals, bet.placed, bet.settled.payout) if bet.settled else totals
         status, winner = ("voided", None) if round_.void else ("settled", round_.coup.winner)
         replayed = {"status": status, "winner": winner, "coup": round_.coup, "totals": totals}
-        examiner, table_id = self.audit.examiner(round_.stream), table_of(round_.stream.split("/", 3)[3])
+        examiner, table_id = self.audit.examiner(round_.stream), table_of(name_of(round_.stream))
         examiner.round = round_.number
         stored = Rounds(self._store, self._operator, table_id or "").projection(round_.number)
         if (served := stored and {name: getattr(stored, name) for name in replayed}) != replayed:

@@ -62,8 +62,8 @@ def operator_vitals(
     found, counted = read_positions(store, operator), {} if counted is None else counted
     if found.is_rebuilding:
         return Vitals(found.frozen, is_rebuilding=True)
-    unsettled, before_ends, drift = Counter[str](), {}, {}
-    for name, (table, progress, returns) in found.tables.items():
+    unsettled, before_ends = Counter[str](), {}
+    for name, (table, progress, _) in found.tables.items():
         unsettled[table.currency] += 0
         rounds = Rounds(store, operator, table.id)
         if progress.round <= table.round.number and (span := rounds.span(progress.round)):
@@ -75,11 +75,6 @@ def operator_vitals(
                 before_ends[name] = span.ended - 1
         else:
             counted.pop(name, None)
-        # Drift means nothing in a sandbox, where the operator chooses the outcomes. Own tables are too many to label.
-        if table.status != "closed" and not (found.is_sandbox or table.player_id):
-            for currency, each in returns.drifts.items():
-                if each.deviations is not None:
-                    drift[table.id, currency] = each.deviations
     stuck, failing = count_troubled_transfers(store, operator)
     behind = {name: found.sizes[name] for name in before_ends}
     awaited = filter(None, (each.table.awaited_beacon for each in found.tables.values()))
@@ -93,7 +88,10 @@ def operator_vitals(
         failing_transfers=failing,
         events_in_redis=sum((lengths := lengths_in_redis(store, operator)).values()),
         longest_in_redis=max(lengths.values()),
-        return_drift=drift,
+        # Own tables are too many to label.
+        return_drift={
+            (table.id, currency): by for table, currency, by in found.drifts() if not table.player_id
+        },
         witnesses=witness_vitals(store, operator, found, witnesses),
     )
 

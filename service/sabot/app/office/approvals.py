@@ -19,7 +19,7 @@ from sabot.house.granting import must_be_older, subject_of
 from sabot.house.idempotency import Idempotency
 from sabot.log.lines import Record, decode_line, event_of
 from sabot.log.streams import HOUSE
-from sabot.store.derived.approvals import guard_waiting, read_approval, read_waiting
+from sabot.store.derived.approvals import guard_waiting, read_approval, waiting_seqs
 from sabot.store.derived.house import add_to_house, read_protections
 from sabot.store.derived.tables import IDEMPOTENCY_SECONDS
 from sabot.store.log.append import Append, Repeat
@@ -45,7 +45,7 @@ def _earlier(service: Service, caller: Caller, idempotency: Idempotency | None) 
 def _ask(service: Service, caller: Caller, request: a.Request, idempotency: Idempotency | None) -> Record:
     if earlier := _earlier(service, caller, idempotency):
         return earlier
-    if len(read_waiting(service.store, caller.operator)) >= MAX_WAITING:
+    if len(waiting_seqs(service.store, caller.operator)) >= MAX_WAITING:
         raise Refusal(Code.TOO_MANY, f"{MAX_WAITING} requests are waiting for approval")
     append = add_to_house(service.append_for(caller, idempotency), [request])
     append.remember(IDEMPOTENCY_SECONDS)

@@ -1,7 +1,6 @@
 """The floor as it is now: who has what at stake at each table, and what needs a person."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,9 +9,9 @@ from sabot.app.service import Caller, Service
 from sabot.game.exposure import worst_cases
 from sabot.game.rules import Rules
 from sabot.store.derived.adjustments import owed_seqs
-from sabot.store.derived.approvals import read_waiting
+from sabot.store.derived.approvals import waiting_seqs
 from sabot.store.derived.rounds import Rounds
-from sabot.store.health.vitals import Positions, count_troubled_transfers, read_positions
+from sabot.store.health.vitals import count_troubled_transfers, read_positions
 from sabot.table import events as e
 from sabot.table.solo import game_of
 from sabot.table.state import Table
@@ -58,7 +57,7 @@ class Floor(NamedTuple):
 
 def read_floor(service: Service, caller: Caller) -> Floor:
     store, operator = service.store, caller.operator
-    found, now, alerts = read_positions(store, operator), store.now_ms(operator), list[Alert]()
+    found, alerts = read_positions(store, operator), list[Alert]()
     floor = {it.table.id: FloorTable(it.table) for it in found.tables.values() if not it.table.player_id}
     for name, (table, progress, _) in found.tables.items():
         rounds, shown = Rounds(store, operator, table.id), floor.get(game_of(table.id))
@@ -68,11 +67,14 @@ def read_floor(service: Service, caller: Caller) -> Floor:
             if bets:
                 since, oldest = bets[0]
                 shown.standing_since = min(since, shown.standing_since or since)
-                if now - since > (STANDING_SECONDS + (table.betting_seconds or 0)) * 1000:
+                if found.now - since > (STANDING_SECONDS + (table.betting_seconds or 0)) * 1000:
                     alerts.append(Alert("stakes_standing", table.id, oldest.round, since, len(bets)))
-    alerts += [*_drifts(found), *_waiting(service, caller)]
+    for table, currency, deviations in found.drifts():
+        if abs(deviations) > DRIFT_DEVIATIONS:
+            alerts.append(Alert("return_drift", table.id, currency=currency))
+    alerts += _waiting(service, caller)
     tables = [each for _, each in sorted(floor.items()) if each.table.status != "closed" or each.stakes]
-    return Floor(now, tables, alerts)
+    return Floor(found.now, tables, alerts)
 
 
 def _standing(rounds: Rounds, first_round: int, size: int) -> list[tuple[int, e.BetPlaced]]:
@@ -103,13 +105,6 @@ def _worst_loss(rules: Rules, wagers: Counter[str]) -> int:
     return max(0, *(sum(each.payouts(wagers).values()) - wagers.total() for each in worst_cases(rules)))
 
 
-def _drifts(found: Positions) -> Iterator[Alert]:
-    for table, _, returns in () if found.is_sandbox else found.tables.values():
-        for currency, each in returns.drifts.items():
-            if table.status != "closed" and abs(each.deviations or 0) > DRIFT_DEVIATIONS:
-                yield Alert("return_drift", table.id, currency=currency)
-
-
 def _waiting(service: Service, caller: Caller) -> list[Alert]:
     stuck, failing = count_troubled_transfers(service.store, caller.operator)
     counts = {
@@ -117,6 +112,6 @@ def _waiting(service: Service, caller: Caller) -> list[Alert]:
         "transfers_failing": failing,
         "adjustments_owed": len(owed_seqs(service.store, caller.operator)),
         "webhooks_failing": len(list_failures(service, caller)),
-        "approvals_waiting": len(read_waiting(service.store, caller.operator)),
+        "approvals_waiting": len(waiting_seqs(service.store, caller.operator)),
     }
     return [Alert(kind, count=count) for kind, count in counts.items() if count]

@@ -33,7 +33,7 @@ def set_thresholds(
     """Change what is named. One admin can set or lower the cap, but raising it takes a `grant`."""
     for _ in attempts():
         if recall(service.store, caller.operator, idempotency) is not None:
-            return None
+            return
         before = guard_thresholds(service.store, append := service.append_for(caller, idempotency), currency)
         after = replace(before, **changes)
         if not grant and exceeds(after.adjustment_cap, before.adjustment_cap):
@@ -47,5 +47,6 @@ def set_thresholds(
             )
         event = replace(after, by=caller.key_id, reason=reason, approval=grant(append) if grant else None)
         with suppress(Conflict):
-            return commit_once(append, *[event] * bool(grant or after != before))
+            commit_once(append, *([event] if grant or after != before else []))
+            return
     raise Refusal(Code.TABLE_BUSY, "other calls keep changing the thresholds; try again")

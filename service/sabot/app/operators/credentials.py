@@ -163,9 +163,8 @@ def name_key(
     reason: str | None = None,
 ) -> KeyView:
     is_new = read_key(service, caller, key_id).name != name
-    commit_once(
-        service.append_for(caller, idempotency), *[KeyNamed(key_id, name, caller.key_id, reason)] * is_new
-    )
+    events = [KeyNamed(key_id, name, caller.key_id, reason)] if is_new else []
+    commit_once(service.append_for(caller, idempotency), *events)
     return read_key(service, caller, key_id)
 
 

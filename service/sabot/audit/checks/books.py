@@ -21,7 +21,7 @@ from sabot.house import wallet as w
 from sabot.house.adjustments import request_of
 from sabot.house.approvals import AdjustmentRequested, ApprovalGranted
 from sabot.log.lines import Record
-from sabot.log.streams import ANCHORS, CASHIER, HOUSE, table_stream
+from sabot.log.streams import ANCHORS, CASHIER, HOUSE, name_of, table_stream
 from sabot.table import events as e
 
 
@@ -44,7 +44,7 @@ class Books:
         self._aborted: dict[str, tuple[int, Examiner]] = {}
 
     def reading(self, examiner: Examiner) -> Reading:
-        name = examiner.stream.split("/", 3)[3]
+        name = name_of(examiner.stream)
         if name not in self._readings:
             self._readings[name] = Reading(name, examiner, self._handlers(name))
         return self._readings[name]

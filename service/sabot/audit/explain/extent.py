@@ -9,7 +9,7 @@ from sabot.audit.explain.search import Period
 from sabot.audit.report import Report
 from sabot.house.events import LogResumed
 from sabot.log.lines import Record
-from sabot.log.streams import table_of
+from sabot.log.streams import name_of, table_of
 from sabot.log.times import show_moment
 from sabot.table.events import ShoeCommitted, ShoeShuffled, TableClosed
 
@@ -75,7 +75,7 @@ class Extent(Observer):
         if period == Period():
             return None
         first, last, sizes = audited.first_at or 0, audited.last_at or 0, _signed_sizes(audited)
-        tables = {name: each for name in self._runs if (each := table_of(name.split("/", 3)[3]))}
+        tables = {name: each for name in self._runs if (each := table_of(name_of(name)))}
         wanted = [name for name, each in tables.items() if table in (None, each)]
         # Only a manifest shows that no other table played, before the first event or at all.
         if audited.coverage != "whole":

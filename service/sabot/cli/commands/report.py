@@ -17,9 +17,9 @@ from sabot.lab.formats import FORMATS, download
 from sabot.lab.layout import lay_out
 from sabot.lab.report import PeriodReport
 from sabot.lab.reporter import Reporter
-from sabot.lab.scope import LargeWins, Scope, name_of
+from sabot.lab.scope import LargeWins, Scope
 from sabot.lab.tidy import to_tidy_csv
-from sabot.log.streams import table_of
+from sabot.log.streams import name_of, table_of
 from sabot.log.times import parse_zone
 
 _EVERY_SECTION = "all"

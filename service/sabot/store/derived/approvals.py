@@ -8,10 +8,14 @@ from sabot.store.log.append import Append
 from sabot.store.log.streams import Stream, read_each
 
 
+def waiting_seqs(store: Store, operator: str) -> list[int]:
+    found = dict(store.of(operator).hscan_iter(Keys(operator).approvals, "waiting:*", count=1000))
+    return sorted(map(int, found.values()))
+
+
 def read_waiting(store: Store, operator: str) -> list[Record]:
     """Oldest first."""
-    found = dict(store.of(operator).hscan_iter(Keys(operator).approvals, "waiting:*", count=1000))
-    return read_each(store, operator, [(HOUSE, seq) for seq in sorted(map(int, found.values()))])
+    return read_each(store, operator, [(HOUSE, seq) for seq in waiting_seqs(store, operator)])
 
 
 def read_approval(store: Store, operator: str, approval: str) -> Record | None:

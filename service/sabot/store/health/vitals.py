@@ -63,6 +63,16 @@ class Positions(NamedTuple):
         """In seconds."""
         return 0.0 if at is None else max(self.now - at, 0) / 1000
 
+    def drifts(self) -> Iterator[tuple[Table, str, float]]:
+        """How far each open table's return in each currency is from the expected one, in standard deviations.
+
+        It means nothing in a sandbox, where the operator chooses the outcomes.
+        """
+        for table, _, returns in () if self.is_sandbox else self.tables.values():
+            for currency, each in returns.drifts.items():
+                if table.status != "closed" and each.deviations is not None:
+                    yield table, currency, each.deviations
+
 
 def read_positions(store: Store, operator: str, also_resting: int = 0) -> Positions:
     """Read an operator's positions. During a rebuild, leave out streams and tables: the indexes are incomplete."""
