@@ -130,8 +130,9 @@ def test_a_player_gets_nothing_about_others_and_a_key_gets_no_player_s_frames(ap
 @pytest.mark.parametrize("is_first", [True, False])
 def test_a_newcomer_in_mid_round_gets_the_present_and_the_end_of_an_earlier_bet(api, watch, is_first):
     ann = funded(api)
-    other = None if is_first else watch(api.session("bo"))
     api.settled(api.deal(api.open())["round"])
+    # Not sooner: a coup that is pushed before its settlement keeps the status `resolved`.
+    other = None if is_first else watch(api.session("bo"))
     bet = api.bet(api.open(), "ann", {"banker": 100}).ok()["bet"]
     if other:
         other.until("table", **ann.get("/tables/t").ok())
