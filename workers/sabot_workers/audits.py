@@ -8,9 +8,10 @@ from sabot.app.history.audits import run_audit
 from sabot.app.service import Service
 from sabot.app.settings import Settings
 from sabot.stack.children import Child
+from sabot.store.keyspace import AUDIT_QUEUE
 from sabot.store.unlogged.audits import LEASE_MS
 from sabot_workers.agenda import ScheduleAgenda
-from sabot_workers.queues import AUDITS, Worker, enqueue, open_queue
+from sabot_workers.queues import Worker, enqueue, open_queue
 
 
 def audit_job(operator: str, audit_id: str) -> None:
@@ -22,7 +23,7 @@ class AuditLauncher:
 
     def __init__(self, service: Service, audits: ScheduleAgenda) -> None:
         self._audits = audits
-        self._queue = open_queue(AUDITS, service.settings.queue_url)
+        self._queue = open_queue(AUDIT_QUEUE, service.settings.queue_url)
         self._child = Child("the audit worker", [sys.executable, "-P", "-m", "sabot_workers.audits"])
         # The operators that are due, in order of arrival.
         self._waiting: dict[str, float] = {}
@@ -44,5 +45,5 @@ if __name__ == "__main__":
     os.nice(10)
     settings = Settings.from_environment()
     log_as_json("audit-worker", settings.log_level)
-    queue = open_queue(AUDITS, settings.queue_url)
+    queue = open_queue(AUDIT_QUEUE, settings.queue_url)
     Worker(queue).work(burst=True, logging_level="WARNING")

@@ -10,8 +10,6 @@ from rq.serializers import JSONSerializer
 from sabot.store.connection import StoreError
 from sabot.store.topology import open_redis
 
-AUDITS = "sabot-audits"
-
 
 def _without_outage_traceback(record: logging.LogRecord) -> bool:
     """Drop the traceback of a Redis outage. An outage is a normal event, and one line is enough."""

@@ -15,9 +15,12 @@ from rq.exceptions import StopRequested
 
 from sabot.app.diagnostics import lifecycle
 from sabot.app.service import Service
-from sabot.store.connection import StoreError
+from sabot.cli.outcome import UNUSABLE
+from sabot.store.connection import Store, StoreError
+from sabot.store.formats import NewerFormat
 from sabot.store.keyspace import PLAY_QUEUE
 from sabot.store.registry import delete_ended_free_play
+from sabot.store.unlogged.deployment import refuse_newer_store
 from sabot_workers import witness_courier
 from sabot_workers.audits import AuditLauncher
 from sabot_workers.clock import tick
@@ -36,6 +39,7 @@ from sabot_workers.webhook_courier import WebhookCourier
 STOP_SECONDS = 7
 
 _RESTART_SECONDS = 0.5
+_FORMAT_SECONDS = 1
 _FREE_PLAY_SWEEP_SECONDS = 60
 # How long a computing thread may keep the GIL from another. With Python's 5 ms, a settlement could not send one
 # payment to Redis while it calculates the next, and each of the clock's round trips would wait that long.
@@ -65,6 +69,15 @@ def _repeat(task: Callable[[], None], seconds: float, stop: threading.Event) -> 
             failing = True
 
 
+def _leave_a_newer_store(store: Store) -> None:
+    """Exit at once, because finishing the work would write to the store. All of it is leased."""
+    try:
+        refuse_newer_store(store)
+    except NewerFormat as error:
+        log.error("stopping: %s", error)
+        os._exit(UNUSABLE)
+
+
 def _leave_in_time(stop: threading.Event) -> None:
     stop.wait()
     time.sleep(STOP_SECONDS)
@@ -91,6 +104,7 @@ def work(service: Service) -> None:
     clock = partial(tick, service, agendas["alarms"])
     # Each task with its pause. A task without a pause waits on its agenda.
     tasks: list[tuple[Callable[[], None], float]] = [
+        (partial(_leave_a_newer_store, service.store), _FORMAT_SECONDS),
         (lookout.watch, WATCH_SECONDS),
         (lookout.sweep, SWEEP_SECONDS),
         (lookout.admit_operators, 0),

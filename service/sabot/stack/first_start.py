@@ -15,6 +15,7 @@ from sabot.store.unlogged.deployment import read_epoch
 
 def prepare(folder: DataFolder, settings: Settings, url: str, secrets_lost: bool) -> None:
     verifier_key = initialise(settings, secrets_lost=secrets_lost).verifier_key
+    folder.note_format()
     publish(folder, verifier_key)
     store = open_store(settings)
     for operator in list_operators(store) if folder.is_a_copy() else ():

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from sabot.errors import Unusable
 from sabot.files import write_durably
+from sabot.store.formats import FORMAT, require_known
 
 OPERATOR = "default"
 
@@ -37,11 +38,13 @@ class DataFolder:
         self.demo_operator = self.path / "demo-operator"
         self._socket_note = self.redis / "socket-path"
         self._home_note = self.redis / "home"
+        self._format_note = self.redis / "format"
         self._has_chosen = False
 
     def create(self) -> None:
         if self.path.exists() and not self.path.is_dir():
             raise Unusable(f"{self.path} is a file, not a data folder")
+        self._refuse_newer()
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.redis.mkdir(mode=0o700, exist_ok=True)
         self.redis.chmod(0o700)
@@ -64,6 +67,7 @@ class DataFolder:
 
     def variables(self) -> dict[str, str]:
         """The settings that point a process at this folder's stack."""
+        self._refuse_newer()
         # In a copied folder, the saved path is the original's socket until `choose_socket` has run.
         if not self._socket_note.exists() or (self.is_a_copy() and not self._has_chosen):
             raise Unusable(f"{self.path} is not the data folder of a running `sabot up`")
@@ -85,6 +89,15 @@ class DataFolder:
 
     def note_home(self) -> None:
         write_durably(self._home_note, b" ".join(self._home()))
+
+    def note_format(self) -> None:
+        write_durably(self._format_note, f"{FORMAT}\n".encode())
+
+    def _refuse_newer(self) -> None:
+        """The store has its format too, but starting Redis to read it could already change the folder."""
+        if self._format_note.exists():
+            with self._format_note.open(encoding="utf-8-sig", errors="replace") as note:
+                require_known(f"the data folder {self.path}", note.read(100).strip())
 
     def _home(self) -> list[bytes]:
         return [str(self.redis.stat().st_ino).encode(), bytes(self.path)]

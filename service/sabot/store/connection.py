@@ -7,6 +7,7 @@ from typing import Any
 import redis
 
 from sabot.store.backends.folder import Archive, Claimed
+from sabot.store.formats import FENCE
 from sabot.store.keyspace import Keys
 from sabot.store.topology import Node, Topology
 
@@ -41,7 +42,7 @@ class Store:
         self._pins = _Pins()
         self._scripts = {
             name.partition("/")[2]: self.redis.register_script(
-                files(__package__).joinpath(f"{name}.lua").read_text()
+                files(__package__).joinpath(f"{name}.lua").read_text().replace("$FENCE", FENCE)
             )
             for name in _SCRIPTS
         }

@@ -15,8 +15,9 @@ DEPLOYMENT = "sabot:deployment"
 OPERATORS = "sabot:operators"
 # Sorted set: the operators that hold free play, by when each may be deleted.
 FREE_OPERATORS = "sabot:free-operators"
-# RQ's queue of settlement jobs.
-PLAY_QUEUE = "sabot"
+# RQ's queues of settlement jobs and of audits. They end in the store's format, so no other version takes their jobs.
+PLAY_QUEUE = "sabot-2"
+AUDIT_QUEUE = "sabot-audits-2"
 # String: exists once the deployment has claimed an archive.
 HAS_ARCHIVE = "sabot:has-shelf"
 # String: the stage of a restore. It is deleted when the store is first opened with its secrets.
@@ -34,7 +35,7 @@ PROGRAM_DIFFERS = f"sabot:program-differs:{{{SYSTEM}}}"
 class Stop(StrEnum):
     """Why an operator may not play. Each value names the field of the house hash that stores the reason."""
 
-    # Events may have been lost. Only `sabot promote` ends this.
+    # Events may have been lost. Only `sabot promote` ends this. Otherwise the field holds a fence: see `formats.py`.
     FROZEN = "held"
     REBUILDING = "frozen"
 

@@ -6,6 +6,7 @@ from marshmallow import Schema, fields
 from sabot.api.endpoint import PROBLEM_RESPONSES, current_service
 from sabot.app.recovery.deployment import check_store
 from sabot.errors import Code, Refusal, Unusable
+from sabot.store.unlogged.deployment import refuse_newer_store
 
 blueprint = flask_smorest.Blueprint("health", __name__, description="Probes. They need no key.")
 
@@ -24,6 +25,7 @@ def readyz() -> object:
     service = current_service()
     try:
         check_store(service.store, service.settings)
+        refuse_newer_store(service.store)
     except Unusable as error:
         raise Refusal(Code.STORE_UNAVAILABLE, str(error)) from None
     return {"status": "ok"}

@@ -8,9 +8,9 @@ from sabot.app.settings import Settings
 from sabot.errors import Unusable
 from sabot.files import rename_durably, write_json
 from sabot.store.connection import Store
+from sabot.store.formats import FORMAT
 from sabot.store.health.server_requirements import MIN_VERSION, hazards
 from sabot.store.unlogged.deployment import (
-    FORMAT,
     Identity,
     archive_owner,
     claim_archive,
@@ -18,6 +18,7 @@ from sabot.store.unlogged.deployment import (
     refuse_unfinished_restore,
     restore_stage,
     set_restore_stage,
+    upgrade_format,
     write_identity,
 )
 
@@ -50,6 +51,7 @@ def check_deployment(settings: Settings, store: Store | None = None) -> Identity
         write_identity(store, identity, replace=True)
         set_restore_stage(store, None)
     claim_archive(store, identity.name)
+    upgrade_format(store)
     return identity
 
 

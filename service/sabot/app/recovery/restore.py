@@ -9,6 +9,7 @@ from sabot.audit.report import Fault, Finding
 from sabot.errors import Unusable
 from sabot.log.manifest import SignedManifest
 from sabot.store.connection import Store
+from sabot.store.formats import require_known
 from sabot.store.log.freeze import freeze
 from sabot.store.log.merkle import StoredTree
 from sabot.store.recovery.load_backup import erase_operator, load_stream
@@ -29,6 +30,7 @@ _NOT_THE_BACKUP = (Fault.ROOT_MISMATCH, Fault.CUT_SHORT, Fault.STREAM_MISSING, F
 def restore(settings: Settings, backup: Backup) -> list[Finding]:
     """Nothing can start on the store until this has finished. If it is interrupted, run it again."""
     store, identity = open_store(settings), backup.contents.identity
+    require_known("the backup's store", identity.format)
     check_store(store, settings)
     if restore_stage(store) != "loading" and (read_identity(store) or operators_with_a_log(store)):
         raise Unusable("this store is not empty; a restore never overwrites one")

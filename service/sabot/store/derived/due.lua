@@ -10,8 +10,8 @@ local time = redis.call('TIME')
 local now, width, found = time[1] * 1000 + math.floor(time[2] / 1000), tonumber(ARGV[1]), {}
 for at = 2, #ARGV, width do
   local house = redis.pcall('HMGET', ARGV[at], 'held', 'epoch', 'admitted')
-  if house[1] == false then
-    if house[2] and house[3] ~= incarnation then found[#found + 1] = {ARGV[at], 0} end
+  if house[1] == false or house[1] == '$FENCE' then
+    if house[2] and not (house[1] and house[3] == incarnation) then found[#found + 1] = {ARGV[at], 0} end
     for place = at + 1, at + width - 1 do
       local due = redis.pcall('ZRANGE', ARGV[place], 0, 0, 'WITHSCORES')[2]
       if due then found[#found + 1] = {ARGV[place], due - now} end

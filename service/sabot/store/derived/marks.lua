@@ -6,7 +6,7 @@
 -- To clear, KEYS[2] is the mark counts, and ARGV is 'clear', a stream and its expected count.
 
 if ARGV[1] == 'lease' then
-  if redis.call('HEXISTS', KEYS[2], 'held') == 1 then return {{}, false} end
+  if (redis.call('HGET', KEYS[2], 'held') or '$FENCE') ~= '$FENCE' then return {{}, false} end
   local time = redis.call('TIME')
   local now = time[1] * 1000 + math.floor(time[2] / 1000)
   local due = redis.call('ZRANGE', KEYS[1], '-inf', string.format('%.0f', now), 'BYSCORE', 'LIMIT', 0, ARGV[3])

@@ -12,6 +12,7 @@ from sabot.log.streams import table_of
 from sabot.store.connection import Store
 from sabot.store.derived.outbox import Attempts
 from sabot.store.derived.settlement import Progress, decode_progress, decode_returns
+from sabot.store.formats import freeze_reason
 from sabot.store.keyspace import Keys, Stop
 from sabot.store.log.streams import Stream, awake_streams, read_each, seq_of
 from sabot.store.topology import Node
@@ -85,7 +86,7 @@ def read_positions(store: Store, operator: str, also_resting: int = 0) -> Positi
             reading.hmget(keys.table(table_id), "state", "settled").get(keys.returns(table_id))
     (seconds, microseconds), (epoch, frozen, rebuilding, sandbox), *rest = reading.execute()
     history, replies = (store.node(operator).incarnation, int(epoch or 0)), iter(rest)
-    now, reason = seconds * 1000 + microseconds // 1000, frozen.decode() if frozen else None
+    now, reason = seconds * 1000 + microseconds // 1000, freeze_reason(frozen)
     found = Positions(now, history, reason, bool(rebuilding), bool(sandbox), {}, {}, {})
     for name in () if rebuilding else names:
         found.sizes[name] = seq_of(next(replies))

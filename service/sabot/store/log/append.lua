@@ -37,7 +37,9 @@ local IS_SCHEDULE = {['alarms'] = true, ['audit-marks'] = true, ['debits:due'] =
 local incarnation = string.match(call('INFO', 'server'), 'run_id:(%x+)')
 if ARGV[2] ~= '' and ARGV[2] ~= incarnation then return redis.error_reply('ERR the server has been replaced') end
 
-local epoch, admitted, rebuilding, frozen = unpack(call('HMGET', HOUSE, 'epoch', 'admitted', 'frozen', 'held'))
+local epoch, admitted, rebuilding, held = unpack(call('HMGET', HOUSE, 'epoch', 'admitted', 'frozen', 'held'))
+-- The operator is frozen, or it belongs to another version. See formats.py, whose fence is filled in here.
+local frozen = held ~= '$FENCE'
 if rebuilding or ARGV[3] ~= 'admitting' and (frozen or not epoch or admitted ~= incarnation) then return -1 end
 
 -- tostring would round to 14 digits. %d is exact on the 64-bit servers that Sabot asks for.

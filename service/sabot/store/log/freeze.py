@@ -11,6 +11,7 @@ from sabot.errors import Code, RebuildNeeded, Refusal
 from sabot.house.free_play import is_free_play
 from sabot.log.streams import HOUSE, table_of
 from sabot.store.connection import Store, StoreError
+from sabot.store.formats import FENCE, NewerFormat, fenced_for, freeze_reason
 from sabot.store.keyspace import Keys, Stop
 from sabot.store.log.external_checkpoints import conflict, later_of, read_external, set_aside, write_external
 from sabot.store.log.streams import Stream, awake_streams
@@ -28,15 +29,29 @@ UNLOGGED_FIELDS = (
     b"sealed",
 )
 
+_FENCE = FENCE.encode()
+# Keeps the first reason, and a newer version's fence.
+_FREEZE = f"""#!lua
+if (redis.call('HGET', KEYS[1], 'held') or '{FENCE}') == '{FENCE}' then
+  redis.call('HSET', KEYS[1], 'held', ARGV[1])
+end"""
+
 
 def admit(store: Store, operator: str, found: list[bytes | None] | None = None) -> int | None:
     """Raise unless the operator may play. Returns its epoch, or None if there is no such operator.
 
     `found` is the `FIELDS` of its house, if the caller has just read them.
     """
-    epoch, admitted, rebuilding, frozen = found or store.of(operator).hmget(Keys(operator).house, FIELDS)
-    if reason := (frozen and frozen + b". See docs/recovery.md") or rebuilding:
-        raise stopped(operator, reason.decode())
+    epoch, admitted, rebuilding, held = found or store.of(operator).hmget(Keys(operator).house, FIELDS)
+    if held is None and epoch:
+        store.of(operator).hsetnx(Keys(operator).house, Stop.FROZEN, FENCE)
+        return admit(store, operator)
+    if held not in (None, _FENCE):
+        if newer := fenced_for(held):
+            raise Refusal(Code.STORE_UNAVAILABLE, str(NewerFormat(f"operator {operator}", newer)))
+        raise stopped(operator, f"{freeze_reason(held)}. See docs/recovery.md")
+    if rebuilding:
+        raise stopped(operator, rebuilding.decode())
     if epoch is None:
         require_settings(store, operator)
         return None
@@ -118,12 +133,11 @@ def _still_plays_at(store: Store, operator: str, here: dict[str, str]) -> str | 
 
 def freeze(store: Store, operator: str, reason: str) -> None:
     """Freeze the operator until someone runs `sabot promote`."""
-    store.of(operator).hsetnx(Keys(operator).house, Stop.FROZEN, reason)
+    store.of(operator).eval(_FREEZE, 1, Keys(operator).house, reason)
 
 
 def frozen_for(store: Store, operator: str) -> str | None:
-    reason = store.of(operator).hget(Keys(operator).house, Stop.FROZEN)
-    return reason.decode() if reason else None
+    return freeze_reason(store.of(operator).hget(Keys(operator).house, Stop.FROZEN))
 
 
 def save_external(store: Store, operator: str, latest: dict[str, str]) -> None:

@@ -18,6 +18,7 @@ from sabot.store.archive.segments import Segments, archive_of
 from sabot.store.connection import Store
 from sabot.store.derived.anchors import ANCHOR
 from sabot.store.derived.move_indexes import index_files, move_indexes
+from sabot.store.formats import FENCE
 from sabot.store.keyspace import Keys, Stop
 from sabot.store.log.freeze import UNLOGGED_FIELDS, frozen_for
 from sabot.store.log.streams import Stream
@@ -78,6 +79,7 @@ class Rebuild:
         try:
             if redis.type(self.keys.house) not in (b"hash", b"none"):
                 self._write("DEL", self.keys.house)
+            self._write("HSETNX", self.keys.house, Stop.FROZEN, FENCE)
             self._write("HSET", self.keys.house, Stop.REBUILDING, "its state is being rebuilt from the log")
             self._flush()
             yield

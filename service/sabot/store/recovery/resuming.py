@@ -7,6 +7,7 @@ from sabot.log.streams import ANCHORS, table_of
 from sabot.store.connection import Store
 from sabot.store.derived import indexes
 from sabot.store.derived.outbox import TO_RECONCILE
+from sabot.store.formats import FENCE
 from sabot.store.keyspace import Stop
 from sabot.store.log.append import Append
 from sabot.store.log.freeze import admission, frozen_for
@@ -18,7 +19,7 @@ def append_resumption(
     """Append each stream's event and admit the operator. Raises `Conflict` if the operator is not frozen."""
     append = Append(store, operator, generation, mode="admitting")
     append.expect(append.keys.house, Stop.FROZEN, frozen_for(store, operator) or "not frozen")
-    append.write("HDEL", append.keys.house, Stop.FROZEN)
+    append.write("HSET", append.keys.house, Stop.FROZEN, FENCE)
     for field, value in admission(store, operator).items():
         append.write("HSET", append.keys.house, field, value)
     for stream, event in events.items():

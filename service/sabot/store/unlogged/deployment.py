@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterable
 from contextlib import nullcontext, suppress
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -14,15 +14,14 @@ from sabot.house.events import OperatorCreated
 from sabot.house.free_play import is_free_play
 from sabot.log.streams import HOUSE
 from sabot.store.backends.folder import OWNER, ArchiveError, NotInArchive
-from sabot.store.connection import Store
+from sabot.store.connection import Store, StoreError
 from sabot.store.derived.house import add_to_house
-from sabot.store.keyspace import DEPLOYMENT, HAS_ARCHIVE, RESTORE, Keys
+from sabot.store.formats import FENCE, FORMAT, require_known
+from sabot.store.keyspace import DEPLOYMENT, HAS_ARCHIVE, RESTORE, Keys, Stop
 from sabot.store.log.append import Append
 from sabot.store.log.external_checkpoints import read_external
 from sabot.store.log.freeze import admission
 from sabot.store.registry import register_operator
-
-FORMAT = "sabot-store/1"
 
 
 class Identity(Value, frozen=True):
@@ -36,17 +35,44 @@ class Identity(Value, frozen=True):
 
 
 def read_identity(store: Store) -> Identity | None:
+    """Return the identity in this version's format. Raises `NewerFormat` if a later version has upgraded the store."""
     stored = store.of(DEPLOYMENT).get(DEPLOYMENT)
-    if stored is None:
-        return None
-    if (found := msgspec.json.decode(stored).get("format")) != FORMAT:
-        raise Unusable(f"the store has the format {found}, and this version reads {FORMAT}")
-    return msgspec.json.decode(stored, type=Identity)
+    return None if stored is None else _decode_identity(stored)
+
+
+def _decode_identity(stored: bytes) -> Identity:
+    fields = msgspec.json.decode(stored)
+    require_known("the store", fields.get("format"))
+    return msgspec.convert(fields | {"format": FORMAT}, Identity)
 
 
 def write_identity(store: Store, identity: Identity, replace: bool) -> None:
-    store.of(DEPLOYMENT).set(DEPLOYMENT, canonical.encode(identity), nx=not replace)
+    current = msgspec.structs.replace(identity, format=FORMAT)
+    store.of(DEPLOYMENT).set(DEPLOYMENT, canonical.encode(current), nx=not replace)
     store.confirm(DEPLOYMENT)
+
+
+def upgrade_format(store: Store) -> None:
+    """Give an older store this version's format, so that no older process can start on it.
+
+    Each operator gets its fence when it is next admitted, so this needs only the server of the identity.
+    """
+
+    def upgrade(writing: Any) -> None:
+        stored = writing.get(DEPLOYMENT)
+        if stored and msgspec.json.decode(stored).get("format") != FORMAT:
+            writing.multi()
+            writing.set(DEPLOYMENT, canonical.encode(_decode_identity(stored)))
+
+    if any(store.of(DEPLOYMENT).transaction(upgrade, DEPLOYMENT)):
+        store.confirm(DEPLOYMENT)
+
+
+def refuse_newer_store(store: Store) -> None:
+    """Raise `NewerFormat` if a later version has upgraded the store. While Redis cannot say, the fences suffice."""
+    with suppress(StoreError):
+        read_identity(store)
+    store.unpin()
 
 
 def restore_stage(store: Store) -> str | None:
@@ -111,7 +137,7 @@ def create_operator(store: Store, created: OperatorCreated, first: Iterable[Even
         register_operator(store, created.operator)
     append = Append(store, created.operator, None, mode="admitting")
     append.expect_size(HOUSE, 0, Unusable(f"operator {created.operator} already exists"))
-    for field, value in admission(store, created.operator).items():
+    for field, value in {**admission(store, created.operator), Stop.FROZEN: FENCE}.items():
         append.write("HSET", append.keys.house, field, value)
     add_to_house(append, [created, *first]).commit()
     store.confirm(created.operator)
