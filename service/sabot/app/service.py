@@ -59,9 +59,7 @@ def _open_archive(settings: Settings) -> Archive | None:
         return Folder(Path(settings.archive)) if settings.archive else None
     from sabot.store.backends.s3 import Bucket
 
-    return Bucket(
-        settings.archive, settings.archive_access_key, settings.archive_secret_key, settings.archive_region
-    )
+    return Bucket(settings.archive, settings.archive_login)
 
 
 class Service:

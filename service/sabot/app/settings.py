@@ -12,6 +12,7 @@ from typing import TypeVar
 from sabot.errors import Unusable
 from sabot.log.cosignatures import MAX_WITNESSES, Witness, WitnessKey
 from sabot.log.notes import BadKey
+from sabot.store.backends.login import Login
 
 T = TypeVar("T")
 
@@ -51,7 +52,11 @@ class Settings:
     archive: str | None = None
     archive_access_key: str = field(default="", repr=False)
     archive_secret_key: str = field(default="", repr=False)
-    archive_region: str = "us-east-1"
+    archive_session_token: str = field(default="", repr=False)
+    archive_role_url: str = ""
+    archive_region: str = ""
+    # The least time between two writes of an operator's external checkpoints. See `checkpoint_pause_seconds`.
+    archive_checkpoint_seconds: int | None = None
     archive_events: int = 8192
     beacon_relays: tuple[str, ...] = field(default=(), repr=False)
     # By the label of each witness's key.
@@ -65,6 +70,16 @@ class Settings:
     def has_bucket(self) -> bool:
         return "://" in (self.archive or "")
 
+    @property
+    def archive_login(self) -> Login:
+        keys = (self.archive_access_key, self.archive_secret_key, self.archive_session_token)
+        return Login(*keys, self.archive_role_url, self.archive_region)
+
+    @property
+    def checkpoint_pause_seconds(self) -> int:
+        """A bucket may keep, and charge for, every version of a file. A folder keeps only the last."""
+        return self.archive_checkpoint_seconds or (30 if self.has_bucket else 1)
+
     @classmethod
     def from_environment(cls, **overrides: str) -> "Settings":
         given = _Variables({name: value for name, value in os.environ.items() if value} | overrides)
@@ -73,6 +88,7 @@ class Settings:
         )
         if not given.get("SABOT_REDIS_URL", "").strip():
             raise Unusable("set SABOT_REDIS_URL, such as redis://127.0.0.1:6379/0, or use `sabot up`")
+        login = given.login("ARCHIVE", is_needed=bool(re.fullmatch(_BUCKET, given.get("SABOT_ARCHIVE", ""))))
         settings = cls(
             redis_url=given["SABOT_REDIS_URL"],
             queue_url=given.get("SABOT_QUEUE_URL", given["SABOT_REDIS_URL"]),
@@ -100,9 +116,12 @@ class Settings:
                 rf"{_BUCKET}|(?!.*://).+",
                 "a folder, or a bucket such as https://s3.example/bucket/prefix",
             ),
-            archive_access_key=given.get("SABOT_ARCHIVE_ACCESS_KEY", ""),
-            archive_secret_key=given.get("SABOT_ARCHIVE_SECRET_KEY", ""),
-            archive_region=given.get("SABOT_ARCHIVE_REGION", cls.archive_region),
+            archive_access_key=login.access_key,
+            archive_secret_key=login.secret_key,
+            archive_session_token=login.session_token,
+            archive_role_url=login.role_url,
+            archive_region=login.region,
+            archive_checkpoint_seconds=given.number("SABOT_ARCHIVE_CHECKPOINT_SECONDS", 1, 60),
             archive_events=given.number("SABOT_ARCHIVE_EVENTS", 256, 65_536) or cls.archive_events,
             beacon_relays=given.listed(
                 "SABOT_BEACON_RELAYS", _relay, "addresses such as https://relay.example/HASH"
@@ -128,8 +147,6 @@ class Settings:
             raise Unusable("SABOT_BEACON_RELAYS lists more than 16")
         if len(settings.trusted_proxies) > 256:
             raise Unusable("SABOT_TRUSTED_PROXIES lists more than 256")
-        if settings.has_bucket and not (settings.archive_access_key and settings.archive_secret_key):
-            raise Unusable("a bucket needs SABOT_ARCHIVE_ACCESS_KEY and SABOT_ARCHIVE_SECRET_KEY")
         return settings
 
 
@@ -158,6 +175,23 @@ class _Variables(dict[str, str]):
         if value and not least <= int(value) <= most:
             raise Unusable(f"{name} must be {what}")
         return int(value) if value else None
+
+    def login(self, of: str, is_needed: bool) -> Login:
+        access, secret, token, role, region = (
+            f"SABOT_{of}_{each}"
+            for each in ("ACCESS_KEY", "SECRET_KEY", "SESSION_TOKEN", "ROLE_URL", "REGION")
+        )
+        if role in self and self.keys() & {access, secret, token}:
+            raise Unusable(f"set either {role} or {access} and its secret, not both")
+        if is_needed and role not in self and not (access in self and secret in self):
+            raise Unusable(f"a bucket needs {access} and {secret}, or {role}")
+        return Login(
+            self.get(access, ""),
+            self.get(secret, ""),
+            self.text(token, r"[!-~]{1,16384}", "1 to 16384 visible characters") or "",
+            self.text(role, r"https?://[^\s@?#]{1,1000}", "an address such as https://sts.example") or "",
+            self.get(region, ""),
+        )
 
     def listed(self, name: str, parse: Callable[[str], T], what: str) -> tuple[T, ...]:
         try:

@@ -21,8 +21,8 @@ class ArchiveError(RedisError):
 
 
 class NotInArchive(ArchiveError):
-    def __init__(self, name: str) -> None:
-        super().__init__(f"the archive lacks {name}")
+    def __init__(self, name: str, what: str = "the archive") -> None:
+        super().__init__(f"{what} lacks {name}")
 
 
 class Archive(Hashable, Protocol):
@@ -37,23 +37,14 @@ class Archive(Hashable, Protocol):
     def delete(self, name: str) -> None: ...
 
 
-@contextmanager
-def _as_archive_errors(name: str) -> Iterator[None]:
-    try:
-        yield
-    except FileNotFoundError:
-        raise NotInArchive(name) from None
-    except OSError as error:
-        raise ArchiveError(f"the archive failed at {name}: {error.strerror}") from None
-
-
 class Folder:
-    def __init__(self, path: Path) -> None:
-        self._path = path.absolute()
+    def __init__(self, path: Path, what: str = "the archive") -> None:
+        """Errors call the folder's content `what`."""
+        self._path, self._what = path.absolute(), what
 
     def put(self, name: str, content: IO[bytes]) -> None:
         target = self._path / name
-        with _as_archive_errors(name):
+        with self._as_archive_errors(name):
             for folder in reversed([each for each in target.parents if not each.exists()]):
                 folder.mkdir(mode=0o700, exist_ok=True)
                 sync_folder(folder.parent)
@@ -61,18 +52,27 @@ class Folder:
                 shutil.copyfileobj(content, file)
 
     def get(self, name: str, start: int = 0, length: int | None = None) -> bytes:
-        with _as_archive_errors(name), (self._path / name).open("rb") as file:
+        with self._as_archive_errors(name), (self._path / name).open("rb") as file:
             file.seek(start)
             return file.read(length)
 
     def names(self, folder: str) -> list[str]:
-        with _as_archive_errors(folder):
+        with self._as_archive_errors(folder):
             found = (self._path / folder).iterdir() if (self._path / folder).exists() else ()
             return sorted(each.name for each in found if each.is_file() and not each.name.startswith("."))
 
     def delete(self, name: str) -> None:
-        with _as_archive_errors(name):
+        with self._as_archive_errors(name):
             (self._path / name).unlink(missing_ok=True)
+
+    @contextmanager
+    def _as_archive_errors(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except FileNotFoundError:
+            raise NotInArchive(name, self._what) from None
+        except OSError as error:
+            raise ArchiveError(f"{self._what} failed at {name}: {error.strerror}") from None
 
 
 class Claimed:
