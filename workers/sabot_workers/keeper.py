@@ -1,4 +1,4 @@
-"""Writes to the archive: external checkpoints within seconds, and finished history less often.
+"""Writes to the archive: external checkpoints, and finished history.
 
 It looks at the operators whose jobs this process has run. A slow sweep finds what a dead worker left undone.
 """
@@ -8,12 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from sabot.app.history.archiving import archive_stream, streams_to_archive
+from sabot.app.history.keeping import CheckpointKeeper
 from sabot.app.service import Service
 from sabot.errors import Refusal
 from sabot.store.connection import StoreError
 from sabot.store.derived.due_work import archiving
-from sabot.store.log.external_checkpoints import latest_checkpoints
-from sabot.store.log.freeze import save_external
 from sabot_workers.failures import log
 from sabot_workers.rotation import Rotation
 
@@ -48,22 +47,22 @@ def isolated(what: str, operator: str, retries: set[str]) -> Iterator[None]:
 class Keeper:
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._saved: dict[str, dict[str, str]] = {}
+        self._checkpoints = CheckpointKeeper(service.store, service.settings.checkpoint_pause_seconds)
         self._unarchived: set[str] = set()
         self._to_save = Rotation(service.store, _OPERATORS_PER_SWEEP)
         self._to_archive = Rotation(service.store, _OPERATORS_PER_SWEEP)
 
-    def save_checkpoints(self) -> None:
-        store, swept = self._service.store, list[str]()
+    def save_checkpoints(self, at_once: bool = False) -> None:
+        self._unarchived.update(operators := drain(touched))
+        self._keep([*operators, *self._checkpoints.waiting()], at_once)
         # On a Cluster, the list of operators may be unreachable while other servers work.
         with suppress(StoreError):
-            swept = self._to_save.next_few()
-        self._unarchived.update(operators := drain(touched))
-        for operator in dict.fromkeys(operators + swept):
+            self._keep([each for each in self._to_save.next_few() if each not in operators], at_once)
+
+    def _keep(self, operators: list[str], at_once: bool) -> None:
+        for operator in dict.fromkeys(operators):
             with isolated(f"keeping the checkpoints of {operator}", operator, touched):
-                if (latest := latest_checkpoints(store, operator)) != self._saved.get(operator):
-                    save_external(store, operator, latest)
-                    self._saved[operator] = latest
+                self._checkpoints.keep(operator, at_once)
 
     def archive(self) -> None:
         for operator in dict.fromkeys(self._to_archive.next_few() + drain(self._unarchived)):

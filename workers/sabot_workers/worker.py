@@ -145,4 +145,4 @@ def work(service: Service) -> None:
     if service.store.archive:
         # Only this process knows which operators its last jobs have touched.
         threads[keeper.save_checkpoints].join()
-        keeper.save_checkpoints()
+        keeper.save_checkpoints(at_once=True)

@@ -133,6 +133,8 @@ class Keys:
         self.delivery_pauses = self._prefix + "deliveries:pauses"
         # String: the lock of the worker that is archiving.
         self.archiving = self._prefix + "archiving"
+        # String: exists during the pause after a write of the external checkpoints.
+        self.checkpoint_pause = self._prefix + "checkpoint-pause"
         # String: the lock of the process that is rebuilding.
         self.rebuilding = self._prefix + "rebuilding"
         # String: `Store.confirm` writes this key to have a write that replicas must acknowledge.

@@ -16,7 +16,7 @@ from sabot.store.log.merkle import StoredTree
 from sabot.store.log.streams import awake_streams
 from sabot.table.solo import is_own
 
-# The checkpoints of own tables that stay in the file which is written every second. The others are set aside.
+# The checkpoints of own tables that stay in the file which is written again and again. The others are set aside.
 RECENT_OWN_TABLES = 200
 
 
@@ -56,6 +56,12 @@ def read_set_aside(store: Store, operator: str) -> dict[str, str]:
     return {}
 
 
+def to_set_aside(checkpoints: dict[str, str], awake: Collection[str]) -> list[str]:
+    """The resting own tables, if there are too many."""
+    resting = [name for name in checkpoints if name not in awake and is_own(name)]
+    return resting if len(resting) > 2 * RECENT_OWN_TABLES else []
+
+
 def set_aside(
     store: Store, operator: str, epoch: int, checkpoints: dict[str, str], awake: Collection[str]
 ) -> dict[str, str]:
@@ -63,8 +69,7 @@ def set_aside(
 
     A store that goes back in time loses its latest events, so the others are enough to notice that.
     """
-    resting = [name for name in checkpoints if name not in awake and is_own(name)]
-    if len(resting) <= 2 * RECENT_OWN_TABLES:
+    if not (resting := to_set_aside(checkpoints, awake)):
         return checkpoints
     last_at = dict(zip(resting, store.of(operator).zmscore(Keys(operator).own_tables, resting), strict=True))
     oldest = sorted(resting, key=lambda name: last_at[name] or 0)[:-RECENT_OWN_TABLES]
@@ -81,6 +86,31 @@ def write_external(store: Store, operator: str, epoch: int, checkpoints: dict[st
     Each epoch has its own file, so an old store that still runs cannot overwrite the file of its promoted copy.
     """
     _write(store, f"checkpoints/{operator}/{epoch:09}.json", epoch, checkpoints)
+
+
+def is_pausing(store: Store, operator: str, pause_seconds: int) -> bool:
+    # A longer pause is left over from a clock that has stepped back.
+    return bool(0 <= store.of(operator).pttl(Keys(operator).checkpoint_pause) <= pause_seconds * 1000)
+
+
+def take_turn(store: Store, operator: str, pause_seconds: int) -> bool:
+    """Whether the caller may write the external checkpoints now. If so, nobody else may until the pause ends."""
+    redis, key = store.of(operator), Keys(operator).checkpoint_pause
+    is_left_over = redis.pttl(key) > pause_seconds * 1000
+    # A little less, so that a worker which looks once a second does not just miss the end.
+    return bool(redis.set(key, 1, px=pause_seconds * 1000 - 100, nx=not is_left_over))
+
+
+def rescue(store: Store, operator: str, notes: dict[str, str], are_lost: bool = False) -> None:
+    """Add checkpoints to the external ones without asking Redis, which may be down.
+
+    If the store has lost their events, they replace even larger ones, which would be of another history.
+    """
+    external = read_external(store, operator)
+    epoch = max(SignedCheckpoint.parse(note).origin.epoch for note in notes.values())
+    kept = later_of(external.checkpoints, notes) | (notes if are_lost else {})
+    if external.epoch <= epoch and kept != external.checkpoints:
+        write_external(store, operator, epoch, kept)
 
 
 def extends(store: Store, operator: str, note: str) -> bool:

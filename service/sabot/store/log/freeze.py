@@ -3,6 +3,7 @@
 An operator is stopped while it is rebuilding, or frozen because events may have been lost. See `Stop`.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -13,7 +14,14 @@ from sabot.log.streams import HOUSE, table_of
 from sabot.store.connection import Store, StoreError
 from sabot.store.formats import FENCE, NewerFormat, fenced_for, freeze_reason
 from sabot.store.keyspace import Keys, Stop
-from sabot.store.log.external_checkpoints import conflict, later_of, read_external, set_aside, write_external
+from sabot.store.log.external_checkpoints import (
+    conflict,
+    later_of,
+    read_external,
+    set_aside,
+    to_set_aside,
+    write_external,
+)
 from sabot.store.log.streams import Stream, awake_streams
 from sabot.store.notices import notify
 from sabot.table.solo import is_own
@@ -140,10 +148,15 @@ def frozen_for(store: Store, operator: str) -> str | None:
     return freeze_reason(store.of(operator).hget(Keys(operator).house, Stop.FROZEN))
 
 
-def save_external(store: Store, operator: str, latest: dict[str, str]) -> None:
-    """Save `latest` as the external checkpoints. If the log does not extend the old ones, freeze the operator."""
+def save_external(
+    store: Store, operator: str, latest: dict[str, str], may_write: Callable[[], bool] = lambda: True
+) -> bool:
+    """Save `latest` as the external checkpoints. If the log does not extend the old ones, freeze the operator.
+
+    Returns False if there is something to save, and `may_write` forbids it.
+    """
     if (epoch := admit(store, operator)) is None:
-        return
+        return True
     external = read_external(store, operator)
     # A resting own table is not in `latest`, and keeps its checkpoint.
     replaced = {
@@ -155,7 +168,10 @@ def save_external(store: Store, operator: str, latest: dict[str, str]) -> None:
         # Do not freeze if this store itself was promoted meanwhile.
         if admit(store, operator) == epoch:
             freeze(store, operator, reason)
-        return
-    kept = set_aside(store, operator, epoch, later_of(external.checkpoints, latest), latest)
-    if (epoch, kept) != (external.epoch, external.checkpoints):
-        write_external(store, operator, epoch, kept)
+        return True
+    kept = later_of(external.checkpoints, latest)
+    if (epoch, kept) == (external.epoch, external.checkpoints) and not to_set_aside(kept, latest):
+        return True
+    if is_my_turn := may_write():
+        write_external(store, operator, epoch, set_aside(store, operator, epoch, kept, latest))
+    return is_my_turn
