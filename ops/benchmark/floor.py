@@ -8,11 +8,11 @@ from granian.constants import Interfaces
 from granian.log import LogLevels
 from granian.server.mp import MPServer
 
-from sabot.store.topology import open_redis
+from sabot.store.node import Node
 
 
 def create_app():
-    app, redis = Flask(__name__), open_redis(os.environ["SABOT_REDIS_URL"])
+    app, redis = Flask(__name__), Node(os.environ["SABOT_REDIS_URL"]).redis
 
     @app.post("/")
     def add():

@@ -10,8 +10,8 @@ from sabot.app.operators.sign_ins import ADDRESSES_AN_HOUR, Attempt, record_fail
 from sabot.house import keys
 from sabot.store.keyspace import Keys
 from sabot.store.log.freeze import freeze
+from sabot.store.node import Node
 from sabot.store.recovery.rebuild import Rebuild
-from sabot.store.topology import Node
 from sabot.store.unlogged import incidents
 from sabot.store.unlogged.incidents import Record
 from sabot.store.unlogged.key_uses import read_key_uses

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from sabot.game.shoe import chain
-from sabot.store.topology import open_redis
+from sabot.store.node import Node
 from tests.support.dumps import dump
 from tests.support.waiting import until
 
@@ -31,7 +31,7 @@ def observed(own_stack):
     up = own_stack()
     api, replies, commands = up.operator(), [], []
     api.on_reply = lambda reply: replies.append(reply.content + str(reply.headers).encode())
-    with open_redis(up.variables["SABOT_REDIS_URL"]).monitor() as monitor:
+    with Node(up.variables["SABOT_REDIS_URL"]).redis.monitor() as monitor:
 
         def record():
             while not commands or "the-end" not in commands[-1]:

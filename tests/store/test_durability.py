@@ -29,9 +29,9 @@ from sabot.store.log.freeze import save_external
 from sabot.store.unlogged.deployment import set_restore_stage
 from tests.support.api import audit
 from tests.support.casino import SHORT_SHOES
-from tests.support.cluster import TcpServer
 from tests.support.desk import Desk
 from tests.support.processes import RedisServer
+from tests.support.sentinel import replicated
 from tests.support.waiting import until
 
 
@@ -131,12 +131,7 @@ def pair(tmp_path, monkeypatch):
     """A primary and its replica."""
     monkeypatch.setattr(connection, "REPLICA_WAIT_MS", 500)
     with ExitStack() as cleanup:
-        cleanup.callback((primary := TcpServer(tmp_path / "a", "pw")).kill)
-        cleanup.callback(
-            (replica := TcpServer(tmp_path / "b", "pw", replicaof=f"127.0.0.1 {primary.port}")).kill
-        )
-        until(lambda: primary.has_a_replica() and replica.client.info()["master_link_status"] == "up")
-        yield primary, replica
+        yield replicated(tmp_path, cleanup)
 
 
 def deploy(primary, tmp_path, replicas):
@@ -171,6 +166,35 @@ def test_what_no_replica_has_is_not_acknowledged_shown_dealt_or_signed(pair, tmp
     assert desk.events()[-1].type == "betting_closed"
     replica.start()
     assert until(lambda: (reply := bet()).status_code == 201 and reply).json["balance"] == 95
+
+
+def test_a_bet_waits_for_the_replica_once(pair, tmp_path, monkeypatch):
+    monkeypatch.setattr(connection, "REPLICA_WAIT_MS", 2000)
+    primary, _ = pair
+    desk = deploy(primary, tmp_path, replicas=1)
+    client = create_app(desk.service).test_client()
+    primary.client.config_resetstat()
+    for key in "abc":
+        headers = {"Authorization": f"Bearer {desk.keys['admin']}", "Idempotency-Key": key}
+        body = {"player_id": "ann", "wagers": {"tie": 5}}
+        assert client.post("/v1/tables/t/rounds/1/bets", json=body, headers=headers).status_code == 201
+    assert primary.client.info("commandstats")["cmdstat_wait"]["calls"] == 3
+
+
+def test_a_write_and_its_wait_never_go_to_two_primaries_behind_one_address(server):
+    with closing(RedisServer()) as other:
+        (address := server.folder / "address").symlink_to(server.folder / "redis.sock")
+        store = connection.Store(f"unix://{address}", replicas=1)
+        store.of("a").set("sabot:{a}:written", 1)
+        pool = store.redis.connection_pool
+        old = pool.get_connection()
+        address.unlink()
+        address.symlink_to(other.folder / "redis.sock")
+        store.redis.ping()
+        pool.release(old)
+        with pytest.raises(StoreError, match="moved to another server"):
+            store.confirm("a")
+        assert store.of("a").get("sabot:{a}:written") is None
 
 
 @pytest.mark.parametrize("replicas", [0, 1])

@@ -30,6 +30,7 @@ class TcpServer:
             "port": self.port,
             "dir": folder,
             "save": "",
+            "aof-load-truncated": "no",
             "repl-diskless-sync-delay": 0,
         }
         self._settings = (
@@ -130,14 +131,20 @@ class Deployment:
             "SABOT_ARCHIVE_EVENTS": 256,
         } | variables
         self.run("init")
-        self._urls = []
+        self._urls, self._processes = [], cleanup.enter_context(ExitStack())
         for port in (claim_port("127.0.0.1", 0) for _ in range(2)):
             for command in (["sabot", "serve", "--port", port, "--processes", 1], ["sabot-worker"]):
-                cleanup.callback(Process([BIN / command[0], *command[1:]], self.log, **self.variables).kill)
+                self._processes.callback(
+                    Process([BIN / command[0], *command[1:]], self.log, **self.variables).kill
+                )
             self._urls.append(f"http://127.0.0.1:{port}")
         self.operators = [self._operator_on(shard) for shard in range(3)]
         for url in self._urls:
             until(Client(url).is_ready)
+
+    def stop(self):
+        """Kills the APIs and the workers."""
+        self._processes.close()
 
     def run(self, *arguments):
         result = sabot(*arguments, "--json", env=self.variables)

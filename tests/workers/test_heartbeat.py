@@ -11,7 +11,7 @@ from sabot.app.monitoring.incidents import report
 from sabot.app.service import open_store
 from sabot.store.connection import StoreError
 from sabot.store.keyspace import HEARTBEAT
-from sabot.store.topology import Node
+from sabot.store.node import Node
 from sabot.store.unlogged.incidents import Incident, Record
 from sabot_workers.heartbeat import Heartbeat
 from tests.support.waiting import until

@@ -8,7 +8,7 @@ from redis import ResponseError
 
 from sabot.store.connection import Store, StoreError
 from sabot.store.derived.due_work import Schedule, lease
-from sabot.store.topology import Node
+from sabot.store.node import Node
 from sabot_workers.failures import log
 
 RETRY_MS = 500

@@ -23,7 +23,7 @@ class AuditLauncher:
 
     def __init__(self, service: Service, audits: ScheduleAgenda) -> None:
         self._audits = audits
-        self._queue = open_queue(AUDIT_QUEUE, service.settings.queue_url)
+        self._queue = open_queue(AUDIT_QUEUE, service.settings)
         self._child = Child("the audit worker", [sys.executable, "-P", "-m", "sabot_workers.audits"])
         # The operators that are due, in order of arrival.
         self._waiting: dict[str, float] = {}
@@ -45,5 +45,5 @@ if __name__ == "__main__":
     os.nice(10)
     settings = Settings.from_environment()
     log_as_json("audit-worker", settings.log_level)
-    queue = open_queue(AUDIT_QUEUE, settings.queue_url)
+    queue = open_queue(AUDIT_QUEUE, settings)
     Worker(queue).work(burst=True, logging_level="WARNING")

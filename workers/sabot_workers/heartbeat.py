@@ -15,7 +15,7 @@ from sabot.app.monitoring.incidents import report
 from sabot.store.connection import Store, StoreError
 from sabot.store.health.vitals import server_vitals
 from sabot.store.keyspace import SYSTEM
-from sabot.store.topology import Node
+from sabot.store.node import Node
 from sabot.store.unlogged.heartbeat import Beat, swap_beat
 from sabot.store.unlogged.incidents import Incident
 from sabot_workers.failures import log

@@ -39,7 +39,7 @@ def worker_service() -> Service:
 
 @cache
 def _play_queue() -> Queue:
-    return open_queue(PLAY_QUEUE, worker_service().settings.queue_url)
+    return open_queue(PLAY_QUEUE, worker_service().settings)
 
 
 def catch_up(work: dict[str, list[str]]) -> None:

@@ -9,10 +9,10 @@ from sabot.store.connection import Store, StoreError
 from sabot.store.derived.due_work import SCHEDULES, scan, schedule_of
 from sabot.store.keyspace import Keys
 from sabot.store.log.freeze import admit
+from sabot.store.node import Node
 from sabot.store.notices import NoticesRefused, subscribe
 from sabot.store.recovery.rescheduling import reschedule
 from sabot.store.registry import list_with_free_play
-from sabot.store.topology import Node
 from sabot_workers.agenda import RETRY_MS, Agenda, ScheduleAgenda
 from sabot_workers.failures import log
 from sabot_workers.rotation import Rotation

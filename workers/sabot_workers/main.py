@@ -4,10 +4,9 @@ import click
 
 from sabot.app.diagnostics import lifecycle, log_as_json
 from sabot.app.recovery.deployment import check_deployment
-from sabot.app.service import Service
+from sabot.app.service import Service, open_queue_server
 from sabot.cli.options import accept_unsafe_store, production_settings
 from sabot.cli.outcome import run
-from sabot.store.topology import open_redis
 from sabot_workers.worker import work
 
 
@@ -18,7 +17,7 @@ def worker(accept_unsafe_store: bool) -> None:
     """Settle bets, sign checkpoints and run timed tables on SABOT_REDIS_URL. Run as many as you like."""
     settings = production_settings(accept_unsafe_store)
     check_deployment(settings)
-    open_redis(settings.queue_url).ping()
+    open_queue_server(settings).redis.ping()
     log_as_json("worker", settings.log_level)
     lifecycle.info("sabot-worker: working")
     work(Service(settings))

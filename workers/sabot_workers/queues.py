@@ -7,8 +7,9 @@ from collections.abc import Callable
 from rq import Queue, SimpleWorker
 from rq.serializers import JSONSerializer
 
+from sabot.app.service import open_queue_server
+from sabot.app.settings import Settings
 from sabot.store.connection import StoreError
-from sabot.store.topology import open_redis
 
 
 def _without_outage_traceback(record: logging.LogRecord) -> bool:
@@ -21,9 +22,9 @@ def _without_outage_traceback(record: logging.LogRecord) -> bool:
 logging.getLogger("rq.worker").addFilter(_without_outage_traceback)
 
 
-def open_queue(name: str, url: str) -> Queue:
+def open_queue(name: str, settings: Settings) -> Queue:
     # Give each queue its own client, because an RQ worker increases the timeouts of its client.
-    return Queue(name, connection=open_redis(url), serializer=JSONSerializer)
+    return Queue(name, connection=open_queue_server(settings).redis, serializer=JSONSerializer)
 
 
 def enqueue(

@@ -94,7 +94,7 @@ def _on_stop_signals(stop: threading.Event) -> None:
 
 def work(service: Service) -> None:
     """Work until SIGINT or SIGTERM. Then finish the current job, the running wallet calls and the anchors."""
-    stop, url = threading.Event(), service.settings.queue_url
+    stop = threading.Event()
     sys.setswitchinterval(_SWITCH_SECONDS)
     _on_stop_signals(stop)
     threading.Thread(target=_leave_in_time, args=[stop], daemon=True).start()
@@ -109,7 +109,7 @@ def work(service: Service) -> None:
         (lookout.sweep, SWEEP_SECONDS),
         (lookout.admit_operators, 0),
         (wallets.dispatch, 0),
-        (Dispatcher(agendas["marks"], open_queue(PLAY_QUEUE, url)).dispatch, 0),
+        (Dispatcher(agendas["marks"], open_queue(PLAY_QUEUE, service.settings)).dispatch, 0),
         (clock, 0),
         (WebhookCourier(service, agendas["deliveries_due"]).dispatch, 0.05),
         (AuditLauncher(service, agendas["audit_marks"]).launch, 0.25),
@@ -132,7 +132,7 @@ def work(service: Service) -> None:
     while not stop.is_set():
         # RQ's worker can exit during a Redis outage, so this loop starts a new one.
         with suppress(StoreError, StopRequested):
-            _Worker(open_queue(PLAY_QUEUE, url), stop).work(logging_level="WARNING")
+            _Worker(open_queue(PLAY_QUEUE, service.settings), stop).work(logging_level="WARNING")
         _on_stop_signals(stop)
         # Do not use `stop.wait`: the signal handler runs on this thread, and would deadlock on the event's lock.
         time.sleep(0 if stop.is_set() else _RESTART_SECONDS)

@@ -14,6 +14,8 @@ from sabot.store.backends.folder import Archive, Folder
 from sabot.store.connection import Store
 from sabot.store.derived.house import Grant, Standing
 from sabot.store.log.append import Append
+from sabot.store.node import Node
+from sabot.store.sentinels import open_node
 from sabot.store.unlogged.sessions import Session
 from sabot.table.dealer import Dealer
 
@@ -51,7 +53,12 @@ class Caller(NamedTuple):
 
 
 def open_store(settings: Settings) -> Store:
-    return Store(settings.redis_url, settings.replicas, _open_archive(settings))
+    return Store(settings.redis_url, settings.replicas, _open_archive(settings), settings.sentinels)
+
+
+def open_queue_server(settings: Settings) -> Node:
+    follows_store = settings.queue_url == settings.redis_url
+    return open_node(settings.queue_url.split()[0], settings.sentinels if follows_store else "")
 
 
 def _open_archive(settings: Settings) -> Archive | None:

@@ -31,6 +31,7 @@ _PROXY = rf"(?a)http://([\w.~%!$&'()*+,;=:-]{{1,512}}@)?([\w.-]{{1,253}}|\[[0-9a
 _WITNESS_URL = (
     rf"(?a)https?://([\w.-]{{1,253}}|\[[0-9a-fA-F:]{{2,39}}\])(:{_PORT})?(/[\w.~%!$&'()*+;=:@/-]{{0,1000}})?"
 )
+_PRIMARY_NAME = r"rediss?://([^\s/]*@)?[\w.-]{1,253}([/?]\S*)?"
 _LOG_LEVELS = ("info", "warning", "error")
 
 
@@ -41,13 +42,15 @@ class Settings:
     queue_url: str = field(repr=False)
     secrets_file: Path
     accept_unsafe_store: bool = False
+    vouch_for_fsync: bool = False
+    sentinels: str = field(default="", repr=False)
     bet_key_seconds: int = 86_400
     allowed_origins: tuple[str, ...] = ()
     allowed_networks: tuple[IPv4Network | IPv6Network, ...] = ()
     trusted_proxies: tuple[IPv4Network | IPv6Network, ...] = ()
     outbound_proxy: str | None = field(default=None, repr=False)
     public_url: str | None = None
-    # How many replicas a write waits for. None means 1 on a Cluster, and 0 otherwise.
+    # How many replicas a write waits for. None means 1 on a Cluster or with sentinels, and 0 otherwise.
     replicas: int | None = None
     archive: str | None = None
     archive_access_key: str = field(default="", repr=False)
@@ -94,6 +97,13 @@ class Settings:
             queue_url=given.get("SABOT_QUEUE_URL", given["SABOT_REDIS_URL"]),
             secrets_file=Path(given.get("SABOT_SECRETS_FILE", "sabot-secrets.json")),
             accept_unsafe_store=given.flag("SABOT_ACCEPT_UNSAFE_STORE"),
+            vouch_for_fsync=given.flag("SABOT_VOUCH_FOR_FSYNC"),
+            sentinels=given.text(
+                "SABOT_SENTINELS",
+                r"\s*(rediss?://\S+(\s+|$)){1,16}",
+                "up to 16 URLs such as redis://sentinel.example:26379, with spaces between",
+            )
+            or "",
             bet_key_seconds=given.number("SABOT_BET_KEY_SECONDS", 1, 366 * 86_400) or cls.bet_key_seconds,
             allowed_origins=given.listed(
                 "SABOT_ALLOWED_ORIGINS", _origin, "origins such as https://casino.example"
@@ -141,6 +151,11 @@ class Settings:
                 "the 64 lower-case hex digits that `sabot digest` prints",
             ),
         )
+        if settings.sentinels and not re.fullmatch(_PRIMARY_NAME, settings.redis_url):
+            raise Unusable(
+                "with SABOT_SENTINELS, SABOT_REDIS_URL has the primary's name as its host, and no port,"
+                " such as redis://mymaster/0"
+            )
         if settings.archive_events.bit_count() != 1:
             raise Unusable("SABOT_ARCHIVE_EVENTS must be a power of two")
         if len(settings.beacon_relays) > 16:

@@ -115,7 +115,7 @@ def _await_redis(redis: Child, folder: DataFolder, store: Store) -> None:
     """Wait until Redis answers. There is no timeout, because loading a large file is slow."""
     while not redis.has_exited:
         with suppress(StoreError):
-            store.ping()
+            store.redis.ping()
             return
         time.sleep(_TICK_SECONDS)
     log = folder.redis / "redis.log"

@@ -2,14 +2,15 @@
 
 import threading
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
 import redis
 
 from sabot.store.backends.folder import Archive, Claimed
 from sabot.store.formats import FENCE
 from sabot.store.keyspace import Keys
-from sabot.store.topology import Node, Topology
+from sabot.store.node import Node
+from sabot.store.topology import Topology
 
 # Whatever the error, a write may or may not have happened.
 StoreError = redis.RedisError
@@ -20,9 +21,15 @@ _SCRIPTS = ("log/append", "log/checkpoint", "derived/status", "derived/marks", "
 _BARRIER = "#!lua flags=allow-oom\nreturn redis.call('SET', KEYS[1], '1')"
 
 
+class Pin(NamedTuple):
+    node: Node
+    incarnation: str
+    era: int
+
+
 class _Pins(threading.local):
     def __init__(self) -> None:
-        self.by_tag: dict[str, tuple[Node, str]] = {}
+        self.by_tag: dict[str, Pin] = {}
 
 
 class Store:
@@ -33,8 +40,10 @@ class Store:
     or shown.
     """
 
-    def __init__(self, url: str, replicas: int | None = None, archive: Archive | None = None) -> None:
-        self.topology = Topology(url.split())
+    def __init__(
+        self, url: str, replicas: int | None = None, archive: Archive | None = None, sentinels: str = ""
+    ) -> None:
+        self.topology = Topology(url.split(), sentinels)
         self.archive: Archive | None = Claimed(archive) if archive else None
         # The first server in the URL list. On a Cluster it has only some of the keys.
         self.redis: Any = self.topology.seeds[0].redis
@@ -50,7 +59,7 @@ class Store:
     @property
     def replicas(self) -> int:
         """How many replicas must have a write before it is durable."""
-        return int(self.topology.is_cluster) if self._replicas is None else self._replicas
+        return int(self.topology.fails_over) if self._replicas is None else self._replicas
 
     def of(self, tag: str) -> Any:
         """Return the Redis client for a tag: an operator's id, or the name of a per-deployment key."""
@@ -58,12 +67,18 @@ class Store:
 
     def node(self, tag: str) -> Node:
         node = self.topology.holder(tag)
-        if self.replicas or self.topology.is_cluster:
-            here = (node, node.incarnation)
-            if self._pins.by_tag.setdefault(tag, here) != here:
-                del self._pins.by_tag[tag]
-                raise redis.ConnectionError(f"{tag} has moved to another server")
+        if self.replicas or self.topology.fails_over:
+            self.pin_to(tag, Pin(node, node.incarnation, node.era))
         return node
+
+    def pin_of(self, tag: str) -> Pin | None:
+        return self._pins.by_tag.get(tag)
+
+    def pin_to(self, tag: str, pin: Pin | None) -> None:
+        """Pin this thread, as when it takes over a result from the thread that has this pin."""
+        if pin and self._pins.by_tag.setdefault(tag, pin) != pin:
+            del self._pins.by_tag[tag]
+            raise redis.ConnectionError(f"{tag} has moved to another server")
 
     def pinned_incarnation(self, tag: str) -> str:
         """Return the incarnation of the server that this thread is pinned to.
@@ -71,7 +86,7 @@ class Store:
         A single server needs no pin, because a restart loses nothing that was read. The result is then empty.
         """
         self.node(tag)
-        return self._pins.by_tag[tag][1] if tag in self._pins.by_tag else ""
+        return pin.incarnation if (pin := self.pin_of(tag)) else ""
 
     def confirm(self, tag: str) -> None:
         """Wait until everything that this thread has read or written under `tag` is durable.
@@ -87,6 +102,7 @@ class Store:
                 have = barrier.wait(wanted, REPLICA_WAIT_MS).execute()[1]
                 self.node(tag)
                 if have < wanted:
+                    self.topology.ask_elsewhere()
                     raise redis.ConnectionError(f"{have} of {wanted} replicas of {node.address} confirmed")
         finally:
             self._pins.by_tag.pop(tag, None)
@@ -108,11 +124,6 @@ class Store:
 
     def now_ms(self, operator: str) -> int:
         return self.node(operator).now_ms()
-
-    def ping(self) -> None:
-        """Fails while a server is down or still loading its file."""
-        for node in self.topology.primaries():
-            node.redis.ping()
 
     def shut_down(self) -> None:
         self.redis.shutdown()

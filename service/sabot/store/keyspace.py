@@ -32,6 +32,11 @@ HEARTBEAT = f"sabot:heartbeat:{{{SYSTEM}}}"
 PROGRAM_DIFFERS = f"sabot:program-differs:{{{SYSTEM}}}"
 
 
+def copy_of(key: str, tag: str) -> str:
+    """On a Cluster, a copy of one of the keys above. See `copies.py`."""
+    return f"{key}:copy:{{{tag}}}"
+
+
 class Stop(StrEnum):
     """Why an operator may not play. Each value names the field of the house hash that stores the reason."""
 

@@ -11,7 +11,7 @@ import redis
 
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
-from sabot.store.topology import Node
+from sabot.store.node import Node
 
 # append.lua publishes on this channel too.
 CHANNEL = "sabot:due"
@@ -32,7 +32,7 @@ def notify(store: Store, key: str, wait_ms: int = 0) -> None:
 def subscribe(node: Node) -> Iterator[tuple[str, int] | None]:
     """Yield each notice's key and wait. Yields None once subscribed, and again after every silence.
 
-    Raises a `StoreError` if the server stops answering.
+    Ends if the server is replaced, and raises a `StoreError` if it stops answering.
     """
     with node.redis.pubsub() as subscription:
         try:
@@ -41,7 +41,10 @@ def subscribe(node: Node) -> Iterator[tuple[str, int] | None]:
             message = subscription.get_message(timeout=_SILENCE_SECONDS)
         except redis.ResponseError as error:
             raise NoticesRefused(str(error)) from None
+        era = node.era
         while message:
+            if node.era != era:
+                return
             if message["type"] != "message":
                 yield None
             else:

@@ -1,21 +1,34 @@
 """The list of the deployment's operators, and apart from it the list of those that hold free play."""
 
-from sabot.store.connection import Store
+from contextlib import suppress
+
+from sabot.store.connection import Store, StoreError
+from sabot.store.copies import read_anywhere, write_copies
 from sabot.store.keyspace import FREE_OPERATORS, OPERATORS, Keys
 
 
 def list_operators(store: Store) -> list[str]:
-    return sorted(map(bytes.decode, store.topology.holder(OPERATORS).redis.smembers(OPERATORS)))
+    found = read_anywhere(store, OPERATORS, lambda redis, key: redis.smembers(key) or None)
+    return sorted(map(bytes.decode, found or ()))
 
 
 def register_operator(store: Store, operator: str) -> None:
     store.of(OPERATORS).sadd(OPERATORS, operator)
     store.confirm(OPERATORS)
+    copy_operators(store)
+
+
+def copy_operators(store: Store) -> None:
+    if store.topology.is_cluster and (operators := list_operators(store)):
+        write_copies(store, OPERATORS, lambda redis, key: redis.sadd(key, *operators))
 
 
 def list_with_free_play(store: Store) -> list[str]:
     """Every operator that can have work for a worker. Backups, the archive, witnesses and metrics know no free play."""
-    free = store.topology.holder(FREE_OPERATORS).redis.zrange(FREE_OPERATORS, 0, -1)
+    free = []
+    # On a Cluster, play for money goes on while this list's shard is down.
+    with suppress(StoreError):
+        free = store.topology.holder(FREE_OPERATORS).redis.zrange(FREE_OPERATORS, 0, -1)
     return [*list_operators(store), *map(bytes.decode, free)]
 
 

@@ -1,4 +1,4 @@
-"""One Redis server, and which of a Cluster's servers holds a hash tag."""
+"""Which of a Cluster's servers holds a hash tag."""
 
 import threading
 import time
@@ -8,79 +8,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import redis
-from redis.backoff import NoBackoff
 from redis.crc import key_slot
-from redis.retry import Retry
 
-from sabot.errors import Unusable
-
-TIMEOUT_SECONDS = 3
+from sabot.store.node import Node
+from sabot.store.sentinels import open_node
 
 _MAP_SECONDS = 0.25
-
-
-def open_redis(url: str, on_connect: Callable[[Any], None] | None = None) -> redis.Redis:
-    try:
-        # No silent resends: the caller decides what an unknown outcome means.
-        pool = redis.BlockingConnectionPool.from_url(
-            url,
-            max_connections=64,
-            timeout=TIMEOUT_SECONDS,
-            socket_timeout=TIMEOUT_SECONDS,
-            socket_connect_timeout=TIMEOUT_SECONDS,
-            retry=Retry(NoBackoff(), 0),
-            protocol=2,
-            redis_connect_func=on_connect,
-        )
-        pool.connection_class(**pool.connection_kwargs)
-    except (ValueError, TypeError):
-        # The error's own text could quote a password.
-        raise Unusable(
-            "a Redis URL starts with redis://, rediss:// or unix:// and has known options"
-        ) from None
-    return redis.Redis(connection_pool=pool)
-
-
-class Node:
-    def __init__(self, url: str) -> None:
-        parts = urlsplit(url)
-        self.address = parts.netloc.rpartition("@")[2] or parts.path
-        self.uses_tls = parts.scheme == "rediss"
-        # redis-py types each reply as possibly awaitable, which would put a cast on every call.
-        self.redis: Any = open_redis(url, self._greet)
-        self._server: dict[str, str] = {}
-
-    def _greet(self, connection: Any) -> None:
-        connection.on_connect()
-        connection.send_command("INFO", "server")
-        lines = connection.read_response().decode(errors="replace").splitlines()
-        self._server = dict(line.split(":", 1) for line in lines if ":" in line)
-
-    @property
-    def server(self) -> dict[str, str]:
-        """The server's INFO, read by the newest connection.
-
-        A restart breaks every connection, so no reply can come from a later incarnation than this.
-        """
-        if not self._server:
-            self.redis.ping()
-        return self._server
-
-    @property
-    def incarnation(self) -> str:
-        return self.server["run_id"]
-
-    def now_ms(self) -> int:
-        seconds, microseconds = self.redis.time()
-        return int(seconds * 1000 + microseconds // 1000)
-
-    @property
-    def version(self) -> tuple[int, ...]:
-        return tuple(map(int, self.server["redis_version"].split(".")[:2]))
-
-    @property
-    def is_in_cluster(self) -> bool:
-        return "cluster" in (self.server.get("redis_mode"), self.server.get("server_mode"))
 
 
 class Topology:
@@ -90,8 +23,9 @@ class Topology:
     answered.
     """
 
-    def __init__(self, urls: Sequence[str]) -> None:
-        self.seeds = list(map(Node, urls))
+    def __init__(self, urls: Sequence[str], sentinels: str = "") -> None:
+        self.seeds = [open_node(url, sentinels) for url in urls]
+        self.has_sentinels = bool(sentinels)
         self._url = urlsplit(urls[0])
         self._nodes = {node.address: node for node in self.seeds}
         self._is_cluster: bool | None = None
@@ -105,6 +39,11 @@ class Topology:
             self._is_cluster = self._ask(lambda node: node.is_in_cluster)
         return bool(self._is_cluster)
 
+    @property
+    def fails_over(self) -> bool:
+        """Whether Redis is known to replace a primary by itself."""
+        return self.has_sentinels or self.is_cluster
+
     def holder(self, tag: str) -> Node:
         if not self.is_cluster:
             return self.seeds[0]
@@ -116,6 +55,13 @@ class Topology:
 
     def primaries(self) -> list[Node]:
         return list(dict.fromkeys(node for _, _, node in self._map())) if self.is_cluster else self.seeds[:1]
+
+    def ask_elsewhere(self) -> None:
+        """Take the next map from another server, because the last may be cut off from the rest of the Cluster."""
+        self._ask_last(next(iter(self._nodes.copy().values())))
+
+    def _ask_last(self, node: Node) -> None:
+        self._nodes[node.address] = self._nodes.pop(node.address, node)
 
     def node_at(self, address: str) -> Node:
         """Make a node for an address, with the login and options of the first server."""
@@ -151,5 +97,5 @@ class Topology:
         for node in others:
             with suppress(redis.RedisError):
                 return question(node)
-            self._nodes[node.address] = self._nodes.pop(node.address, node)
+            self._ask_last(node)
         return question(last)

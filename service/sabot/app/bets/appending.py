@@ -13,7 +13,7 @@ from sabot.errors import Refusal
 from sabot.house.idempotency import Idempotency
 from sabot.house.wallet import DebitRequested
 from sabot.log.lines import Record
-from sabot.store.connection import Store
+from sabot.store.connection import Pin, Store
 from sabot.store.derived.house import read_protections
 from sabot.store.derived.placements import Placement, append_placements
 from sabot.store.derived.tables import Snapshot
@@ -39,6 +39,7 @@ class Placed(NamedTuple):
 
 
 Outcome = Placed | Exception
+_Appended = tuple[Record | Exception, Pin | None]
 
 
 class _Cache:
@@ -47,7 +48,7 @@ class _Cache:
     def __init__(self) -> None:
         self.tables: dict[tuple[str, str], Snapshot] = {}
         self.protections: dict[tuple[str, str], Protection] = {}
-        self.groups: dict[tuple[str, bool], GroupCommit[Placement, Record | Exception]] = {}
+        self.groups: dict[tuple[str, bool], GroupCommit[Placement, _Appended]] = {}
 
 
 _caches = WeakKeyDictionary[Store, _Cache]()
@@ -87,7 +88,10 @@ def append_bets(service: Service, caller: Caller, table_id: str, intents: Sequen
             protection = cache.protections.get((operator, bet.player_id), UNPROTECTED)
             decision = refusal or _decide(seen, bet, protection)
             placements.append(Placement(bet, idempotency, decision, seen, protection, grant, debit))
-        results = dict(zip(stale, group.submit(placements, partial(_append, store)), strict=True))
+        appended = group.submit(placements, partial(_append, store))
+        # One thread appends for the whole group. Each must later confirm on the server that took the write.
+        store.pin_to(operator, appended[0][1])
+        results = {index: result for index, (result, _) in zip(stale, appended, strict=True)}
         stale = [index for index, result in results.items() if isinstance(result, Conflict)]
         for index in results.keys() - stale:
             outcomes[index] = Placed(seen.opened_line, it) if isinstance(it := results[index], Record) else it
@@ -108,9 +112,6 @@ def _decide(seen: Snapshot, bet: BetPlaced, protection: Protection) -> Acceptanc
         return refusal
 
 
-def _append(store: Store, placements: list[Placement]) -> list[Record | Exception]:
-    results = append_placements(store, placements)
-    # Wait for the replica here. One thread appends for the whole group, and only that thread is pinned to the server
-    # that took the write.
-    store.confirm(placements[0].seen.operator)
-    return results
+def _append(store: Store, placements: list[Placement]) -> list[_Appended]:
+    results, pin = append_placements(store, placements), store.pin_of(placements[0].seen.operator)
+    return [(result, pin) for result in results]

@@ -13,8 +13,8 @@ from sabot.app.monitoring.operator_metrics import Counted, Vitals, external_chec
 from sabot.store.backends.folder import ArchiveError
 from sabot.store.connection import Store, StoreError
 from sabot.store.health.vitals import ServerVitals, server_vitals
+from sabot.store.node import Node
 from sabot.store.registry import list_operators
-from sabot.store.topology import Node
 
 _ARCHIVE_WAIT_SECONDS = 1
 _ARCHIVE_SILENT_SECONDS = 60

@@ -10,7 +10,7 @@ from msgspec import Struct
 from sabot.app.monitoring.operator_metrics import external_checkpoint_age, operator_vitals
 from sabot.app.monitoring.witness_metrics import WitnessVitals
 from sabot.app.recovery.deployment import check_secrets, check_store
-from sabot.app.service import open_store
+from sabot.app.service import open_queue_server, open_store
 from sabot.app.settings import Settings
 from sabot.errors import Refusal, Unusable
 from sabot.log.cosignatures import ROUNDING_MS, SKEW_MS
@@ -18,17 +18,22 @@ from sabot.log.streams import ANCHORS, Origin
 from sabot.store.connection import Store, StoreError
 from sabot.store.derived.anchors import latest_anchor
 from sabot.store.health import inspection
-from sabot.store.health.server_requirements import hazards
+from sabot.store.health.server_requirements import hazards, read_settings
 from sabot.store.keyspace import PLAY_QUEUE
 from sabot.store.log.freeze import frozen_for, reason_to_freeze, require_generation, require_settings, stopped
+from sabot.store.node import Node
 from sabot.store.registry import list_operators
-from sabot.store.topology import Node
 from sabot.store.unlogged.deployment import check_archive, has_archive, read_epoch, read_identity
 
 _MAX_SKEW_SECONDS = 2
 _MAX_LAG_SECONDS = 30
 _MAX_EXTERNAL_AGE_SECONDS = 120
 _MOST_MEMORY = 0.8
+# Settings of Redis that should be "no", with the risk of each.
+_ADVISED = {
+    "aof-load-truncated": "after a crash it could keep half a transaction",
+    "cluster-require-full-coverage": "one dead shard would stop all operators",
+}
 
 Level = Literal["ok", "warning", "fault"]
 _Problems = Iterator[tuple[Level, str]]
@@ -59,7 +64,7 @@ def examine(settings: Settings) -> Iterator[Check]:
     if reached[-1].level == "fault":
         return
     for node in store.topology.primaries():
-        yield from _checked(f"server {node.address}", partial(_server, store, node))
+        yield from _checked(f"server {node.address}", partial(_server, store, node, settings))
     yield from _checked("secrets", partial(_secrets, store, settings))
     yield from _checked("archive", partial(_archive, store))
     for operator in list_operators(store):
@@ -68,7 +73,7 @@ def examine(settings: Settings) -> Iterator[Check]:
 
 def _store(store: Store, settings: Settings) -> _Problems:
     check_store(store, settings)
-    if store.topology.is_cluster and not store.replicas:
+    if store.topology.fails_over and not store.replicas:
         yield (
             "warning",
             "writes wait for no replica, so a failover freezes its operators. Unset SABOT_REPLICAS",
@@ -82,12 +87,18 @@ def _privacy(node: Node) -> _Problems:
         yield "warning", "it is reached over the network in the clear. Use rediss://"
 
 
-def _server(store: Store, node: Node) -> _Problems:
-    info = node.redis.info()
-    if found := hazards(node):
+def _server(store: Store, node: Node, settings: Settings) -> _Problems:
+    info = node.info()
+    if found := hazards(node, settings.vouch_for_fsync):
         yield "warning", f"it could lose writes: {'; '.join(found)}. Change its configuration"
-    if info.get("role") != "master":
-        yield "fault", "it is a replica. Point SABOT_REDIS_URL at its primary"
+    if info.get("evicted_keys"):
+        yield "fault", "it has evicted keys since it started. Run `sabot rebuild`, and then restart it"
+    given = read_settings(node, *_ADVISED) or {}
+    for name, risk in _ADVISED.items():
+        if given.get(name) == "yes" and (node.is_in_cluster or not name.startswith("cluster")):
+            yield "warning", f"{risk}. Set {name} no"
+    if info.get("connected_slaves") and not (store.replicas or store.topology.fails_over):
+        yield "warning", "writes do not wait for its replica, so a failover freezes. Set SABOT_REPLICAS=1"
     if (replicas := info.get("connected_slaves", 0)) < store.replicas:
         yield "fault", f"it has {replicas} replicas and writes wait for {store.replicas}. Start another"
     if "err" in (info.get("aof_last_write_status"), info.get("aof_last_bgrewrite_status")):
@@ -100,7 +111,7 @@ def _server(store: Store, node: Node) -> _Problems:
 
 
 def _queue(settings: Settings) -> _Problems:
-    queue = Node(settings.queue_url.split()[0])
+    queue = open_queue_server(settings)
     if queue.is_in_cluster:
         yield "fault", "the queue is on a Cluster. Set SABOT_QUEUE_URL to a plain Redis"
     elif not inspection.live_workers(queue, PLAY_QUEUE):

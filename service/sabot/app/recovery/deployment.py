@@ -1,5 +1,8 @@
 """Ties a store to a secrets file, and checks before every start that the two still belong together."""
 
+from concurrent.futures import ThreadPoolExecutor, as_completed, wait
+from contextlib import nullcontext, suppress
+
 from msgspec.structs import replace
 
 from sabot.app.keyring import Keyring, new_keyring, read_keyring
@@ -7,14 +10,16 @@ from sabot.app.service import open_store
 from sabot.app.settings import Settings
 from sabot.errors import Unusable
 from sabot.files import rename_durably, write_json
-from sabot.store.connection import Store
+from sabot.store.connection import Store, StoreError
 from sabot.store.formats import FORMAT
 from sabot.store.health.server_requirements import MIN_VERSION, hazards
+from sabot.store.node import Node
 from sabot.store.unlogged.deployment import (
     Identity,
     archive_owner,
     claim_archive,
     read_identity,
+    refresh_copies,
     refuse_unfinished_restore,
     restore_stage,
     set_restore_stage,
@@ -22,21 +27,42 @@ from sabot.store.unlogged.deployment import (
     write_identity,
 )
 
+# How long a check waits for the rest of a Cluster, once one primary has passed.
+_STRAGGLER_SECONDS = 0.5
+
+
+def check_server(node: Node, settings: Settings) -> None:
+    name = f"the store's server at {node.address}" if node.is_in_cluster else "the store"
+    if node.version[0] < MIN_VERSION:
+        version = node.server["redis_version"]
+        raise Unusable(f"{name} is Redis {version}; Sabot needs Redis {MIN_VERSION} or later, or Valkey")
+    if node.server.get("arch_bits", "64") != "64":
+        raise Unusable(f"{name} is a 32-bit build, whose scripts cannot write large amounts")
+    found = hazards(node, settings.vouch_for_fsync)
+    node.redis.ping()
+    if found and not settings.accept_unsafe_store:
+        raise Unusable(
+            f"{name} could lose or evict writes: {'; '.join(found)}. Change its configuration, or accept"
+            " the risk with --accept-unsafe-store or SABOT_ACCEPT_UNSAFE_STORE=1"
+        )
+
+
+def _check_primaries(store: Store, settings: Settings) -> None:
+    """Every primary that answers must be safe, and one must answer. A dead shard stops only its own operators."""
+    primaries = store.topology.primaries()
+    if not primaries:
+        raise Unusable("the Cluster has no slots assigned")
+    pool = ThreadPoolExecutor(len(primaries))
+    checks = [pool.submit(check_server, node, settings) for node in primaries]
+    pool.shutdown(wait=False)
+    has_passed = any(not check.exception() for check in as_completed(checks))
+    for check in wait(checks, _STRAGGLER_SECONDS).done:
+        with suppress(StoreError) if has_passed else nullcontext():
+            check.result()
+
 
 def check_store(store: Store, settings: Settings) -> None:
-    for node in store.topology.primaries():
-        name = f"the store's server at {node.address}" if store.topology.is_cluster else "the store"
-        if node.version[0] < MIN_VERSION:
-            version = node.server["redis_version"]
-            raise Unusable(f"{name} is Redis {version}; Sabot needs Redis {MIN_VERSION} or later, or Valkey")
-        if node.server.get("arch_bits", "64") != "64":
-            raise Unusable(f"{name} is a 32-bit build, whose scripts cannot write large amounts")
-        node.redis.ping()
-        if not settings.accept_unsafe_store and (found := hazards(node)):
-            raise Unusable(
-                f"{name} could lose or evict writes: {'; '.join(found)}. Change its configuration, or accept"
-                " the risk with --accept-unsafe-store or SABOT_ACCEPT_UNSAFE_STORE=1"
-            )
+    _check_primaries(store, settings)
     if store.topology.is_cluster and settings.queue_url == settings.redis_url:
         raise Unusable("the store is a Cluster, so set SABOT_QUEUE_URL to a plain Redis for the queue")
     if not store.topology.is_cluster and len(store.topology.seeds) > 1:
@@ -52,6 +78,7 @@ def check_deployment(settings: Settings, store: Store | None = None) -> Identity
         set_restore_stage(store, None)
     claim_archive(store, identity.name)
     upgrade_format(store)
+    refresh_copies(store)
     return identity
 
 

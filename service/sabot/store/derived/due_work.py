@@ -11,8 +11,8 @@ from redis.exceptions import LockError
 
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
+from sabot.store.node import Node
 from sabot.store.notices import notify
-from sabot.store.topology import Node
 
 Schedule = Literal["marks", "alarms", "audit_marks", "debits_due", "deliveries_due", "anchors_due"]
 SCHEDULES: tuple[Schedule, ...] = get_args(Schedule)

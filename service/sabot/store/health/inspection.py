@@ -9,14 +9,16 @@ from sabot.store.archive.segments import Segments, archive_of
 from sabot.store.connection import Store
 from sabot.store.derived.move_indexes import index_files
 from sabot.store.log.streams import stream_names
-from sabot.store.topology import Node
+from sabot.store.node import Node
 
 
 def takes_strangers(node: Node) -> bool:
     """Whether the server that Sabot uses also serves a client without a password."""
     given = node.redis.connection_pool
     anonymous = {**given.connection_kwargs, "username": None, "password": None, "redis_connect_func": None}
-    connection = given.connection_class(**anonymous)
+    if node.locate:
+        anonymous["host"], anonymous["port"] = node.locate()
+    connection = node.plain_connection(**anonymous)
     try:
         connection.send_command("DBSIZE")
         connection.read_response()
@@ -28,7 +30,7 @@ def takes_strangers(node: Node) -> bool:
 
 
 def is_local(node: Node) -> bool:
-    host = urlsplit(f"//{node.address}").hostname
+    host = node.locate()[0] if node.locate else urlsplit(f"//{node.address}").hostname
     return node.address.startswith("/") or host in ("127.0.0.1", "::1", "localhost")
 
 

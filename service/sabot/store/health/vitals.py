@@ -15,7 +15,7 @@ from sabot.store.derived.settlement import Progress, decode_progress, decode_ret
 from sabot.store.formats import freeze_reason
 from sabot.store.keyspace import Keys, Stop
 from sabot.store.log.streams import Stream, awake_streams, read_each, seq_of
-from sabot.store.topology import Node
+from sabot.store.node import Node
 from sabot.table.events import BetCancelled, BetPlaced
 from sabot.table.state import Table
 

@@ -131,11 +131,10 @@ def _still_plays_at(store: Store, operator: str, here: dict[str, str]) -> str | 
     """
     house = Keys(operator).house
     address = (store.of(operator).hget(house, "admitted_at") or b"").decode()
-    if address in ("", here["admitted_at"]) or store.topology.is_cluster:
+    if address in ("", here["admitted_at"]) or store.topology.fails_over:
         return None
     with suppress(StoreError), (other := store.topology.node_at(address)).redis as redis:
-        is_rival = redis.info("replication")["role"] == "master" and other.incarnation != here["admitted"]
-        return address if is_rival and redis.hexists(house, "epoch") else None
+        return address if other.incarnation != here["admitted"] and redis.hexists(house, "epoch") else None
     return None
 
 

@@ -15,13 +15,14 @@ from sabot.house.free_play import is_free_play
 from sabot.log.streams import HOUSE
 from sabot.store.backends.folder import OWNER, ArchiveError, NotInArchive
 from sabot.store.connection import Store, StoreError
+from sabot.store.copies import copy_string, read_string
 from sabot.store.derived.house import add_to_house
 from sabot.store.formats import FENCE, FORMAT, require_known
 from sabot.store.keyspace import DEPLOYMENT, HAS_ARCHIVE, RESTORE, Keys, Stop
 from sabot.store.log.append import Append
 from sabot.store.log.external_checkpoints import read_external
 from sabot.store.log.freeze import admission
-from sabot.store.registry import register_operator
+from sabot.store.registry import copy_operators, register_operator
 
 
 class Identity(Value, frozen=True):
@@ -36,7 +37,7 @@ class Identity(Value, frozen=True):
 
 def read_identity(store: Store) -> Identity | None:
     """Return the identity in this version's format. Raises `NewerFormat` if a later version has upgraded the store."""
-    stored = store.of(DEPLOYMENT).get(DEPLOYMENT)
+    stored = read_string(store, DEPLOYMENT)
     return None if stored is None else _decode_identity(stored)
 
 
@@ -58,13 +59,16 @@ def upgrade_format(store: Store) -> None:
     Each operator gets its fence when it is next admitted, so this needs only the server of the identity.
     """
 
+    def is_older(stored: bytes | None) -> bool:
+        return stored is not None and msgspec.json.decode(stored).get("format") != FORMAT
+
     def upgrade(writing: Any) -> None:
-        stored = writing.get(DEPLOYMENT)
-        if stored and msgspec.json.decode(stored).get("format") != FORMAT:
+        if is_older(stored := writing.get(DEPLOYMENT)):
             writing.multi()
             writing.set(DEPLOYMENT, canonical.encode(_decode_identity(stored)))
 
-    if any(store.of(DEPLOYMENT).transaction(upgrade, DEPLOYMENT)):
+    if is_older(read_string(store, DEPLOYMENT)):
+        store.of(DEPLOYMENT).transaction(upgrade, DEPLOYMENT)
         store.confirm(DEPLOYMENT)
 
 
@@ -76,7 +80,7 @@ def refuse_newer_store(store: Store) -> None:
 
 
 def restore_stage(store: Store) -> str | None:
-    stage = store.of(RESTORE).get(RESTORE)
+    stage = read_string(store, RESTORE)
     return stage.decode() if stage else None
 
 
@@ -106,7 +110,7 @@ def check_archive(store: Store, name: str) -> None:
 
 
 def has_archive(store: Store) -> bool:
-    return bool(store.of(HAS_ARCHIVE).exists(HAS_ARCHIVE))
+    return bool(read_string(store, HAS_ARCHIVE))
 
 
 def claim_archive(store: Store, name: str) -> None:
@@ -118,6 +122,13 @@ def claim_archive(store: Store, name: str) -> None:
     if store.archive and not is_claimed:
         store.archive.put(OWNER, io.BytesIO(f"{name}\n".encode()))
         store.of(HAS_ARCHIVE).set(HAS_ARCHIVE, "1")
+
+
+def refresh_copies(store: Store) -> None:
+    for key in (DEPLOYMENT, RESTORE, HAS_ARCHIVE) if store.topology.is_cluster else ():
+        copy_string(store, key)
+    with suppress(StoreError):
+        copy_operators(store)
 
 
 def read_epoch(store: Store, operator: str) -> int | None:
