@@ -1,13 +1,17 @@
 """Logs, latencies and stopping, with the API and the worker as a supervisor runs them."""
 
+import errno
 import json
 import re
+import signal
+import socket
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 
 import pytest
 
+from sabot.api.server.processes import configure
 from sabot.app.monitoring.operator_metrics import operator_vitals
 from sabot.remote.client import Client
 from sabot.stack.ports import claim_port
@@ -15,7 +19,8 @@ from sabot.store.derived.outbox import Outbox
 from sabot.walletkit.books import Books
 from tests.support import peers
 from tests.support.api import Operator
-from tests.support.processes import BIN, ORIGIN, Process
+from tests.support.paths import ROOT
+from tests.support.processes import BIN, ORIGIN, Process, is_alive
 from tests.support.racing import at_once
 from tests.support.waiting import until
 
@@ -120,15 +125,14 @@ def test_sigterm_ends_feeds_at_once_and_lets_a_bet_and_its_win_finish(api, start
         watchers = [peers.Watcher(api) for _ in range(4)]
         betting = pool.submit(api.bet, 1, "ann", {"banker": 100}, wallet_token="secret-token")
         until(lambda: books.asked == ["bet"])
-        began = time.monotonic()
         api.process.popen.terminate()
         for watcher in watchers:
             watcher.response.read()
+        until(lambda: refuses_connections(api))
         assert not betting.done()
         books.let.release()
         assert betting.result().status == 201
         assert api.process.popen.wait(30) == 0
-        assert time.monotonic() - began < 4
         assert list(tmp_path.glob("sabot-metrics-*")) == []
 
         desk.deal(1)
@@ -139,6 +143,44 @@ def test_sigterm_ends_feeds_at_once_and_lets_a_bet_and_its_win_finish(api, start
         assert worker.popen.wait(8) == 0
     assert list(Outbox(desk.store, desk.operator).unfinished()) == []
     assert [(each["process"], each["level"]) for each in logged(worker)] == [("worker", "info")] * 3
+
+
+def refuses_connections(api):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", urlsplit(api.url).port)) == errno.ECONNREFUSED
+
+
+def servers_of(process):
+    return [each for each in process.family() if "--multiprocessing-fork" in each.cmdline()]
+
+
+def test_a_stuck_process_delays_no_other_and_is_killed(api):
+    until(lambda: all(each.net_connections() for each in servers_of(api.process)))
+    stuck, sound = servers_of(api.process)
+    stuck.suspend()
+    api.process.popen.terminate()
+    until(lambda: not is_alive(sound))
+    assert api.process.popen.wait(30) == 0
+    assert not is_alive(stuck) and refuses_connections(api)
+
+
+@pytest.mark.parametrize(("number", "count"), [(signal.SIGTERM, 2), (signal.SIGKILL, 1)])
+def test_no_process_outlives_a_server_that_is_ended_as_it_starts(start, number, count):
+    process = start("sabot", "serve", "--port", claim_port("127.0.0.1", 0), "--processes", count)
+    servers = until(lambda: len(found := servers_of(process)) == count and found)
+    process.popen.send_signal(number)
+    try:
+        until(lambda: not any(map(is_alive, servers)), 60)
+    finally:
+        for each in filter(is_alive, servers):
+            each.kill()
+    assert process.popen.wait(30) == (0 if number == signal.SIGTERM else -number)
+
+
+def test_an_idle_connection_outlasts_a_load_balancer_s(deployed):
+    seconds = configure(deployed, 1).timeout_keep_alive
+    assert seconds > 60
+    assert f"| An idle connection | {seconds} seconds" in (ROOT / "docs/running.md").read_text()
 
 
 def test_a_win_that_the_wallet_refuses_for_good_is_counted_as_stuck(api, start, desk):

@@ -14,10 +14,9 @@ import uvicorn
 from uvicorn.supervisors import Multiprocess
 
 from sabot.api.server.connections import IDLE_SECONDS, MAX_CONNECTIONS, SPARE_FILES, Connection
+from sabot.api.server.stopping import DRAIN_SECONDS, stop_with_supervisor, supervise
 from sabot.app.diagnostics import log_as_json
 from sabot.app.settings import Settings
-
-STOP_SECONDS = 6
 
 
 class _SharedPort(NamedTuple):
@@ -60,11 +59,15 @@ def serve(host: str, port: int, processes: int) -> None:
         resource.setrlimit(
             resource.RLIMIT_NOFILE, (max(soft, wanted if hard < 0 else min(wanted, hard)), hard)
         )
-    config = uvicorn.Config(
+    listeners = [cast(socket.socket, _SharedPort(host, port))]
+    with _sharing_latencies() if settings.metrics_token else nullcontext():
+        supervise(Multiprocess(configure(settings, processes), listeners))
+
+
+def configure(settings: Settings, processes: int) -> uvicorn.Config:
+    return uvicorn.Config(
         f"{__name__}:start_process",
         factory=True,
-        host=host,
-        port=port,
         workers=processes,
         loop="uvloop",
         http=Connection,
@@ -72,7 +75,7 @@ def serve(host: str, port: int, processes: int) -> None:
         lifespan="off",
         backlog=4096,
         timeout_keep_alive=IDLE_SECONDS,
-        timeout_graceful_shutdown=STOP_SECONDS,
+        timeout_graceful_shutdown=DRAIN_SECONDS,
         timeout_worker_healthcheck=60,
         proxy_headers=bool(settings.trusted_proxies),
         forwarded_allow_ips=_trusted(settings),
@@ -81,8 +84,6 @@ def serve(host: str, port: int, processes: int) -> None:
         log_config=None,
         log_level="error",
     )
-    with _sharing_latencies() if settings.metrics_token else nullcontext():
-        Multiprocess(config, sockets=[cast(socket.socket, _SharedPort(host, port))]).run()
 
 
 @contextmanager
@@ -99,6 +100,7 @@ def _sharing_latencies() -> Iterator[None]:
 
 
 def start_process() -> object:
+    stop_with_supervisor()
     # Imported only now, because prometheus_client looks for its folder when it is imported.
     from sabot.api.application import create_app
     from sabot.api.server.gateway import Gateway
