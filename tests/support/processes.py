@@ -110,6 +110,8 @@ class Up:
         self.log = data.parent / f"{data.name}.log"
         # So that no table of a test's can make it ask a public relay.
         self._given.setdefault("SABOT_BEACON_RELAYS", f"{self.url}/no-relay")
+        # Every test's bad credentials come from one address.
+        self._given.setdefault("SABOT_FAILED_SIGN_INS", 0)
         self._operators = 0
         self.start()
 

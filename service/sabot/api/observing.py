@@ -44,10 +44,10 @@ class Observer:
             return list(MultiProcessCollector(None).collect())  # type: ignore[no-untyped-call]
         return list(self._seconds.collect())
 
-    def count_overload(self, method: str) -> None:
+    def count_refusal(self, method: str, why: str, status: int) -> None:
         """Count a request that was refused before it reached Flask."""
         if self._timed:
-            self._seconds.labels(method if method in _METHODS else "other", "overloaded", 503).observe(0)
+            self._seconds.labels(method if method in _METHODS else "other", why, status).observe(0)
 
     def _begin(self) -> None:
         g.began, given = time.perf_counter(), request.environ.get("HTTP_X_REQUEST_ID", "")

@@ -48,6 +48,8 @@ class Settings:
     allowed_origins: tuple[str, ...] = ()
     allowed_networks: tuple[IPv4Network | IPv6Network, ...] = ()
     trusted_proxies: tuple[IPv4Network | IPv6Network, ...] = ()
+    # From one address in a minute. 0 is no limit.
+    failed_sign_ins: int = 300
     outbound_proxy: str | None = field(default=None, repr=False)
     public_url: str | None = None
     # How many replicas a write waits for. None means 1 on a Cluster or with sentinels, and 0 otherwise.
@@ -114,6 +116,9 @@ class Settings:
             trusted_proxies=given.listed(
                 "SABOT_TRUSTED_PROXIES", ip_network, "addresses or networks such as 10.0.0.0/8"
             ),
+            failed_sign_ins=cls.failed_sign_ins
+            if (it := given.number("SABOT_FAILED_SIGN_INS", 0, 10**6)) is None
+            else it,
             outbound_proxy=given.text(
                 "SABOT_OUTBOUND_PROXY", _PROXY, "an address such as http://proxy.example:3128"
             ),

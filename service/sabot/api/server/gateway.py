@@ -14,7 +14,7 @@ from functools import partial
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
-from flask import Flask
+from flask import Flask, Response
 
 from sabot.api.live.hub import WATCH, Hub, Watch
 from sabot.api.observing import Observer
@@ -22,6 +22,7 @@ from sabot.api.parsing import MAX_BATCH_BYTES, MAX_BODY_BYTES
 from sabot.api.problems import problem
 from sabot.api.server.headers import Headers, with_edge_headers
 from sabot.api.server.scheduler import PLAYER_WAITING, Busy, Lane, Place, Scheduler
+from sabot.api.server.sign_in_limit import SignInLimit, network_of
 from sabot.app.operators.authentication import recognise
 from sabot.app.quotas import Quotas
 from sabot.app.service import Service
@@ -38,10 +39,10 @@ MAX_DOWNLOADS, OPERATOR_DOWNLOADS = 256, 32
 _LEAST_BODY_BYTES = 16 << 10
 _DEAL = re.compile(r"/v1/tables/[^/]+/rounds(/\d+/(deal|void|abandon))?")
 _TOKEN = re.compile(r"(?:^|&)token=([^&]*)")
+_SAME_REQUEST = ("REQUEST_METHOD", "PATH_INFO", "QUERY_STRING", "HTTP_AUTHORIZATION")
 _ENVIRON = {
     "SCRIPT_NAME": "",
     "wsgi.version": (1, 0),
-    "wsgi.url_scheme": "http",
     "wsgi.errors": sys.stderr,
     "wsgi.input_terminated": True,
     "wsgi.multithread": True,
@@ -62,15 +63,20 @@ class Gateway:
         self._hub = Hub(self._service)
         self._body_bytes, self._all_body_bytes = Counter[tuple[str, str]](), 0
         self._overloaded = problem(Code.OVERLOADED, (None, "nothing was done; send the same request again"))
+        self._sign_ins = SignInLimit(self._service.settings.failed_sign_ins)
+        self._limited = problem(
+            Code.RATE_LIMITED, ("Authorization", "too many failed sign-ins from this address")
+        )
         self._downloads = Quotas(Code.OVERLOADED, "downloads")
         self.end_streams = self._hub.close
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         environ = _environ(scope)
         place = self._place(environ)
+        answer = self._answer if place.operator else self._answer_stranger
         with ExitStack() as slots:
             try:
-                status, headers, body = await self._answer(place, environ, receive)
+                status, headers, body = await answer(place, environ, receive)
                 if not (isinstance(body, bytes) or WATCH in environ):
                     slots.enter_context(
                         self._downloads.acquire(
@@ -78,8 +84,8 @@ class Gateway:
                         )
                     )
             except (Busy, Refusal, TimeoutError):
-                self._observer.count_overload(scope["method"])
-                status, headers, body = 503, _encoded(self._overloaded.headers), self._overloaded.get_data()
+                self._observer.count_refusal(scope["method"], "overloaded", 503)
+                status, headers, body = _whole(self._overloaded)
             except ConnectionError:
                 return
             headers = with_edge_headers(
@@ -111,6 +117,23 @@ class Gateway:
         if caller.session:
             return Place(caller.operator, f"player {caller.session.player_id}", lane, PLAYER_WAITING)
         return Place(caller.operator, caller.key_id, lane)
+
+    async def _answer_stranger(
+        self, place: Place, environ: Message, receive: Receive
+    ) -> tuple[int, Headers, Any]:
+        """Apply the limit on failed sign-ins. A caller that is recognised never comes here."""
+        network = network_of(environ["REMOTE_ADDR"])
+        request = hash((network, *map(environ.get, _SAME_REQUEST)))
+        # Elsewhere the credential can be a signature, which `request` does not cover.
+        if environ["PATH_INFO"].startswith("/v1/") and self._sign_ins.must_wait(request):
+            self._observer.count_refusal(environ["REQUEST_METHOD"], "failed_sign_in", 429)
+            return _whole(self._limited)
+        if self._sign_ins.is_reached(network):
+            place = place._replace(lane=Lane.READ)
+        status, headers, body = await self._answer(place, environ, receive)
+        if status == 401 and self._sign_ins.count_failure(network, request):
+            return _whole(self._limited)
+        return status, headers, body
 
     async def _answer(self, place: Place, environ: Message, receive: Receive) -> tuple[int, Headers, Any]:
         if environ["PATH_INFO"] == "/healthz" and environ["REQUEST_METHOD"] != "POST":
@@ -204,6 +227,7 @@ def _environ(scope: Message) -> Message:
         "SERVER_NAME": scope["server"][0],
         "SERVER_PORT": str(scope["server"][1]),
         "REMOTE_ADDR": scope["client"][0] if scope["client"] else "",
+        "wsgi.url_scheme": scope["scheme"],
         "wsgi.input": io.BytesIO(),
     }
     for header, value in scope["headers"]:
@@ -226,6 +250,10 @@ async def _read_body(receive: Receive, most: int) -> io.BytesIO:
             if not message["more_body"] or body.tell() > most:
                 body.seek(0)
                 return body
+
+
+def _whole(response: Response) -> tuple[int, Headers, bytes]:
+    return response.status_code, _encoded(response.headers), response.get_data()
 
 
 def _encoded(headers: Iterable[tuple[str, str]]) -> Headers:

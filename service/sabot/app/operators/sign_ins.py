@@ -37,12 +37,12 @@ def note_use(store: Store, operator: str, key_id: str, client: str) -> None:
         _use_due_at.clear()
     _use_due_at[store, operator, key_id] = now + USE_SECONDS
     try:
-        save_key_use(store, operator, key_id, _address(client))
+        save_key_use(store, operator, key_id, address_of(client))
     except StoreError as error:
         log.warning("the use of key %s was not noted: %s", key_id, error)
 
 
-def _address(client: str) -> str | None:
+def address_of(client: str) -> str | None:
     """A proxy can pass on any text, even a secret, so keep only an IP address. An IPv6 zone is free text too."""
     try:
         address = ip_address(client.partition("%")[0])
@@ -102,7 +102,7 @@ _failures = _Failures()
 def note_failure(store: Store, operator: str, reason: Reason, client: str, key_id: str | None = None) -> None:
     """The operator must exist, or anyone could make Redis keys by inventing names."""
     if not is_free_play(operator):
-        _failures.add(store, operator, Attempt(reason, _address(client), key_id))
+        _failures.add(store, operator, Attempt(reason, address_of(client), key_id))
 
 
 def record_failures(store: Store, operator: str, counts: Counter[Attempt]) -> None:
