@@ -17,6 +17,8 @@ from sabot.app.service import Service
 from sabot.app.tables import rounds, tables
 from sabot.errors import Code, Refusal
 from sabot.house.events import MoneyDeposited, MoneyWithdrawn
+from sabot.store.derived.usage import read_days
+from sabot.store.log.streams import log_time
 from sabot.table.protection import LimitName, set_own_limits
 from sabot.table.solo import game_of, is_own, own_table_id
 from tests.simulation import checks
@@ -74,9 +76,13 @@ class Play:
             self.desk().table(game_of(table), rules, sandbox_seed=seed, solo=is_own(table))
             if is_own(table):
                 self.desk().own_table("ann", game_of(table))
-        # Its days are those of UTC, so the seed's run does not depend on when the zone starts to hold.
         self.desk().do(set_time_zone, "Atlantic/Reykjavik", None, None)
         self.fund_players()
+
+    def await_time_zone(self):
+        """A bet that is decided before the zone holds and appended after is decided again, and throws the dice again."""
+        store = self.service.store
+        until(lambda: read_days(store, self.operator).offsets[0][0] < log_time(store, self.operator))
 
     def fund_players(self):
         for player in self.players:

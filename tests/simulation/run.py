@@ -4,7 +4,7 @@ Their requests and replies are lost and their jobs overlap, while Redis is kille
 
 For the ledger and the wallet operator, the seed fixes the commands, the cards, every fault, and the moments of the
 restarts, rebuilds and archiving. So their failures repeat. It does not fix ids, times, or the order of the bets within
-a wallet's batch. A machine that stalls for a second can also end a job early, and so change the rest of a run.
+a wallet's batch. A stall of two seconds, or midnight, makes a decision stale, and so changes the rest of a run.
 
 The seed cannot fix the beacon table. That goes by Redis's clock, which decides its cards and the step at which each
 round closes. It has an operator and dice of its own, so that it changes nothing for the other two. A failure there may
@@ -46,6 +46,8 @@ def simulate(seed, inspected=False):
         deployment = cleanup.enter_context(deployed(inspector if inspected else None))
         wallet = cleanup.enter_context(peers.wallet(seed=seed))
         plays = Play(deployment, seed), WalletPlay(deployment, seed, wallet), BeaconPlay(deployment, seed)
+        for play in plays[:2]:
+            play.await_time_zone()
         for number, step in enumerate(_steps(random.Random(seed), deployment, *plays), 1):
             try:
                 step()
