@@ -1,7 +1,8 @@
-"""Breaks a stack under load in every ordinary way, then counts the money: `ops/drill crash [KILLS]`.
+"""Breaks a stack under load in every ordinary way, then counts the money: `ops/drill crash [KILLS [SECONDS]]`.
 
 Half of the requests go through a second API process, whose replies from Redis are sometimes dropped. A full disk
 is a limit on the size of Redis's files, which makes its writes fail in the same way; that needs Linux.
+SECONDS is the most that a fault may delay a settlement.
 """
 
 import random
@@ -76,6 +77,8 @@ def break_things(up, play, kills):
         until(Client(up.url).is_ready)
         slowest = max(slowest, time.monotonic() - started)
         done[fault] += 1
+        if not done.total() % 100:
+            print(f"{done.total()} of {len(plan)} faults", file=sys.stderr)
     return done, slowest
 
 
