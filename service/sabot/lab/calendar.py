@@ -142,9 +142,7 @@ class Calendar(Observer):
     def close(self) -> None:
         """Call on a copy, just before its audit is finished."""
         self._share_takings()
-        self._awaited = {
-            name for each in self._takings.open.values() for name in self._names_of(each.row.day)
-        }
+        self._awaited = {name for day in self._takings.open_days() for name in self._names_of(day)}
 
     def reports(self, audited: Report, days_only: bool, made_at: int) -> Iterator[tuple[str, PeriodReport]]:
         """Each report that is new or has changed. Call after `close`."""

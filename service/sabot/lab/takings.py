@@ -29,12 +29,23 @@ _MOST_ROWS = 5000
 T = TypeVar("T", bound=Totals)
 
 
-class Takings(Revenue):
+class _DaysOfPeriod:
+    def __init__(self, scope: Scope) -> None:
+        self._scope, self._second, self._day = scope, -1, ""
+
+    def __call__(self, at: int) -> str:
+        if not self._scope.period.holds(at):
+            return _BEFORE if at < self._scope.period.start else _AFTER
+        if at // 1000 != self._second:
+            self._second, self._day = at // 1000, self._scope.day_of(at)
+        return self._day
+
+
+class Takings:
     """Follows every event, also outside the period. Call `take` whenever it `is_full`, and at the end."""
 
     def __init__(self, scope: Scope) -> None:
-        super().__init__(scope.zone)
-        self._scope, self._second = scope, -1
+        self._scope, self._revenue = scope, Revenue(_DaysOfPeriod(scope))
         # By stream: its table as the lobby knows it, and how far it has been folded.
         self._places: dict[str, tuple[str, Place]] = {}
 
@@ -44,14 +55,11 @@ class Takings(Revenue):
 
     @property
     def is_full(self) -> bool:
-        return len(self._rows) >= _MOST_ROWS
+        return len(self._revenue.rows) >= _MOST_ROWS
 
-    def _day_of(self, at: int) -> str:
-        if not self._scope.period.holds(at):
-            return _BEFORE if at < self._scope.period.start else _AFTER
-        if at // 1000 != self._second:
-            self._second, self._day = at // 1000, self._scope.day_of(at)
-        return self._day
+    def open_days(self) -> set[str]:
+        """The days whose rows can still change, because a bet is open or money is owed."""
+        return {each.row.day for each in self._revenue.open.values()}
 
     def on_record(self, stream: str, record: Record) -> None:
         name, event, player_id = name_of(stream), record.event, self._scope.player_id
@@ -61,9 +69,9 @@ class Takings(Revenue):
             return
         table, place = self._places[name]
         if table:
-            self._play(table, place, event, record.at)
+            self._revenue.play(table, place, event, record.at)
         elif isinstance(event, CashierEvent | WalletEvent):
-            self.fold(name, place, [record])
+            self._revenue.fold(name, place, [record])
 
     def on_round(self, round_: ReplayedRound) -> None:
         """A coup's proof gives its round, and no events."""
@@ -73,13 +81,13 @@ class Takings(Revenue):
         commission = is_dealt and takes_commission(round_.shoe.rules.pays.get("banker", ()), round_.coup)
         for bet in round_.bets.bets.values():
             place = Place(rounds={round_.number: OpenRound(0, not is_dealt, commission)})
-            self._play(table, place, bet.placed, bet.at)
-            self._play(table, place, bet.settled or bet.cancelled, bet.ended_at or 0)
+            self._revenue.play(table, place, bet.placed, bet.at)
+            self._revenue.play(table, place, bet.settled or bet.cancelled, bet.ended_at or 0)
 
     def take(self) -> list[tuple[Row, list[int]]]:
         """What the period's rows have gained since the last call."""
-        taken = [(row, sums) for row, sums in self._rows.items() if row.day not in (_BEFORE, _AFTER)]
-        self._rows.clear()
+        taken = [(row, sums) for row, sums in self._revenue.rows.items() if row.day not in (_BEFORE, _AFTER)]
+        self._revenue.rows.clear()
         return taken
 
     def _edges(self, period: Period) -> tuple[str, str]:
@@ -90,14 +98,14 @@ class Takings(Revenue):
 
     def held_after(self, period: Period) -> list[HeldForPlayers]:
         held, (_, end) = dict[str, list[int]](), self._edges(period)
-        for (day, currency), sums in self._held.items():
+        for (day, currency), sums in self._revenue.held.items():
             if day < end:
                 held[currency] = added(held.get(currency), sums)
         return [HeldForPlayers(currency, **named_holdings(sums)) for currency, sums in sorted(held.items())]
 
     def owed_for(self, scope: Scope) -> Iterator[Owed]:
         first, end = self._edges(scope.period)
-        for name, each in self.open.items():
+        for name, each in self._revenue.open.items():
             (kind, _, of), (day, table, currency, player_id) = name.partition(" "), each.row
             if of and each.amount and first <= day < end and scope.has_table(table):
                 about = (of, None) if kind == "debit" else (None, int(of))
@@ -105,11 +113,9 @@ class Takings(Revenue):
 
     def merge_before(self, at: int) -> None:
         """No report that ends before `at` will be asked for, so the earlier days need only their sum."""
-        end = self._scope.day_of(at)
-        for day, currency in [key for key in self._held if _BEFORE < key[0] < end]:
-            self._held[_BEFORE, currency] = added(
-                self._held[_BEFORE, currency], self._held.pop((day, currency))
-            )
+        held, end = self._revenue.held, self._scope.day_of(at)
+        for day, currency in [key for key in held if _BEFORE < key[0] < end]:
+            held[_BEFORE, currency] = added(held[_BEFORE, currency], held.pop((day, currency)))
 
 
 class Sums:

@@ -4,7 +4,7 @@ A bet counts on the day on which it was placed, as in a report. What is held cou
 Streams can be folded in any order, and each in pieces.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import date, datetime, time, timedelta, tzinfo
 from enum import IntEnum, auto
 from typing import Any, NamedTuple, TypeVar
@@ -115,17 +115,33 @@ class _Zeroed(dict[Key, list[int]]):
         return self.setdefault(key, [0] * self._width)
 
 
-class Revenue:
+class LocalDays:
+    """Names the day of a time. Most times fall on the same day as the one before."""
+
     def __init__(self, zone: tzinfo) -> None:
         self._zone, self._span, self._day = zone, range(0), ""
+
+    def __call__(self, at: int) -> str:
+        if at not in self._span:
+            day = datetime.fromtimestamp(at // 1000, self._zone).date()
+            self._day = day.isoformat()
+            self._span = range(start_of(day, self._zone), start_of(day + timedelta(1), self._zone))
+        return self._day
+
+
+class Revenue:
+    """A reader may take sums out of `rows` and `held`, or merge them: the fold only adds to them."""
+
+    def __init__(self, day_of: Callable[[int], str]) -> None:
+        self._day_of = day_of
         self.open: dict[str, Open] = {}
-        self._rows: dict[Row, list[int]] = _Zeroed(len(Figure))
-        self._held: dict[tuple[str, str], list[int]] = _Zeroed(len(Holding))
+        self.rows: dict[Row, list[int]] = _Zeroed(len(Figure))
+        self.held: dict[tuple[str, str], list[int]] = _Zeroed(len(Holding))
 
     def cells(self) -> dict[tuple[str, str], list[int]]:
         """The sums so far, by the part and the field in which they are stored."""
-        cells = {(HELD, " ".join(name)): list(sums) for name, sums in self._held.items()}
-        for row, sums in self._rows.items():
+        cells = {(HELD, " ".join(name)): list(sums) for name, sums in self.held.items()}
+        for row, sums in self.rows.items():
             cells[part_of_day(row.day, True), " ".join(row[1:])] = list(sums)
             shared = part_of_day(row.day, False), " ".join(row[1:3])
             cells[shared] = added(cells.get(shared), sums)
@@ -136,23 +152,17 @@ class Revenue:
         for record in records:
             place.seq, event = record.seq, record.event
             if table:
-                self._play(table, place, event, record.at)
+                self.play(table, place, event, record.at)
             elif isinstance(event, h.CashierEvent):
                 self._transfer(record, event)
             elif isinstance(event, w.WalletEvent):
                 self._send(event, record.at)
 
-    def _day_of(self, at: int) -> str:
-        if at not in self._span:
-            day = datetime.fromtimestamp(at // 1000, self._zone).date()
-            self._day = day.isoformat()
-            self._span = range(start_of(day, self._zone), start_of(day + timedelta(1), self._zone))
-        return self._day
-
     def _hold(self, at: int, currency: str, holding: Holding, amount: int) -> None:
-        self._held[self._day_of(at), currency][holding] += amount
+        self.held[self._day_of(at), currency][holding] += amount
 
-    def _play(self, table: str, place: Place, event: Any, at: int) -> None:
+    def play(self, table: str, place: Place, event: Any, at: int) -> None:
+        """Fold one event of a table."""
         match event:
             case e.BetPlaced():
                 row = Row(self._day_of(at), table, event.currency, event.player_id)
@@ -176,12 +186,12 @@ class Revenue:
                 place.coup = Coup()
 
     def _count(self, bet: Open, count: Figure, stakes: Figure) -> None:
-        sums = self._rows[bet.row]
+        sums = self.rows[bet.row]
         sums[count] += 1
         sums[stakes] += bet.amount
 
     def _stake(self, at: int, bet: Open, in_play: int, to_player: int) -> None:
-        sums = self._held[self._day_of(at), bet.row.currency]
+        sums = self.held[self._day_of(at), bet.row.currency]
         sums[Holding.IN_PLAY] += in_play
         sums[Holding.BALANCES] += 0 if bet.is_remote else to_player
 
@@ -194,9 +204,9 @@ class Revenue:
             self._count(bet, Figure.VOIDED, Figure.VOIDED_STAKES)
         else:
             self._count(bet, Figure.BETS, Figure.STAKED)
-            self._rows[bet.row][Figure.PAID] += event.payout
+            self.rows[bet.row][Figure.PAID] += event.payout
             if round_.takes_commission:
-                self._rows[bet.row][Figure.COMMISSION] += commission_on(bet.on_banker, event.payouts)
+                self.rows[bet.row][Figure.COMMISSION] += commission_on(bet.on_banker, event.payouts)
         round_.bets -= 1
         if not round_.bets:
             del place.rounds[event.round]
@@ -206,11 +216,11 @@ class Revenue:
         if moved := movement(event):
             self._hold(record.at, event.currency, Holding.BALANCES, moved.change)
         if not isinstance(event, h.Adjustment):
-            self._rows[row][
-                Figure.DEPOSITED if isinstance(event, h.MoneyDeposited) else Figure.WITHDRAWN
-            ] += event.amount
+            self.rows[row][Figure.DEPOSITED if isinstance(event, h.MoneyDeposited) else Figure.WITHDRAWN] += (
+                event.amount
+            )
             return
-        self._rows[row][Figure.ADJUSTED] += event.sign * event.amount
+        self.rows[row][Figure.ADJUSTED] += event.sign * event.amount
         match owing_after(event, record.seq):
             case seq, True:
                 self.open[f"owed {seq}"] = owed = Open(row, 0)
@@ -235,7 +245,7 @@ class Revenue:
 
     def _owe(self, at: int, owed: Open, amount: int) -> None:
         if change := amount - owed.amount:
-            self._rows[owed.row][Figure.OWED_TO_WALLET] += change
+            self.rows[owed.row][Figure.OWED_TO_WALLET] += change
             self._hold(at, owed.row.currency, Holding.OWED_TO_WALLET, change)
             owed.amount = amount
 

@@ -12,6 +12,7 @@ from sabot.house import events as h
 from sabot.house.adjustments import request_of
 from sabot.house.approvals import exceeds
 from sabot.house.idempotency import Idempotency
+from sabot.ids import MAX_INTEGER
 from sabot.log.lines import Record, event_of
 from sabot.log.streams import CASHIER
 from sabot.store.derived.accounts import append_transfer
@@ -21,6 +22,7 @@ from sabot.store.log.append import Append
 from sabot.store.log.streams import Stream
 from sabot.store.unlogged.refusals import read_refusals
 from sabot.table.betting import RefusedBet
+from sabot.table.events import BetPlaced
 
 # A bet with this many adjustments and reversals takes no further adjustment.
 MAX_STEPS = 1000
@@ -131,3 +133,8 @@ def list_adjustments(
 ) -> tuple[list[Record], str | None]:
     bet = read_bet(service, caller, bet_id).placed.bet
     return list_transactions(service, caller, f"bet {bet}", period_ms, after, limit, newest_first)
+
+
+def first_adjustments(service: Service, caller: Caller, bet: BetPlaced, limit: int) -> list[Record]:
+    """The adjustments of a bet that the caller has already read, and their later steps."""
+    return list_transactions(service, caller, f"bet {bet.bet}", (0, MAX_INTEGER), None, limit, False)[0]

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sabot.app.bets.complaints import MAX_STEPS, list_adjustments
+from sabot.app.bets.complaints import MAX_STEPS, first_adjustments
 from sabot.app.bets.ended import rows_of
 from sabot.app.bets.lookup import BetView, read_bet
 from sabot.app.service import Caller, Service
@@ -10,7 +10,6 @@ from sabot.app.tables.commands import game_for
 from sabot.app.tables.rounds import read_round
 from sabot.house.adjustments import owing_after
 from sabot.house.events import Adjustment
-from sabot.ids import MAX_INTEGER
 from sabot.log.lines import Record, event_of
 from sabot.store.derived.tables import load_table
 from sabot.table.projection import RoundRecord
@@ -47,7 +46,7 @@ def recall_bet(service: Service, caller: Caller, bet_id: str) -> Recall:
         read_round(service, caller, view.table_id, bet.round),
         sum(row.commission for row in rows),
     )
-    steps, _ = list_adjustments(service, caller, bet_id, (0, MAX_INTEGER), None, _MOST_STEPS, False)
+    steps = first_adjustments(service, caller, bet, _MOST_STEPS)
     adjustments = [
         Credit(each.at, step.sign * step.amount)
         for each in steps

@@ -6,7 +6,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from sabot.app.bets.complaints import list_adjustments
+from sabot.app.bets.complaints import first_adjustments
 from sabot.app.bets.lookup import BetView, read_bet
 from sabot.app.bets.wallet_rounds import bet_of_transaction
 from sabot.app.checkpoints import proven_line, signed_tree
@@ -16,7 +16,6 @@ from sabot.errors import Code, Refusal, invalid
 from sabot.house import wallet as w
 from sabot.house.currencies import EXPONENTS
 from sabot.house.events import CurrencyAdded
-from sabot.ids import MAX_INTEGER
 from sabot.log.case_file import (
     CASHIER_KINDS,
     FORMAT,
@@ -86,9 +85,7 @@ class _CaseMaker:
 
     def of_bet(self, view: BetView) -> CaseFile:
         service, caller, bet = self._service, self._caller, view.placed
-        adjustments, _ = list_adjustments(
-            service, caller, bet.bet, (0, MAX_INTEGER), None, MAX_ADJUSTMENTS, False
-        )
+        adjustments = first_adjustments(service, caller, bet, MAX_ADJUSTMENTS)
         extracts = self._extract(CASHIER, [*self._transfers(view), *adjustments]) + self._currency(
             bet.currency
         )

@@ -81,7 +81,10 @@ def _view(key: KeyIssued, expires_at: int | None, names: Mapping[str, str]) -> K
 
 def key_names(service: Service, caller: Caller) -> dict[str, str]:
     """The latest name of every key that has one, also of those that have ended."""
-    issued = read_settings(service.store, caller.operator, "key", KeyIssued)
+    return _names(service, caller, read_settings(service.store, caller.operator, "key", KeyIssued))
+
+
+def _names(service: Service, caller: Caller, issued: list[KeyIssued]) -> dict[str, str]:
     named = read_settings(service.store, caller.operator, "name", KeyNamed)
     return {each.key_id: each.name for each in issued if each.name} | {
         each.key_id: each.name for each in named
@@ -89,16 +92,16 @@ def key_names(service: Service, caller: Caller) -> dict[str, str]:
 
 
 def read_key(service: Service, caller: Caller, key_id: str) -> KeyView:
-    return _view(*_find(service, caller, key_id), key_names(service, caller))
+    key, expires_at = _find(service, caller, key_id)
+    return _view(key, expires_at, _names(service, caller, [key]))
 
 
 def list_keys(service: Service, caller: Caller) -> list[KeyView]:
     """List the keys that are not expired or revoked."""
-    store, now, names = service.store, service.store.now_ms(caller.operator), key_names(service, caller)
-    views = (
-        _view(key, find_key(store, caller.operator, key.key_id)[1], names)
-        for key in read_settings(store, caller.operator, "key", KeyIssued)
-    )
+    store, operator = service.store, caller.operator
+    issued = read_settings(store, operator, "key", KeyIssued)
+    now, names = store.now_ms(operator), _names(service, caller, issued)
+    views = (_view(key, find_key(store, operator, key.key_id)[1], names) for key in issued)
     return [view for view in views if view.expires_at is None or now < view.expires_at]
 
 

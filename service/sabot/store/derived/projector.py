@@ -19,7 +19,7 @@ from sabot.log.lines import Record, decode_line, decode_lines
 from sabot.log.streams import ANCHORS
 from sabot.log.times import parse_zone
 from sabot.office.journal import entries_of
-from sabot.office.revenue import Open, Place, Revenue, added, open_name
+from sabot.office.revenue import LocalDays, Open, Place, Revenue, added, open_name
 from sabot.store.connection import Store
 from sabot.store.derived.usage import read_days
 from sabot.store.keyspace import Keys
@@ -115,7 +115,7 @@ class Projector:
             place.seq, min(place.seq + _EVENTS_AT_ONCE, size)
         )
         records = [each for page in pages for each in decode_lines(page) or map(decode_line, page)]
-        revenue, was_open = Revenue(parse_zone(self.time_zone)), self._read_open(records)
+        revenue, was_open = Revenue(LocalDays(parse_zone(self.time_zone))), self._read_open(records)
         revenue.open = dict(was_open)
         revenue.fold(name, place, records)
 

@@ -48,11 +48,6 @@ class Stream:
             after = segment.last
         return archived + lines
 
-    def durable_page(self, after: int, limit: int) -> list[bytes]:
-        if page := self.page(after, limit):
-            self._store.confirm(self.operator)
-        return page
-
     def pages(self, after: int, through: int) -> Iterator[list[bytes]]:
         while after < through:
             page = self.page(after, min(PAGE, through - after))

@@ -8,7 +8,7 @@ import msgspec
 from sabot.log.lines import Record
 from sabot.log.times import parse_zone
 from sabot.office.journal import entries_of
-from sabot.office.revenue import Place, Revenue
+from sabot.office.revenue import LocalDays, Place, Revenue
 from sabot.store.connection import Store
 from sabot.store.derived.projector import OPEN, PLACES, Projector, decode_place
 from sabot.store.keyspace import Keys
@@ -23,7 +23,7 @@ class RevenueComparison:
     def __init__(self, store: Store, operator: str) -> None:
         self._store, self._operator = store, operator
         self._projector = Projector(store, operator)
-        self._revenue = Revenue(parse_zone(self._projector.time_zone))
+        self._revenue = Revenue(LocalDays(parse_zone(self._projector.time_zone)))
         self._places: dict[str, Place] = {}
         self._entries: set[str] = set()
 
