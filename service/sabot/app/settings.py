@@ -9,6 +9,7 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import TypeVar
 
+from sabot.app.service_links import is_service_link
 from sabot.errors import Unusable
 from sabot.log.cosignatures import MAX_WITNESSES, Witness, WitnessKey
 from sabot.log.notes import BadKey
@@ -175,7 +176,7 @@ class _Variables(dict[str, str]):
 
     def refuse_unknown(self, known: list[str]) -> None:
         for name in sorted(self):
-            if name.startswith("SABOT_") and name not in known:
+            if name.startswith("SABOT_") and name not in known and not is_service_link(name, self[name]):
                 (nearest,) = get_close_matches(name, known, n=1, cutoff=0)
                 raise Unusable(
                     f"{name} is not a setting; the nearest is {nearest}. docs/running.md lists all"

@@ -8,14 +8,29 @@ from pathlib import Path
 import click
 from click.decorators import FC
 
+from sabot.app.service_links import is_service_link
 from sabot.app.settings import Settings
 from sabot.ids import CURRENCY
 from sabot.lab.scope import LargeWins
 from sabot.stack.folder import DataFolder
 
+
+class _PortOption(click.Option):
+    """Ignores the URL that Kubernetes puts in the same variable for a Service named `sabot`."""
+
+    def resolve_envvar_value(self, ctx: click.Context) -> str | None:
+        value = super().resolve_envvar_value(ctx)
+        return None if value and is_service_link(str(self.envvar), value) else value
+
+
 host = click.option("--host", default="127.0.0.1", envvar="SABOT_HOST", help="Address to listen on.")
 port = click.option(
-    "--port", type=click.IntRange(0, 65535), default=8416, envvar="SABOT_PORT", help="0 picks a free one."
+    "--port",
+    cls=_PortOption,
+    type=click.IntRange(0, 65535),
+    default=8416,
+    envvar="SABOT_PORT",
+    help="0 picks a free one.",
 )
 processes = click.option("--processes", type=click.IntRange(1, 256), default=2, help="API processes.")
 accept_unsafe_store = click.option(

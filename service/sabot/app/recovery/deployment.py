@@ -5,7 +5,7 @@ from contextlib import nullcontext, suppress
 
 from msgspec.structs import replace
 
-from sabot.app.keyring import Keyring, new_keyring, read_keyring
+from sabot.app.keyring import Keyring, new_keyring, read_keyring, require_replaceable
 from sabot.app.service import open_store
 from sabot.app.settings import Settings
 from sabot.errors import Unusable
@@ -133,6 +133,7 @@ def _create_secrets(store: Store, settings: Settings, name: str | None, secrets_
     # Write a draft, and rename it only after the store has the identity. So if a secrets file exists, its store was
     # set up.
     path = settings.secrets_file
+    require_replaceable(path)
     draft = path.with_name(path.name + ".new")
     stored = read_identity(store)
     keyring = read_keyring(draft) if draft.exists() else None

@@ -4,7 +4,7 @@ import secrets
 
 from msgspec.structs import replace
 
-from sabot.app.keyring import read_keyring
+from sabot.app.keyring import read_keyring, require_replaceable
 from sabot.app.operators.operators import COMMAND_LINE
 from sabot.app.recovery.deployment import check_deployment, identity_of
 from sabot.app.service import open_store
@@ -22,6 +22,7 @@ from sabot.store.unlogged.deployment import Identity, append_to_house, read_epoc
 def rotate_signing_key(settings: Settings) -> str:
     """Replace the signing key, and return the new verifier key. Old signatures still need the old verifier key."""
     store, path = open_store(settings), settings.secrets_file
+    require_replaceable(path)
     before, keyring = check_deployment(settings, store), read_keyring(path)
     # Save the new key to disk, not yet in use, before the store is told about it.
     if len(keyring.signing_keys) == 1:
@@ -40,6 +41,7 @@ def rotate_signing_key(settings: Settings) -> str:
 def rotate_master_secret(settings: Settings) -> str:
     """Add a master secret, and return its id. Old secrets stay in the file, for the shoes and keys they made."""
     store, path = open_store(settings), settings.secrets_file
+    require_replaceable(path)
     before, keyring = check_deployment(settings, store), read_keyring(path)
     for operator in list_operators(store):
         admit(store, operator)
