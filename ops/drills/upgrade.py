@@ -203,7 +203,7 @@ class Drill:
         return self.redis.hget(Keys(operator).house, "held") == FENCE.encode()
 
     def upgrade(self, paused):
-        """Start the new version while the wallet is owed wins and rollbacks, and holds stakes that it has not confirmed."""
+        """Start the new version while the wallet is owed wins and rollbacks, and is silent about some stakes."""
         self.remote.refuse_credits()
         until(lambda: self.debits()["win"], 120)
         self.remote.take_stakes_in_silence()

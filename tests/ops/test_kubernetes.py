@@ -74,7 +74,8 @@ def test_the_manifests_fit_each_other_and_the_image():
 def test_the_pods_commands_run_among_the_variables_of_services(server, tmp_path, request):
     port = claim_port("127.0.0.1", 0)
     here = {"SABOT_SECRETS_FILE": "secrets.json", "SABOT_ARCHIVE": "archive", "BACKUP_TO": "backups"}
-    assert set(here) < set(given := MANIFESTS["ConfigMap", "sabot"]["data"])
+    given = MANIFESTS["ConfigMap", "sabot"]["data"]
+    assert set(here) < set(given)
     variables = (
         LINKS
         | given
