@@ -11,7 +11,8 @@ RUN /opt/sabot/bin/pip install --no-cache-dir --no-deps --no-build-isolation .
 FROM python:3.11-slim
 # A new volume takes the owner of the folder that it is mounted on.
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /var/lib/sabot sabot \
-    && install -d -o sabot -g sabot -m 700 /var/lib/sabot /var/lib/sabot/secrets /var/lib/sabot/archive
+    && install -d -o sabot -g sabot -m 700 /var/lib/sabot /var/lib/sabot/secrets /var/lib/sabot/archive \
+        /var/lib/sabot/backups
 COPY --from=build /opt/sabot /opt/sabot
 ENV PATH=/opt/sabot/bin:$PATH SABOT_SECRETS_FILE=/var/lib/sabot/secrets/secrets.json
 USER 10001:10001

@@ -13,7 +13,7 @@ x-sabot: &sabot
   init: true
   stop_grace_period: 10s
   tmpfs: [/tmp]
-  environment:
+  environment: &settings
     SABOT_REDIS_URL: redis://:${STORE_PASSWORD:?set it in .env, to letters and digits}@store:6379/0
     SABOT_QUEUE_URL: redis://:${STORE_PASSWORD:?}@queue:6379/0
     SABOT_ARCHIVE: /var/lib/sabot/archive
@@ -69,6 +69,28 @@ services:
   worker:
     <<: *sabot
     command: [sabot-worker]
+  backup:
+    <<: *sabot
+    environment:
+      <<: *settings
+      BACKUP_TO: ${BACKUP_TO:-/var/lib/sabot/backups}
+      SABOT_BACKUP_ACCESS_KEY: ${SABOT_BACKUP_ACCESS_KEY:-}
+      SABOT_BACKUP_SECRET_KEY: ${SABOT_BACKUP_SECRET_KEY:-}
+      SABOT_BACKUP_SESSION_TOKEN: ${SABOT_BACKUP_SESSION_TOKEN:-}
+      SABOT_BACKUP_ROLE_URL: ${SABOT_BACKUP_ROLE_URL:-}
+      SABOT_BACKUP_REGION: ${SABOT_BACKUP_REGION:-}
+    # On the first of each month, also read the whole chain.
+    command:
+      - sh
+      - -c
+      - |
+        while :; do
+          if sabot backup --incremental "$$BACKUP_TO" $$([ "$$(date +%d)" = 01 ] && echo --check)
+          then sleep $$((86400 - $$(date +%s) % 86400))
+          else sleep 3600
+          fi
+        done
+    volumes: ["secrets:/var/lib/sabot/secrets:ro", "archive:/var/lib/sabot/archive", "backups:/var/lib/sabot/backups"]
 
 networks:
   stores: {internal: true}
@@ -77,3 +99,4 @@ volumes:
   store:
   secrets:
   archive:
+  backups:

@@ -298,3 +298,30 @@ tests:
         exp_alerts:
           - exp_labels: {job: "sabot", severity: "ticket"}
             exp_annotations: {summary: "No worker has checked its files for a day"}
+  - interval: 1m
+    input_series:
+      - series: 'sabot_backup_failed{job="sabot",instance="a"}'
+        values: 0 1+0x70
+      - series: 'sabot_backup_failed{job="fine",instance="a"}'
+        values: 0+0x70
+      - series: 'sabot_backup_age_seconds{job="sabot",instance="a"}'
+        values: 93600+60x70
+      - series: 'sabot_backup_age_seconds{job="never",instance="a"}'
+        values: Inf+0x70
+      - series: 'sabot_backup_age_seconds{job="fine",instance="a"}'
+        values: 86400+60x70
+    alert_rule_test:
+      - {alertname: SabotBackupFailed, eval_time: 0m}
+      - {alertname: SabotBackupMissing, eval_time: 59m}
+      - alertname: SabotBackupFailed
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {job: "sabot", severity: "ticket"}
+            exp_annotations: {summary: "The last backup failed, or left an operator out"}
+      - alertname: SabotBackupMissing
+        eval_time: 65m
+        exp_alerts:
+          - exp_labels: {job: "sabot", severity: "page"}
+            exp_annotations: {summary: "There has been no complete backup for over a day"}
+          - exp_labels: {job: "never", severity: "page"}
+            exp_annotations: {summary: "There has been no complete backup for over a day"}

@@ -114,6 +114,17 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: "The history of {{ $labels.operator }} is not leaving Redis"
+      - alert: SabotBackupFailed
+        expr: max by (job) (sabot_backup_failed) == 1
+        labels: {severity: ticket}
+        annotations:
+          summary: "The last backup failed, or left an operator out"
+      - alert: SabotBackupMissing
+        expr: max by (job) (sabot_backup_age_seconds) > 26 * 3600
+        for: 1h
+        labels: {severity: page}
+        annotations:
+          summary: "There has been no complete backup for over a day"
       - alert: SabotStoreMemoryHigh
         expr: >-
           max by (job, server) (sabot_store_memory_bytes / (sabot_store_max_memory_bytes > 0)) > 0.8

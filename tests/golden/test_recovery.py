@@ -8,8 +8,8 @@ from dataclasses import replace
 import pytest
 
 from sabot.app.bets import lookup
-from sabot.app.recovery.backups import Backup
 from sabot.app.recovery.deployment import check_deployment
+from sabot.app.recovery.reading import Backup
 from sabot.app.recovery.restore import restore
 from sabot.app.service import Service
 from sabot.app.tables import rounds

@@ -165,6 +165,9 @@ def test_a_dead_shard_stops_only_its_own_operators(tmp_path, cleanup):
     play(Patient(other.name, url, other.keys, other.verifier_key), "t")
     assert Operator(dead.name, url, dead.keys, "").get("/tables").refusal == (503, "store_unavailable")
     assert sorted(faults(running.variables)) == [f"operator {dead.name}", f"server 127.0.0.1:{primary.port}"]
+    backup = sabot("backup", tmp_path / "chain", "--incremental", "--json", env=running.variables)
+    assert (backup.returncode, len(json.loads(backup.stdout)["events"])) == (1, 2)
+    assert f"NOT backed up: operator {dead.name} " in backup.stderr
     wrong = running.variables | {"SABOT_SECRETS_FILE": tmp_path / "other.json"}
     write_json(tmp_path / "other.json", new_keyring(None, []))
     assert "does not hold the secrets" in sabot("serve", env=wrong).stderr

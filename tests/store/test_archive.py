@@ -1,8 +1,6 @@
 import gzip
 import random
 import shutil
-import subprocess
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +15,6 @@ from sabot.app.service import Service
 from sabot.app.settings import Settings
 from sabot.app.tables import administration, roads, rounds
 from sabot.errors import Refusal, Unusable
-from sabot.stack.ports import claim_port
 from sabot.store.archive import segments, sorted_files
 from sabot.store.backends.folder import ArchiveError, Folder
 from sabot.store.keyspace import Keys
@@ -25,8 +22,6 @@ from sabot.table.administration import close
 from tests.support.casino import SHORT_SHOES
 from tests.support.desk import Desk
 from tests.support.dumps import dump
-from tests.support.processes import Process
-from tests.support.waiting import until
 
 EVER = (0, 2**53)
 
@@ -170,24 +165,6 @@ def test_a_process_without_the_archive_or_with_another_s_does_not_start(archived
     ):
         with pytest.raises(Unusable, match=cause):
             check_deployment(replace(archived.service.settings, archive=archive and str(archive)))
-
-
-@pytest.fixture
-def bucket(tmp_path):
-    """The address of one on rclone's S3 server."""
-    if (
-        not shutil.which("rclone")
-        or subprocess.run(["rclone", "serve", "s3", "-h"], capture_output=True).returncode
-    ):
-        pytest.skip("needs rclone 1.65 or later, which ops/test installs with micromamba")
-    (tmp_path / "s3" / "sabot").mkdir(parents=True)
-    address = f"127.0.0.1:{claim_port('127.0.0.1', 0)}"
-    command = ["rclone", "serve", "s3", tmp_path / "s3", "--addr", address, "--auth-key", "access,secret-key"]
-    server = Process([*command, "--config", ""], tmp_path / "s3.log")
-    with suppress(AssertionError):
-        until(lambda: address in server.log.read_text())
-    yield f"http://{address}/sabot/some/prefix"
-    server.kill()
 
 
 def test_a_bucket_serves_as_a_folder_does(bucket, server, tmp_path):

@@ -13,8 +13,9 @@ from sabot.app.history import exports as logs
 from sabot.app.keyring import read_keyring
 from sabot.app.operators import credentials
 from sabot.app.recovery import promotion
-from sabot.app.recovery.backups import Backup, take_backup
+from sabot.app.recovery.backups import take_backup
 from sabot.app.recovery.deployment import check_deployment, identity_of, initialise
+from sabot.app.recovery.reading import Backup
 from sabot.app.recovery.rebuild import rebuild
 from sabot.app.recovery.restore import restore
 from sabot.app.recovery.rotation import rotate_master_secret, rotate_signing_key

@@ -3,6 +3,7 @@
 import hmac
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from flask import Flask, Response, request
@@ -15,6 +16,8 @@ from sabot.app.monitoring.program import Program, last_daily_check, matches
 from sabot.app.service import Service
 from sabot.app.settings import Settings
 from sabot.errors import Code, Refusal
+from sabot.store.connection import StoreError
+from sabot.store.unlogged.backups import backup_state
 
 _TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
 # How often a scrape reads the program's files.
@@ -50,7 +53,11 @@ def serve_metrics(app: Flask, service: Service, observer: Observer, program: Pro
     @app.get("/metrics")
     def metrics() -> Response:
         _require_token(service.settings.metrics_token)
-        gauges = [*_gauges(surveyor.survey(), service.settings), *_program_gauges(service, program)]
+        gauges = [
+            *_gauges(surveyor.survey(), service.settings),
+            *_program_gauges(service, program),
+            *_backup_gauges(service),
+        ]
         collected = _Collected([*observer.latencies(), *gauges])
         return Response(generate_latest(collected), content_type=_TEXT_FORMAT)
 
@@ -83,6 +90,15 @@ def _program_gauges(service: Service, program: Program) -> Iterator[Metric]:
     if daily:
         age = max(time.time() - daily.at / 1000, 0)
         yield _gauge("program_check_age_seconds", "Since a worker last checked its files.", "", [([], age)])
+
+
+def _backup_gauges(service: Service) -> Iterator[Metric]:
+    with suppress(StoreError):
+        age, has_failed = backup_state(service.store)
+        yield _gauge("backup_age_seconds", "Since the last backup of every operator.", "", [([], age)])
+        yield _gauge(
+            "backup_failed", "Whether the last backup failed or left one out.", "", [([], has_failed)]
+        )
 
 
 def _gauges(survey: Survey, settings: Settings) -> Iterator[Metric]:

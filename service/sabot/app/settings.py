@@ -25,6 +25,11 @@ _READ_ELSEWHERE = (
     "SABOT_WALLET_TOKEN",
     "SABOT_REDIS_SERVER",
     "SABOT_COMMAND",
+    "SABOT_BACKUP_ACCESS_KEY",
+    "SABOT_BACKUP_SECRET_KEY",
+    "SABOT_BACKUP_SESSION_TOKEN",
+    "SABOT_BACKUP_ROLE_URL",
+    "SABOT_BACKUP_REGION",
 )
 _BUCKET = r"https?://[^/\s@?#]+/[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](/[\w./-]*)?"
 _PORT = r"([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5])"
@@ -169,6 +174,17 @@ class Settings:
         if len(settings.trusted_proxies) > 256:
             raise Unusable("SABOT_TRUSTED_PROXIES lists more than 256")
         return settings
+
+
+def backup_login(url: str) -> Login:
+    """A bucket of backups has credentials of its own, so that those of the archive need not reach it."""
+    if not re.fullmatch(_BUCKET, url):
+        raise Unusable(
+            "a backup's address must be a folder, or a bucket such as https://s3.example/bucket/prefix"
+        )
+    return _Variables({name: value for name, value in os.environ.items() if value}).login(
+        "BACKUP", is_needed=True
+    )
 
 
 class _Variables(dict[str, str]):

@@ -12,8 +12,10 @@ import click
 from click.decorators import FC
 
 from sabot import ids
+from sabot.app.recovery.chain_names import FROZEN_CHAIN, is_chain, split_address
 from sabot.audit.explain.search import Complaint, Period
 from sabot.auditor import downloads
+from sabot.cli.outcome import say
 from sabot.errors import Unusable, as_unusable
 from sabot.house.wallet import bets_behind
 from sabot.log.streams import CASHIER, table_stream
@@ -74,14 +76,31 @@ def connect(url: str) -> Client:
 
 @contextmanager
 def local(sources: Sequence[str], fetch: Fetch) -> Iterator[list[str]]:
-    """The sources, with a folder in place of each URL."""
+    """The sources, with a folder of exports in place of each URL and incremental backup."""
     with ExitStack() as cleanup:
         names = list(sources)
-        for index, url in enumerate(sources):
-            if is_url(url):
+        for index, source in enumerate(sources):
+            if (is_backup := _has_increments(source)) or is_url(source):
                 names[index] = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="sabot-"))
-                fetch(connect(url), Path(names[index]))
+                if is_backup:
+                    _unpack(source, Path(names[index]))
+                else:
+                    fetch(connect(source), Path(names[index]))
         yield names
+
+
+def _has_increments(source: str) -> bool:
+    return bool(split_address(source)[1]) or (
+        not is_url(source) and (is_chain(Path(source)) or is_chain(Path(source, FROZEN_CHAIN)))
+    )
+
+
+def _unpack(source: str, folder: Path) -> None:
+    # This imports Redis's client, which other sources need not wait for.
+    from sabot.app.recovery.reading import Backup
+
+    say(*(backup := Backup(source)).warnings(), err=True)
+    backup.write_exports(folder)
 
 
 def fetch_all(table: str | None) -> Fetch:

@@ -22,12 +22,14 @@ AUDIT_QUEUE = "sabot-audits-2"
 HAS_ARCHIVE = "sabot:has-shelf"
 # String: the stage of a restore. It is deleted when the store is first opened with its secrets.
 RESTORE = "sabot:restore"
-# The hash tag of the next three, which puts them on one server.
+# The hash tag of the next four, which puts them on one server.
 SYSTEM = "sabot:system"
 # With ":KIND", a sorted set: the deployment's incidents of that kind. See `incidents.py`.
 INCIDENTS = f"sabot:incidents:{{{SYSTEM}}}"
 # String: when a worker was last alive, and which servers it saw.
 HEARTBEAT = f"sabot:heartbeat:{{{SYSTEM}}}"
+# Hash: when the last complete backup ended, and whether a later one failed.
+LAST_BACKUP = f"sabot:last-backup:{{{SYSTEM}}}"
 # String: the failed check of a running worker's program. It expires.
 PROGRAM_DIFFERS = f"sabot:program-differs:{{{SYSTEM}}}"
 

@@ -114,8 +114,8 @@ def slice_header(
     )
 
 
-def take_manifest(service: Service, caller: Caller) -> Manifest:
-    at, sizes, _ = sizes_at_one_instant(service.store, caller.operator)
+def take_manifest(service: Service, caller: Caller, known: dict[str, int] | None = None) -> Manifest:
+    at, sizes, _ = sizes_at_one_instant(service.store, caller.operator, known=known)
     streams = {}
     for name, root in signed_roots(service.store, caller.operator, sizes).items():
         origin = service.origin(caller.operator, caller.epoch, name)

@@ -1,13 +1,14 @@
 """Restores a backup into an empty store, with its operators frozen, and audits the result. It needs no secret."""
 
 from sabot.app.history.store_audit import StoreAudit
-from sabot.app.recovery.backups import Backup
 from sabot.app.recovery.deployment import check_store
+from sabot.app.recovery.reading import Backup, Saved
 from sabot.app.service import open_store
 from sabot.app.settings import Settings
 from sabot.audit.report import Fault, Finding
 from sabot.errors import Unusable
-from sabot.log.manifest import SignedManifest
+from sabot.log.checkpoints import SignedCheckpoint
+from sabot.log.merkle import Tree
 from sabot.store.connection import Store
 from sabot.store.formats import require_known
 from sabot.store.log.freeze import freeze
@@ -29,7 +30,7 @@ _NOT_THE_BACKUP = (Fault.ROOT_MISMATCH, Fault.CUT_SHORT, Fault.STREAM_MISSING, F
 
 def restore(settings: Settings, backup: Backup) -> list[Finding]:
     """Nothing can start on the store until this has finished. If it is interrupted, run it again."""
-    store, identity = open_store(settings), backup.contents.identity
+    store, identity = open_store(settings), backup.identity
     require_known("the backup's store", identity.format)
     check_store(store, settings)
     if restore_stage(store) != "loading" and (read_identity(store) or operators_with_a_log(store)):
@@ -39,14 +40,13 @@ def restore(settings: Settings, backup: Backup) -> list[Finding]:
     for operator in operators_with_a_log(store):
         erase_operator(store, operator)
     findings = []
-    for operator, delivered in backup.contents.operators.items():
-        signed = backup.manifest(operator)
-        notes = _load(store, settings, backup, signed)
-        for name, seq in delivered.items():
-            Deliveries(store, operator).advance(name, seq)
-        audit = StoreAudit(store, operator, backup.keys).run(notes, signed, settings.bet_key_seconds * 1000)
+    for saved in backup.operators():
+        _load(store, settings, saved)
+        audit = StoreAudit(store, saved.operator, saved.keys).run(
+            saved.checkpoints, saved.manifest, settings.bet_key_seconds * 1000
+        )
         findings += audit.report.findings
-        store.confirm(operator)
+        store.confirm(saved.operator)
     if wrong := next((each for each in findings if each.code in _NOT_THE_BACKUP), None):
         raise Unusable(f"the store does not serve what the backup holds: {wrong.stream}: {wrong.message}")
     write_identity(store, identity, replace=True)
@@ -54,19 +54,19 @@ def restore(settings: Settings, backup: Backup) -> list[Finding]:
     return findings
 
 
-def _load(store: Store, settings: Settings, backup: Backup, signed: SignedManifest) -> dict[str, str]:
-    """Load one operator and rebuild its derived keys. Returns each stream's checkpoint."""
-    operator, notes = signed.manifest.origin.operator, dict[str, str]()
-    erase_operator(store, operator)
+def _load(store: Store, settings: Settings, saved: Saved) -> None:
+    """Load one operator and rebuild its derived keys."""
+    erase_operator(store, operator := saved.operator)
     freeze(store, operator, "it was restored from a backup")
-    for origin, (_, size, _) in signed.manifest.streams.items():
-        with backup.stream(signed.manifest, origin) as (signed_note, lines):
-            notes[origin.stream] = str(signed_note)
-            load_stream(store, operator, origin.stream, lines, size, settings.archive_events)
+    for name, size in saved.sizes.items():
+        load_stream(store, operator, name, saved.lines(name), size, settings.archive_events)
     job = Rebuild(store, operator, settings.bet_key_seconds * 1000)
     with job.rebuilding():
         job.run(job.streams())
-    for name, note in notes.items():
-        stored = StoredTree(store, operator, name)
-        stored.keep_checkpoint(stored.grow(afresh=True)[0], note)
-    return notes
+    for name in saved.sizes:
+        (stored := StoredTree(store, operator, name)).grow(afresh=True)
+        if note := saved.checkpoints.get(name):
+            size = SignedCheckpoint.parse(note).checkpoint.size
+            stored.keep_checkpoint(Tree(size, stored.edge(size)), note)
+    for name, seq in saved.deliveries.items():
+        Deliveries(store, operator).advance(name, seq)

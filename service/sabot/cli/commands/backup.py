@@ -1,25 +1,43 @@
 """`sabot backup`."""
 
+from dataclasses import asdict
 from pathlib import Path
 
 import click
 
-from sabot.app.recovery.backups import take_backup
-from sabot.app.recovery.deployment import check_deployment
-from sabot.app.service import Service
+from sabot.app.recovery.backups import back_up
 from sabot.cli import options
-from sabot.cli.outcome import interrupt_once, json_option, say_result
+from sabot.cli.outcome import DISCREPANCY, interrupt_once, json_option, say, say_result
 from sabot.cli.verdicts import count_events
 
 
 @click.command()
-@click.argument("folder", type=click.Path(path_type=Path))
+@click.argument("place")
+@click.option("--incremental", is_flag=True, help="Add only what is new to the chain of backups in PLACE.")
+@click.option(
+    "--check", is_flag=True, help="Also read the chain's older events, and copy damaged ones again."
+)
 @options.store
 @json_option
-def backup(folder: Path, data: Path | None, accept_unsafe_store: bool, as_json: bool) -> None:
-    """Write every operator's whole log to a new FOLDER, and read it back. Play can go on meanwhile."""
+def backup(
+    place: str, incremental: bool, check: bool, data: Path | None, accept_unsafe_store: bool, as_json: bool
+) -> int:
+    """Write every operator's log to PLACE, and read it back. Play can go on meanwhile.
+
+    PLACE is a new folder, or with --incremental the same folder each time. A bucket's address implies --incremental.
+    It exits with 1 if an operator had to be left out.
+    """
     interrupt_once()
-    service = Service(settings := options.chosen_settings(data, accept_unsafe_store))
-    events = take_backup(service, check_deployment(settings, service.store), folder)
-    text = f"Wrote {count_events(events)} to {folder}. The secrets file is not in it: keep that apart."
-    say_result(as_json, {"folder": str(folder), "events": events}, text)
+    taken = back_up(options.chosen_settings(data, accept_unsafe_store), place, incremental, check)
+    say(
+        *(f"Worked around damage that earlier backups still have: {each}" for each in taken.damage),
+        *(f"Saved as it is, with no new checkpoint: {reason}" for reason in taken.frozen.values()),
+        *(f"NOT backed up: operator {name} cannot be read: {why}" for name, why in taken.left_out.items()),
+        err=True,
+    )
+    text = (
+        f"Wrote {count_events(taken.events)} to {taken.address}, and had to copy {taken.copied}."
+        " The secrets file is not in it: keep that apart."
+    )
+    say_result(as_json, {"folder": place, **asdict(taken)}, text)
+    return DISCREPANCY if taken.left_out else 0

@@ -5,6 +5,7 @@ import time
 
 import click
 
+from sabot.app.recovery.chain_names import split_address
 from sabot.audit.verdict import verdict
 from sabot.auditor.bundles import is_zip
 from sabot.cli import options
@@ -51,11 +52,12 @@ def verify(
 ) -> int:
     """Check exports: signature, tree, and every card, rule, payout and balance.
 
-    A source is a file, a folder, a zip, - for standard input, or a server's URL with SABOT_API_KEY. Files need no
-    server, Redis or secret. A case file, a receipt or an audit's signed result, given alone, is checked and told
-    in plain words.
+    A source is a file, a folder, a zip, a backup, - for standard input, or a server's URL with SABOT_API_KEY.
+    Files need no server, Redis or secret. A case file, a receipt or an audit's signed result, given alone, is
+    checked and told in plain words.
     """
-    if table and not all(map(is_url, sources)):
+    is_live = all(is_url(each) and not split_address(each)[1] for each in sources)
+    if table and not is_live:
         raise click.UsageError(
             "--table chooses what to fetch from a server; with files, name the table's own"
         )
@@ -68,7 +70,7 @@ def verify(
         return status
     # Collect garbage less often: a replay makes millions of small objects and almost no reference cycles.
     gc.set_threshold(100_000)
-    fetched_at = time.time() if all(map(is_url, sources)) else None
+    fetched_at = time.time() if is_live else None
     with local(sources, fetch_all(table)) as names:
         audit = audit_files(
             names, keys, since=since, receipts=receipts, fetched_at=fetched_at, witnesses=witnesses

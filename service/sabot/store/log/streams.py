@@ -1,7 +1,7 @@
 """Reads streams by `seq`, from Redis or the archive."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -166,15 +166,17 @@ def lengths_in_redis(store: Store, operator: str, also_resting: int = 0) -> dict
 
 
 def sizes_at_one_instant(
-    store: Store, operator: str, also: Sequence[tuple[str, ...]] = ()
+    store: Store, operator: str, also: Sequence[tuple[str, ...]] = (), known: Mapping[str, int] | None = None
 ) -> tuple[int, dict[str, int], list[Any]]:
     """Atomically read the operator's latest `at`, the size of each stream, and the replies to the `also` commands.
 
     The list of tables comes from the house stream, so a damaged index cannot hide a table from an export.
-    `anchors` is left out while it is empty.
+    `anchors` is left out while it is empty. `known` is the sizes at an earlier instant of the same history; the house
+    stream is then read only from there on.
     """
-    keys, house, searched = Keys(operator), Stream(store, operator, HOUSE), 0
-    names = fixed = [ANCHORS, CASHIER, HOUSE]
+    keys, house, searched = Keys(operator), Stream(store, operator, HOUSE), known[HOUSE] if known else 0
+    fixed = [ANCHORS, CASHIER, HOUSE]
+    names = [*fixed, *sorted({*(known or ())} - {*fixed})]
     while True:
         transaction = store.of(operator).pipeline().hget(keys.clock, "at")
         for name in names:
