@@ -5,6 +5,7 @@ import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 
 from tests.support.api import insist, standard_payout
 from tests.support.waiting import until
@@ -26,14 +27,16 @@ class Play:
         api.open("by-hand")
         until(lambda: api.get("/tables/timed").ok()["round"])
 
+    def clients(self):
+        """Each runs on a thread, until the event that it is given is set."""
+        betting = (partial(keep_betting, self.apis, each, self.acknowledged, 0) for each in self.players)
+        return [*betting, partial(keep_dealing, self.apis, 0.2)]
+
     @contextmanager
     def going(self):
-        stop = threading.Event()
-        with ThreadPoolExecutor(len(self.players) + 1) as pool:
-            load = [
-                pool.submit(keep_betting, self.apis, each, self.acknowledged, stop) for each in self.players
-            ]
-            load.append(pool.submit(keep_dealing, self.apis, stop))
+        stop, clients = threading.Event(), self.clients()
+        with ThreadPoolExecutor(len(clients)) as pool:
+            load = [pool.submit(client, stop) for client in clients]
             try:
                 yield
             finally:
@@ -70,9 +73,9 @@ class Play:
         return [*losses(api, self.players, self.acknowledged), *misfed]
 
 
-def keep_betting(apis, player, acknowledged, stop):
+def keep_betting(apis, player, acknowledged, pause_seconds, stop):
     dice = random.Random(player)
-    while not stop.is_set():
+    while not stop.wait(pause_seconds):
         table, key = dice.choice(TABLES), str(dice.random())
         number = insist(lambda t=table: dice.choice(apis).get(f"/tables/{t}")).json["round"]["round"]
         wagers = {dice.choice(["player", "banker", "tie"]): dice.randint(1, 999)}
@@ -83,9 +86,9 @@ def keep_betting(apis, player, acknowledged, stop):
             acknowledged[reply.json["bet"]] = (table, number, player, wagers)
 
 
-def keep_dealing(apis, stop):
+def keep_dealing(apis, pause_seconds, stop):
     dice = random.Random(0)
-    while not stop.wait(0.2):
+    while not stop.wait(pause_seconds):
         number = insist(lambda: dice.choice(apis).get("/tables/by-hand")).json["round"]["round"]
         verb, body = ("void", {"reason": "drill"}) if dice.random() < 0.1 else ("deal", None)
         insist(lambda n=number, v=verb, b=body: dice.choice(apis).post(f"/tables/by-hand/rounds/{n}/{v}", b))
