@@ -89,7 +89,10 @@ class Network:
         self._cut = set()
 
     def _rules(self, verb, links):
-        _ip(self.router, *(f"rule {verb} from {a.address} to {b.address} priority 9 blackhole" for a, b in links))
+        _ip(
+            self.router,
+            *(f"rule {verb} from {a.address} to {b.address} priority 9 blackhole" for a, b in links),
+        )
 
 
 @contextmanager

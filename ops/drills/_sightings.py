@@ -51,11 +51,10 @@ class Sightings:
                 yield SHOWN_TWICE, f"round {number}: {versions}"
         signed = [(note, note.split("\n")[2:4]) for where, note in self.receipts if where == table]
         # A bet that only a receipt has left was taken all the same. All hosts share one clock.
-        for line in logged | {lines[1] for _, lines in signed}:
-            event = json.loads(line)
-            if event["type"] == "bet_placed":
-                if event["at"] > self._seen_at.get((table, event["data"]["round"]), event["at"]):
-                    yield BET_ON_SEEN, line
+        for event in map(json.loads, logged | {lines[1] for _, lines in signed}):
+            seen_at = self._seen_at.get((table, event["data"].get("round")), event["at"])
+            if event["type"] == "bet_placed" and event["at"] > seen_at:
+                yield BET_ON_SEEN, f"bet {event['data']['bet']} on round {event['data']['round']}"
         # A line holds its `seq`, so a line that is in the log is also in its place.
         yield from ((CONTRADICTED, lines[1]) for _, lines in signed if not logged.issuperset(lines))
         tree, roots = Tree(), {}

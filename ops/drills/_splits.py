@@ -46,7 +46,9 @@ def two_primaries_in_reach(at, dice):
 def lagging_replica_promoted(at, dice):
     """One replica falls behind. Then the primary is cut off with the other replicas, and the laggard takes over."""
     side = [at.primary, *at.replicas[1:], *at.site, *at.loyal]
-    return Split([_apart([at.primary], at.replicas[:1]), _apart(side, at.servers + at.sabot)], fails_over=True)
+    return Split(
+        [_apart([at.primary], at.replicas[:1]), _apart(side, at.servers + at.sabot)], fails_over=True
+    )
 
 
 def replica_alone(at, dice):

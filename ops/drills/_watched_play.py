@@ -33,7 +33,10 @@ class WatchedPlay(Play):
         """The last player repeats a request at any API, and the others stay with theirs."""
         routes = [*([api] for api in self.apis), self.apis]
         return [
-            *(partial(keep_betting, via, who, self.acknowledged, 0.1) for via, who in zip(routes, self.players, strict=True)),
+            *(
+                partial(keep_betting, via, who, self.acknowledged, 0.1)
+                for via, who in zip(routes, self.players, strict=True)
+            ),
             *(partial(keep_dealing, [api], 0.7) for api in self.apis),
             *(partial(keep_checking, api) for api in self.apis),
             *(partial(keep_watching, api, table, self.sightings) for api in self.apis for table in TABLES),

@@ -12,6 +12,7 @@ import sys
 import time
 from collections import Counter
 from contextlib import ExitStack
+from pathlib import Path
 
 from ops.drills import _sightings
 from ops.drills._network import network
@@ -124,23 +125,29 @@ class Drill:
             yield from play.contradictions()
 
 
-def run(mode, splits, seed, replicas, wait):
+def _keep_logs(folder, kept):
+    kept.mkdir(parents=True, exist_ok=True)
+    shutil.copy(folder / "sabot.log", kept)
+    for output in folder.glob("*/output"):
+        shutil.copy(output, kept / f"{output.parent.name}.log")
+
+
+def run(mode, splits, seed, replicas, wait, logs):
     """Returns the lines that sum it up, and whether anything was lost."""
     with network() as net, ExitStack() as cleanup:
         store = STORES[mode](net.folder, cleanup, net.host, replicas, TIMEOUT_MS)
         running = Deployment(net.folder, cleanup, store, net.host, SABOT_REPLICAS=wait)
+        if logs:
+            cleanup.callback(_keep_logs, net.folder, logs / mode)
         drill = Drill(net, running, seed)
-        try:
-            with ExitStack() as load:
-                for play in drill.plays:
-                    load.enter_context(play.going())
-                # The clients insist, so after an error they end only once the network is whole.
-                load.callback(net.heal)
-                for number in range(splits):
-                    drill.split(number)
-            found = list(drill.findings())
-        finally:
-            shutil.copy(running.log, "/tmp/partition-last.log")
+        with ExitStack() as load:
+            for play in drill.plays:
+                load.enter_context(play.going())
+            # The clients insist, so after an error they end only once the network is whole.
+            load.callback(net.heal)
+            for number in range(splits):
+                drill.split(number)
+        found = list(drill.findings())
     for check in CHECKS:
         for what in [what for kind, what in found if kind == check][:5]:
             print(f"{check}: {what[:300]}")
@@ -167,13 +174,14 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--replicas", type=int, choices=[1, 2], default=1, help="of each primary")
     parser.add_argument("--wait", type=int, choices=[0, 1, 2], help="SABOT_REPLICAS; by default all replicas")
+    parser.add_argument("--logs", type=Path, help="a folder in which to keep the logs of Sabot and Redis")
     given = parser.parse_args()
     if (wait := given.replicas if given.wait is None else given.wait) > given.replicas:
         parser.error("--wait cannot be more than --replicas")
     if sys.platform != "linux" or os.geteuid() or not shutil.which("ip"):
         parser.error("making network namespaces takes Linux, root and `ip` (apt-get install iproute2)")
     modes = [given.mode] if given.mode else STORES
-    results = [run(mode, given.splits, given.seed, given.replicas, wait) for mode in modes]
+    results = [run(mode, given.splits, given.seed, given.replicas, wait, given.logs) for mode in modes]
     print(*(line for lines, _ in results for line in lines), sep="\n")
     return any(has_losses for _, has_losses in results)
 

@@ -76,10 +76,18 @@ class Cluster:
         self._password, self.nodes, self._replicas = secrets.token_hex(8), [], replicas
         for number in range(3 + 3 * replicas):
             bus = claim_port("127.0.0.1", 0)
-            settings = {"enabled": "yes", "port": bus, "node-timeout": timeout_ms, "replica-validity-factor": 0}
+            settings = {
+                "enabled": "yes",
+                "port": bus,
+                "node-timeout": timeout_ms,
+                "replica-validity-factor": 0,
+            }
             settings |= {"allow-replica-migration": "no", "require-full-coverage": "no"}
             node = TcpServer(
-                folder / f"node-{number}", self._password, new_host, **{f"cluster-{k}": v for k, v in settings.items()}
+                folder / f"node-{number}",
+                self._password,
+                new_host,
+                **{f"cluster-{k}": v for k, v in settings.items()},
             )
             cleanup.callback(node.kill)
             node.id = node.ask("CLUSTER", "MYID")
