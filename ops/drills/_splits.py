@@ -23,6 +23,8 @@ class Split(NamedTuple):
     steps: list
     # Whether it lasts until a replica has taken over.
     fails_over: bool = False
+    # Whether it also lasts until all who have a primary and enough replicas have played again.
+    plays_on: bool = False
 
 
 def _apart(side, others):
@@ -35,7 +37,7 @@ def primary_with_clients(at, dice):
 
 
 def primary_alone(at, dice):
-    return Split([_apart([at.primary], at.servers + at.sabot)], fails_over=True)
+    return Split([_apart([at.primary], at.servers + at.sabot)], fails_over=True, plays_on=True)
 
 
 def two_primaries_in_reach(at, dice):
@@ -45,7 +47,8 @@ def two_primaries_in_reach(at, dice):
 
 def lagging_replica_promoted(at, dice):
     """One replica falls behind. Then the primary is cut off with the other replicas, and the laggard takes over."""
-    side = [at.primary, *at.replicas[1:], *at.site, *at.loyal]
+    # Without a worker on its side, no external checkpoint tells of the old primary's last play.
+    side = [at.primary, *at.replicas[1:], *at.site[: dice.choice([1, 2])], *at.loyal]
     return Split(
         [_apart([at.primary], at.replicas[:1]), _apart(side, at.servers + at.sabot)], fails_over=True
     )

@@ -11,18 +11,21 @@ import shutil
 import sys
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from ops.drills import _sightings
 from ops.drills._network import network
+from ops.drills._sentinels import Sentinels
 from ops.drills._splits import DIRECTIONS, KINDS, Places
 from ops.drills._watched_play import WatchedPlay
 from tests.support.cluster import Cluster, Deployment
 from tests.support.processes import sabot
 from tests.support.waiting import until
 
-STORES = {"cluster": Cluster}
+STORES = {"sentinel": Sentinels, "cluster": Cluster}
 # How long Redis waits before it takes a silent server for dead.
 TIMEOUT_MS = 1000
 # A one-way cut need not lead to a failover.
@@ -42,10 +45,10 @@ CHECKS = (
 
 
 class Drill:
-    def __init__(self, net, running, seed):
+    def __init__(self, net, running, seed, has_spare_replica):
         self._net, self._running, self._store, self._dice = net, running, running.cluster, random.Random(seed)
         self.plays = [WatchedPlay(apis) for apis in running.operators]
-        self.counts, self.slowest = Counter(), 0
+        self.counts, self.slowest, self._has_spare_replica = Counter(), 0, has_spare_replica
         # The split in which each bet was acknowledged, and the splits in which each operator froze.
         self._split_of, self._frozen_in = {}, set()
 
@@ -62,13 +65,17 @@ class Drill:
             if any(replica.is_primary() for replica in replicas):
                 break
             time.sleep(0.1)
+        if split.plays_on and direction == "both ways":
+            self._await_play(
+                number, [each for each in self.plays if each is not play or self._has_spare_replica]
+            )
         time.sleep(seconds)
         has_two = primary.is_primary() and any(replica.is_primary() for replica in replicas)
         self._net.heal()
         healed = time.monotonic()
         self._store.await_health()
         mended = time.monotonic()
-        self._await_play(number, play)
+        self._await_play(number, self.plays)
         self.slowest = max(self.slowest, time.monotonic() - healed)
         moved = len(set(self._store.primaries()) - set(before))
         self.counts.update(one_way=direction != "both ways", failovers=moved, two_primaries=has_two)
@@ -92,15 +99,15 @@ class Drill:
         servers = [host for host in servers if host.name != "queue" or self._dice.random() < 0.3]
         return Places(primary.host, replicas, voters, loyal, self._dice.choice(sites), servers, own)
 
-    def _await_play(self, number, target):
-        """Until every operator has taken a bet through each API, and the target has settled a round."""
-        taken = {api: len(api.bets) for play in self.plays for api in play.apis}
+    def _await_play(self, number, plays):
+        """Until each has taken a bet through each API, and has settled a round."""
+        taken = {api: len(api.bets) for play in plays for api in play.apis}
 
         def is_playing(play):
             if all(len(api.bets) > taken[api] for api in play.apis):
                 return True
             if b'"operator_frozen"' in play.apis[0].get("/tables/timed").content:
-                # The old primary is a replica again, so the original has stopped for good, as `promote` requires.
+                # The old primary can no longer play, as `promote` requires.
                 done = sabot("promote", play.name, env=self._running.variables)
                 print(done.stdout.partition("\n")[0] or done.stderr.strip(), flush=True)
                 if done.returncode == 0:
@@ -108,8 +115,12 @@ class Drill:
                     self.counts.update(freezes=1)
             return False
 
-        until(lambda: all([is_playing(play) for play in self.plays]), 60, 0.2)  # noqa: C419
-        target.await_a_settlement()
+        def await_both(play):
+            until(partial(is_playing, play), 60, 0.2)
+            play.await_a_settlement()
+
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(await_both, plays))
         for play in self.plays:
             self._split_of = dict.fromkeys(list(play.acknowledged), number) | self._split_of
 
@@ -139,7 +150,7 @@ def run(mode, splits, seed, replicas, wait, logs):
         running = Deployment(net.folder, cleanup, store, net.host, SABOT_REPLICAS=wait)
         if logs:
             cleanup.callback(_keep_logs, net.folder, logs / mode)
-        drill = Drill(net, running, seed)
+        drill = Drill(net, running, seed, wait < replicas and wait > 0)
         with ExitStack() as load:
             for play in drill.plays:
                 load.enter_context(play.going())
