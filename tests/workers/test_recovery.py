@@ -1,7 +1,8 @@
 """Real RQ workers, on a stack that starts none of its own."""
 
 from sabot.app.tables import tables
-from sabot.store.keyspace import Keys
+from sabot.store.keyspace import PLAY_QUEUE, Keys
+from sabot_workers.queues import Worker, open_queue
 from tests.support.api import standard_payout
 from tests.support.desk import Desk
 from tests.support.waiting import until
@@ -81,3 +82,9 @@ def test_one_broken_table_holds_up_no_other(up):
     up.redis.hset(Keys(api.name).table("a-broken"), "state", "rubbish")
     up.hire()
     assert api.settled(1)["status"] == "settled"
+
+
+def test_the_wait_for_a_job_times_out_soon_if_the_queue_falls_silent(deployed):
+    worker = Worker(open_queue(PLAY_QUEUE, deployed))
+    timeout = worker.connection.connection_pool.connection_kwargs["socket_timeout"]
+    assert worker.dequeue_timeout < timeout <= 5

@@ -10,6 +10,7 @@ from rq.serializers import JSONSerializer
 from sabot.app.service import open_queue_server
 from sabot.app.settings import Settings
 from sabot.store.connection import StoreError
+from sabot.store.node import TIMEOUT_SECONDS
 
 
 def _without_outage_traceback(record: logging.LogRecord) -> bool:
@@ -49,9 +50,13 @@ class Worker(SimpleWorker):
     """An RQ worker that does not fork. A forked job is slower, outlives a killed parent, and crashes on macOS."""
 
     max_connection_wait_time = 1.0
+    # A server behind a broken link gives no error, and nothing is paid until the wait for a job times out. RQ's own
+    # timeout is at least 11 seconds.
+    dequeue_timeout = 2
+    connection_timeout = dequeue_timeout + TIMEOUT_SECONDS
 
     def __init__(self, queue: Queue) -> None:
-        # A short `worker_ttl` makes the worker poll often, so it notices a connection that died without an error.
+        # With a short `worker_ttl`, a dead worker soon leaves RQ's list.
         super().__init__([queue], connection=queue.connection, serializer=JSONSerializer, worker_ttl=20)
 
     def subscribe(self) -> None:

@@ -18,7 +18,7 @@ StoreError = redis.RedisError
 REPLICA_WAIT_MS = 2000
 
 _SCRIPTS = ("log/append", "log/checkpoint", "derived/status", "derived/marks", "derived/due")
-_BARRIER = "#!lua flags=allow-oom\nreturn redis.call('SET', KEYS[1], '1')"
+_BARRIER = files(__package__).joinpath("log/barrier.lua").read_text()
 
 
 class Pin(NamedTuple):
@@ -97,7 +97,7 @@ class Store:
         try:
             if wanted := self.replicas:
                 node = self.node(tag)
-                barrier = node.redis.pipeline(transaction=False).eval(_BARRIER, 1, Keys(tag).barrier)
+                barrier = node.redis.pipeline(transaction=False).eval(_BARRIER, 1, Keys(tag).replica_counts)
                 # Not WAITAOF: an idle replica reports its fsync only once a second.
                 have = barrier.wait(wanted, REPLICA_WAIT_MS).execute()[1]
                 self.node(tag)

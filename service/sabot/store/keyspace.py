@@ -144,8 +144,8 @@ class Keys:
         self.checkpoint_pause = self._prefix + "checkpoint-pause"
         # String: the lock of the process that is rebuilding.
         self.rebuilding = self._prefix + "rebuilding"
-        # String: `Store.confirm` writes this key to have a write that replicas must acknowledge.
-        self.barrier = self._prefix + "barrier"
+        # Hash: how many replicas each primary had. `Store.confirm` writes it. See `barrier.lua`.
+        self.replica_counts = self._prefix + "replica-counts"
 
     @staticmethod
     def operator_of(key: str) -> str:

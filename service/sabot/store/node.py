@@ -60,11 +60,17 @@ class _Link(redis.connection.AbstractConnection):
 class Node:
     """With `locate`, the URL's host is only a name, and connections go to the host and port that `locate` gives."""
 
-    def __init__(self, url: str, locate: Locator | None = None, timeout: float = TIMEOUT_SECONDS) -> None:
+    def __init__(
+        self,
+        url: str,
+        locate: Locator | None = None,
+        timeout: float = TIMEOUT_SECONDS,
+        may_be_replica: bool = False,
+    ) -> None:
         parts = urlsplit(url)
         self.address = parts.netloc.rpartition("@")[2] or parts.path
         self.uses_tls = parts.scheme == "rediss"
-        self.locate = locate
+        self.locate, self._may_be_replica = locate, may_be_replica
         # It grows whenever the server may have changed. Connections of an earlier era are not used again, so a write
         # and the wait for its replica never go to different servers unnoticed.
         self.era = 0
@@ -118,7 +124,11 @@ class Node:
         lines = link.read_response().decode(errors="replace").splitlines()
         server = dict(line.split(":", 1) for line in lines if ":" in line)
         # A Cluster's replica is asked for the map of slots, and redirects all else.
-        if server.get("role") == "slave" and server.get("cluster_enabled") != "1":
+        if (
+            server.get("role") == "slave"
+            and server.get("cluster_enabled") != "1"
+            and not self._may_be_replica
+        ):
             raise redis.ConnectionError(f"{self.address} is a replica, not a primary")
         with self._greeting:
             self.era += server["run_id"] != self._server.get("run_id", server["run_id"])

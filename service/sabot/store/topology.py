@@ -16,6 +16,10 @@ from sabot.store.sentinels import open_node
 _MAP_SECONDS = 0.25
 
 
+def address_of(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
 class Topology:
     """Maps hash tags to servers.
 
@@ -63,14 +67,16 @@ class Topology:
     def _ask_last(self, node: Node) -> None:
         self._nodes[node.address] = self._nodes.pop(node.address, node)
 
-    def node_at(self, address: str) -> Node:
+    def node_at(self, address: str, may_be_replica: bool = False) -> Node:
         """Make a node for an address, with the login and options of the first server."""
+        login = "".join(self._url.netloc.rpartition("@")[:2])
         if address.startswith("/"):
-            return Node(f"unix://{address}")
-        login, scheme = "".join(self._url.netloc.rpartition("@")[:2]), self._url.scheme
-        if scheme == "unix":
-            return Node(f"redis://{login}{address}")
-        return Node(self._url._replace(netloc=login + address).geturl())
+            url = f"unix://{address}"
+        elif self._url.scheme == "unix":
+            url = f"redis://{login}{address}"
+        else:
+            url = self._url._replace(netloc=login + address).geturl()
+        return Node(url, may_be_replica=may_be_replica)
 
     def _map(self) -> list[tuple[int, int, Node]]:
         # While one thread refreshes the map, the others use the old map.
@@ -85,7 +91,7 @@ class Topology:
         slots = []
         for first, last, (host, port, *_), *_ in asked.redis.execute_command("CLUSTER", "SLOTS"):
             name = (host or b"").decode() or urlsplit(f"//{asked.address}").hostname or ""
-            address = f"[{name}]:{port}" if ":" in name else f"{name}:{port}"
+            address = address_of(name, port)
             if address not in self._nodes:
                 self._nodes[address] = self.node_at(address)
             slots.append((first, last, self._nodes[address]))

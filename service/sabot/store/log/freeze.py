@@ -23,6 +23,7 @@ from sabot.store.log.external_checkpoints import (
     write_external,
 )
 from sabot.store.log.streams import Stream, awake_streams
+from sabot.store.log.takeover import doubt_after_takeover, forget_earlier_primaries
 from sabot.store.notices import notify
 from sabot.table.solo import is_own
 
@@ -94,9 +95,8 @@ def reason_to_freeze(store: Store, operator: str) -> str | None:
     epoch, admitted = store.of(operator).hmget(Keys(operator).house, "epoch", "admitted")
     if not epoch or is_free_play(operator) or admitted == store.node(operator).incarnation.encode():
         return None
-    was_a_replica = store.of(operator).info("replication")["second_repl_offset"] != -1
-    if admitted and was_a_replica and not store.replicas:
-        return "a replica took over, and writes had not waited for it"
+    if admitted and (doubt := doubt_after_takeover(store, operator)):
+        return doubt
     if address := _still_plays_at(store, operator, admission(store, operator)):
         return f"it is a copy of the store at {address}, which still runs"
     return conflict(store, operator, int(epoch), read_external(store, operator))
@@ -114,6 +114,7 @@ def _admit_or_freeze(store: Store, operator: str) -> None:
     for stream in tables:
         admitting.zadd(keys.marks, {stream: now}, lt=True).hincrby(keys.mark_counts, stream)
     admitting.execute()
+    forget_earlier_primaries(store, operator)
     if tables:
         notify(store, keys.marks)
 
