@@ -56,6 +56,12 @@ def server():
 
 
 @pytest.fixture
+def still_time(monkeypatch):
+    """An operator's time that a test has moved ahead stays where it is put."""
+    monkeypatch.setattr("sabot.store.server_clock.CATCHING_UP", 0)
+
+
+@pytest.fixture
 def deployed(server, tmp_path):
     """The settings of a store that has been set up."""
     given = Settings(server.url, server.url, tmp_path / "secrets.json", allowed_networks=LOOPBACK)

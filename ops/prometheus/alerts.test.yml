@@ -279,6 +279,36 @@ tests:
             exp_annotations: {summary: "w has unknown_key for acme. After a key rotation or a new epoch it must be told; run sabot doctor"}
   - interval: 1m
     input_series:
+      - series: 'sabot_clock_steps{job="sabot",instance="a"}'
+        values: 3+0x4 5+0x40
+      - series: 'sabot_store_clock_skew_seconds{job="sabot",instance="a",server="one"}'
+        values: 0+0x4 -86400+0x10
+      - series: 'sabot_store_clock_skew_seconds{job="sabot",instance="a",server="two"}'
+        values: 0.2+0x15
+      - series: 'sabot_log_ahead_seconds{job="sabot",instance="a",operator="acme"}'
+        values: 86400+0x15
+      - series: 'sabot_log_ahead_seconds{job="sabot",instance="a",operator="other"}'
+        values: 0+0x15
+    alert_rule_test:
+      - {alertname: SabotClockStepped, eval_time: 4m}
+      - alertname: SabotClockStepped
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {job: "sabot", severity: "page"}
+            exp_annotations: {summary: "The clock of a Redis server has jumped"}
+      - {alertname: SabotClockStepped, eval_time: 40m}
+      - alertname: SabotClocksDiffer
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {job: "sabot", severity: "page", server: "one"}
+            exp_annotations: {summary: "The clocks of one and an API host differ"}
+      - alertname: SabotLogAhead
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {job: "sabot", severity: "ticket", operator: "acme"}
+            exp_annotations: {summary: "The log of acme is ahead of Redis's clock"}
+  - interval: 1m
+    input_series:
       - series: 'sabot_program_matches{job="sabot",instance="a",process="api"}'
         values: 1+0x15
       - series: 'sabot_program_matches{job="sabot",instance="b",process="api"}'

@@ -140,6 +140,22 @@ groups:
         labels: {severity: page}
         annotations:
           summary: "{{ $labels.server }} has too few replicas to confirm a write"
+      - alert: SabotClockStepped
+        expr: max by (job) (sabot_clock_steps - min_over_time(sabot_clock_steps[30m])) > 0
+        labels: {severity: page}
+        annotations:
+          summary: "The clock of a Redis server has jumped"
+      - alert: SabotClocksDiffer
+        expr: max by (job, server) (abs(sabot_store_clock_skew_seconds)) > 1
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: "The clocks of {{ $labels.server }} and an API host differ"
+      - alert: SabotLogAhead
+        expr: max by (job, operator) (sabot_log_ahead_seconds) > 60
+        labels: {severity: ticket}
+        annotations:
+          summary: "The log of {{ $labels.operator }} is ahead of Redis's clock"
       - alert: SabotProgramChanged
         expr: min by (job, process) (sabot_program_matches) == 0
         labels: {severity: page}

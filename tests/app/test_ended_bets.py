@@ -86,7 +86,7 @@ def test_every_order_and_period_reads_the_same_from_the_archive(archived, monkey
     assert pages(lambda after: desk.do(lookup.list_round_bets, "t", 2, after or 0, 5, True)) == of_round[::-1]
 
 
-def test_no_bet_is_passed_while_the_clock_is_behind_the_log(desk):
+def test_no_bet_is_passed_while_the_clock_is_behind_the_log(still_time, desk):
     """Every append then has the same `at`, so table a's events sort before the earlier ones of table b."""
     opened(desk, "a", "b").play(1, table="b")
     rows, cursor = follow(desk)

@@ -15,7 +15,7 @@ from tests.support.racing import at_once
 
 
 @pytest.fixture
-def timed(desk, server):
+def timed(desk, server, still_time):
     desk.tick = lambda: advance_table(desk.service, desk.operator, "t")
     desk.set_time = lambda at: server.client.hset(Keys(desk.operator).clock, "at", at)
     desk.set_time(4_000_000_000_000)

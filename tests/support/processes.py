@@ -75,16 +75,16 @@ class Process:
 
 
 class RedisServer:
-    def __init__(self, *settings):
+    def __init__(self, *settings, **variables):
         self.folder = Path(tempfile.mkdtemp(prefix="sabot-", dir="/tmp"))
         self.url = f"unix://{self.folder}/redis.sock"
         self.client = redis.Redis.from_url(self.url, protocol=2)
-        self._settings = settings
+        self._settings, self._variables = settings, variables
         self.start()
 
     def start(self):
         command = server_command(find_server(), self.folder, self.folder / "redis.sock")
-        self.process = Process([*command, *self._settings], self.folder / "output")
+        self.process = Process([*command, *self._settings], self.folder / "output", **self._variables)
         until(self._answers)
 
     def _answers(self):

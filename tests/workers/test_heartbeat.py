@@ -11,7 +11,7 @@ from sabot.app.monitoring.incidents import report
 from sabot.app.service import open_store
 from sabot.store.connection import StoreError
 from sabot.store.keyspace import HEARTBEAT
-from sabot.store.node import Node
+from sabot.store.server_clock import ServerClock, steady_ms
 from sabot.store.unlogged.incidents import Incident, Record
 from sabot_workers.heartbeat import Heartbeat
 from tests.support.waiting import until
@@ -74,30 +74,20 @@ def test_a_new_worker_tells_what_happened_while_none_ran(desk, server, deployed,
     assert [round(each.step_ms / HOUR_MS) for each in found(desk, "clock_change")] == [-1]
 
 
-@pytest.mark.parametrize("hours", [1, -1])
-def test_a_step_of_the_clock_is_recorded_once_and_is_no_outage(desk, workers, monkeypatch, hours):
-    beat(*workers)
-    now_ms = Node.now_ms
-    monkeypatch.setattr(Node, "now_ms", lambda node: now_ms(node) + hours * HOUR_MS)
-    beat(*workers, *workers)
-    assert [round(each.step_ms / HOUR_MS) for each in found(desk, "clock_change")] == [hours]
-    assert found(desk, "workers_outage") == found(desk, "store_outage") == []
+def test_a_slow_answer_is_no_step_of_the_clock():
+    clock, started = ServerClock(), steady_ms()
+    clock.note(HOUR_MS, started - 9000)
+    clock.note(HOUR_MS + 8000, steady_ms())
+    assert not clock.steps
 
 
-def test_a_slow_answer_is_no_step_and_a_paused_worker_is_an_outage(desk, monkeypatch):
-    lost, now_ms = [0], Node.now_ms
-    worker = Heartbeat(desk.store, lambda: time.monotonic() + lost[0] / 1000)
-
-    def slowly(node):
-        at = now_ms(node) + lost[0]
-        lost[0] += 2500
-        return at
-
-    monkeypatch.setattr(Node, "now_ms", slowly)
-    beat(worker, worker)
+def test_a_paused_worker_is_an_outage(desk, server):
+    lost = [0]
+    beat(worker := Heartbeat(desk.store, lambda: time.monotonic() + lost[0] / 1000))
     lost[0] += HOUR_MS
+    move_last_beat(server, -HOUR_MS)
     beat(worker)
-    assert (found(desk, "clock_change"), len(found(desk, "workers_outage"))) == ([], 1)
+    assert len(found(desk, "workers_outage")) == 1
 
 
 def test_the_list_is_newest_first_in_pages_and_names_no_server(desk):

@@ -1,4 +1,4 @@
-"""Finds outages and changes of the clock, by looking at each primary every few seconds.
+"""Finds outages, by looking at each primary every few seconds.
 
 An outage is recorded when it is over, from the last time that all was seen to be well. What cannot be written yet
 waits in memory. What happened while no worker ran is told from the beat that the last worker left in Redis.
@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from sabot.app.monitoring.incidents import report
+from sabot.house.events import LEAST_STEP_MS
 from sabot.store.connection import Store, StoreError
 from sabot.store.health.vitals import server_vitals
 from sabot.store.keyspace import SYSTEM
@@ -22,7 +23,6 @@ from sabot_workers.failures import log
 
 BEAT_SECONDS = 5
 SILENCE_MS = 30_000
-LEAST_STEP_MS = 1000
 
 _MOST_WAITING = 1000
 
@@ -33,12 +33,6 @@ class _Reading(NamedTuple):
     # The server told its time between these two times of the worker's steady clock.
     asked_ms: int
     answered_ms: int
-
-    def step_since(self, before: "_Reading") -> int:
-        """How far the server's clock has jumped. Returns 0 if slow answers can explain the difference."""
-        passed = self.at - before.at
-        least, most = self.asked_ms - before.answered_ms, self.answered_ms - before.asked_ms
-        return 0 if least - LEAST_STEP_MS < passed < most + LEAST_STEP_MS else passed - (least + most) // 2
 
 
 @dataclass
@@ -93,11 +87,8 @@ class Heartbeat:
             watched.latest = _Reading(node.incarnation, at, asked_ms, answered_ms)
         except StoreError:
             reason = "unreachable"
-        if before and watched.latest and watched.latest is not before:
-            if step_ms := watched.latest.step_since(before):
-                self._note(Incident("clock_change", watched.latest.at, step_ms=step_ms, server=node.address))
-            if watched.latest.incarnation != before.incarnation:
-                watched.trouble = watched.trouble[0] if watched.trouble else before.asked_ms, "restarted"
+        if before and watched.latest and watched.latest.incarnation != before.incarnation:
+            watched.trouble = watched.trouble[0] if watched.trouble else before.asked_ms, "restarted"
         if not reason:
             self._end_outage(node, watched)
         elif not watched.trouble:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from sabot.errors import Refusal
 from sabot.store.connection import Store, StoreError
 from sabot.store.derived.due_work import SCHEDULES, scan, schedule_of
+from sabot.store.derived.usage import delete_outdated
 from sabot.store.keyspace import Keys
 from sabot.store.log.freeze import admit
 from sabot.store.node import Node
@@ -55,13 +56,14 @@ class Lookout:
                 self._scan(node, operators)
 
     def sweep(self) -> None:
-        """Check the next few operators for lost notices and lost marks."""
+        """Check the next few operators for lost notices, lost marks and outdated totals."""
         operators = self._to_scan.next_few()
         for node in self._store.topology.primaries():
             self._scan(node, operators)
         for operator in self._to_reschedule.next_few():
             with suppress(Refusal, StoreError):
                 reschedule(self._store, operator)
+                delete_outdated(self._store, operator)
 
     def admit_operators(self) -> None:
         """Admit operators again after their server has restarted or changed.

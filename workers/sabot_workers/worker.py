@@ -24,6 +24,7 @@ from sabot.store.unlogged.deployment import refuse_newer_store
 from sabot_workers import witness_courier
 from sabot_workers.audits import AuditLauncher
 from sabot_workers.clock import tick
+from sabot_workers.clock_watch import LOOK_SECONDS, ClockWatch
 from sabot_workers.dispatcher import Dispatcher
 from sabot_workers.failures import log
 from sabot_workers.heartbeat import BEAT_SECONDS, Heartbeat
@@ -102,6 +103,7 @@ def work(service: Service) -> None:
     agendas = lookout.agendas
     wallets = WalletCourier(service, agendas["debits_due"])
     clock = partial(tick, service, agendas["alarms"])
+    clock_watch = ClockWatch(service.store)
     # Each task with its pause. A task without a pause waits on its agenda.
     tasks: list[tuple[Callable[[], None], float]] = [
         (partial(_leave_a_newer_store, service.store), _FORMAT_SECONDS),
@@ -116,6 +118,8 @@ def work(service: Service) -> None:
         (partial(delete_ended_free_play, service.store), _FREE_PLAY_SWEEP_SECONDS),
         (partial(project, service), PROJECT_SECONDS),
         (Heartbeat(service.store).beat, BEAT_SECONDS),
+        (clock_watch.look, LOOK_SECONDS),
+        (clock_watch.write_logs, LOOK_SECONDS),
         (ProgramCheck(service).run_if_due, BEAT_SECONDS),
     ]
     if service.store.archive:

@@ -27,11 +27,13 @@ _OF_SERVERS = (
     ("store_memory_bytes", "used_bytes", "Memory that counts against maxmemory."),
     ("store_max_memory_bytes", "max_bytes", "maxmemory; 0 is no limit."),
     ("store_replicas", "replicas", "Replicas that are online."),
+    ("store_clock_skew_seconds", "clock_skew_seconds", "The server's clock less this host's."),
 )
 _OF_OPERATORS = (
     ("settlement_lag_seconds", "settlement_lag_seconds", "Since the oldest unpaid round ended."),
     ("checkpoint_age_seconds", "checkpoint_age_seconds", "Age of the oldest event in no checkpoint."),
     ("beacon_wait_seconds", "beacon_wait_seconds", "Since the oldest awaited beacon was due."),
+    ("log_ahead_seconds", "log_ahead_seconds", "The log's time less the server's clock."),
     ("wallet_transfers_stuck", "stuck_transfers", "Wins and rollbacks that wait for a person."),
     ("wallet_transfers_failing", "failing_transfers", "Wins and rollbacks that are being sent again."),
     ("events_in_redis", "events_in_redis", "Events that are not archived."),
@@ -111,6 +113,8 @@ def _gauges(survey: Survey, settings: Settings) -> Iterator[Metric]:
     )
     for name, field, text in _OF_SERVERS:
         yield _gauge(name, text, "server", (([s], getattr(each, field)) for s, each in servers.items()))
+    if survey.clock_steps is not None:
+        yield _gauge("clock_steps", "The clock_change incidents on record.", "", [([], survey.clock_steps)])
     if survey.replicas_wanted is not None:
         yield _gauge("store_replicas_wanted", "SABOT_REPLICAS.", "", [([], survey.replicas_wanted)])
     yield _gauge(

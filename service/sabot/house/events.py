@@ -192,6 +192,23 @@ class PageConfigured(Event, frozen=True):
     reason: str | None = None
 
 
+# A smaller jump of the store's clock is not recorded.
+LEAST_STEP_MS = 1000
+
+
+class ClockStepped(Event, frozen=True):
+    """The store's clock jumped. This only tells of it: no rule is judged otherwise because of this event."""
+
+    type = "clock_stepped"
+    # What the clock would have read without the jump, and what it read.
+    expected_at: Count
+    read_at: Count
+
+    @property
+    def step_ms(self) -> int:
+        return self.read_at - self.expected_at
+
+
 class PlaySuspended(Event, frozen=True):
     type = "play_suspended"
     by: str
@@ -285,5 +302,6 @@ HOUSE_EVENTS: tuple[type[Event], ...] = (
     WebhookRemoved,
     KeyNamed,
     ThresholdsSet,
+    ClockStepped,
     *APPROVAL_EVENTS,
 )

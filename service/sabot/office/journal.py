@@ -100,7 +100,10 @@ def _of_house(event: Event) -> Change | None:
 
 def change_of(stream: str, event: Event) -> Change | None:
     """None for play, for deposits and withdrawals, and for an own table that only follows its game."""
-    if not (hasattr(event, "by") or isinstance(event, h.LogResumed)) or getattr(event, "by", None) == GAME:
+    if (
+        not (hasattr(event, "by") or isinstance(event, h.LogResumed | h.ClockStepped))
+        or getattr(event, "by", None) == GAME
+    ):
         return None
     table_id = table_of(stream)
     return _of_table(f"table {table_id}", event) if table_id else _of_house(event)

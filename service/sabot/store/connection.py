@@ -17,8 +17,18 @@ StoreError = redis.RedisError
 
 REPLICA_WAIT_MS = 2000
 
-_SCRIPTS = ("log/append", "log/checkpoint", "derived/status", "derived/marks", "derived/due")
 _BARRIER = files(__package__).joinpath("log/barrier.lua").read_text()
+_SCRIPTS = ("log/checkpoint", "derived/unmark", "derived/due")
+# These are told the operator's time. Their first key is its clock.
+_TIMED_SCRIPTS = ("log/append", "log/now", "derived/status", "derived/lease", "derived/seal")
+
+
+def _source(name: str) -> str:
+    text = files(__package__).joinpath(f"{name}.lua").read_text().replace("$FENCE", FENCE)
+    if name not in _TIMED_SCRIPTS:
+        return text
+    flags, _, body = text.partition("\n")
+    return f"{flags}\nlocal function body(now, server) {body}end\n{_source('time')}"
 
 
 class Pin(NamedTuple):
@@ -50,10 +60,8 @@ class Store:
         self._replicas = replicas
         self._pins = _Pins()
         self._scripts = {
-            name.partition("/")[2]: self.redis.register_script(
-                files(__package__).joinpath(f"{name}.lua").read_text().replace("$FENCE", FENCE)
-            )
-            for name in _SCRIPTS
+            name.partition("/")[2]: (self.redis.register_script(_source(name)), name in _TIMED_SCRIPTS)
+            for name in (*_SCRIPTS, *_TIMED_SCRIPTS)
         }
 
     @property
@@ -112,18 +120,27 @@ class Store:
         self._pins.by_tag.clear()
 
     def run(self, script: str, keys: list[str], *arguments: bytes | str | int) -> Any:
-        return self._scripts[script](keys, arguments, self.of(Keys.operator_of(keys[0])))
+        """A script that needs the operator's time raises `ClockInDoubt` while the server's clock is in doubt."""
+        node, (run, is_timed) = self.node(operator := Keys.operator_of(keys[0])), self._scripts[script]
+        if not is_timed:
+            return run(keys, arguments, node.redis)
+        return node.clock.run(operator, lambda bounds: run(keys, [*arguments, *bounds], node.redis))
 
     def run_on(self, node: Node, script: str, arguments: list[str]) -> Any:
         """Run a script on one server. Use this for a script that reads the keys of several operators."""
-        return self._scripts[script]((), arguments, node.redis)
+        return self._scripts[script][0]((), arguments, node.redis)
 
     def incarnation(self, operator: str) -> str:
         """Return the server's run id, which changes whenever the operator's server restarts or is replaced."""
         return str(self.of(operator).info("server")["run_id"])
 
     def now_ms(self, operator: str) -> int:
-        return self.node(operator).now_ms()
+        """The `at` that an event would get now. After the server's clock has stepped back, it is later than that."""
+        return int(self.run("now", [Keys(operator).clock]))
+
+    def has_passed(self, operator: str, at: int) -> bool:
+        """Whether the operator's time has reached `at`. The server is asked only if it may have."""
+        return self.topology.holder(operator).clock.latest(operator) >= at and self.now_ms(operator) >= at
 
     def shut_down(self) -> None:
         self.redis.shutdown()

@@ -11,6 +11,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from sabot.errors import Unusable
+from sabot.store.server_clock import ServerClock, steady_ms
 
 TIMEOUT_SECONDS = 3
 
@@ -76,6 +77,7 @@ class Node:
         self.era = 0
         # The thread that waits for each server that does not answer. Without `locate`, the key is None.
         self.silent: dict[Place | None, threading.Thread] = {}
+        self.clock = ServerClock()
         self._server: dict[str, str] = {}
         self._greeting = threading.Lock()
         try:
@@ -120,6 +122,7 @@ class Node:
 
     def _greet(self, link: Any) -> None:
         link.on_connect()
+        asked = steady_ms()
         link.send_command("INFO")
         lines = link.read_response().decode(errors="replace").splitlines()
         server = dict(line.split(":", 1) for line in lines if ":" in line)
@@ -130,6 +133,9 @@ class Node:
             and not self._may_be_replica
         ):
             raise redis.ConnectionError(f"{self.address} is a replica, not a primary")
+        # So that a process knows the time from its start, and not only from its first script.
+        if microseconds := server.get("server_time_usec"):
+            self.clock.note(int(microseconds) // 1000, asked)
         with self._greeting:
             self.era += server["run_id"] != self._server.get("run_id", server["run_id"])
             self._server, link.era = server, self.era
@@ -153,8 +159,10 @@ class Node:
         return dict(info)
 
     def now_ms(self) -> int:
-        seconds, microseconds = self.redis.time()
-        return int(seconds * 1000 + microseconds // 1000)
+        """What the server's clock reads, right or wrong. For an operator's time, use `Store.now_ms`."""
+        asked, (seconds, microseconds) = steady_ms(), self.redis.time()
+        self.clock.note(at := int(seconds * 1000 + microseconds // 1000), asked)
+        return at
 
     @property
     def version(self) -> tuple[int, ...]:

@@ -6,6 +6,7 @@ events into frames on a thread. Back on the loop, each watcher that a frame conc
 
 import asyncio
 import logging
+import math
 import time
 from collections import defaultdict, deque
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
@@ -51,12 +52,15 @@ class Watch(NamedTuple):
     size: int
     # The event to resume after. None for a kind that begins with its `opening` instead.
     after: int | None
+    # Until the caller's session ends.
+    seconds_left: float = math.inf
 
 
 class _Watcher:
     def __init__(self, watch: Watch) -> None:
         self.caller, self.after = watch.caller, watch.after or 0
         self.player_id = watch.caller.session.player_id if watch.caller.session else None
+        self._expires_at = time.monotonic() + watch.seconds_left
         self.unsent, self.unsent_bytes = deque[bytes](), 0
         self.told_at, self.has_ended, self.woken = time.monotonic(), False, asyncio.Event()
 
@@ -79,7 +83,7 @@ class _Watcher:
         )
 
     def has_expired(self) -> bool:
-        return self.caller.session is not None and time.time() * 1000 >= self.caller.session.expires_at
+        return time.monotonic() >= self._expires_at
 
     def end(self) -> None:
         self.has_ended = True

@@ -88,7 +88,7 @@ def watch_table(service: Service, caller: Caller, table_id: str, query: dict[str
     after = f.load_named("Last-Event-ID", _SEQ, last_id) if last_id else query.get("after", size)
     if after > size:
         raise invalid("Last-Event-ID", f"the table has only {size} events")
-    return _event_stream(Watch(caller, table_id, Feed, size, after))
+    return _event_stream(service, Watch(caller, table_id, Feed, size, after))
 
 
 @routes.add("GET /tables/<table>/view", "auditor", {"type": "string"}, media_type=_EVENT_STREAM, players=True)
@@ -98,7 +98,7 @@ def view_table(service: Service, caller: Caller, table_id: str) -> Response:
     It begins with the present, and then pushes the table, its roads, each coup and its proof. A session also gets
     its own bets, their proofs and its balance.
     """
-    return _event_stream(Watch(caller, table_id, View, _size_of(service, caller, table_id), None))
+    return _event_stream(service, Watch(caller, table_id, View, _size_of(service, caller, table_id), None))
 
 
 def _size_of(service: Service, caller: Caller, table_id: str) -> int:
@@ -107,8 +107,11 @@ def _size_of(service: Service, caller: Caller, table_id: str) -> int:
     raise Refusal(Code.TABLE_NOT_FOUND, f"there is no table {table_id}", "table")
 
 
-def _event_stream(watch: Watch) -> Response:
+def _event_stream(service: Service, watch: Watch) -> Response:
     """Only the head of the reply. The gateway writes the events, and closes the reply when the watcher leaves."""
+    if session := watch.caller.session:
+        left_ms = session.expires_at - service.store.now_ms(watch.caller.operator)
+        watch = watch._replace(seconds_left=left_ms / 1000)
     slot = ExitStack()
     slot.enter_context(
         _watchers.acquire(watch.caller.quotas(MAX_WATCHERS, OPERATOR_WATCHERS, PLAYER_WATCHERS))

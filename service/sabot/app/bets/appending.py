@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 from sabot.app.bets.group_commit import GroupCommit
 from sabot.app.contention import attempts
 from sabot.app.service import Caller, Service
+from sabot.app.tables.beacons import require_beacon_unknown
 from sabot.app.tables.commands import load_for_betting, too_busy
 from sabot.errors import Refusal
 from sabot.house.idempotency import Idempotency
@@ -107,6 +108,7 @@ def append_bets(service: Service, caller: Caller, table_id: str, intents: Sequen
 
 def _decide(seen: Snapshot, bet: BetPlaced, protection: Protection) -> Acceptance | Refusal:
     try:
+        require_beacon_unknown(seen)
         return accept_bet(seen.table, bet, protection, seen.is_suspended, seen.now, seen.days)
     except Refusal as refusal:
         return refusal

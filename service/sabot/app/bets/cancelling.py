@@ -3,6 +3,7 @@
 from sabot.app.bets.lookup import BetView, read_bet
 from sabot.app.contention import attempts
 from sabot.app.service import Caller, Service
+from sabot.app.tables.beacons import require_beacon_unknown
 from sabot.app.tables.commands import load_for_betting, too_busy
 from sabot.errors import Code, Refusal
 from sabot.house.idempotency import Idempotency
@@ -23,6 +24,7 @@ def cancel_bet(service: Service, caller: Caller, bet_id: str, idempotency: Idemp
             return view
         try:
             seen = load_for_betting(service, operator, view.table_id)
+            require_beacon_unknown(seen)
             append_cancellation(store, seen, view.record, idempotency)
         except (Conflict, Repeat):
             continue

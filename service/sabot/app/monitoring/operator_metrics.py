@@ -34,6 +34,8 @@ class Vitals(Value, frozen=True):
     unsettled: dict[str, int] = {}
     # Time since the oldest awaited beacon was due.
     beacon_wait_seconds: float = 0.0
+    # How far the log's time is ahead of the server's clock.
+    log_ahead_seconds: float = 0.0
     stuck_transfers: int = 0
     failing_transfers: int = 0
     events_in_redis: int = 0
@@ -81,6 +83,7 @@ def operator_vitals(
     return Vitals(
         beacon_wait_seconds=found.age(min((each.due_at for each in awaited), default=None)),
         frozen=found.frozen,
+        log_ahead_seconds=found.ahead_ms / 1000,
         settlement_lag_seconds=found.age(oldest_beyond(store, operator, behind, before_ends)),
         checkpoint_age_seconds=found.age(oldest_beyond(store, operator, found.sizes, found.signed)),
         unsettled=dict(sorted(unsettled.items())),

@@ -87,12 +87,14 @@ def _read_holder(store: Store, credential: str, digest: str, client: str | None)
         return None
     # A session never changes, so it is read from Redis only once. Its marks are read every time.
     session = (known := _lately_seen.get((store, digest))) and known.caller.session
-    if not (session and time.time() * 1000 < session.expires_at):
-        session = find_session(store, operator, digest) if keys.is_session(credential) else None
+    if not session and keys.is_session(credential):
+        session = find_session(store, operator, digest)
+    if session and store.has_passed(operator, session.expires_at):
+        return None
     key_id = session.key_id if session else keys.key_id(digest)
     marks = session.marks(operator) if session else ()
     (key, expires_at, standing), found = find_key_and_marks(store, operator, key_id, marks)
-    is_current = _is_current(key, expires_at)
+    is_current = _is_current(store, operator, key, expires_at)
     if session:
         is_valid = (is_current or not session.key_id) and not any_changed(marks, found)
     else:
@@ -108,13 +110,14 @@ def _read_holder(store: Store, credential: str, digest: str, client: str | None)
     return _Holder(caller, grant, None if session else key) if is_valid else None
 
 
-def _is_current(key: KeyIssued | None, expires_at: int | None) -> bool:
-    return key is not None and (expires_at is None or time.time() * 1000 < expires_at)
+def _is_current(store: Store, operator: str, key: KeyIssued | None, expires_at: int | None) -> bool:
+    """A revoked key ends at the operator's time, so this host's clock must not decide."""
+    return key is not None and (expires_at is None or store.now_ms(operator) < expires_at)
 
 
 def key_is_current(store: Store, operator: str, key_id: str) -> bool:
     """A session that no key made has an empty `key_id`, which cannot be revoked."""
-    return _is_current(*find_key(store, operator, key_id)[:2]) or not key_id
+    return _is_current(store, operator, *find_key(store, operator, key_id)[:2]) or not key_id
 
 
 def recognise(store: Store, credential: str) -> Caller | None:

@@ -18,7 +18,6 @@ from sabot.store.derived import house
 from sabot.store.derived.tables import IDEMPOTENCY_SECONDS
 from sabot.store.derived.usage import guard_days, read_days
 from sabot.store.log.append import Append, Conflict, Repeat
-from sabot.store.log.streams import log_time
 from sabot.table.days import move_to
 
 MAX_CURRENCIES = 200
@@ -80,7 +79,7 @@ def set_time_zone(
     """Count days in this zone, from a moment after the change. No event can then be counted in two zones."""
     store, operator = service.store, caller.operator
     for _ in attempts():
-        before, starts_at = read_days(store, operator), log_time(store, operator) + DECISION_MS
+        before, starts_at = read_days(store, operator), store.now_ms(operator) + DECISION_MS
         after = move_to(before, name, parse_zone(name), starts_at)
         if len(after.offsets) > MAX_OFFSETS:
             raise Refusal(

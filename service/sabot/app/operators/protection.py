@@ -15,7 +15,6 @@ from sabot.store.derived.house import guard_protection, read_protections
 from sabot.store.derived.usage import read_days, read_used
 from sabot.store.log.append import Append, Conflict
 from sabot.store.log.idempotency import recall
-from sabot.store.log.streams import log_time
 from sabot.store.unlogged.sessions import count_today
 from sabot.table.days import Days
 from sabot.table.protection import PLAYER, Allowance, Protection, allowances
@@ -40,7 +39,7 @@ class ProtectionView(NamedTuple):
 def read_protection(service: Service, caller: Caller, player_id: str) -> ProtectionView:
     store, operator = service.store, caller.operator
     protection = read_protections(store, operator, [player_id])[player_id]
-    days, now = read_days(store, operator), log_time(store, operator)
+    days, now = read_days(store, operator), store.now_ms(operator)
 
     def used(allowance: Allowance) -> int:
         if allowance.name.kind == "deposit":
@@ -64,7 +63,7 @@ def change_protection(
     """`grant` adds a second admin's approval to the append, and returns its id."""
     store, operator, by = service.store, caller.operator, PLAYER if caller.session else caller.key_id
     for _ in attempts():
-        before, now = read_protections(store, operator, [player_id])[player_id], log_time(store, operator)
+        before, now = read_protections(store, operator, [player_id])[player_id], store.now_ms(operator)
         if recall(store, operator, idempotency) is not None:
             return before
         guard_protection(append := service.append_for(caller, idempotency), player_id, before, now)

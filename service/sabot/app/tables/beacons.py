@@ -1,11 +1,13 @@
 """Deals a beacon table's closed round when its beacon is available. Until then, records why the round waits."""
 
 import threading
+import time
 from contextlib import suppress
 from functools import lru_cache
 
 from sabot.app.service import Service
 from sabot.app.tables.commands import do_duties
+from sabot.errors import Code, Refusal
 from sabot.game.beacon import Chain
 from sabot.remote.relays import NoBeacon, fetch_beacon
 from sabot.store.derived.tables import Snapshot, note_wait
@@ -14,6 +16,8 @@ from sabot.store.log.freeze import admit
 
 # Relays usually need a moment to publish a beacon, so do not report it as late before this.
 _GRACE_MS = 1500
+# How much longer than usual a round may be expected to wait for its beacon, and still open.
+_MOST_AHEAD_MS = 60_000
 
 
 class _Fetch:
@@ -39,6 +43,25 @@ class _Fetch:
 @lru_cache(maxsize=1000)
 def _fetch_of(_chain: Chain, _beacon_round: int) -> _Fetch:
     return _Fetch()
+
+
+def require_beacon_unknown(seen: Snapshot, code: Code = Code.BETTING_CLOSED) -> None:
+    """Refuse if the open round's beacon is due by this host's clock, in case the store's clock is behind."""
+    if seen.table.open_round and (chain := seen.table.live.rules.beacon):
+        due_at = chain.due_at(chain.round_for(seen.table.round.closes_at or 0))
+        if time.time() * 1000 >= due_at:
+            raise Refusal(code, f"betting on round {seen.table.open_round} has closed", "round")
+
+
+def would_wait_for_the_clock(service: Service, seen: Snapshot) -> bool:
+    """Whether the log is so far ahead of the true time that a new round would hold its stakes until a far beacon."""
+    rules = seen.table.live.rules if seen.table.live_shoe else seen.table.rules
+    too_early = seen.now - _MOST_AHEAD_MS
+    return bool(
+        rules.beacon
+        and time.time() * 1000 < too_early
+        and service.store.node(seen.operator).now_ms() < too_early
+    )
 
 
 def is_beacon_due(seen: Snapshot) -> bool:

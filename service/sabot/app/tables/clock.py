@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 
 from sabot.app.service import Service
+from sabot.app.tables.beacons import would_wait_for_the_clock
 from sabot.app.tables.commands import carry_out, do_duties
 from sabot.errors import Code, Refusal
 from sabot.event import Event
@@ -26,7 +27,10 @@ def advance_table(service: Service, operator: str, table_id: str) -> Snapshot:
 
     def is_due(seen: Snapshot) -> bool:
         return (
-            seen.table.status == "active" and seen.table.round.phase == "over" and seen.now >= seen.opens_at
+            seen.table.status == "active"
+            and seen.table.round.phase == "over"
+            and seen.now >= seen.opens_at
+            and not would_wait_for_the_clock(service, seen)
         )
 
     def shuffle(seen: Snapshot, dealer: Dealer) -> list[Event]:

@@ -6,7 +6,7 @@ from functools import partial
 
 from sabot.app.quotas import Quotas, this_thread
 from sabot.app.service import Caller, Service
-from sabot.app.tables.beacons import deal_with_beacon
+from sabot.app.tables.beacons import deal_with_beacon, require_beacon_unknown
 from sabot.app.tables.commands import carry_out, do_duties, game_for
 from sabot.errors import Code, Refusal
 from sabot.event import Event
@@ -94,6 +94,7 @@ def void_round(
         is_over = commands.phase_of(seen.table, number) == "over"
         if is_over and read_round(service, caller, table_id, number).status == "voided":
             return []
+        require_beacon_unknown(seen, Code.ROUND_NOT_VOIDABLE)
         return commands.void_round(seen.table, number, reason, caller.key_id, public_reason)
 
     carry_out(service, caller.operator, table_id, idempotency, void)

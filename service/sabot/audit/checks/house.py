@@ -139,6 +139,8 @@ class HouseAudit:
             case h.LogResumed():
                 # A restore can bring back older secrets.
                 self._rotations.clear()
+            case h.ClockStepped() if abs(event.step_ms) < h.LEAST_STEP_MS:
+                examiner.find(Fault.WRONG_SETTING, "the clock's step is less than a second")
             case h.PlayResumed() if not self.suspended.times:
                 examiner.find(Fault.WRONG_SETTING, "play is resumed, but was never suspended")
             case h.PlaySuspended() | h.PlayResumed():

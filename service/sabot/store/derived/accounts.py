@@ -18,7 +18,7 @@ from sabot.store.derived.usage import guard_days, read_days
 from sabot.store.keyspace import Keys
 from sabot.store.log.append import SEQ, Append, Conflict, Repeat, Spliced
 from sabot.store.log.idempotency import recall
-from sabot.store.log.streams import Stream, log_time
+from sabot.store.log.streams import Stream
 from sabot.table.days import DAY_MS, Days
 from sabot.table.protection import Allowance, allowances_on, require_admitted
 
@@ -68,7 +68,7 @@ def append_transfer(
 def _add_deposit(store: Store, append: Append, deposit: MoneyDeposited) -> None:
     operator, player_id = append.keys.operator, deposit.player_id
     protection = read_protections(store, operator, [player_id])[player_id]
-    days, now = read_days(store, operator), log_time(store, operator)
+    days, now = read_days(store, operator), store.now_ms(operator)
     require_admitted(protection, now)
     guard_protection(append, player_id, protection, now)
     guard_days(append, days)

@@ -120,7 +120,7 @@ def append_anchor(
         append.drop(append.keys.unanchored, stream, str(size))
     for witness in witnesses if heads else ():
         # A call that is under way, or waits after a failure, keeps its time.
-        append.write("ZADD", append.keys.anchors_due, "NX", Spliced("", "now"), witness)
+        append.write("ZADD", append.keys.anchors_due, "NX", Spliced("", "at"), witness)
     append.commit()
 
 

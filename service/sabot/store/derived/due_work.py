@@ -40,7 +40,7 @@ def lease(
     Also returns the milliseconds until the schedule is next due, or None if it is empty or the operator is frozen.
     """
     keys = Keys(operator)
-    leased, wait_ms = store.run("marks", [getattr(keys, schedule), keys.house], "lease", lease_ms, limit)
+    leased, wait_ms = store.run("lease", [keys.clock, keys.house, getattr(keys, schedule)], lease_ms, limit)
     return list(map(bytes.decode, leased)), wait_ms
 
 
@@ -50,7 +50,7 @@ def scan(store: Store, node: Node, operators: Sequence[str]) -> Iterator[tuple[s
     An operator that must be admitted is yielded as the key of its house. Other servers' operators are skipped.
     """
     here = [operator for operator in operators if store.topology.holder(operator) is node]
-    names = ("house", *SCHEDULES)
+    names = ("house", "clock", *SCHEDULES)
     for first in range(0, len(here), _OPERATORS_PER_SCRIPT):
         chunk = map(Keys, here[first : first + _OPERATORS_PER_SCRIPT])
         arguments = [str(len(names)), *(getattr(keys, name) for keys in chunk for name in names)]
@@ -86,4 +86,4 @@ def mark_counts(store: Store, operator: str, streams: list[str]) -> list[bytes |
 
 def clear_mark(store: Store, operator: str, stream: str, count: int) -> None:
     """Remove a stream's mark, unless the stream has been marked again since `count` was read."""
-    store.run("marks", [Keys(operator).marks, Keys(operator).mark_counts], "clear", stream, count)
+    store.run("unmark", [Keys(operator).marks, Keys(operator).mark_counts], stream, count)

@@ -19,7 +19,7 @@ from sabot.store.derived.usage import days_version
 from sabot.store.keyspace import Keys
 from sabot.store.log.append import LINE, SEQ, Spliced
 from sabot.table import events as e
-from sabot.table.days import DAY_MS, Days
+from sabot.table.days import Days
 from sabot.table.projection import RoundRecord
 from sabot.table.protection import Protection
 from sabot.table.solo import GAME, LEFT_OPEN_MS
@@ -37,8 +37,6 @@ class Writer(Protocol):
     keys: Keys
 
     def write(self, command: str, key: str, *arguments: str | Spliced) -> None: ...
-
-    def expire(self, key: str, at: int) -> None: ...
 
 
 def index_house_event(writer: Writer, event: Event) -> None:
@@ -144,7 +142,6 @@ def count_usage(writer: Writer, bet: e.BetPlaced, day: int, **changes: int) -> N
     for what, change in changes.items():
         if change:
             writer.write("HINCRBY", key, f"{bet.player_id} {bet.currency} {what}", str(change))
-            writer.expire(key, (day + 32) * DAY_MS)
 
 
 def index_bet(writer: Writer, table_id: str, bet: e.BetPlaced, day: int) -> None:

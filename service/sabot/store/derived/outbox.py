@@ -231,4 +231,4 @@ class Outbox:
         if attempts.stuck:
             append.write("ZREM", self._keys.debits_due, bet)
         else:
-            append.write("ZADD", self._keys.debits_due, Spliced("", "now", delay_ms), bet)
+            append.write("ZADD", self._keys.debits_due, Spliced("", "at", delay_ms), bet)

@@ -11,18 +11,6 @@ from sabot.store.derived.timeline import all_tables
 from sabot.store.keyspace import Keys
 from sabot.store.log.streams import Stream, seq_of
 
-# Caps ARGV[1] at the present, moves the clock up to it, and returns it. The clock is derived from the log, so the
-# house hash also keeps the time, for a rebuild to put back.
-_SEAL = """#!lua flags=allow-oom
-local time = redis.call('TIME')
-local clock = tonumber(redis.call('HGET', KEYS[1], 'at')) or 0
-local last = math.min(tonumber(ARGV[1]), math.max(clock, time[1] * 1000 + math.floor(time[2] / 1000)))
-if last > clock then redis.call('HSET', KEYS[1], 'at', string.format('%d', last)) end
-if last > (tonumber(redis.call('HGET', KEYS[2], 'sealed')) or 0) then
-  redis.call('HSET', KEYS[2], 'sealed', string.format('%d', last))
-end
-return last
-"""
 _STREAMS_AT_ONCE = 500
 
 
@@ -38,7 +26,7 @@ class Cut(NamedTuple):
 def seal(store: Store, operator: str, end: int) -> int:
     """Make sure that no later event is earlier than `end`, or than the present if that is sooner. Returns which."""
     keys = Keys(operator)
-    return int(store.of(operator).eval(_SEAL, 2, keys.clock, keys.house, end))
+    return int(store.run("seal", [keys.clock, keys.house], end))
 
 
 def cuts(store: Store, operator: str, generation: str, start: int, end: int) -> dict[str, Cut]:

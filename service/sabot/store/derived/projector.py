@@ -25,7 +25,7 @@ from sabot.store.derived.usage import read_days
 from sabot.store.keyspace import Keys
 from sabot.store.log.append import Append, Conflict
 from sabot.store.log.freeze import require_generation
-from sabot.store.log.streams import Stream, log_time, seq_of, shared_streams
+from sabot.store.log.streams import Stream, seq_of, shared_streams
 
 READER_SECONDS = 3
 # The parts that hold no sums.
@@ -71,7 +71,7 @@ class Projector:
         deadline, redis = time.monotonic() + seconds, self._store.of(self._operator)
         if only:
             return self._fold_all([only], deadline)
-        now = log_time(self._store, self._operator)
+        now = self._store.now_ms(self._operator)
         if not self._fold_all(
             [name for name in shared_streams(self._store, self._operator) if name != ANCHORS], deadline
         ):

@@ -25,17 +25,6 @@ from sabot.table.solo import GAME
 # How many of a table's last events are read at once, in the hope that they reach back to the reader's position.
 _TAIL = 32
 
-# Moves the clock past ARGV[1], but never ahead of the server's time. Returns the clock.
-_END_MILLISECOND = """#!lua flags=allow-oom
-local time, last = redis.call('TIME'), tonumber(ARGV[1])
-local clock = tonumber(redis.call('HGET', KEYS[1], 'at')) or 0
-if clock <= last and last < time[1] * 1000 + math.floor(time[2] / 1000) then
-  clock = last + 1
-  redis.call('HSET', KEYS[1], 'at', string.format('%d', clock))
-end
-return clock
-"""
-
 
 class Position(NamedTuple):
     """An event's place in the order. With only `at`, it is the place before that millisecond's events."""
@@ -101,9 +90,7 @@ class Timeline:
         self._horizon = Position(int(store.of(operator).hget(self._keys.clock, "at") or 0))
         self._last = self._last_events()
         if self._last and (latest := max(self._last)) > self._horizon:
-            self._horizon = Position(
-                store.of(operator).eval(_END_MILLISECOND, 1, self._keys.clock, latest.at)
-            )
+            self._horizon = Position(store.run("seal", [self._keys.clock], latest.at + 1))
             self._last = self._last_events()
 
     def between(self, after: Position, before: Position, newest_first: bool) -> Iterator[_Entry]:

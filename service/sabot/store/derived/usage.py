@@ -9,8 +9,11 @@ from sabot import canonical
 from sabot.store.connection import Store
 from sabot.store.keyspace import Keys
 from sabot.store.log.append import Append
-from sabot.table.days import UTC_DAYS, Days
+from sabot.table.days import DAY_MS, UTC_DAYS, Days
 from sabot.table.protection import Allowance
+
+# Enough for the longest month in any time zone.
+_KEPT_DAYS = 32
 
 
 @lru_cache(maxsize=1024)
@@ -57,3 +60,15 @@ def read_used(store: Store, operator: str, player_id: str, allowance: Allowance)
     for key, field, _ in terms:
         reading.hget(key, field)
     return sum(sign * int(value or 0) for (_, _, sign), value in zip(terms, reading.execute(), strict=True))
+
+
+def is_outdated(keys: Keys, key: str, now: int) -> bool:
+    """Whether `key` holds the totals of a day that no limit looks back to."""
+    start, _, day = key.rpartition(":")
+    return f"{start}:0" == keys.usage(0) and int(day) <= now // DAY_MS - _KEPT_DAYS
+
+
+def delete_outdated(store: Store, operator: str) -> None:
+    """The totals have no expiry, because a moment's step of Redis's clock would then start every limit afresh."""
+    last = store.now_ms(operator) // DAY_MS - _KEPT_DAYS
+    store.of(operator).unlink(*map(Keys(operator).usage, range(last - _KEPT_DAYS, last + 1)))

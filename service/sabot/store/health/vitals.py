@@ -1,5 +1,6 @@
 """Reads the state of servers and operators for monitoring. It only reads, so it works on a frozen operator."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -28,15 +29,19 @@ class ServerVitals(NamedTuple):
     # 0 is no limit.
     max_bytes: int
     replicas: int
+    # How far the server's clock is ahead of this host's, as far as a slow answer cannot explain it.
+    clock_skew_seconds: float
 
 
 def server_vitals(node: Node) -> ServerVitals:
     memory, replication = node.redis.pipeline(transaction=False).info("memory").info("replication").execute()
+    asked, told = time.time(), node.now_ms() / 1000
     return ServerVitals(
         # The memory that counts towards `maxmemory`.
         memory["used_memory"] - memory.get("mem_not_counted_for_evict", 0),
         memory["maxmemory"],
         sum(isinstance(each, dict) and each.get("state") == "online" for each in replication.values()),
+        min(told - asked, 0) + max(told - time.time(), 0),
     )
 
 
@@ -49,7 +54,9 @@ class TablePosition(NamedTuple):
 class Positions(NamedTuple):
     """An operator at one instant."""
 
+    # The server's time, and how far the operator's is ahead of it.
     now: int
+    ahead_ms: int
     # The incarnation and the epoch. While both are unchanged, events that were read earlier are still valid.
     history: tuple[str, int]
     frozen: str | None
@@ -78,16 +85,17 @@ class Positions(NamedTuple):
 def read_positions(store: Store, operator: str, also_resting: int = 0) -> Positions:
     """Read an operator's positions. During a rebuild, leave out streams and tables: the indexes are incomplete."""
     keys, names = Keys(operator), awake_streams(store, operator, also_resting)
-    reading = store.of(operator).pipeline().time()
+    reading = store.of(operator).pipeline().time().hget(keys.clock, "at")
     reading.hmget(keys.house, "epoch", Stop.FROZEN, Stop.REBUILDING, "sandbox")
     for name in names:
         reading.xrevrange(keys.stream(name), count=1).hget(keys.tree(name), "size")
         if table_id := table_of(name):
             reading.hmget(keys.table(table_id), "state", "settled").get(keys.returns(table_id))
-    (seconds, microseconds), (epoch, frozen, rebuilding, sandbox), *rest = reading.execute()
+    (seconds, microseconds), clock, (epoch, frozen, rebuilding, sandbox), *rest = reading.execute()
     history, replies = (store.node(operator).incarnation, int(epoch or 0)), iter(rest)
     now, reason = seconds * 1000 + microseconds // 1000, freeze_reason(frozen)
-    found = Positions(now, history, reason, bool(rebuilding), bool(sandbox), {}, {}, {})
+    ahead_ms = max(int(clock or 0) - now, 0)
+    found = Positions(now, ahead_ms, history, reason, bool(rebuilding), bool(sandbox), {}, {}, {})
     for name in () if rebuilding else names:
         found.sizes[name] = seq_of(next(replies))
         found.signed[name] = int(next(replies) or 0)

@@ -10,9 +10,11 @@
 --
 -- KEYS: the operator's clock, house, marks, mark counts, list of expected keys, anchored and unanchored sizes,
 -- schedule of anchors, and list of own tables; then the keys that steps name by their position.
--- ARGV[1]: JSON of the parts, and of the keys that get an expiry.
+-- ARGV[1]: JSON of the parts.
 -- ARGV[2]: the incarnation of the server that the caller read from, or empty.
 -- ARGV[3]: 'admitting' skips the check that the operator may play. 'trial' checks the sums but does not save them.
+--
+-- `now` is the operator's time, from time.lua. It is the `at` of every event.
 --
 -- Workers get a notice of each schedule in which the append puts work. See notices.py.
 --
@@ -45,10 +47,7 @@ if rebuilding or ARGV[3] ~= 'admitting' and (frozen or not epoch or admitted ~= 
 -- tostring would round to 14 digits. %d is exact on the 64-bit servers that Sabot asks for.
 local function digits(number) return format('%d', number) end
 
-local time = call('TIME')
-local now = time[1] * 1000 + math.floor(time[2] / 1000)
-local at = math.max(now, tonumber(call('HGET', CLOCK, 'at')) or 0)
-local line_start = '{"at":' .. digits(at) .. ',"data":'
+local line_start = '{"at":' .. digits(now) .. ',"data":'
 
 -- State of the whole append. Sums, accounts and marks are saved once, at the end.
 local sizes, sums, accounts, marks, types, anchor = {}, {}, {}, {}, {}, {}
@@ -76,7 +75,7 @@ end
 local function size_of(stream)
   if not sizes[stream] then
     local last = call('XREVRANGE', stream, '+', '-', 'COUNT', 1)[1]
-    if last and tonumber(string.match(last[2][2], '%d+')) > at then return nil end
+    if last and tonumber(string.match(last[2][2], '%d+')) > now then return nil end
     sizes[stream] = last and tonumber(string.match(last[1], '%d+')) or 0
   end
   return sizes[stream]
@@ -103,9 +102,9 @@ end
 local function spliced(argument)
   local name, value = argument[2], nil
   if name == 'line' then value = lines[#lines]
-  elseif name == 'stamp' then value = format('%013d-%012d', at, entry)
+  elseif name == 'stamp' then value = format('%013d-%012d', now, entry)
   elseif name == 'seq' then value = argument[3] == 0 and seq or digits(seq + argument[3])
-  else value = digits((name == 'at' and at or now) + argument[3]) end
+  else value = digits(now + argument[3]) end
   return argument[1] .. value .. argument[4]
 end
 
@@ -125,7 +124,7 @@ function plan.incarnation(_, run_id)
 end
 
 function plan.before(_, deadline)
-  if at >= deadline + 0 then return 'late' end
+  if now >= deadline + 0 then return 'late' end
 end
 
 function plan.size(key, size)
@@ -219,7 +218,7 @@ local function note_due(key, due)
 end
 
 local schedule_at = #HOUSE - #'house' + 1
-local parts, expiries = unpack(cjson.decode(ARGV[1]))
+local parts = cjson.decode(ARGV[1])
 local results, is_skipping, has_written, has_events = {}, false, false, false
 for number, part in ipairs(parts) do
   local is_shared, steps = part[1], part[2]
@@ -245,7 +244,7 @@ for number, part in ipairs(parts) do
 end
 if not has_written then return results end
 
-if has_events then call('HSET', CLOCK, 'at', digits(at)) end
+if has_events or now > server then call('HSET', CLOCK, 'at', digits(now)) end
 for key, fields in pairs(ARGV[3] == 'trial' and {} or sums) do
   for field, sum in pairs(fields) do call('HSET', key, field, digits(sum)) end
   if next(fields) then call('SADD', EXPECTED, key) end
@@ -269,7 +268,7 @@ for key, due in pairs(marks) do
   if call('ZADD', MARKS, 'LT', 'CH', digits(due), stream) == 1 then note_due(MARKS, due) end
   call('HINCRBY', MARK_COUNTS, stream, 1)
   -- The id of a player's own table has two dashes. XX keeps another such table out of the list.
-  if sizes[key] and string.find(stream, '--', 1, true) then redis.pcall('ZADD', OWN_TABLES, 'XX', digits(at), stream) end
+  if sizes[key] and string.find(stream, '--', 1, true) then redis.pcall('ZADD', OWN_TABLES, 'XX', digits(now), stream) end
   if has_anchors and sizes[key] and stream ~= 'anchors' then
     -- pcall, because play must go on even if the keys of the anchors are damaged.
     redis.pcall('HSET', UNANCHORED, stream, digits(sizes[key]))
@@ -280,7 +279,6 @@ end
 if has_grown and redis.pcall('ZADD', ANCHORS_DUE, anchor.is_urgent and 'LT' or 'NX', 'CH', digits(now), 'anchor') == 1 then
   note_due(ANCHORS_DUE, now)
 end
-for _, expiry in ipairs(expiries) do call('PEXPIREAT', KEYS[expiry[1]], expiry[2]) end
 -- Only a promotion appends while frozen. All the operator's work may then go on.
 if frozen then note_due(HOUSE, now) end
 -- An ACL may forbid PUBLISH, and that must not fail the append.

@@ -38,7 +38,7 @@ class Spliced(NamedTuple):
     """A placeholder that append.lua fills in. `seq`, `line` and `stamp` refer to the last event before it."""
 
     prefix: str
-    value: Literal["seq", "line", "stamp", "at", "now"]
+    value: Literal["seq", "line", "stamp", "at"]
     offset: int = 0
     suffix: str = ""
 
@@ -76,7 +76,6 @@ class Append:
         }
         self._parts: list[tuple[bool, list[tuple[object, ...]]]] = []
         self._causes: list[dict[int, _Cause]] = []
-        self._expiries: dict[int, str] = {}
         self.begin_part(idempotency)
         if generation is not None:
             rebuilt = Refusal(Code.OPERATOR_FROZEN, f"operator {operator} was rebuilt meanwhile; try again")
@@ -148,10 +147,6 @@ class Append:
         """Delete a field, unless it no longer has this value."""
         self._step("drop", key, field, value)
 
-    def expire(self, key: str, at: int) -> None:
-        """Set a key's expiry. It is sent once for the whole append, however many parts ask for it."""
-        self._expiries[self._place(key)] = str(at)
-
     def remember(self, ttl_seconds: int | None = None) -> None:
         """Store the part's idempotency key, if it has one, with the `seq` of the last event added."""
         if self._idempotency:
@@ -182,7 +177,7 @@ class Append:
 
     def commit_parts(self) -> list[list[bytes] | Exception]:
         """Run the append. Returns for each part its lines, which are fsynced, or the exception that refused it."""
-        program = msgspec.json.encode([self._parts, list(self._expiries.items())])
+        program = msgspec.json.encode(self._parts)
         while (
             results := self._store.run("append", list(self._places), program, self._pinned, self._mode)
         ) == _NOT_ADMITTED:

@@ -192,10 +192,3 @@ def sizes_at_one_instant(
                 del sizes[ANCHORS]
             return max([int(clock or 0), *times]), sizes, replies[len(names) :]
         names = [*fixed, *sorted({*names[len(fixed) :], *new})]
-
-
-def log_time(store: Store, operator: str) -> int:
-    """The `at` that an event would get now. After the server's clock has stepped back, it is later than that clock."""
-    reading = store.of(operator).pipeline(transaction=False).time().hget(Keys(operator).clock, "at")
-    (seconds, microseconds), clock = reading.execute()
-    return max(int(seconds * 1000 + microseconds // 1000), int(clock or 0))

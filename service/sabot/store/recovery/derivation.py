@@ -17,6 +17,7 @@ from sabot.store.derived import indexes
 from sabot.store.derived.bets import stamp_of
 from sabot.store.derived.outbox import TO_RECONCILE
 from sabot.store.derived.settlement import ADJUSTED, Progress
+from sabot.store.derived.usage import is_outdated
 from sabot.store.keyspace import Keys
 from sabot.store.log.append import Spliced
 from sabot.table import events as e
@@ -77,12 +78,11 @@ class Derivation:
         self._adjusted, self._pay_adjusted = set[str](), pay_adjusted
 
     def write(self, command: str, key: str, *arguments: str | Spliced) -> None:
+        if is_outdated(self.keys, key, self._now):
+            return
         self._sink(
             command, key, *(each if isinstance(each, str) else self._resolve(each) for each in arguments)
         )
-
-    def expire(self, key: str, at: int) -> None:
-        self._sink("PEXPIREAT", key, str(at))
 
     def _resolve(self, argument: Spliced) -> str:
         if argument.value == "stamp":

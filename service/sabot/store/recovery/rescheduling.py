@@ -17,23 +17,21 @@ def reschedule(store: Store, operator: str) -> None:
         read_positions(store, operator, RESTING_PER_SWEEP),
         store.of(operator),
     )
-    adding = redis.pipeline(transaction=False)
+    now, adding = store.now_ms(operator), redis.pipeline(transaction=False)
     for name, size in found.sizes.items():
         is_behind = size > found.signed[name]
         if name in found.tables:
             table, progress, _ = found.tables[name]
             is_behind |= progress.round <= table.rounds_ended or table.round.phase == "closed"
             if table.betting_seconds and (table.round.phase != "over" or table.status == "active"):
-                adding.zadd(keys.alarms, {table.id: found.now}, nx=True)
+                adding.zadd(keys.alarms, {table.id: now}, nx=True)
             elif table.player_id and table.open_round:
-                adding.zadd(keys.alarms, {table.id: found.now + LEFT_OPEN_MS}, nx=True)
+                adding.zadd(keys.alarms, {table.id: now + LEFT_OPEN_MS}, nx=True)
         if is_behind:
-            adding.zadd(keys.marks, {name: found.now}, nx=True)
+            adding.zadd(keys.marks, {name: now}, nx=True)
     for bet, state in redis.hscan_iter(keys.debit_states, count=1000):
         if state != b"placed":
-            adding.zadd(
-                keys.debits_due, {bet: found.now + ABANDONED_DEBIT_MS * (state == b"requested")}, nx=True
-            )
+            adding.zadd(keys.debits_due, {bet: now + ABANDONED_DEBIT_MS * (state == b"requested")}, nx=True)
     if any(adding.execute()):
         notify(store, keys.house)
     note_growth(store, operator, found.sizes)

@@ -54,7 +54,7 @@ class Audits:
         too_many = Refusal(Code.TOO_MANY_AUDITS, f"{MAX_UNFINISHED} audits are already waiting or running")
         append.expect_fewer(self._keys.audit_marks, MAX_UNFINISHED, too_many)
         append.write("HSET", key, "request", msgspec.json.encode(request).decode(), "at", Spliced("", "at"))
-        append.write("PEXPIREAT", key, Spliced("", "now", KEPT_SECONDS * 1000))
+        append.write("PEXPIREAT", key, Spliced("", "at", KEPT_SECONDS * 1000))
         append.write("ZADD", self._keys.audits, Spliced("", "at"), audit_id)
         append.write("ZADD", self._keys.audit_marks, "0", audit_id)
         append.remember(86_400)

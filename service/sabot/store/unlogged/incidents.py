@@ -55,6 +55,9 @@ class Record:
         members = self._redis.zrevrangebylex(self._key, f"({min(end, after or end)}", f"[{start}", 0, limit)
         return list(map(_decode, members))
 
+    def count(self) -> int:
+        return int(self._redis.zcard(self._key))
+
     def revise(
         self, period_ms: tuple[int, int], change: Callable[[list[Incident]], Iterable[Incident]]
     ) -> None:

@@ -9,6 +9,7 @@ import { isOwnTable } from "./solo.js";
 
 // A key is checked when its request arrives, so the request's event can be logged after the key has ended.
 const KEY_GRACE_MS = 300_000;
+const LEAST_STEP_MS = 1000;
 const MAX_HELD = 1000;
 const KEY_ROLES = ["auditor", "integrator", "admin"];
 const ONLY_COMMAND_LINE = new Set(["operator_created", "signing_key_rotated", "master_secret_rotated"]);
@@ -116,6 +117,8 @@ export class House {
         // A restore can bring back older secrets.
         this.#rotations = [];
         return;
+      case "clock_stepped":
+        return report.check(Math.abs(data.read_at - data.expected_at) >= LEAST_STEP_MS, "wrong_setting", "The clock's step is less than a second.");
       case "play_suspended":
         return this.suspended.change(at, true);
       case "play_resumed":

@@ -226,6 +226,7 @@ const HOUSE_EVENTS = {
   protection_changed: record({ ...PLAYER, before: PROTECTION, after: PROTECTION, ...BY }, { ...WHY, ...APPROVAL }),
   time_zone_set: record({ time_zone: TEXT, offsets: listOf(OFFSET), ...BY }, WHY),
   page_configured: record(BY, { terms_url: TEXT, privacy_url: TEXT, help_url: TEXT, reality_check_minutes: between(1, 240), ...WHY }),
+  clock_stepped: record({ expected_at: COUNT, read_at: COUNT }),
   play_suspended: record(BY, WHY),
   play_resumed: record(BY, WHY),
   wallet_configured: record(
