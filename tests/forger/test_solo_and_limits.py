@@ -131,6 +131,10 @@ CASES = {
     ),
     "limits that the game never had": (give_other_limits, "wrong_setting"),
     "a game that is not solo": (lambda d: data(d, "table/solo", "table_opened").pop("solo"), "wrong_setting"),
+    "a game with no shoe": (
+        lambda d: d.drop(*(s for s in d.all("shoe_committed") if s.stream == "table/solo")),
+        "misplaced_event",
+    ),
     "a game that closes itself": (
         lambda d: data(d, "table/solo", "table_closed").update(by="game"),
         "wrong_authority",

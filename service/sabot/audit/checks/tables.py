@@ -56,6 +56,7 @@ class TableAudit:
         self._seats = None if midway and opened.seats else SeatAudit(examiner, opened.seats)
         self._solo = SoloAudit(examiner, opened) if opened.solo or opened.player_id else None
         self._has_seats = bool(opened.seats)
+        self._lacks_first_shoe = not midway
         if opened.sandbox_seed is not None:
             examiner.leave_unchecked(
                 Gap.SANDBOX,
@@ -67,6 +68,8 @@ class TableAudit:
 
     def check(self, record: Record) -> None:
         event = record.event
+        if self._lacks_first_shoe:
+            self._check_first_shoe(event)
         if self._slice_start and self._slice_start.holds(event):
             if isinstance(event, e.BetSettled) and event.late:
                 self._examiner.list_late_payout(event, None)
@@ -86,6 +89,11 @@ class TableAudit:
             if self._seats and not self._has_seats:
                 self._seats.check(event)
             self._check_other(record)
+
+    def _check_first_shoe(self, after_opening: Event | None) -> None:
+        self._lacks_first_shoe = False
+        if not isinstance(after_opening, e.ShoeCommitted):
+            self._examiner.find(Fault.MISPLACED_EVENT, "table_opened is not followed by shoe_committed")
 
     def _check_other(self, record: Record) -> None:
         shoes, rounds = self.shoes, self.rounds
@@ -159,6 +167,8 @@ class TableAudit:
 
     def finish(self, goes_on: bool = False) -> None:
         """`goes_on` says that the house has signed more of the stream, which may hold what is not yet overdue."""
+        if self._lacks_first_shoe and not goes_on:
+            self._check_first_shoe(None)
         self.shoes.finish(goes_on)
         self.rounds.finish(goes_on)
         if self._slice_start:

@@ -21,6 +21,7 @@ export class Rounds {
   // Null where a slice has not yet shown it.
   paused = null;
   #betIds = new Set();
+  #lacksFirstShoe = false;
   // The cancelled bets that the next coup of the live shoe would have decided.
   #unpriced = [];
   firstRound = null;
@@ -37,6 +38,7 @@ export class Rounds {
   async apply({ type, data, at }, isInPeriod = false) {
     inOrder(this.shoes || type === "table_opened", "The table has not been opened.");
     this.at = at;
+    if (this.#lacksFirstShoe) this.#checkFirstShoe(type);
     if (data.late) this.late.list(data, at);
     if (this.#isBeforeSlice(type, data)) {
       this.passedOver++;
@@ -48,6 +50,11 @@ export class Rounds {
       await (type in this ? this : this.shoes)[type](data, at, this.round);
     }
     if (type === "shoe_shuffled") this.hasShuffled = true;
+  }
+
+  #checkFirstShoe(typeAfterOpening) {
+    this.#lacksFirstShoe = false;
+    this.report.check(typeAfterOpening === "shoe_committed", "misplaced_event", "The table's opening is not followed by shoe_committed.");
   }
 
   // Whether an event belongs to the shoe before a slice's first. The slice lacks the data to replay such events.
@@ -63,6 +70,7 @@ export class Rounds {
     inOrder(!this.shoes, "The table is opened twice.");
     this.report.same(`table/${data.table}`, this.stream, "misplaced_event", "The table that is opened");
     this.shoes = new Shoes(data, this.view === "whole", this.report);
+    this.#lacksFirstShoe = this.view === "whole";
     if (this.view === "whole") this.seating = new Seating(data.seats, this.report);
     await checkSoloOpening(data, this.report);
     if (data.sandbox_seed !== undefined) {
@@ -274,6 +282,7 @@ export class Rounds {
   // `goesOn` says that the house has signed more of the stream, which may hold what is not yet overdue here.
   finish({ goesOn = false }) {
     const { report } = this;
+    if (this.#lacksFirstShoe && !goesOn) this.#checkFirstShoe(null);
     this.late.finish();
     for (const round of this.unsettled.values()) {
       const atStake = round.bets.outstanding(round.outcome);
