@@ -3,6 +3,7 @@
 import json
 import time
 
+import flask
 import msgspec
 import pytest
 
@@ -60,7 +61,7 @@ def desk(server, tmp_path):
     def call(method, path, body=None, credential=desk.keys["admin"]):
         return client.open(path, method=method, json=body, headers={"Authorization": f"Bearer {credential}"})
 
-    desk.call = call
+    desk.call, desk.client = call, client
     desk.deposit("ann", 100_000)
     return desk
 
@@ -218,8 +219,8 @@ def test_keys_and_sessions_end_by_the_store_s_clock_and_not_the_api_s(desk):
     assert desk.call("GET", "/v1/tables", credential=key["key"]).status_code == 401
 
     session = desk.call("POST", "/v1/sessions", {"player_id": "ann", "currency": "EUR"}).json
-    with desk.call("GET", "/v1/tables/t/feed", credential=session["token"]) as feed:
-        assert 60 < feed.request.environ[WATCH].seconds_left < DAY
+    with desk.client, desk.call("GET", "/v1/tables/t/feed", credential=session["token"]):
+        assert 60 < flask.request.environ[WATCH].seconds_left < DAY
     desk.server.client.hset(Keys(desk.operator).clock, "at", session["expires_at"])
     desk.deposit("ann", 1)
     assert desk.call("GET", "/v1/session", credential=session["token"]).status_code == 401

@@ -26,7 +26,7 @@ EVER = (0, 2**53)
 def follow(desk, after=None, limit=23, newest_first=False, period=EVER):
     latest = int(desk.store.redis.hget(Keys(desk.operator).clock, "at"))
     # The feed holds back the present millisecond.
-    until(lambda: desk.store.now_ms(desk.operator) != latest)
+    until(lambda: desk.store.node(desk.operator).now_ms() != latest)
     rows, page = [], ended.Page([], after, True)
     while page.more:
         page = desk.do(ended.list_ended_bets, period, page.next, limit, newest_first)

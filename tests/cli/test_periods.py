@@ -183,8 +183,7 @@ def test_more_kept_checkpoints_than_a_header_holds_are_all_tied(house, tmp_path)
     assert (unusual(verdict), verdict["checked"]["kept_checkpoints"]) == ([], 105)
 
 
-def test_no_event_falls_in_a_signed_period_when_the_clock_steps_back(desk):
-    # Redis's clock cannot be set, so the operator's is put ahead of it.
+def test_no_event_falls_in_a_signed_period_when_the_clock_steps_back(still_time, desk):
     ahead = desk.store.now_ms(desk.operator) + 60_000
     desk.store.redis.hset(Keys(desk.operator).clock, "at", ahead)
     manifest = desk.do(periods.take_period, 0, MAX_INTEGER)

@@ -42,7 +42,9 @@ class Rebuild:
     def __init__(self, store: Store, operator: str, bet_key_ms: int, pay_adjusted: bool = False) -> None:
         self.keys = Keys(operator)
         self.events = 0
-        self.derivation = Derivation(operator, self._write, bet_key_ms, store.now_ms(operator), pay_adjusted)
+        # The server's own time, by which keys expire, and which the log may be ahead of.
+        now = store.node(operator).now_ms()
+        self.derivation = Derivation(operator, self._write, bet_key_ms, now, pay_adjusted)
         self._store = store
         self._commands: list[tuple[object, ...]] = []
         self._lock_token: bytes | None = None
