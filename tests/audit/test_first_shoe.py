@@ -10,10 +10,11 @@ from tests.support.logs import KEY, Play, sign
 pytestmark = [pytest.mark.browser, pytest.mark.usefixtures("in_both_verifiers")]
 
 
-def test_a_log_that_ends_with_the_opening_has_lost_an_event():
+def test_no_other_event_comes_between_the_two():
     opened, committed = Play().events
-    assert audit(KEY, sign([opened, committed])).findings == []
-    assert [each.code for each in audit(KEY, sign([opened])).findings] == ["misplaced_event"]
+    paused = {"at": opened["at"], "type": "table_paused", "data": {"by": "key"}}
+    for events, found in (([opened, committed], []), ([opened], []), ([opened, paused], ["misplaced_event"])):
+        assert [each.code for each in audit(KEY, sign(events)).findings] == found
 
 
 def test_slices_may_be_cut_between_the_two(desk):

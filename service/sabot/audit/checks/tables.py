@@ -69,7 +69,9 @@ class TableAudit:
     def check(self, record: Record) -> None:
         event = record.event
         if self._lacks_first_shoe:
-            self._check_first_shoe(event)
+            self._lacks_first_shoe = False
+            if not isinstance(event, e.ShoeCommitted):
+                self._examiner.find(Fault.MISPLACED_EVENT, "table_opened is not followed by shoe_committed")
         if self._slice_start and self._slice_start.holds(event):
             if isinstance(event, e.BetSettled) and event.late:
                 self._examiner.list_late_payout(event, None)
@@ -89,11 +91,6 @@ class TableAudit:
             if self._seats and not self._has_seats:
                 self._seats.check(event)
             self._check_other(record)
-
-    def _check_first_shoe(self, after_opening: Event | None) -> None:
-        self._lacks_first_shoe = False
-        if not isinstance(after_opening, e.ShoeCommitted):
-            self._examiner.find(Fault.MISPLACED_EVENT, "table_opened is not followed by shoe_committed")
 
     def _check_other(self, record: Record) -> None:
         shoes, rounds = self.shoes, self.rounds
@@ -167,8 +164,6 @@ class TableAudit:
 
     def finish(self, goes_on: bool = False) -> None:
         """`goes_on` says that the house has signed more of the stream, which may hold what is not yet overdue."""
-        if self._lacks_first_shoe and not goes_on:
-            self._check_first_shoe(None)
         self.shoes.finish(goes_on)
         self.rounds.finish(goes_on)
         if self._slice_start:

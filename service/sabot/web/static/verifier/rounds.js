@@ -282,7 +282,6 @@ export class Rounds {
   // `goesOn` says that the house has signed more of the stream, which may hold what is not yet overdue here.
   finish({ goesOn = false }) {
     const { report } = this;
-    if (this.#lacksFirstShoe && !goesOn) this.#checkFirstShoe(null);
     this.late.finish();
     for (const round of this.unsettled.values()) {
       const atStake = round.bets.outstanding(round.outcome);
