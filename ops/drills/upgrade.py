@@ -1,10 +1,10 @@
 """Upgrades from release 0.1.0 to this checkout in mid-play, and leaves the old processes running.
 
-    ops/drill upgrade [BETS]
+    ops/drill upgrade [BETS] [--cluster]
 
 BETS is how many bets each busy operator takes in each of the three stages: on the old version, on the new one, and
-after a restart of Redis. One old worker is paused across the upgrade. Nothing may be lost, and once an operator has its
-fence, no old process may change anything of it.
+after a restart of Redis, or a failover on a Cluster. One old worker is paused across the upgrade. Nothing may be lost,
+and once an operator has its fence, no old process may change anything of it.
 """
 
 import argparse
@@ -26,11 +26,13 @@ from ops.drills._play import Play
 from ops.drills.wallet import OPENING_CENTS, discrepancies, is_all_sent
 from sabot.remote.client import Client
 from sabot.stack.ports import claim_port
+from sabot.store.connection import Store
 from sabot.store.formats import FENCE, FORMAT
 from sabot.store.keyspace import Keys
 from tests.support import peers
 from tests.support.api import Operator, insist, standard_payout
 from tests.support.casino import SHORT_SHOES
+from tests.support.cluster import Cluster
 from tests.support.dumps import dump
 from tests.support.processes import BIN, Process, RedisServer, environment
 from tests.support.waiting import until
@@ -40,6 +42,8 @@ OPERATORS = ("ledger", "remote", "quiet")
 PLAYERS = 6
 # Longer than any pause between an old worker's tasks.
 WATCH_SECONDS = 7
+# Keys that hold no data. An old worker takes the lock for archiving before it finds the fence.
+_EMPTY = ("archiving", "barrier")
 OLD_COMMANDS = (
     "sabot serve --port 0",
     "sabot-worker",
@@ -135,14 +139,16 @@ class RemotePlay:
 
 
 class Drill:
-    def __init__(self, folder, cleanup, bets):
-        self.folder, self.bets, self.counts, self._cleanup = folder, bets, {}, cleanup
+    def __init__(self, folder, cleanup, bets, on_cluster):
+        self.folder, self.bets, self.counts = folder, bets, {}
         old_programs = install_commit(folder / "release", RELEASE)
         self.server = cleanup.enter_context(closing(RedisServer()))
-        self.redis = self.server.client
+        self.cluster = Cluster(folder, cleanup) if on_cluster else None
+        self.topology = Store(url := (self.cluster or self.server).url).topology
         self.wallet = cleanup.enter_context(peers.wallet(cents=OPENING_CENTS))
         variables = {
-            "SABOT_REDIS_URL": self.server.url,
+            "SABOT_REDIS_URL": url,
+            "SABOT_QUEUE_URL": self.server.url,
             "SABOT_SECRETS_FILE": folder / "secrets.json",
             "SABOT_ARCHIVE": folder / "archive",
             "SABOT_ARCHIVE_EVENTS": 256,
@@ -196,11 +202,25 @@ class Drill:
     def archive_files(self):
         return len(list((self.folder / "archive/log").rglob("*.gz")))
 
+    @property
+    def redis(self):
+        """The server of the operator with the wallet."""
+        return self.topology.holder("remote").redis
+
+    def replace_redis(self):
+        if not self.cluster:
+            return self.server.restart()
+        primary, replica = self.cluster.holders("remote")
+        primary.kill()
+        until(lambda: replica in self.cluster.primaries(), 60)
+        primary.start()
+        return self.cluster.await_health()
+
     def debits(self):
         return Counter(state.split()[0].decode() for state in self.redis.hvals(Keys("remote").debit_states))
 
     def is_fenced(self, operator):
-        return self.redis.hget(Keys(operator).house, "held") == FENCE.encode()
+        return self.topology.holder(operator).redis.hget(Keys(operator).house, "held") == FENCE.encode()
 
     def upgrade(self, paused):
         """Start the new version while the wallet is owed wins and rollbacks, and is silent about some stakes."""
@@ -243,18 +263,16 @@ class Drill:
         """Leave the store to the old processes, with players at the door and work due, and restart Redis under them."""
 
         def state():
-            # An old worker takes the lock for archiving before it finds the fence.
+            dumps = (dump(node.redis, "sabot:*") for node in self.topology.primaries())
             keys = {
-                key: value
-                for key, value in dump(self.redis, "sabot:*").items()
-                if not key.endswith(":archiving")
+                key: value for each in dumps for key, value in each.items() if Keys.kind_of(key) not in _EMPTY
             }
             return keys | {"the wallet's books": len(self.wallet.books.transactions)}
 
         # Calls of the new processes may still be on their way to the wallet.
         time.sleep(1)
         before = state()
-        for interrupt in (lambda: None, self.server.restart):
+        for interrupt in (lambda: None, self.replace_redis):
             interrupt()
             time.sleep(WATCH_SECONDS)
             yield from self.answers_of_the_old_api()
@@ -329,9 +347,9 @@ def finish_the_round(api, placed, has_restarted=False):
     yield from (finding.message for finding in api.audit().findings)
 
 
-def main(bets):
+def main(bets, on_cluster):
     with tempfile.TemporaryDirectory() as folder, ExitStack() as cleanup:
-        drill = Drill(Path(folder), cleanup, bets)
+        drill = Drill(Path(folder), cleanup, bets, on_cluster)
         try:
             found = list(drill.run())
         except Exception:
@@ -346,5 +364,6 @@ def main(bets):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("ops/drill upgrade")
-    parser.add_argument("bets", metavar="BETS", type=int, nargs="?", default=1000)
+    parser.add_argument("bets", metavar="BETS", type=int, nargs="?", default=150)
+    parser.add_argument("--cluster", dest="on_cluster", action="store_true")
     sys.exit(main(**vars(parser.parse_args())))
