@@ -14,7 +14,8 @@ class FakeClock:
             (pytest.fail if os.environ.get("CI") else pytest.skip)("libfaketime is not installed")
         self._file = file
         self.variables = {
-            "LD_PRELOAD": library,
+            # With libc's allocator first, because the jemalloc of Debian's Redis deadlocks with libfaketime.
+            "LD_PRELOAD": f"{library} libc.so.6",
             "FAKETIME_TIMESTAMP_FILE": file,
             "FAKETIME_NO_CACHE": 1,
             "FAKETIME_DONT_FAKE_MONOTONIC": 1,
