@@ -66,16 +66,15 @@ class Drill:
                 break
             time.sleep(0.1)
         if split.plays_on and direction == "both ways":
-            self._await_play(
-                number, [each for each in self.plays if each is not play or self._has_spare_replica]
-            )
+            able = [each for each in self.plays if each is not play or self._has_spare_replica]
+            self._await_play(number, able, settling=able)
         time.sleep(seconds)
         has_two = primary.is_primary() and any(replica.is_primary() for replica in replicas)
         self._net.heal()
         healed = time.monotonic()
         self._store.await_health()
         mended = time.monotonic()
-        self._await_play(number, self.plays)
+        self._await_play(number, self.plays, settling=[play])
         self.slowest = max(self.slowest, time.monotonic() - healed)
         moved = len(set(self._store.primaries()) - set(before))
         self.counts.update(one_way=direction != "both ways", failovers=moved, two_primaries=has_two)
@@ -94,13 +93,13 @@ class Drill:
             self._dice.shuffle(hosts)
         own = [host for site in sites for host in site]
         servers = [host for host in self._net.hosts.values() if host not in own]
-        # A Cluster's queue stays in reach of both sides, or the old primary's worker would have nothing to do.
         loyal = voters[: (len(voters) - 1) // 2]
+        # A Cluster's queue mostly stays in reach of both sides, or the old primary's worker would get no job.
         servers = [host for host in servers if host.name != "queue" or self._dice.random() < 0.3]
         return Places(primary.host, replicas, voters, loyal, self._dice.choice(sites), servers, own)
 
-    def _await_play(self, number, plays):
-        """Until each has taken a bet through each API, and has settled a round."""
+    def _await_play(self, number, plays, settling):
+        """Until each has taken a bet through each API, and those in `settling` have settled a round."""
         taken = {api: len(api.bets) for play in plays for api in play.apis}
 
         def is_playing(play):
@@ -117,7 +116,8 @@ class Drill:
 
         def await_both(play):
             until(partial(is_playing, play), 60, 0.2)
-            play.await_a_settlement()
+            if play in settling:
+                play.await_a_settlement()
 
         with ThreadPoolExecutor() as pool:
             list(pool.map(await_both, plays))
@@ -150,7 +150,7 @@ def run(mode, splits, seed, replicas, wait, logs):
         running = Deployment(net.folder, cleanup, store, net.host, SABOT_REPLICAS=wait)
         if logs:
             cleanup.callback(_keep_logs, net.folder, logs / mode)
-        drill = Drill(net, running, seed, wait < replicas and wait > 0)
+        drill = Drill(net, running, seed, 0 < wait < replicas)
         with ExitStack() as load:
             for play in drill.plays:
                 load.enter_context(play.going())
@@ -168,7 +168,7 @@ def run(mode, splits, seed, replicas, wait, logs):
         for name in ("coups", "receipts", "checkpoints", "lines")
     }
     return [
-        f"{mode}, seed {seed}, {replicas} replicas for each primary, SABOT_REPLICAS={wait}:",
+        f"{mode} --seed {seed} --replicas {replicas} --wait {wait}:",
         f"  {splits} splits, {counts['one_way']} one-way, {counts['two_primaries']} with two primaries alive;"
         f" {counts['failovers']} failovers, {counts['freezes']} freezes",
         f"  at most {drill.slowest:.1f} s from the end of a split to bets at both APIs and a settled round",

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from sabot.app.monitoring.doctor import examine
 from sabot.app.recovery import promotion
 from sabot.app.recovery.deployment import initialise
 from sabot.app.service import Service
@@ -76,3 +77,9 @@ def test_nothing_is_in_doubt_if_writes_wait_for_every_replica(desk, servers):
     servers[0].kill()
     servers[1].client.replicaof("NO", "ONE")
     assert promotion.frozen_operators(at(desk, servers[1], replicas=2).store) == {}
+
+
+def test_the_doctor_warns_unless_writes_wait_for_every_replica(desk):
+    for replicas in (1, 2):
+        advice = [str(each) for each in examine(replace(desk.service.settings, replicas=replicas))]
+        assert any("a split can lose bets" in each for each in advice) == (replicas == 1)

@@ -101,6 +101,11 @@ def _server(store: Store, node: Node, settings: Settings) -> _Problems:
         yield "warning", "writes do not wait for its replica, so a failover freezes. Set SABOT_REPLICAS=1"
     if (replicas := info.get("connected_slaves", 0)) < store.replicas:
         yield "fault", f"it has {replicas} replicas and writes wait for {store.replicas}. Start another"
+    if replicas > store.replicas > 0:
+        yield (
+            "warning",
+            f"writes wait for {store.replicas} of {replicas} replicas, so a split can lose bets. See docs/redis.md",
+        )
     if "err" in (info.get("aof_last_write_status"), info.get("aof_last_bgrewrite_status")):
         yield "fault", "it failed to write its append-only file. Free some of its disk"
     if (most := info.get("maxmemory")) and info["used_memory"] > _MOST_MEMORY * most:
