@@ -148,7 +148,7 @@ def test_the_api_learns_the_true_address_and_scheme_over_one_kept_connection(up,
 def test_only_the_running_edition_of_the_page_s_files_is_kept(up, start):
     nginx = start(up.port)
     _, head, page = nginx.call("/table")
-    assert "cache-control: no-store" in head
+    assert "cache-control: no-cache" in head
     current, edition = re.search(r'src="(static/editions/(\w+)/table/main.js)"', page).groups()
     source = (ROOT / "service/sabot/web/static/table/main.js").read_text()
     for path, second in ((f"/{current}", "HIT"), (f"/{current}".replace(edition, "0" * 16), "MISS")):

@@ -43,7 +43,8 @@ def _page(name: str, policy: str) -> Response:
     """A page names its files under their edition. They name each other by relative paths, and so stay within it."""
     edition, files = _edition()
     html = re.sub(rb'="static/(?!swagger-ui/)', f'="static/editions/{edition}/'.encode(), files[name])
-    return _guarded(Response(html, mimetype="text/html"), policy)
+    # Not no-store, which would keep the page out of the browser's Back and Forward cache.
+    return _guarded(Response(html, mimetype="text/html", headers={"Cache-Control": "no-cache"}), policy)
 
 
 def _embeddable(name: str) -> Response:
