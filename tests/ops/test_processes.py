@@ -52,7 +52,7 @@ def api(start, desk):
     port = claim_port("127.0.0.1", 0)
     api = Operator(desk.operator, f"http://127.0.0.1:{port}", desk.keys, None)
     api.process = start("sabot", "serve", "--port", port, "--processes", 2)
-    until(Client(api.url).is_ready)
+    until(Client(api.url).is_ready, 60)
     api.table()
     return api
 

@@ -14,7 +14,7 @@ import uvicorn
 from uvicorn.supervisors import Multiprocess
 
 from sabot.api.server.connections import IDLE_SECONDS, MAX_CONNECTIONS, SPARE_FILES, Connection
-from sabot.api.server.stopping import DRAIN_SECONDS, stop_with_supervisor, supervise
+from sabot.api.server.stopping import DRAIN_SECONDS, starting, supervise
 from sabot.app.diagnostics import log_as_json
 from sabot.app.settings import Settings
 
@@ -99,8 +99,8 @@ def _sharing_latencies() -> Iterator[None]:
             os.close(lock)
 
 
+@starting()
 def start_process() -> object:
-    stop_with_supervisor()
     # Imported only now, because prometheus_client looks for its folder when it is imported.
     from sabot.api.application import create_app
     from sabot.api.server.gateway import Gateway

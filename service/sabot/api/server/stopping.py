@@ -5,7 +5,10 @@ import os
 import signal
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
 from queue import SimpleQueue
 
 from uvicorn.supervisors import Multiprocess
@@ -44,11 +47,16 @@ def supervise(supervisor: Multiprocess) -> None:
         raise failure
 
 
-def stop_with_supervisor() -> None:
+@contextmanager
+def starting() -> Iterator[None]:
+    """Wraps the start of a serving process. It has no request to finish yet, so SIGTERM ends it at once."""
+    draining = signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_stop_after, args=[multiprocessing.parent_process()], daemon=True).start()
+    yield
+    signal.signal(signal.SIGTERM, draining)
+
+
+def _stop_after(supervisor: BaseProcess) -> None:
     """An orphan would keep its share of the port, and serve old code beside the next server."""
-
-    def watch(supervisor: multiprocessing.process.BaseProcess) -> None:
-        supervisor.join()
-        os.kill(os.getpid(), signal.SIGTERM)
-
-    threading.Thread(target=watch, args=[multiprocessing.parent_process()], daemon=True).start()
+    supervisor.join()
+    os.kill(os.getpid(), signal.SIGTERM)
