@@ -13,7 +13,7 @@ from sabot.store.log.freeze import freeze
 from sabot.store.node import Node
 from sabot.store.recovery.rebuild import Rebuild
 from sabot.store.unlogged import incidents
-from sabot.store.unlogged.incidents import Record
+from sabot.store.unlogged.incidents import Incidents
 from sabot.store.unlogged.key_uses import read_key_uses
 from tests.support.dumps import dump
 from tests.support.waiting import until
@@ -115,7 +115,7 @@ def test_a_flood_is_counted_in_few_incidents_and_hides_no_other_reason(desk, mon
     now = [0]
     monkeypatch.setattr(Node, "now_ms", lambda _: now[0])
     monkeypatch.setattr(incidents, "MAX_KEPT", 2 * ADDRESSES_AN_HOUR)
-    record = Record(desk.store, "failed_sign_in", desk.operator)
+    record = Incidents(desk.store, "failed_sign_in", desk.operator)
     flood = Counter({Attempt("unknown_key", f"192.0.2.{number}"): 2 for number in range(200)})
     for now[0] in (1000, 2000):
         record_failures(desk.store, desk.operator, flood)

@@ -22,7 +22,7 @@ from sabot.store.derived.due_work import lease
 from sabot.store.derived.usage import delete_outdated
 from sabot.store.keyspace import Keys
 from sabot.store.server_clock import ClockInDoubt
-from sabot.store.unlogged.incidents import Record
+from sabot.store.unlogged.incidents import Incidents
 from sabot_workers.clock_watch import ClockWatch
 from tests.support import relay
 from tests.support.desk import Desk
@@ -168,7 +168,7 @@ def test_after_a_step_back_the_deadline_holds_with_no_worker_and_the_table_plays
         watch.look()
         watch.write_logs()
         desk.store.node(desk.operator).clock.steps.extend(steps)
-    assert (steps_in_hours(desk), Record(desk.store, "clock_change").count()) == ([-1, 1], 2)
+    assert (steps_in_hours(desk), Incidents(desk.store, "clock_change").count()) == ([-1, 1], 2)
     assert desk.findings() == []
 
 

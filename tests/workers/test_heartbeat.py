@@ -12,7 +12,7 @@ from sabot.app.service import open_store
 from sabot.store.connection import StoreError
 from sabot.store.keyspace import HEARTBEAT
 from sabot.store.server_clock import ServerClock, steady_ms
-from sabot.store.unlogged.incidents import Incident, Record
+from sabot.store.unlogged.incidents import Incident, Incidents
 from sabot_workers.heartbeat import Heartbeat
 from tests.support.waiting import until
 
@@ -31,7 +31,7 @@ def beat(*workers):
 
 
 def found(desk, kind):
-    return Record(desk.store, kind).newest(100)[::-1]
+    return Incidents(desk.store, kind).newest(100)[::-1]
 
 
 def move_last_beat(server, by_ms):

@@ -15,7 +15,7 @@ from sabot.store.connection import Store, StoreError
 from sabot.store.health.vitals import ServerVitals, server_vitals
 from sabot.store.node import Node
 from sabot.store.registry import list_operators
-from sabot.store.unlogged.incidents import Record
+from sabot.store.unlogged.incidents import Incidents
 
 _ARCHIVE_WAIT_SECONDS = 1
 _ARCHIVE_SILENT_SECONDS = 60
@@ -60,7 +60,7 @@ class Surveyor:
             with ThreadPoolExecutor(max(len(self._primaries), 1)) as pool:
                 list(pool.map(lambda node: self._visit(node, by_node[node], found), self._primaries))
             with suppress(StoreError):
-                found = found._replace(clock_steps=Record(self._store, "clock_change").count())
+                found = found._replace(clock_steps=Incidents(self._store, "clock_change").count())
             readable = [name for name, vitals in found.operators.items() if vitals]
             return found._replace(external_ages=self._ask_archive(readable) if self._store.archive else None)
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sabot.app.service import Caller, Service
 from sabot.store.connection import Store, StoreError
-from sabot.store.unlogged.incidents import KINDS, Incident, Kind, Record
+from sabot.store.unlogged.incidents import KINDS, Incident, Incidents, Kind
 
 # Every worker reports what it sees. Their reports of one incident are at most this far apart.
 _ECHO_MS = 60_000
@@ -21,7 +21,7 @@ class Page(NamedTuple):
 def report(store: Store, incident: Incident) -> None:
     """Record an incident of the deployment, unless another process already has."""
     around = incident.at - _ECHO_MS, (incident.until or incident.at) + _ECHO_MS
-    Record(store, incident.kind).revise(
+    Incidents(store, incident.kind).revise(
         around, lambda found: [] if any(_is_same(incident, each) for each in found) else [incident]
     )
 
@@ -42,7 +42,7 @@ def list_incidents(
     found, is_incomplete = list[Incident](), False
     for each in [kind] if kind else KINDS:
         try:
-            found += Record(service.store, each, caller.operator).newest(limit + 1, period_ms, after)
+            found += Incidents(service.store, each, caller.operator).newest(limit + 1, period_ms, after)
         except StoreError:
             if each == "failed_sign_in":
                 raise

@@ -11,7 +11,7 @@ from sabot.app.program_digest import digest_of, program_listing
 from sabot.app.service import Service
 from sabot.store.connection import Store, StoreError
 from sabot.store.unlogged.heartbeat import read_mismatch
-from sabot.store.unlogged.incidents import Incident, Record
+from sabot.store.unlogged.incidents import Incident, Incidents
 
 log = logging.getLogger("sabot.program")
 
@@ -67,7 +67,7 @@ def matches(check: Incident) -> bool:
 def last_daily_check(store: Store) -> Incident | None:
     """The failed check of a worker that still differs, or else the latest that passed. None if it is unknown."""
     with suppress(StoreError):
-        return read_mismatch(store) or next(iter(Record(store, "program_check").newest(1)), None)
+        return read_mismatch(store) or next(iter(Incidents(store, "program_check").newest(1)), None)
     return None
 
 

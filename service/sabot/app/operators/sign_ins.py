@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from sabot.house.free_play import is_free_play
 from sabot.store.connection import Store, StoreError
-from sabot.store.unlogged.incidents import Incident, Record
+from sabot.store.unlogged.incidents import Incident, Incidents
 from sabot.store.unlogged.key_uses import save_key_use
 
 USE_SECONDS = 60
@@ -108,7 +108,9 @@ def note_failure(store: Store, operator: str, reason: Reason, client: str, key_i
 def record_failures(store: Store, operator: str, counts: Counter[Attempt]) -> None:
     now = store.topology.holder(operator).now_ms()
     hour = now - now % _HOUR_MS
-    Record(store, "failed_sign_in", operator).revise((hour, hour + _HOUR_MS), partial(_count_in, counts, now))
+    Incidents(store, "failed_sign_in", operator).revise(
+        (hour, hour + _HOUR_MS), partial(_count_in, counts, now)
+    )
 
 
 def _count_in(counts: Counter[Attempt], now: int, of_this_hour: list[Incident]) -> list[Incident]:

@@ -42,7 +42,7 @@ class Incident(msgspec.Struct, omit_defaults=True):
     id: str = ""
 
 
-class Record:
+class Incidents:
     """The incidents of one kind. Failed sign-ins are an operator's, and the other kinds are the deployment's."""
 
     def __init__(self, store: Store, kind: Kind, operator: str = "") -> None:
