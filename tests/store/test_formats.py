@@ -1,20 +1,24 @@
 """Older and newer versions on one store. `ops/drill upgrade` runs the older version itself."""
 
 import json
+import shutil
 
 import pytest
 
 from sabot.app.recovery import promotion
 from sabot.app.recovery.deployment import check_deployment
+from sabot.app.recovery.reading import Backup
 from sabot.app.recovery.rebuild import rebuild
+from sabot.app.recovery.restore import restore
 from sabot.errors import Refusal
 from sabot.store.derived.due_work import lease, scan
 from sabot.store.formats import FENCE, FORMAT, NewerFormat
 from sabot.store.keyspace import DEPLOYMENT, Keys
 from sabot.store.log.freeze import admit, freeze, frozen_for
 from sabot.store.unlogged.deployment import append_to_house
+from tests.golden.make import settings_for
 from tests.support.dumps import dump
-from tests.support.paths import ROOT
+from tests.support.paths import GOLDEN
 from tests.support.processes import sabot
 from tests.support.waiting import until
 
@@ -84,7 +88,7 @@ def test_running_processes_refuse_a_store_that_becomes_newer_and_none_starts_on_
     until(lambda: f"stopping: the store has the format {NEWER}" in up.log.read_text())
     refused = sabot("serve", "--port", 0, env=up.variables)
     assert (refused.returncode, f"the store has the format {NEWER}" in refused.stderr) == (2, True)
-    sample = ROOT / "tests/golden/format-2"
+    sample = GOLDEN / "format-2"
     assert (up.data / "redis/format").read_text() == (sample / "format").read_text()
     assert (sample / "fence.txt").read_text() == f"{FENCE}\n"
 
@@ -95,3 +99,11 @@ def test_a_newer_data_folder_is_left_untouched(tmp_path):
     refused = sabot("up", "--data", tmp_path, "--port", 0)
     assert (refused.returncode, f"{tmp_path} has the format {NEWER}" in refused.stderr) == (2, True)
     assert [path.name for path in tmp_path.rglob("*")] == ["redis", "format"]
+
+
+def test_a_backup_of_a_newer_store_is_not_restored(server, tmp_path):
+    folder = shutil.copytree(GOLDEN / "recovery-1/backup", tmp_path / "backup")
+    (folder / "backup.json").write_text((folder / "backup.json").read_text().replace("sabot-store/1", NEWER))
+    with pytest.raises(NewerFormat, match=NEWER):
+        restore(settings_for(server, tmp_path), Backup(folder))
+    assert server.client.keys() == []

@@ -31,8 +31,8 @@ _ANY_FENCE = re.compile(_FENCE.format(r"(\S+)").encode())
 class NewerFormat(Unusable):
     def __init__(self, what: str, found: object) -> None:
         super().__init__(
-            f"{what} has the format {str(found)[:40]}, and Sabot {__version__} reads formats up to {FORMAT}."
-            " Run the version that wrote it, or a later one"
+            f"{what} has the format {str(found)[:40] or '(empty)'}, and Sabot {__version__} reads formats up to"
+            f" {FORMAT}. Run the version that wrote it, or a later one"
         )
 
 
