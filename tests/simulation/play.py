@@ -80,7 +80,7 @@ class Play:
         self.fund_players()
 
     def await_time_zone(self):
-        """A bet that is decided before the zone holds and appended after is decided again, and throws the dice again."""
+        """A bet that is decided on a table from before the zone holds is decided again, and takes another throw."""
         store = self.service.store
         until(lambda: read_days(store, self.operator).offsets[0][0] < log_time(store, self.operator))
 
