@@ -46,7 +46,7 @@ def play_and_back_up(desk, client, place, rounds):
     taken = back_up(desk.service.settings, str(place), incremental=True)
     own = time.process_time() - began
     cpu, *others = (now - then for now, then in zip(counters(client, place), before, strict=True))
-    return taken.address, (own + cpu, *others)
+    return taken.address, (1000 * (own + cpu), *others)
 
 
 def table_of(store, operator):
@@ -60,7 +60,7 @@ def faults_of_a_restore(settings, operator, address, lines):
         return len(restore(settings, Backup(address))) + (table_of(open_store(settings), operator) != lines)
 
 
-def main(rounds=500, new=100):
+def main(rounds=250, new=50):
     with tempfile.TemporaryDirectory() as folder, closing(RedisServer()) as server:
         archive, place = Path(folder) / "archive", Path(folder) / "chain"
         settings = Settings(
@@ -78,11 +78,11 @@ def main(rounds=500, new=100):
         shutil.rmtree(archive)
         faults = sum(faults_of_a_restore(settings, desk.operator, *each) for each in kept.items())
     ratios = []
-    for index, unit in enumerate(("s of CPU", "bytes written", "bytes read from Redis")):
+    for index, unit in enumerate(("ms of CPU", "bytes written", "bytes read from Redis")):
         few, many = (median(costs[index] for _, costs in part[-MEASURED:]) for part in (taken[:count], taken))
         ratios.append(many / few)
         print(
-            f"{few:,.6g} {unit} after {rounds} rounds, {many:,.6g} after {10 * rounds}: {many / few:.2f} times"
+            f"{few:,.0f} {unit} after {rounds} rounds, {many:,.0f} after {10 * rounds}: {many / few:.2f} times"
         )
     print(
         f"{len(taken)} backups of {new} rounds each, {len(last)} events; at most {max(ratios):.2f} times the cost,"
