@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from sabot.app.monitoring.clock_steps import log_step
 from sabot.app.monitoring.incidents import report
-from sabot.errors import Refusal
+from sabot.errors import Refusal, Unusable
 from sabot.house.events import ClockStepped
 from sabot.store.connection import Store, StoreError
 from sabot.store.node import Node
@@ -51,7 +51,7 @@ class ClockWatch:
     def _write(self, step: ClockStepped, operators: list[str]) -> None:
         while operators:
             self._store.unpin()
-            # Nothing can be added to the log of a frozen operator.
-            with suppress(Refusal):
+            # Nothing can be added to the log of an operator that is frozen, or whose creation was cut short.
+            with suppress(Refusal, Unusable):
                 log_step(self._store, operators[-1], step)
             operators.pop()
