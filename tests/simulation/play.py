@@ -18,7 +18,6 @@ from sabot.app.tables import rounds, tables
 from sabot.errors import Code, Refusal
 from sabot.house.events import MoneyDeposited, MoneyWithdrawn
 from sabot.store.derived.usage import read_days
-from sabot.store.log.streams import log_time
 from sabot.table.protection import LimitName, set_own_limits
 from sabot.table.solo import game_of, is_own, own_table_id
 from tests.simulation import checks
@@ -82,7 +81,7 @@ class Play:
     def await_time_zone(self):
         """A bet that is decided on a table from before the zone holds is decided again, and takes another throw."""
         store = self.service.store
-        until(lambda: read_days(store, self.operator).offsets[0][0] < log_time(store, self.operator))
+        until(lambda: read_days(store, self.operator).offsets[0][0] < store.now_ms(self.operator))
 
     def fund_players(self):
         for player in self.players:
