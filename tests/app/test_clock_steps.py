@@ -2,6 +2,8 @@
 
 import json
 import time
+from contextlib import suppress
+from urllib.request import urlopen
 
 import flask
 import msgspec
@@ -17,6 +19,7 @@ from sabot.app.settings import Settings
 from sabot.app.tables import rounds
 from sabot.app.tables.clock import advance_table
 from sabot.errors import Refusal
+from sabot.stack.ports import claim_port
 from sabot.store import server_clock
 from sabot.store.derived.due_work import lease
 from sabot.store.derived.usage import delete_outdated
@@ -25,6 +28,7 @@ from sabot.store.server_clock import ClockInDoubt
 from sabot.store.unlogged.incidents import Incidents
 from sabot_workers.clock_watch import ClockWatch
 from tests.support import relay
+from tests.support.api import Operator
 from tests.support.desk import Desk
 from tests.support.faketime import FakeClock
 from tests.support.processes import BIN, Process, RedisServer
@@ -238,3 +242,23 @@ def test_nothing_changes_a_round_whose_beacon_is_out_though_the_store_s_clock_is
     ):
         with pytest.raises(Refusal, match="has closed"):
             late()
+
+
+def test_an_api_process_that_has_had_no_request_yet_does_not_believe_a_step(desk, clock, tmp_path):
+    port = claim_port("127.0.0.1", 0)
+    command = [BIN / "sabot", "serve", "--port", port, "--processes", 1]
+    api = Process(command, tmp_path / "log", **desk.variables)
+    operator = Operator(desk.operator, url := f"http://127.0.0.1:{port}", desk.keys, "")
+
+    def is_alive():
+        """Unlike /readyz, this does not ask Redis."""
+        with suppress(OSError), urlopen(f"{url}/healthz", timeout=60):
+            return True
+
+    try:
+        until(is_alive, 60)
+        clock.set(DAY)
+        assert operator.post("/tables", {"id": "t", "currency": "EUR"}).status == 503
+    finally:
+        api.kill()
+    assert max(each["at"] for each in logged(desk)) < (time.time() + HOUR) * 1000

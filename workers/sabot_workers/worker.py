@@ -28,6 +28,7 @@ from sabot_workers.clock_watch import LOOK_SECONDS, ClockWatch
 from sabot_workers.dispatcher import Dispatcher
 from sabot_workers.failures import log
 from sabot_workers.heartbeat import BEAT_SECONDS, Heartbeat
+from sabot_workers.jobs import worker_service
 from sabot_workers.keeper import ARCHIVE_SECONDS, KEEP_SECONDS, Keeper
 from sabot_workers.lookout import SWEEP_SECONDS, WATCH_SECONDS, Lookout
 from sabot_workers.program_check import ProgramCheck
@@ -104,6 +105,8 @@ def work(service: Service) -> None:
     wallets = WalletCourier(service, agendas["debits_due"])
     clock = partial(tick, service, agendas["alarms"])
     clock_watch = ClockWatch(service.store)
+    # Jobs have connections of their own, which `clock_watch` does not use.
+    worker_service().store.read_clocks()
     # Each task with its pause. A task without a pause waits on its agenda.
     tasks: list[tuple[Callable[[], None], float]] = [
         (partial(_leave_a_newer_store, service.store), _FORMAT_SECONDS),

@@ -1,6 +1,7 @@
 """Finds the Redis server of an operator, and waits until reads and writes there are durable."""
 
 import threading
+from contextlib import suppress
 from importlib.resources import files
 from typing import Any, NamedTuple
 
@@ -141,6 +142,13 @@ class Store:
     def has_passed(self, operator: str, at: int) -> bool:
         """Whether the operator's time has reached `at`. The server is asked only if it may have."""
         return self.topology.holder(operator).clock.latest(operator) >= at and self.now_ms(operator) >= at
+
+    def read_clocks(self) -> None:
+        """Call this as a process starts. A server's first reading is believed, so it must not wait for a request."""
+        with suppress(StoreError):
+            for node in self.topology.primaries():
+                with suppress(StoreError):
+                    node.now_ms()
 
     def shut_down(self) -> None:
         self.redis.shutdown()

@@ -104,8 +104,10 @@ def start_process() -> object:
     # Imported only now, because prometheus_client looks for its folder when it is imported.
     from sabot.api.application import create_app
     from sabot.api.server.gateway import Gateway
+    from sabot.app.service import Service
 
-    gateway = Gateway(create_app())
+    (service := Service(Settings.from_environment())).store.read_clocks()
+    gateway = Gateway(create_app(service))
     Connection.on_shutdown = gateway.end_streams
     # Each full collection stops every request, and thousands of connections make it long. So collect rarely.
     gc.freeze()

@@ -111,7 +111,10 @@ def _server(store: Store, node: Node, settings: Settings) -> _Problems:
     if (most := info.get("maxmemory")) and info["used_memory"] > _MOST_MEMORY * most:
         yield "fault", f"it has used {info['used_memory'] / most:.0%} of maxmemory. Raise that"
     if (skew := abs(node.redis.time()[0] + 0.5 - time.time())) > _MAX_SKEW_SECONDS:
-        yield "warning", f"its clock and this host's differ by {skew:.0f} s. Run NTP on both"
+        yield (
+            "warning",
+            f"its clock and this host's differ by {skew:.0f} s. See docs/clocks.md before you restart anything",
+        )
     yield from _privacy(node)
 
 
