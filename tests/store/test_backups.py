@@ -129,6 +129,20 @@ def test_a_chain_goes_on_through_a_promotion_that_lost_events_and_a_new_key(desk
         Backup(place, [old_key])
 
 
+def test_restoring_an_earlier_backup_names_an_epoch_that_the_chain_has_used_since(desk, place, tmp_path):
+    first = add(desk, place)
+    add(desk, place)
+    assert list(Backup(first.address).used_epochs()) == []
+    freeze(desk.store, desk.operator, "a replica took over")
+    promotion.promote(desk.service, desk.operator, "a replica took over")
+    add(desk, place)
+    assert list(Backup(place).used_epochs()) == []
+    Path(add(desk, place).address).write_text("damaged")
+    result = sabot("restore", first.address, "--data", tmp_path / "data")
+    assert result.returncode == 0
+    assert f"`sabot promote {desk.operator} --epoch 3`" in result.stderr
+
+
 def test_an_interrupted_backup_is_no_backup_raises_the_alert_and_is_taken_up(desk, place, monkeypatch):
     def put_until_the_second_piece(folder, name, content, put=Folder.put):
         if "/0000000000000257-" in name:

@@ -2,14 +2,14 @@
 
 import gzip
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from sabot import canonical
-from sabot.app.recovery.chain import Chain, OperatorId
+from sabot.app.recovery.chain import Chain, Damaged, OperatorId
 from sabot.app.recovery.chain_names import FROZEN_CHAIN, is_chain, split_address
 from sabot.audit.reading import as_signed
 from sabot.auditor.downloads import MANIFEST_FILE, file_name
@@ -94,6 +94,24 @@ class Backup:
         for reason in self.frozen.values():
             yield f"When this backup was taken, {reason}. An earlier backup may have events that it had lost."
 
+    def used_epochs(self) -> Iterator[str]:
+        """Advice for each operator that was promoted after this backup, as the latest readable backup shows.
+
+        With a new archive, `promote` would take that epoch again, and one origin would sign two histories.
+        """
+        place, name = split_address(self.address)
+        names = (chain := Chain(place)).backups() if name else []
+        for later in takewhile(lambda each: each != name, reversed(names)):
+            with suppress(Damaged):
+                used = _epochs(Backup(chain.address(later)))
+                for operator, epoch in _epochs(self).items():
+                    if used.get(operator, 0) > epoch:
+                        yield (
+                            f"A later backup has {operator} in epoch {used[operator]}. To sign no second history in"
+                            f" it, promote with `sabot promote {operator} --epoch {used[operator] + 1}`."
+                        )
+                return
+
     def write_exports(self, folder: Path) -> None:
         """Write each stream as an export, as far as a checkpoint covers it. The rest is only checked."""
         for saved in self.operators():
@@ -132,6 +150,15 @@ class Backup:
             self._openers[operator] = partial(
                 _from_exports, folder / operator, self.identity.name, keys, deliveries
             )
+
+
+def _epochs(backup: Backup) -> dict[str, int]:
+    return {
+        saved.operator: max(
+            (SignedCheckpoint.parse(note).origin.epoch for note in saved.checkpoints.values()), default=0
+        )
+        for saved in backup.operators()
+    }
 
 
 def _from_chain(chain: Chain, operator: str, digest: str) -> Saved:
