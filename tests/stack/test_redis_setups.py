@@ -16,6 +16,7 @@ from sabot.remote.client import Client
 from sabot.stack.ports import claim_port
 from sabot.store.connection import Store
 from sabot.store.keyspace import DEPLOYMENT
+from sabot.store.log.freeze import freeze
 from tests.support.api import Operator
 from tests.support.cluster import Deployment, TcpServer
 from tests.support.paths import ROOT
@@ -168,6 +169,8 @@ def test_a_dead_shard_stops_only_its_own_operators(tmp_path, cleanup):
     backup = sabot("backup", tmp_path / "chain", "--incremental", "--json", env=running.variables)
     assert (backup.returncode, len(json.loads(backup.stdout)["events"])) == (1, 2)
     assert f"NOT backed up: operator {dead.name} " in backup.stderr
+    freeze(Store(running.variables["SABOT_REDIS_URL"]), other.name, "a test froze it")
+    assert "plays in epoch 2" in sabot("promote", other.name, env=running.variables).stdout
     wrong = running.variables | {"SABOT_SECRETS_FILE": tmp_path / "other.json"}
     write_json(tmp_path / "other.json", new_keyring(None, []))
     assert "does not hold the secrets" in sabot("serve", env=wrong).stderr

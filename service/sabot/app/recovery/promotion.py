@@ -45,9 +45,10 @@ class Promotion(NamedTuple):
     transfers: list[WalletTransfer]
 
 
-def frozen_operators(store: Store) -> dict[str, str]:
-    """Return each frozen operator with the reason why it is frozen."""
-    for operator in (operators := list_operators(store)):
+def frozen_operators(store: Store, only: str | None = None) -> dict[str, str]:
+    """Return each frozen operator with the reason why it is frozen. With `only`, no other needs to be reachable."""
+    operators = [each for each in list_operators(store) if only in (None, each)]
+    for operator in operators:
         with suppress(Refusal):
             freeze.admit(store, operator)
     return {operator: reason for operator in operators if (reason := freeze.frozen_for(store, operator))}

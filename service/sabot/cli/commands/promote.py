@@ -34,11 +34,7 @@ def promote(
     """
     service = Service(settings := options.chosen_settings(data, accept_unsafe_store))
     check_deployment(settings, service.store)
-    frozen = {
-        name: why
-        for name, why in promotion.frozen_operators(service.store).items()
-        if operator in (None, name)
-    }
+    frozen = promotion.frozen_operators(service.store, operator)
     if not frozen:
         raise Unusable(f"no operator{f' {operator}' if operator else ''} awaits promotion")
     done = []
