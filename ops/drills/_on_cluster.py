@@ -5,7 +5,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from ops.drills._play import Play
+from ops.drills._play import Play, is_a_lost_bet
 from tests.support.cluster import deployment
 
 
@@ -27,7 +27,7 @@ def drill(faults, what, **variables):
         found = [loss for play in plays for loss in play.losses()]
         archived = len(list(Path(folder).glob("archive/log/**/*.gz")))
     acknowledged = sum(len(play.acknowledged) for play in plays)
-    lost = sum(loss.startswith("bet_placed") and loss.endswith(": 0 in the log") for loss in found)
+    lost = sum(map(is_a_lost_bet, found))
     print(*found[:40], f"at most {slowest:.1f} s from a fault to the operator's next settled round", sep="\n")
     print(
         f"{len(faults)} {what}, {archived} files archived meanwhile; {acknowledged} bets acknowledged,"

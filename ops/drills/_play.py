@@ -95,6 +95,10 @@ def keep_dealing(apis, pause_seconds, stop):
         insist(lambda: dice.choice(apis).post("/tables/by-hand/rounds"))
 
 
+def is_a_lost_bet(loss):
+    return loss.startswith("bet_placed") and loss.endswith(": 0 in the log")
+
+
 def losses(api, players, acknowledged):
     events = {table: api.events(stream=f"tables/{table}") for table in TABLES}
     counts = Counter(

@@ -6,10 +6,12 @@ from collections import defaultdict
 
 from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.merkle import Tree
+from sabot.log.streams import Origin
 
 SHOWN_TWICE = "coups shown with other cards"
 BET_ON_SEEN = "bets on a coup that had been seen"
 CONTRADICTED = "receipts and checkpoints that the log contradicts"
+FORKED = "of them whose origin went on with another history"
 MISFED = "feed lines that the log contradicts"
 
 
@@ -49,24 +51,37 @@ class Sightings:
         for (where, number), shown in self.coups.items():
             if where == table and len(versions := shown | {dealt.get(number)}) > 1:
                 yield SHOWN_TWICE, f"round {number}: {versions}"
-        signed = [(note, note.split("\n")[2:4]) for where, note in self.receipts if where == table]
         # A bet that only a receipt has left was taken all the same. All hosts share one clock.
-        for event in map(json.loads, logged | {lines[1] for _, lines in signed}):
+        for event in map(
+            json.loads, logged | {note.split("\n")[3] for where, note in self.receipts if where == table}
+        ):
             seen_at = self._seen_at.get((table, event["data"].get("round")), event["at"])
             if event["type"] == "bet_placed" and event["at"] > seen_at:
                 yield BET_ON_SEEN, f"bet {event['data']['bet']} on round {event['data']['round']}"
-        # A line holds its `seq`, so a line that is in the log is also in its place.
-        yield from ((CONTRADICTED, lines[1]) for _, lines in signed if not logged.issuperset(lines))
-        tree, roots = Tree(), {}
+        resumed = [(each["data"]["epoch"], each["seq"]) for each in events if each["type"] == "log_resumed"]
+        for origin, seq in self._contradicted(table, log):
+            yield CONTRADICTED, f"{origin} at {seq}"
+            # A freeze ends the epoch before the lost events, so their origin signs nothing else in their place.
+            if not any(epoch > Origin.parse(origin).epoch and at <= seq for epoch, at in resumed):
+                yield FORKED, f"{origin} at {seq}"
+        yield from ((MISFED, line) for where, line in self.lines if where == table and line not in logged)
+
+    def _contradicted(self, table, log):
+        """The origin and `seq` of each receipt and checkpoint that the log does not bear out."""
+        tree, roots, logged = Tree(), {}, set(log)
         for line in log:
             tree.append(line.encode())
             roots[tree.size] = tree.root()
-        for origin, size, root in (
-            SignedCheckpoint.parse(note).checkpoint for where, note in self.checkpoints if where == table
+        for _, origin, opened, bet, *_ in (
+            note.split("\n") for where, note in self.receipts if where == table
         ):
-            if roots.get(size) != root:
-                yield CONTRADICTED, f"the checkpoint of {origin} at {size}"
-        yield from ((MISFED, line) for where, line in self.lines if where == table and line not in logged)
+            # A line holds its `seq`, so a line that is in the log is also in its place.
+            if not logged >= {opened, bet}:
+                yield origin, json.loads(bet)["seq"]
+        for where, note in self.checkpoints:
+            origin, size, root = SignedCheckpoint.parse(note).checkpoint
+            if where == table and roots.get(size) != root:
+                yield origin, size
 
 
 def _coups(events):

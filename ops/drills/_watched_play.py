@@ -13,7 +13,7 @@ from tests.support.api import Operator, insist
 class _Watched(Operator):
     def __init__(self, api, sightings):
         super().__init__(api.name, api.url, api.keys, api.verifier_key)
-        self._sightings, self.bets = sightings, []
+        self._sightings, self.bets, self.was_told_frozen = sightings, [], False
 
     def call_once(self, method, path, *more, **options):
         reply = super().call_once(method, path, *more, **options)
@@ -21,6 +21,7 @@ class _Watched(Operator):
             self._sightings.note_reply(path.split("/")[2], reply)
         if path.endswith("/bets") and reply.status == 201:
             self.bets.append(reply.json["bet"])
+        self.was_told_frozen = b'"code":"operator_frozen"' in reply.content
         return reply
 
 
@@ -41,6 +42,13 @@ class WatchedPlay(Play):
             *(partial(keep_checking, api) for api in self.apis),
             *(partial(keep_watching, api, table, self.sightings) for api in self.apis for table in TABLES),
         ]
+
+    def is_frozen(self):
+        """Asks again, because the last reply may be from before a promotion."""
+        return any(
+            api.was_told_frozen and api.get("/tables").json.get("code") == "operator_frozen"
+            for api in self.apis
+        )
 
     def contradictions(self):
         for table in TABLES:

@@ -9,15 +9,16 @@ import os
 import random
 import shutil
 import sys
+import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from functools import partial
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 from ops.drills import _sightings
 from ops.drills._network import network
+from ops.drills._play import is_a_lost_bet
 from ops.drills._sentinels import Sentinels
 from ops.drills._splits import DIRECTIONS, KINDS, Places
 from ops.drills._watched_play import WatchedPlay
@@ -32,13 +33,12 @@ TIMEOUT_MS = 1000
 FAILOVER_SECONDS = 8
 
 LOST, MISCOUNTED = "acknowledged bets lost", "other faults of money or the audit"
-UNNOTICED = "splits that lost a bet without a freeze"
 CHECKS = (
     LOST,
-    UNNOTICED,
     _sightings.SHOWN_TWICE,
     _sightings.BET_ON_SEEN,
     _sightings.CONTRADICTED,
+    _sightings.FORKED,
     _sightings.MISFED,
     MISCOUNTED,
 )
@@ -48,9 +48,9 @@ class Drill:
     def __init__(self, net, running, seed, has_spare_replica):
         self._net, self._running, self._store, self._dice = net, running, running.cluster, random.Random(seed)
         self.plays = [WatchedPlay(apis) for apis in running.operators]
-        self.counts, self.slowest, self._has_spare_replica = Counter(), 0, has_spare_replica
-        # The split in which each bet was acknowledged, and the splits in which each operator froze.
-        self._split_of, self._frozen_in = {}, set()
+        self.counts, self.freezes, self.slowest, self._has_spare_replica = Counter(), 0, 0, has_spare_replica
+        # Held while an old primary may still play, which rules out `sabot promote`.
+        self._splitting = threading.Lock()
 
     def split(self, number):
         dice, kind, play = self._dice, KINDS[number % len(KINDS)], self._dice.choice(self.plays)
@@ -58,23 +58,19 @@ class Drill:
         primary, *replicas = self._store.holders(play.name)
         split, before = kind(self._places(primary, replicas), dice), self._store.primaries()
         began, seconds = time.monotonic(), dice.uniform(0.5, 1.5 if split.fails_over else 4)
-        for step, links in enumerate(split.steps):
-            time.sleep(0.5 if step else 0)
-            self._net.cut(DIRECTIONS[direction](links))
-        while split.fails_over and time.monotonic() < began + FAILOVER_SECONDS:
-            if any(replica.is_primary() for replica in replicas):
-                break
-            time.sleep(0.1)
-        if split.plays_on and direction == "both ways":
-            able = [each for each in self.plays if each is not play or self._has_spare_replica]
-            self._await_play(number, able, settling=able)
-        time.sleep(seconds)
-        has_two = primary.is_primary() and any(replica.is_primary() for replica in replicas)
-        self._net.heal()
-        healed = time.monotonic()
-        self._store.await_health()
+        # A primary that is all alone confirms nothing, so an operator may be promoted meanwhile.
+        with nullcontext() if split.plays_on and self._has_spare_replica else self._splitting:
+            self._cut(split, direction, replicas)
+            if split.plays_on and direction == "both ways":
+                able = [each for each in self.plays if each is not play or self._has_spare_replica]
+                _await_play(able, settling=able)
+            time.sleep(seconds)
+            has_two = primary.is_primary() and any(replica.is_primary() for replica in replicas)
+            self._net.heal()
+            healed = time.monotonic()
+            self._store.await_health()
         mended = time.monotonic()
-        self._await_play(number, self.plays, settling=[play])
+        _await_play(self.plays, settling=[play])
         self.slowest = max(self.slowest, time.monotonic() - healed)
         moved = len(set(self._store.primaries()) - set(before))
         self.counts.update(one_way=direction != "both ways", failovers=moved, two_primaries=has_two)
@@ -83,6 +79,14 @@ class Drill:
             f" whole after {mended - healed:.1f} s, and play after {time.monotonic() - healed:.1f} s",
             flush=True,
         )
+
+    def _cut(self, split, direction, replicas):
+        for step, links in enumerate(split.steps):
+            time.sleep(0.5 if step else 0)
+            self._net.cut(DIRECTIONS[direction](links))
+        deadline = time.monotonic() + FAILOVER_SECONDS * split.fails_over
+        while time.monotonic() < deadline and not any(replica.is_primary() for replica in replicas):
+            time.sleep(0.1)
 
     def _places(self, primary, replicas):
         voters = [each.host for each in self._store.voters() if each is not primary]
@@ -98,42 +102,32 @@ class Drill:
         servers = [host for host in servers if host.name != "queue" or self._dice.random() < 0.3]
         return Places(primary.host, replicas, voters, loyal, self._dice.choice(sites), servers, own)
 
-    def _await_play(self, number, plays, settling):
-        """Until each has taken a bet through each API, and those in `settling` have settled a round."""
-        taken = {api: len(api.bets) for play in plays for api in play.apis}
-
-        def is_playing(play):
-            if all(len(api.bets) > taken[api] for api in play.apis):
-                return True
-            if b'"operator_frozen"' in play.apis[0].get("/tables/timed").content:
-                # The old primary can no longer play, as `promote` requires.
-                done = sabot("promote", play.name, env=self._running.variables)
-                print(done.stdout.partition("\n")[0] or done.stderr.strip(), flush=True)
-                if done.returncode == 0:
-                    self._frozen_in.add((play.name, number))
-                    self.counts.update(freezes=1)
-            return False
-
-        def await_both(play):
-            until(partial(is_playing, play), 60, 0.2)
-            if play in settling:
-                play.await_a_settlement()
-
-        with ThreadPoolExecutor() as pool:
-            list(pool.map(await_both, plays))
-        for play in self.plays:
-            self._split_of = dict.fromkeys(list(play.acknowledged), number) | self._split_of
+    def keep_promoting(self, stop):
+        """As the person on call does. A failover can still begin just after a split has ended."""
+        while not stop.wait(0.5):
+            with self._splitting:
+                for play in self.plays:
+                    if play.is_frozen():
+                        done = sabot("promote", play.name, env=self._running.variables)
+                        print(done.stdout.partition("\n")[0] or done.stderr.strip(), flush=True)
+                        self.freezes += done.returncode == 0
 
     def findings(self):
         """Ends the play. Yields a kind and a description for each."""
         for play in self.plays:
-            unnoticed = set()
-            for loss in play.losses():
-                if is_lost := loss.startswith("bet_placed") and loss.endswith(": 0 in the log"):
-                    unnoticed.add((play.name, self._split_of.get(loss.split()[1].rstrip(":"), -1)))
-                yield LOST if is_lost else MISCOUNTED, f"{play.name}: {loss}"
-            yield from ((UNNOTICED, f"{name}: split {n + 1}") for name, n in unnoticed - self._frozen_in)
+            yield from (
+                (LOST if is_a_lost_bet(loss) else MISCOUNTED, f"{play.name}: {loss}")
+                for loss in play.losses()
+            )
             yield from play.contradictions()
+
+
+def _await_play(plays, settling):
+    """Until each has taken a bet through each API, and those in `settling` have settled a round."""
+    taken = {api: len(api.bets) for play in plays for api in play.apis}
+    until(lambda: all(len(api.bets) > count for api, count in taken.items()), 60, 0.1)
+    for play in settling:
+        play.await_a_settlement()
 
 
 def _keep_logs(folder, kept):
@@ -151,6 +145,9 @@ def run(mode, splits, seed, replicas, wait, logs):
         if logs:
             cleanup.callback(_keep_logs, net.folder, logs / mode)
         drill = Drill(net, running, seed, 0 < wait < replicas)
+        promoting, stop = cleanup.enter_context(ThreadPoolExecutor(1)), threading.Event()
+        cleanup.callback(stop.set)
+        promoter = promoting.submit(drill.keep_promoting, stop)
         with ExitStack() as load:
             for play in drill.plays:
                 load.enter_context(play.going())
@@ -159,6 +156,7 @@ def run(mode, splits, seed, replicas, wait, logs):
             for number in range(splits):
                 drill.split(number)
         found = list(drill.findings())
+    promoter.result()
     for check in CHECKS:
         for what in [what for kind, what in found if kind == check][:5]:
             print(f"{check}: {what[:300]}")
@@ -170,7 +168,7 @@ def run(mode, splits, seed, replicas, wait, logs):
     return [
         f"{mode} --seed {seed} --replicas {replicas} --wait {wait}:",
         f"  {splits} splits, {counts['one_way']} one-way, {counts['two_primaries']} with two primaries alive;"
-        f" {counts['failovers']} failovers, {counts['freezes']} freezes",
+        f" {counts['failovers']} failovers, {drill.freezes} freezes",
         f"  at most {drill.slowest:.1f} s from the end of a split to bets at both APIs and a settled round",
         f"  {sum(len(play.acknowledged) for play in drill.plays)} bets acknowledged; seen: {seen['coups']} coups,"
         f" {seen['receipts']} receipts, {seen['checkpoints']} checkpoints, {seen['lines']} feed lines",

@@ -2,7 +2,7 @@
 
 import json
 
-from ops.drills._sightings import BET_ON_SEEN, CONTRADICTED, MISFED, SHOWN_TWICE, Sightings
+from ops.drills._sightings import BET_ON_SEEN, CONTRADICTED, FORKED, MISFED, SHOWN_TWICE, Sightings
 
 
 def test_each_kind_of_contradiction_is_found(api):
@@ -27,7 +27,12 @@ def test_each_kind_of_contradiction_is_found(api):
     other_card = changed("card_drawn", lambda event: event["data"].update(card="??"))
     assert found("deal", other_card) == found("table", other_card) == {SHOWN_TWICE}
     assert found("feed", other_card) == {SHOWN_TWICE, MISFED}
-    assert found("checkpoint", other_card) == found("checkpoint", log[:-1]) == {CONTRADICTED}
+    assert found("checkpoint", other_card) == found("checkpoint", log[:-1]) == {CONTRADICTED, FORKED}
     late_bet = changed("bet_placed", lambda event: event.update(at=event["at"] + 10**9))
     assert found("deal", late_bet) == {BET_ON_SEEN}
-    assert found("bet", late_bet) == {CONTRADICTED}
+    assert found("bet", late_bet) == {CONTRADICTED, FORKED}
+    before_the_bet = log[: next(n for n, line in enumerate(log) if "bet_placed" in line)]
+    resumed = json.dumps(
+        {"at": 0, "data": {"epoch": 2}, "seq": len(before_the_bet) + 1, "type": "log_resumed"}
+    )
+    assert found("bet", [*before_the_bet, resumed]) == {CONTRADICTED}
