@@ -80,7 +80,7 @@ def test_rows_equal_the_ended_bets_through_small_steps_races_the_archive_and_a_r
     assert read(desk).totals == before.totals
 
 
-def test_days_are_the_operators_also_across_summer_time_and_for_earlier_play(desk):
+def test_days_are_the_operators_also_across_summer_time_and_for_earlier_play(still_time, desk):
     funded(desk)
     year = datetime.now(UTC).date().year + 1
     sunday = next(day for day in (date(year, 3, 31) - back * DAY for back in range(7)) if day.weekday() == 6)

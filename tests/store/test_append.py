@@ -116,7 +116,7 @@ def test_the_same_append_sent_twice_is_written_once(desk):
     assert desk.balance("ann") == 5
 
 
-def test_time_never_runs_backwards_within_an_operator(desk, server):
+def test_time_never_runs_backwards_within_an_operator(still_time, desk, server):
     server.client.hset(Keys(desk.operator).clock, "at", 9_000_000_000_000)
     assert decode_line(deposit(desk).commit()[0]).at == 9_000_000_000_000
 

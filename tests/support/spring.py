@@ -5,6 +5,7 @@ import uuid
 from collections import Counter, defaultdict
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from unittest.mock import patch
 from zoneinfo import ZoneInfo
 
 from sabot.api.application import create_app
@@ -44,6 +45,8 @@ class AtDesk(Operator):
         return Reply(reply.status_code, reply.headers, reply.data)
 
 
+# Each event is at the very moment that is set for it.
+@patch("sabot.store.server_clock.CATCHING_UP", 0)
 def play_spring(desk):
     """Returns a client of the desk's API. One stake is left standing on the last day."""
     api = AtDesk(desk)
