@@ -134,12 +134,14 @@ def test_restoring_an_earlier_backup_names_an_epoch_that_the_chain_has_used_sinc
     add(desk, place)
     assert list(Backup(first.address).used_epochs()) == []
     freeze(desk.store, desk.operator, "a replica took over")
+    frozen = add(desk, place)
     promotion.promote(desk.service, desk.operator, "a replica took over")
     add(desk, place)
     assert list(Backup(place).used_epochs()) == []
     Path(add(desk, place).address).write_text("damaged")
-    result = sabot("restore", first.address, "--data", tmp_path / "data")
+    result = sabot("restore", frozen.address, "--data", tmp_path / "data")
     assert result.returncode == 0
+    assert f"Balances were not compared for: {desk.operator}." in result.stdout
     assert f"`sabot promote {desk.operator} --epoch 3`" in result.stderr
 
 

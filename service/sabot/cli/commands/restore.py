@@ -54,7 +54,9 @@ def restore(
     else:
         say(
             f"Restored {count_events(events)} from {source.address}.",
-            "The store serves what was signed, and its balances follow from it.",
+            "The store serves what was signed, and its balances follow from it."
+            if not source.frozen
+            else f"The store serves what was signed. Balances were not compared for: {', '.join(source.frozen)}.",
             *(f"Already in the log: {describe_finding(each)}" for each in findings),
             "It is frozen. To play on it, stop the original for good, start Sabot and run `sabot promote`.",
             f"For that the secrets must be at {settings.secrets_file}.",
