@@ -258,7 +258,7 @@ def test_an_api_process_that_has_had_no_request_yet_does_not_believe_a_step(desk
     try:
         until(is_alive, 60)
         clock.set(DAY)
-        assert operator.post("/tables", {"id": "t", "currency": "EUR"}).status == 503
+        assert "clock has jumped" in operator.post("/tables", {"id": "t", "currency": "EUR"}).json["detail"]
     finally:
         api.kill()
     assert max(each["at"] for each in logged(desk)) < (time.time() + HOUR) * 1000

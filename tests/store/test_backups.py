@@ -17,6 +17,7 @@ from sabot.app.recovery import chain, increments, promotion
 from sabot.app.recovery.backups import back_up
 from sabot.app.recovery.deployment import check_deployment
 from sabot.app.recovery.reading import Backup
+from sabot.app.recovery.rebuild import rebuild
 from sabot.app.recovery.restore import restore
 from sabot.app.recovery.rotation import rotate_signing_key
 from sabot.app.service import Service
@@ -29,6 +30,7 @@ from sabot.store.backends.folder import Folder
 from sabot.store.keyspace import Keys
 from sabot.store.log.freeze import freeze
 from sabot.store.log.streams import Stream, sizes_at_one_instant
+from sabot.store.recovery.rebuild import Rebuild
 from sabot.store.unlogged.backups import backup_state
 from tests.support.casino import SHORT_SHOES
 from tests.support.desk import Desk
@@ -129,20 +131,32 @@ def test_a_chain_goes_on_through_a_promotion_that_lost_events_and_a_new_key(desk
         Backup(place, [old_key])
 
 
-def test_restoring_an_earlier_backup_names_an_epoch_that_the_chain_has_used_since(desk, place, tmp_path):
+def test_an_earlier_backup_is_not_promoted_into_an_epoch_that_the_chain_has_used_since(desk, place, tmp_path):
     first = add(desk, place)
     add(desk, place)
-    assert list(Backup(first.address).used_epochs()) == []
+    assert Backup(first.address).later_epochs() == {}
     freeze(desk.store, desk.operator, "a replica took over")
     frozen = add(desk, place)
     promotion.promote(desk.service, desk.operator, "a replica took over")
     add(desk, place)
-    assert list(Backup(place).used_epochs()) == []
+    assert Backup(place).later_epochs() == {}
     Path(add(desk, place).address).write_text("damaged")
     result = sabot("restore", frozen.address, "--data", tmp_path / "data")
     assert result.returncode == 0
     assert f"Balances were not compared for: {desk.operator}." in result.stdout
-    assert f"`sabot promote {desk.operator} --epoch 3`" in result.stderr
+    with closing(RedisServer()) as server:
+        settings = replace(desk.service.settings, redis_url=server.url, archive=None)
+        restore(settings, Backup(frozen.address))
+        list(rebuild(settings))
+        with pytest.raises(Unusable, match="pass --epoch 3"):
+            promotion.promote(Service(settings), desk.operator, "it was restored")
+        assert promotion.promote(Service(settings), desk.operator, "it was restored", 3).epoch == 3
+
+
+def test_a_backup_during_a_rebuild_is_not_complete(desk, place):
+    with Rebuild(desk.store, desk.operator, 0).rebuilding(), pytest.raises(Unusable, match="being rebuilt"):
+        add(desk, place)
+    assert backup_state(desk.store) == (inf, True)
 
 
 def test_an_interrupted_backup_is_no_backup_raises_the_alert_and_is_taken_up(desk, place, monkeypatch):

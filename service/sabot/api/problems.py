@@ -10,6 +10,7 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed
 from sabot.api.fields import faults
 from sabot.errors import Code, Refusal
 from sabot.store.connection import StoreError
+from sabot.store.server_clock import ClockInDoubt
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -87,7 +88,8 @@ def refused(error: Refusal) -> Response:
 
 def store_failed(error: Exception) -> Response:
     log.warning("the store failed: %s", error)
-    detail = "the store did not answer, so the outcome is unknown; send the same request again"
+    cause = "the store's clock has jumped" if isinstance(error, ClockInDoubt) else "the store did not answer"
+    detail = f"{cause}, so the outcome is unknown; send the same request again"
     return problem(Code.STORE_UNAVAILABLE, (None, detail))
 
 

@@ -16,6 +16,7 @@ from sabot.log.merkle import Tree
 from sabot.log.streams import HOUSE
 from sabot.store.connection import Store, StoreError
 from sabot.store.log.external_checkpoints import latest_checkpoints
+from sabot.store.log.freeze import require_generation
 from sabot.store.log.merkle import StoredTree
 from sabot.store.log.streams import sizes_at_one_instant
 from sabot.store.unlogged.deployment import Identity
@@ -51,6 +52,8 @@ class Taken:
         except Refusal as refusal:
             if refusal.code != Code.OPERATOR_FROZEN:
                 raise
+            # During a rebuild the checkpoints are missing, so the operator is left out.
+            require_generation(store, operator)
             self.frozen[operator] = str(refusal)
             return None
 

@@ -56,11 +56,12 @@ def frozen_operators(store: Store, only: str | None = None) -> dict[str, str]:
 
 def promote(service: Service, operator: str, cause: str, wanted_epoch: int | None = None) -> Promotion:
     store, outside = service.store, read_external(service.store, operator)
-    last_epoch = max(outside.epoch, own_epoch := read_epoch(store, operator) or 0)
-    if outside.epoch > own_epoch and not wanted_epoch:
+    own_epoch = read_epoch(store, operator) or 0
+    last_epoch = max(own_epoch, outside.epoch, freeze.later_epoch(store, operator))
+    if last_epoch > own_epoch and not wanted_epoch:
         raise Unusable(
-            f"operator {operator} is in epoch {own_epoch} here, but a copy went on in epoch {outside.epoch}. To"
-            f" freeze that copy and give up its play, pass --epoch {outside.epoch + 1}"
+            f"operator {operator} is in epoch {own_epoch} here, but a copy went on in epoch {last_epoch}. To"
+            f" freeze that copy and give up its play, pass --epoch {last_epoch + 1}"
         )
     if (epoch := wanted_epoch or last_epoch + 1) <= last_epoch:
         raise Unusable(f"operator {operator} has already reached epoch {last_epoch}")

@@ -94,23 +94,17 @@ class Backup:
         for reason in self.frozen.values():
             yield f"When this backup was taken, {reason}. An earlier backup may have events that it had lost."
 
-    def used_epochs(self) -> Iterator[str]:
-        """Advice for each operator that was promoted after this backup, as the latest readable backup shows.
-
-        With a new archive, `promote` would take that epoch again, and one origin would sign two histories.
-        """
+    def later_epochs(self) -> dict[str, int]:
+        """The epoch of each operator that was promoted after this backup, as the latest readable backup shows."""
         place, name = split_address(self.address)
         names = (chain := Chain(place)).backups() if name else []
         for later in takewhile(lambda each: each != name, reversed(names)):
             with suppress(Damaged):
                 used = _epochs(Backup(chain.address(later)))
-                for operator, epoch in _epochs(self).items():
-                    if used.get(operator, 0) > epoch:
-                        yield (
-                            f"A later backup has {operator} in epoch {used[operator]}. To sign no second history in"
-                            f" it, promote with `sabot promote {operator} --epoch {used[operator] + 1}`."
-                        )
-                return
+                return {
+                    each: used[each] for each, epoch in _epochs(self).items() if used.get(each, 0) > epoch
+                }
+        return {}
 
     def write_exports(self, folder: Path) -> None:
         """Write each stream as an export, as far as a checkpoint covers it. The rest is only checked."""

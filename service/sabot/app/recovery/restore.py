@@ -11,7 +11,7 @@ from sabot.log.checkpoints import SignedCheckpoint
 from sabot.log.merkle import Tree
 from sabot.store.connection import Store
 from sabot.store.formats import require_known
-from sabot.store.log.freeze import freeze
+from sabot.store.log.freeze import freeze, note_later_epoch
 from sabot.store.log.merkle import StoredTree
 from sabot.store.recovery.load_backup import erase_operator, load_stream
 from sabot.store.recovery.rebuild import Rebuild, operators_with_a_log
@@ -39,9 +39,11 @@ def restore(settings: Settings, backup: Backup) -> list[Finding]:
     set_restore_stage(store, "loading")
     for operator in operators_with_a_log(store):
         erase_operator(store, operator)
-    findings = []
+    findings, later_epochs = [], backup.later_epochs()
     for saved in backup.operators():
         _load(store, settings, saved)
+        if saved.operator in later_epochs:
+            note_later_epoch(store, saved.operator, later_epochs[saved.operator])
         audit = StoreAudit(store, saved.operator, saved.keys).run(
             saved.checkpoints, saved.manifest, settings.bet_key_seconds * 1000
         )

@@ -37,7 +37,7 @@ def restore(
     """
     interrupt_once()
     events, findings = (source := Backup(backup, load_keys(keys))).check(), []
-    say(*source.warnings(), *source.used_epochs(), err=True)
+    say(*source.warnings(), err=True)
     if not check:
         with ExitStack() as cleanup:
             if data:

@@ -36,6 +36,7 @@ UNLOGGED_FIELDS = (
     b"admitted_at",
     b"generation",
     b"sealed",
+    b"later_epoch",
 )
 
 _FENCE = FENCE.encode()
@@ -142,6 +143,15 @@ def _still_plays_at(store: Store, operator: str, here: dict[str, str]) -> str | 
 def freeze(store: Store, operator: str, reason: str) -> None:
     """Freeze the operator until someone runs `sabot promote`."""
     store.of(operator).eval(_FREEZE, 1, Keys(operator).house, reason)
+
+
+def note_later_epoch(store: Store, operator: str, epoch: int) -> None:
+    """Remember that another copy has reached `epoch`. A new archive could not tell a promotion that."""
+    store.of(operator).hset(Keys(operator).house, "later_epoch", epoch)
+
+
+def later_epoch(store: Store, operator: str) -> int:
+    return int(store.of(operator).hget(Keys(operator).house, "later_epoch") or 0)
 
 
 def frozen_for(store: Store, operator: str) -> str | None:
