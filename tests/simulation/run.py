@@ -1,6 +1,7 @@
 """One seeded run of three operators on one real Redis: with a ledger, with a remote wallet, and with a beacon table.
 
-Their requests and replies are lost and their jobs overlap, while Redis is killed, rebuilt and archived.
+Their requests and replies are lost and their jobs overlap, while Redis is killed, rebuilt and archived, and its clock
+steps.
 
 For the ledger and the wallet operator, the seed fixes the commands, the cards, every fault, and the moments of the
 restarts, rebuilds and archiving. So their failures repeat. It does not fix ids, times, or the order of the bets within
@@ -80,6 +81,7 @@ def _steps(dice, deployment, ledger, remote, beacon):
     rebuilds = [plan(play, "rebuild", kind) for play in plays for kind in ("command", "settlement")]
     yield from mixed(restart, one.settle_during_rebuilds, plan(other, "restart", "command"))
     yield from mixed(plan(one, "restart", "settlement"), plan(remote, "rebuild", "transfer"), remote.archive)
+    yield deployment.step_clock
     yield ledger.archive
     yield from _until(lambda: ledger.archived, [*[ledger.step] * 10, ledger.archive])
     # From here on, rebuilds and repeats have to read the archive.
@@ -101,6 +103,7 @@ def _until(condition, steps):
 def _count(deployment, ledger, remote, beacon):
     notes, client = [each for play in deployment.plays for each in play.history], deployment.server.client
     counts, keys = Counter(each for each in notes if isinstance(each, str)), Keys(ledger.operator)
+    counts["clock steps"] = ledger.desk().exports()["house"].count(b'"clock_stepped"')
     counts["restarts"] = len(deployment.restarts)
     counts["archived events"] = sum(play.archived for play in deployment.plays)
     counts["table lines out of Redis"] = len(ledger.desk().events()) - client.xlen(

@@ -7,6 +7,7 @@ from sabot.app.bets import settlement
 from sabot.cli.inputs import audit_files
 from sabot.store.log.append import Append
 from tests.simulation.run import simulate
+from tests.support import faketime
 from tests.support.browser import chromium
 from tests.support.paths import GOLDEN
 from tests.support.verifier import GOLDEN_KEY, load_modules, verify_folders
@@ -20,6 +21,7 @@ AT_LEAST = {
     "lost": 20,
     "overtaken": 10,
     "restarts": 4,
+    "clock steps": 2 if faketime.LIBRARY else 0,
     "restart in a command": 1,
     "restart in a settlement": 1,
     "rebuild in a command": 2,
