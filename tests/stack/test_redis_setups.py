@@ -119,6 +119,14 @@ def test_play_follows_a_sentinel_s_failover_and_goes_on_without_the_sentinel(tmp
     assert "no sentinel names the primary casino" in sabot("serve", env=variables).stderr
 
 
+def test_with_sentinels_and_two_replicas_the_operator_must_choose_how_many_to_wait_for(tmp_path, cleanup):
+    sentinel = Sentinel(tmp_path / "sentinel", cleanup, replicated(tmp_path, cleanup, 3)[0])
+    given = {"SABOT_REDIS_URL": f"redis://:pw@{NAME}", "SABOT_SENTINELS": sentinel.url}
+    given["SABOT_SECRETS_FILE"] = tmp_path / "secrets.json"
+    assert "has 2 replicas, so set SABOT_REPLICAS" in sabot("init", env=given).stderr
+    assert sabot("init", env=given | {"SABOT_REPLICAS": 2}).returncode == 0
+
+
 def test_the_sentinel_that_knows_of_the_latest_failover_is_followed(tmp_path, cleanup):
     # Two sentinels that cannot hear of each other, as on the two sides of a split.
     (tmp_path / "other").mkdir()

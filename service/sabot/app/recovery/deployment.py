@@ -69,9 +69,21 @@ def check_store(store: Store, settings: Settings) -> None:
         raise Unusable("SABOT_REDIS_URL lists several servers, but they are not a Cluster")
 
 
+def _require_choice_of_replicas(store: Store, settings: Settings) -> None:
+    """Not on a Cluster, where release 0.1.0 started with this default."""
+    if store.topology.has_sentinels and settings.replicas is None:
+        count = store.redis.info("replication")["connected_slaves"]
+        if count > store.replicas:
+            raise Unusable(
+                f"the primary has {count} replicas, so set SABOT_REPLICAS: with {count} no failover loses a bet,"
+                " and with fewer play goes on without one server. See docs/redis.md"
+            )
+
+
 def check_deployment(settings: Settings, store: Store | None = None) -> Identity:
     store = store or open_store(settings)
     check_store(store, settings)
+    _require_choice_of_replicas(store, settings)
     identity = check_secrets(store, settings)
     if restore_stage(store):
         write_identity(store, identity, replace=True)
