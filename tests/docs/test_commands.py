@@ -38,7 +38,8 @@ def test_the_readme(folder):
     demo, *checks = map(run, blocks("README.md"))
     assert re.search(r"5\. Verifying a copy.*\nFAIL.*\n  wrong_card", demo)
     assert "\nREFUSED: this history" in demo
-    assert "Cosigned by 1 of 1" in run(demo.splitlines()[-1])
+    assert re.match(r"PASS: the whole log.*\nCosigned by 1 of 1", run(demo.splitlines()[-1] + " --strict"))
+    assert checks[0].startswith("PASS: the whole log")
     assert "Round 7 of" in checks[0]
     assert len(re.findall(r"^  player-\d+, bet", checks[0], re.M)) == 14
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from sabot import canonical
 from sabot.app.service import Service
+from sabot.auditor.downloads import list_tables
 from sabot.errors import Unusable
 from sabot.log.checkpoints import Checkpoint, SignedCheckpoint
 from sabot.log.cosignatures import Witness
@@ -49,17 +50,17 @@ def introduce(data: Path, service: Service) -> None:
         store.trust([Log(str(service.origin(OPERATOR, 1, ANCHORS)), service.signer.verifier_key)])
 
 
-def cosigned_anchors(client: Client, table_size: int) -> bytes:
-    """The export of the anchors, once a cosignature covers the table's last event."""
-    deadline = time.monotonic() + _WAIT_SECONDS
+def await_cosignature(client: Client) -> None:
+    """Wait until a cosignature covers the table's present events."""
+    deadline, table_size = time.monotonic() + _WAIT_SECONDS, list_tables(client)["table/demo"].size
     while time.monotonic() < deadline:
         export, needed = client.fetch("GET", "/v1/anchors/export"), None
         for event in map(json.loads, export.splitlines()[1:]):
-            if event["data"].get("streams", {}).get("table/demo", {}).get("size") == table_size:
+            if event["data"].get("streams", {}).get("table/demo", {}).get("size", 0) >= table_size:
                 needed = event["seq"]
             note = event["data"].get("checkpoint")
             if needed and note and SignedCheckpoint.parse(note).checkpoint.size >= needed:
-                return export
+                return
         time.sleep(0.1)
     raise Unusable(f"the witness did not cosign within {_WAIT_SECONDS} seconds")
 

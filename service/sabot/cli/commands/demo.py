@@ -16,8 +16,9 @@ from sabot import canonical
 from sabot.app.keyring import read_keyring
 from sabot.audit.explain.search import Complaint, Search
 from sabot.audit.verdict import verdict
-from sabot.cli.demo_play import PLAYERS, TABLE, play_shoe
-from sabot.cli.demo_witness import cosigned_anchors, introduce, offer_rewritten, running_witness
+from sabot.auditor.downloads import MANIFEST_FILE, download_operator
+from sabot.cli.demo_play import PLAYERS, play_shoe
+from sabot.cli.demo_witness import await_cosignature, introduce, offer_rewritten, running_witness
 from sabot.cli.inputs import audit_files, load_witnesses
 from sabot.cli.narration import narrate
 from sabot.cli.outcome import DISCREPANCY, interrupt_once, json_option, say, say_json
@@ -27,7 +28,7 @@ from sabot.remote.client import Client
 from sabot.stack.folder import Credentials
 from sabot.stack.supervisor import Plan, running
 
-_STREAMS = {"table": TABLE, "cashier": "/v1/cashier", "house": "/v1/house"}
+_STREAMS = ("table", "cashier", "house", "anchors")
 
 
 @click.command()
@@ -43,14 +44,15 @@ def demo(out: Path, as_json: bool) -> int:
     interrupt_once()
     out.mkdir(parents=True, exist_ok=True)
     tell = (lambda *_: None) if as_json else say
-    exports, key = [str(out / f"{name}.jsonl") for name in (*_STREAMS, "anchors")], str(out / "verifier.pub")
+    exports, key = [str(out / f"{name}.jsonl") for name in _STREAMS], str(out / "verifier.pub")
+    sources = [*exports, str(out / MANIFEST_FILE)]
     number, change, files, refused = _play(tell)
     for name, content in files.items():
         write_durably(out / name, content, mode=0o644)
 
     search = Search(Complaint(round=number))
     audit = audit_files(
-        exports, [key], [search], witnesses=load_witnesses([witness := str(out / "witness.pub")], None)
+        sources, [key], [search], witnesses=load_witnesses([witness := str(out / "witness.pub")], None)
     )
     tell(
         "",
@@ -71,7 +73,7 @@ def demo(out: Path, as_json: bool) -> int:
     )
     # ops/run sets SABOT_COMMAND to its own path, because `sabot` is then not on the PATH.
     command = shlex.join(
-        [os.environ.get("SABOT_COMMAND", "sabot"), "verify", *exports, "--key", key, "--witness", witness]
+        [os.environ.get("SABOT_COMMAND", "sabot"), "verify", *sources, "--key", key, "--witness", witness]
     )
     tell("", f"The exports are in {out}. Verify them yourself:", f"  {command}")
     if as_json:
@@ -104,8 +106,9 @@ def _play(tell: Callable[..., None]) -> _Played:
         tell(f"2. {len(PLAYERS)} players bet through a shoe over HTTP")
         rounds = list(play_shoe(client))
         tell(f"{len(rounds)} coups: {''.join(each['winner'][0].upper() for each in rounds)}")
-        files = {f"{name}.jsonl": client.fetch("GET", f"{path}/export") for name, path in _STREAMS.items()}
-        files["anchors.jsonl"] = cosigned_anchors(client, files["table.jsonl"].count(b"\n") - 1)
+        await_cosignature(client)
+        files = {path.name: path.read_bytes() for path in download_operator(client, data)}
+        files["table.jsonl"] = files.pop("table-demo.jsonl")
         files |= {
             "verifier.pub": f"{signer.verifier_key}\n".encode(),
             "witness.pub": f"{witness.key}\n".encode(),
