@@ -144,7 +144,8 @@ class Drill:
         old_programs = install_commit(folder / "release", RELEASE)
         self.server = cleanup.enter_context(closing(RedisServer()))
         self.cluster = Cluster(folder, cleanup) if on_cluster else None
-        self.topology = Store(url := (self.cluster or self.server).url).topology
+        url = self.cluster.variables["SABOT_REDIS_URL"] if on_cluster else self.server.url
+        self.topology = Store(url).topology
         self.wallet = cleanup.enter_context(peers.wallet(cents=OPENING_CENTS))
         variables = {
             "SABOT_REDIS_URL": url,
