@@ -100,7 +100,9 @@ def main(examples="30"):
                 '[parameters]\n"path.table" = "t"\n"path.round" = 1\n"path.player_id" = "ann"\n'
             )
             # The generator skips a reply whose media type it does not know, unless it is told to take it as a file.
-            files = dict.fromkeys(("application/x-ndjson", "*/*"), "application/octet-stream")
+            files = dict.fromkeys(
+                ("application/x-ndjson", "application/zip", "*/*"), "application/octet-stream"
+            )
             (Path(folder) / "generator.json").write_text(json.dumps({"content_type_overrides": files}))
             document, key = f"{up.url}/openapi.json", api.keys["admin"]
             generate = [

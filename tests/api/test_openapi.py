@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from openapi_schema_validator import OAS31Validator
 from openapi_spec_validator import OpenAPIV31SpecValidator
@@ -11,6 +13,11 @@ def test_the_document_is_valid_openapi_3_1(api):
     assert document["openapi"] == "3.1.0"
     deal = document["paths"]["/v1/tables/{table}/rounds/{round}/deal"]["post"]
     assert [each["name"] for each in deal["parameters"]] == ["wait", "Idempotency-Key"]
+
+
+def test_the_document_has_no_schema_that_client_generators_refuse(api):
+    text = json.dumps(api.get("//openapi.json").ok())
+    assert '"prefixItems"' in text and '"items": false' not in text
 
 
 def test_replies_fit_their_published_schemas(api):

@@ -1,5 +1,6 @@
 """The types of events, exports and webhooks. They are derived from the structs that write the log."""
 
+import json
 from itertools import product
 from typing import Any
 
@@ -29,17 +30,21 @@ def _object(**properties: object) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties)}
 
 
+def _opened(schema: dict[str, Any]) -> dict[str, Any]:
+    """A client must accept fields that a later version adds. And generators refuse a tuple's `items: false`."""
+    closing = (("additionalProperties", False), ("items", False))
+    return dict(each for each in schema.items() if each not in closing)
+
+
 def declare_events(document: dict[str, Any], operations: dict[str, Any]) -> None:
     schemas = document["components"]["schemas"]
     kinds = {name: kind for events in EVENTS_BY_STREAM.values() for name, kind in events.items()}
     _, structs = msgspec.json.schema_components(
         [*kinds.values(), SliceHeader], ref_template=f"{_SCHEMAS}{_LOGGED}{{name}}"
     )
-    for name, struct in structs.items():
-        # Generators name a class after its title. And a client must accept fields that a later version adds.
+    for name, struct in json.loads(json.dumps(structs), object_hook=_opened).items():
+        # Generators name a class after its title.
         del struct["title"]
-        if struct.get("additionalProperties") is False:
-            del struct["additionalProperties"]
         schemas[_LOGGED + name] = struct
 
     event, mapping = schemas["Event"], {}
