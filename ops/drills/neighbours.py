@@ -12,8 +12,10 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from sabot.house.events import MoneyDeposited
+from sabot.house.idempotency import Idempotency
 from sabot.store.log.append import Append
 from tests.support.api import insist
+from tests.support.desk import Desk
 from tests.support.processes import Up
 from tests.support.waiting import until
 
@@ -69,13 +71,16 @@ def twelve_large_rounds(_, noisy):
 
 
 def an_audit_of_many_players(up, noisy):
+    by = Desk(up.service, noisy.name, noisy.keys).caller.key_id
     for first in range(0, 89_500, 500):
         append = Append(up.service.store, noisy.name, None)
         for number in range(first, first + 500):
-            append.event(
-                "cashier", MoneyDeposited(f"p{number}", "EUR", 1, request := f"{number:032}:{number:032}", "")
+            player = f"p{number}"
+            request = Idempotency.of("in", [MoneyDeposited.type, player, "EUR", 1], player)
+            append.event("cashier", MoneyDeposited(player, "EUR", 1, request.logged, by))
+            append.write(
+                "SET", append.keys.idempotency(request.key_hash), f"{request.request_hash}:{number + 1}"
             )
-            append.write("SET", append.keys.idempotency(request[:32]), f"{request[:32]}:{number + 1}")
         append.commit()
 
     def noise():
